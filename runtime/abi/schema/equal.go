@@ -1,0 +1,51 @@
+package schema
+
+import "slices"
+
+// A Comparer compares types by structure. It remembers the pairs that it has
+// seen, so its work is bounded by the number of distinct types however often
+// they repeat. The zero Comparer is ready for use.
+type Comparer struct {
+	// SameResource reports whether a, from the first type, is b, from the
+	// second. Nil compares pointers. Its answers must not change.
+	SameResource func(a, b *Resource) bool
+
+	seen map[[2]*Type]bool
+}
+
+// Types reports whether a and b have the same structure. The names of fields
+// and cases count, and the types' own names do not.
+func (c *Comparer) Types(a, b *Type) bool {
+	switch {
+	case a == nil || b == nil:
+		return a == b
+	case a.kind != b.kind:
+		return false
+	case a.resource != nil && c.SameResource != nil:
+		return c.SameResource(a.resource, b.resource)
+	case a.elem == nil && a.fields == nil:
+		return a.resource == b.resource
+	case a == b && !a.Contains(Handles):
+		return true
+	}
+	equal, ok := c.seen[[2]*Type{a, b}]
+	if !ok {
+		equal = c.Types(a.elem, b.elem) && c.fields(a.fields, b.fields)
+		if c.seen == nil {
+			c.seen = map[[2]*Type]bool{}
+		}
+		c.seen[[2]*Type{a, b}] = equal
+	}
+	return equal
+}
+
+// Funcs reports whether a and b take and return the same types. Parameters'
+// names are not compared: renaming one changes nothing in a compiled mod.
+func (c *Comparer) Funcs(a, b *Func) bool {
+	return c.Types(a.Result, b.Result) &&
+		slices.EqualFunc(a.Params, b.Params, func(a, b Field) bool { return c.Types(a.Type, b.Type) })
+}
+
+func (c *Comparer) fields(a, b []Field) bool {
+	return slices.EqualFunc(a, b, func(a, b Field) bool { return a.Name == b.Name && c.Types(a.Type, b.Type) })
+}

@@ -1,0 +1,128 @@
+package schema
+
+import "slices"
+
+// A World is everything that a component imports and exports. A game's mod API
+// is one.
+type World struct {
+	Name    string // "play"
+	Package string // "my-game:play"
+	Version string // of the package, such as "0.1.2"; empty if it has none
+
+	// Each interface comes after those whose types it uses. The world's own
+	// functions and types are gathered in one with no name, on each side that
+	// has any.
+	Imports, Exports []*Interface
+}
+
+// An Interface is a named group of types and functions.
+type Interface struct {
+	// Name is the name that a component imports or exports it by:
+	// "my-game:play/game@0.1.0", or a plain label for one written in the world.
+	Name string
+	// Types holds every type name in the interface, those that it takes from
+	// other interfaces too, each after the ones that it mentions. A type or
+	// resource belongs to the first interface of the world that lists it.
+	Types []TypeDef
+	Funcs []*Func
+	Meta
+}
+
+// A TypeDef gives a name to either a value type or a resource.
+type TypeDef struct {
+	Name     string
+	Type     *Type
+	Resource *Resource
+}
+
+// A Func is a function's name and type.
+type Func struct {
+	// Name is the name in the component model: "bump", "[constructor]car",
+	// "[method]car.steer" or "[static]car.nearest".
+	Name   string
+	Params []Field // a method's first is self
+	Result *Type   // nil for none
+	Meta
+}
+
+// Meta is what WIT says about a function or an interface beyond its type.
+type Meta struct {
+	// Since is the version in its @since gate. It is set only where that is a
+	// version of the world's own package, so that it compares with a mod's api.
+	Since string
+	// Annotations are the lines of its doc comment that start with "@".
+	Annotations []Annotation
+}
+
+// An Annotation is a doc comment's line "@name text".
+type Annotation struct {
+	Name, Text string
+}
+
+// Annotation returns the text of the first annotation with the given name.
+func (m Meta) Annotation(name string) (text string, ok bool) {
+	for _, a := range m.Annotations {
+		if a.Name == name {
+			return a.Text, true
+		}
+	}
+	return "", false
+}
+
+// Func returns the function with the given name, or nil.
+func (i *Interface) Func(name string) *Func {
+	if n := slices.IndexFunc(i.Funcs, func(f *Func) bool { return f.Name == name }); n >= 0 {
+		return i.Funcs[n]
+	}
+	return nil
+}
+
+// Resource returns the resource with the given name, or nil.
+func (i *Interface) Resource(name string) *Resource {
+	for _, def := range i.Types {
+		if def.Name == name {
+			return def.Resource
+		}
+	}
+	return nil
+}
+
+// ParamsType returns the tuple of the function's parameters, which gives their
+// layout both flat and in memory.
+func (f *Func) ParamsType() *Type {
+	types := make([]*Type, len(f.Params))
+	for i, p := range f.Params {
+		types[i] = p.Type
+	}
+	return Tuple(types...)
+}
+
+// ResultInMemory reports whether the result is too large to return flat.
+func (f *Func) ResultInMemory() bool {
+	return f.Result != nil && (f.Result.flat == nil || len(f.Result.flat) > MaxFlatResults)
+}
+
+// Lifted returns the core signature of a function that a component exports.
+func (f *Func) Lifted() (params, results []Core) {
+	params, ok := f.ParamsType().Flat()
+	if !ok {
+		params = []Core{CoreI32}
+	}
+	switch {
+	case f.ResultInMemory():
+		results = []Core{CoreI32}
+	case f.Result != nil:
+		results = f.Result.flat
+	}
+	return params, results
+}
+
+// Lowered returns the core signature of a function that a component imports.
+// The caller passes the address for a result in memory as a last parameter.
+func (f *Func) Lowered() (params, results []Core) {
+	params, results = f.Lifted()
+	if f.ResultInMemory() {
+		return append(params, CoreI32), nil
+	}
+	return params, results
+}
