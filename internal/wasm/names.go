@@ -1,0 +1,27 @@
+package wasm
+
+// FuncNames returns the names that the name section gives to functions, by
+// index. The section is only advice, so a damaged one yields the names before
+// the damage. They are valid UTF-8, but may hold control characters.
+//
+// It parses the section on each call, so keep the result.
+func (m *Module) FuncNames() map[uint32]string {
+	const functionNames = 1
+	section, _ := m.Custom("name")
+	names := map[uint32]string{}
+	for r := NewReader(section); r.Len() > 0; {
+		id, contents := r.Byte(), NewReader(r.Bytes())
+		if id != functionNames {
+			continue
+		}
+		for range min(contents.Count(), len(m.Imports)+len(m.Funcs)) {
+			index, name := contents.U32(), contents.Name()
+			if contents.Err() != nil {
+				break
+			}
+			names[index] = name
+		}
+		break
+	}
+	return names
+}
