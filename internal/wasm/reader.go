@@ -153,13 +153,13 @@ func (r *Reader) CountMax(what string, limit int) int {
 // returns nil if the vector is empty or there is an error.
 func Vec[T any](r *Reader, what string, limit int, read func() T) []T {
 	n := r.CountMax(what, limit)
-	if n == 0 {
-		return nil
-	}
 	// An element may be far larger in memory than its one byte, so a long vector
 	// gets its room only as its elements turn out to be there.
-	v := make([]T, 0, min(n, 1024))
-	for range n {
+	var v []T
+	for i := range n {
+		if i == cap(v) {
+			v = append(make([]T, 0, min(n, max(1024, 4*i))), v...)
+		}
 		v = append(v, read())
 		if r.err != nil {
 			return nil
