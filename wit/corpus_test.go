@@ -1,0 +1,136 @@
+package wit_test
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/wit"
+)
+
+// The reference models were made with this one feature on.
+var corpusOptions = wit.Options{Features: []string{"active"}}
+
+// eachCase runs test on each file or folder in dir that has a result beside it.
+func eachCase(t *testing.T, dir, suffix string, test func(t *testing.T, path string, result []byte)) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, e := range entries {
+		stem, ext := e.Name(), filepath.Ext(e.Name())
+		if !e.IsDir() {
+			if stem = strings.TrimSuffix(stem, ext); ext != ".wit" && ext != ".wat" && ext != ".wasm" {
+				continue
+			}
+		}
+		t.Run(e.Name(), func(t *testing.T) {
+			result, err := os.ReadFile(filepath.Join(dir, stem+suffix))
+			if err != nil {
+				t.Fatal(err)
+			}
+			test(t, filepath.Join(dir, e.Name()), result)
+		})
+	}
+}
+
+func TestCorpusValid(t *testing.T) {
+	eachCase(t, testenv.Corpus(t, "wit/valid"), ".wit.json", func(t *testing.T, path string, reference []byte) {
+		model, err := wit.Load(path, corpusOptions)
+		if err != nil {
+			t.Fatal(err)
+		}
+		compareWithReference(t, model, reference)
+		lowerAll(t, model)
+	})
+}
+
+var referencePos = regexp.MustCompile(`(?:-->|\*) tests/ui/parse-fail/(\S+)`)
+
+// blamedElsewhere lists the cases where pfx points at the first mistake in the
+// text, and the reference at something that follows from it.
+var blamedElsewhere = map[string]bool{
+	"package-nesting-too-deep.wit": true, // the first package inside another, not the hundredth
+	"use-and-include-world":        true, // the `use` of a world, not the `include` that is right
+}
+
+func TestCorpusInvalid(t *testing.T) {
+	dir := testenv.Corpus(t, "wit/invalid")
+	eachCase(t, dir, ".wit.result", func(t *testing.T, path string, result []byte) {
+		_, err := wit.Load(path, corpusOptions)
+		refusal, ok := errors.AsType[*wit.Error](err)
+		if !ok {
+			t.Fatalf("got %v, want a refusal like\n%s", err, result)
+		}
+		m := referencePos.FindSubmatch(result)
+		if m == nil || blamedElsewhere[filepath.Base(path)] {
+			return
+		}
+		if want := filepath.Join(dir, string(m[1])); refusal.Pos.String() != want {
+			t.Errorf("got\n%v\nwant the position in\n%s", refusal, result)
+		}
+	})
+}
+
+// TestCorpusWorlds loads every API that bindings are generated for.
+func TestCorpusWorlds(t *testing.T) {
+	for _, suite := range []string{"codegen", "real"} {
+		t.Run(suite, func(t *testing.T) {
+			dir := testenv.Corpus(t, "wit/"+suite)
+			for _, path := range roots(t, dir) {
+				t.Run(filepath.ToSlash(path), func(t *testing.T) {
+					for _, all := range []bool{false, true} {
+						model, err := wit.Load(filepath.Join(dir, path), wit.Options{AllFeatures: all})
+						if err != nil {
+							t.Fatal(err)
+						}
+						lowerAll(t, model)
+					}
+				})
+			}
+		})
+	}
+}
+
+// roots finds the cases in a suite. Each project's folder holds files that stand
+// alone, and folders in which the outermost .wit files are one package.
+func roots(t *testing.T, dir string) []string {
+	var found []string
+	fsys := os.DirFS(dir)
+	err := fs.WalkDir(fsys, ".", func(path string, e fs.DirEntry, err error) error {
+		switch {
+		case err != nil || !strings.Contains(path, "/"):
+			return err
+		case filepath.Ext(path) == ".wit":
+			found = append(found, path)
+		case e.IsDir():
+			if files, _ := fs.Glob(fsys, path+"/*.wit"); files != nil {
+				found = append(found, path)
+				return fs.SkipDir
+			}
+		}
+		return nil
+	})
+	if err != nil || found == nil {
+		t.Fatalf("found no cases in %s: %v", dir, err)
+	}
+	return found
+}
+
+// lowerAll requires every world to lower, or to be refused for a feature that is off.
+func lowerAll(t *testing.T, model *wit.Model) {
+	t.Helper()
+	for _, pkg := range model.Packages {
+		for _, w := range pkg.Worlds {
+			_, err := w.Lower()
+			if refusal, ok := errors.AsType[*wit.Error](err); err != nil && (!ok || refusal.Feature == "") {
+				t.Error(err)
+			}
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package wit
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// An Error is a mistake in WIT text, or a use of something that pfx turns off.
+type Error struct {
+	Pos Pos
+	Msg string
+	// Feature names what is turned off, if that is the cause: "async", "stream",
+	// "future", "error-context", "map", "fixed-length lists", "implements",
+	// "external-id" or "more than 32 flags".
+	Feature string
+
+	cause error
+}
+
+// Errorf returns an error that points at pos, for tools that hold a model to
+// rules of their own.
+func Errorf(pos Pos, format string, args ...any) *Error {
+	const longest = 2000 // a name can be as long as its file
+	return &Error{Pos: pos, Msg: harmless(clip(fmt.Sprintf(format, args...), longest))}
+}
+
+// Error returns "file:line:column: message", followed by the line itself and a
+// caret. It is safe to print on a terminal whatever the file holds.
+func (e *Error) Error() string {
+	if e.Pos.src == nil {
+		return e.Msg
+	}
+	return fmt.Sprintf("%s: %s\n%s", e.Pos, e.Msg, e.Pos.excerpt())
+}
+
+// Unwrap returns the file system's error, if a file could not be read.
+func (e *Error) Unwrap() error { return e.cause }
+
+// fail abandons the work in hand. Every exported function that can reach it
+// defers catch.
+func fail(pos Pos, format string, args ...any) { panic(Errorf(pos, format, args...)) }
+
+func catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case *Error:
+		*err = r
+	default:
+		panic(r)
+	}
+}
+
+// didYouMean returns the end of a message that suggests the choice nearest to a
+// misspelt name, or "" if none is near.
+func didYouMean(name string, choices iter.Seq[string]) string {
+	const longest = 100 // comparing takes quadratic time
+	best, least := "", (len(name)+2)/3+1
+	for _, choice := range slices.Sorted(choices) {
+		if choice == name || len(name) > longest || len(choice) > longest {
+			continue
+		}
+		d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(choice))
+		if d < least && d < len(name) {
+			best, least = choice, d
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return "; did you mean `" + best + "`?"
+}
+
+// quoteAll returns "`a`, `b` and `c`", with the given word before the last.
+func quoteAll(names []string, conjunction string) string {
+	const most = 20
+	n := len(names) - 1
+	switch {
+	case n >= most:
+		return fmt.Sprintf("`%s` %s %d more", strings.Join(names[:most], "`, `"), conjunction, len(names)-most)
+	case n > 0:
+		return fmt.Sprintf("`%s` %s `%s`", strings.Join(names[:n], "`, `"), conjunction, names[n])
+	}
+	return "`" + names[0] + "`"
+}
