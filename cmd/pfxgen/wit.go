@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pfx-mod/pfx/wit"
+)
+
+// witFlags are the flags of every command that takes WIT.
+type witFlags struct {
+	world   string
+	options wit.Options
+}
+
+func (f *witFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.world, "world", "", "the world's `name`, or its full name; a package with one world needs none")
+	flags.StringSliceVar(&f.options.Features, "feature", nil, "turn on the @unstable items of this `feature` (may be repeated)")
+	flags.BoolVar(&f.options.AllFeatures, "all-features", false, "turn on every @unstable item")
+}
+
+// loadWorld reads the WIT file or folder at path, and returns the chosen world.
+func (f *witFlags) loadWorld(path string) (*wit.World, error) {
+	model, err := wit.Load(path, f.options)
+	if err != nil {
+		return nil, err
+	}
+	return f.choose(model, path)
+}
+
+func (f *witFlags) choose(model *wit.Model, path string) (*wit.World, error) {
+	world, err := model.World(f.world)
+	switch {
+	case err == nil:
+		return world, nil
+	case f.world == "" && len(model.Root.Worlds) > 1:
+		return nil, fmt.Errorf("%s: %w with --world", path, err)
+	}
+	return nil, fmt.Errorf("%s: %w", path, err)
+}
+
+func newWitCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "wit", Short: "Check a mod API, or compare two versions of one"}
+	cmd.AddCommand(newWitCheckCommand())
+	return cmd
+}
+
+func newWitCheckCommand() *cobra.Command {
+	var flags witFlags
+	cmd := &cobra.Command{
+		Use:   "check WIT",
+		Short: "Parse and resolve a WIT file or folder",
+		Long: `Check parses and resolves WIT, which is a file, or a folder with its dependencies in deps/.
+It lists the package's worlds, and warns of any that uses a feature which pfx turns off.
+With --world it lists only that world, and refuses it for such a feature.`,
+		Example: `  pfxgen wit check wit
+  pfxgen wit check api.wit --world play --feature weather`,
+		Args: exactArgs("WIT"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			model, err := wit.Load(args[0], flags.options)
+			if err != nil {
+				return err
+			}
+			worlds := model.Root.Worlds
+			if flags.world != "" {
+				world, err := flags.choose(model, args[0])
+				if err != nil {
+					return err
+				}
+				if _, err := world.Lower(); err != nil {
+					return err
+				}
+				worlds = []*wit.World{world}
+			}
+			out := cmd.OutOrStdout()
+			fmt.Fprintf(out, "package %s: %s, %s\n", model.Root.PackageName,
+				countOf(len(model.Root.Interfaces), "interface"), countOf(len(model.Root.Worlds), "world"))
+			for _, world := range worlds {
+				fmt.Fprintf(out, "world %s: %s, %s\n", world.Name, countOf(len(world.Imports), "import"), countOf(len(world.Exports), "export"))
+				if _, err := world.Lower(); err != nil {
+					fmt.Fprintln(cmd.ErrOrStderr(), "warning:", err)
+				}
+			}
+			return nil
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+// countOf returns "1 mod" or "2 mods".
+func countOf(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
