@@ -15,7 +15,7 @@ const (
 	featureCanonicalNames = "canonical interface names"
 	featureErrorContext   = "component model error-context"
 	featureExceptions     = "exceptions"
-	featureExternalID     = "component model implements and external-id"
+	featureExternalID     = "component model external-id"
 	featureFixedLists     = "fixed-length lists"
 	featureGC             = "GC"
 	featureImplements     = "component model implements"
