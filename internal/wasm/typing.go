@@ -22,8 +22,8 @@ func (v *Validator) Apply() {
 		v.applyDynamic(in)
 		return
 	}
-	for i := len(info.In) - 1; i >= 0; i-- {
-		v.pop(info.In[i])
+	for _, t := range slices.Backward(info.In) {
+		v.pop(t)
 	}
 	if len(info.Out) > 0 {
 		v.push(info.Out[0])

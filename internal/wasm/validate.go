@@ -209,6 +209,7 @@ func (v *Validator) constType(in *Instr) (ValType, error) {
 func (v *Validator) checkCode() error {
 	for i := range v.m.Funcs {
 		for v.Begin(i); v.Next(); {
+			v.Apply()
 		}
 		if err := v.Err(); err != nil {
 			return fmt.Errorf("function %d: %w", int(v.Imported(KindFunc))+i, err)
