@@ -51,17 +51,14 @@ const (
 
 func extern(n, what string) string { return "\x00" + name(n) + what }
 
-// Each of these is both the type of an import and a reference to a definition.
-func ofFunc(index int) string     { return "\x01" + u32(index) }
+// ofInstance is both the type of an import and a reference to a definition.
 func ofInstance(index int) string { return "\x05" + u32(index) }
 
 func typeEq(index int) string { return "\x03\x00" + u32(index) }
 
-func outerType(count, index int) string { return "\x03\x02" + u32(count) + u32(index) }
-
 func instanceOf(decls ...string) string { return "\x42" + vec(decls...) }
 
-func declOuterType(count, index int) string { return "\x02" + outerType(count, index) }
+func declOuterType(index int) string { return "\x02\x03\x02\x01" + u32(index) }
 
 func declExport(n, what string) string { return "\x04" + extern(n, what) }
 

@@ -88,7 +88,7 @@ func (d *decoder) readComponent() (*typ, *body) {
 		d.spend(1)
 		id := d.byte()
 		if id > sectionValue {
-			d.unknown("section", id)
+			d.unknown("section id", id)
 		}
 		d.r.Sized("a section", func() { d.readSection(id) })
 		checked(d, id)

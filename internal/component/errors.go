@@ -25,8 +25,8 @@ const (
 	featureThreading      = "component model threading"
 	featureValues         = "component values"
 
-	featureModuleImports    = "importing a core module"
-	featureComponentImports = "importing a component"
+	featureModuleImports    = "core module imports"
+	featureComponentImports = "component imports"
 )
 
 // A rule is a family of the standard's rules.

@@ -172,7 +172,7 @@ func (d *decoder) readAlias() {
 	}
 	allowed := of == sortType || of == sortInstance && target == 0x00 || of == sortCoreType && target == 0x02
 	if !allowed && d.scope().kind != componentScope {
-		d.fail(ruleDefinition, "an alias in a type can refer only to a type or an instance, not a %s", of)
+		d.fail(ruleDefinition, "this alias of sort %s is in a type, which can alias only types and exported instances", of)
 	}
 	switch target {
 	case 0x00:

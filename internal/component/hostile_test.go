@@ -121,13 +121,13 @@ var hostile = []struct {
 	}},
 	{"long names of nested interfaces", work, func() string {
 		return component(
-			defs(sectionType, instanceOf(), instanceOf(append([]string{declOuterType(1, 0)},
+			defs(sectionType, instanceOf(), instanceOf(append([]string{declOuterType(0)},
 				times(10_000, func(i int) string { return declExport(label(i), ofInstance(0)) })...)...)),
 			defs(sectionImport, extern(longName, ofInstance(1))))
 	}},
 	{"interfaces that double", work, func() string {
 		types := append([]string{instanceOf()}, times(18, func(i int) string {
-			return instanceOf(declOuterType(1, i), declExport("a", ofInstance(0)), declExport("b", ofInstance(0)))
+			return instanceOf(declOuterType(i), declExport("a", ofInstance(0)), declExport("b", ofInstance(0)))
 		})...)
 		return component(defs(sectionType, types...), defs(sectionImport, extern("i", ofInstance(18))))
 	}},
@@ -137,7 +137,7 @@ var hostile = []struct {
 	}},
 	{"one large type imported in many scopes", work, func() string {
 		return component(lists(0), doubled(0, 18),
-			defs(sectionType, repeat(10_000, "\x41"+vec(declOuterType(1, 18), "\x03"+extern("t", typeEq(0))))...))
+			defs(sectionType, repeat(10_000, "\x41"+vec(declOuterType(18), "\x03"+extern("t", typeEq(0))))...))
 	}},
 	{"substitution over a large type", work, func() string {
 		return component(
@@ -156,6 +156,15 @@ var hostile = []struct {
 			coreModule(coreFuncTypes, defs(2, times(n, func(i int) string { return name("") + name(label(i)) + "\x00\x00" })...)),
 			defs(sectionCoreInstance, "\x01"+vec(times(n, func(i int) string { return name(label(i)) + "\x00\x00" })...)),
 			defs(sectionCoreInstance, repeat(10_000, instanceFrom(1, name("")+"\x12\x01"))...))
+	}},
+	{"many modules with many functions", work, func() string {
+		const n = 250_000
+		return component(strings.Repeat(coreModule(coreFuncTypes, defs(3, repeat(n, "\x00")...), defs(10, repeat(n, name("\x00\x0b"))...)), 16))
+	}},
+	{"many modules with wide calls", work, func() string {
+		wide := vec(repeat(1000, "\x7f")...)
+		code := "\x00\x00" + strings.Repeat("\x10\x00", 500) + "\x0b"
+		return component(strings.Repeat(coreModule(defs(1, "\x60"+wide+wide), defs(3, "\x00"), defs(10, name(code))), MaxModules))
 	}},
 	{"many modules with many imports", work, func() string {
 		imports := times(wasm.MaxImports, func(i int) string { return name("") + name(label(i)) + "\x00\x00" })

@@ -26,9 +26,10 @@ const (
 	MaxBuiltins = 50_000
 
 	// MaxWork bounds the time and memory that validating and linking take
-	// together, apart from validating core modules. Types and instantiations
-	// can multiply, so the size of a component is no such bound. A step stands
-	// for a few tens of nanoseconds and of bytes.
+	// together, beyond what is linear in the size of core code. Types and
+	// instantiations can multiply, so the size of a component is no such bound.
+	// A step stands for a few tens of nanoseconds and of bytes, and a world of
+	// 250 functions takes under 100,000.
 	MaxWork = 4_000_000
 )
 

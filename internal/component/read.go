@@ -58,5 +58,5 @@ func (d *decoder) expect(want byte, what string) {
 // unknown refuses the byte that was just read.
 func (d *decoder) unknown(what string, code byte) {
 	d.offset = d.r.Offset() - 1
-	d.fail(ruleEncoding, "unknown %s 0x%02x", what, code)
+	d.fail(ruleEncoding, "0x%02x is not a valid %s", code, what)
 }

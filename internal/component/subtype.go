@@ -141,7 +141,7 @@ func partName(kind schema.Kind) string {
 
 func (d *decoder) sameFields(what string, have, want []field) *mismatch {
 	if len(have) != len(want) {
-		return differ("expected %d %ss, found %d", len(want), what, len(have))
+		return differ("the number of %ss is %d, not %d", what, len(have), len(want))
 	}
 	for i, w := range want {
 		d.spend(nameCost(w.name))

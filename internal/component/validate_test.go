@@ -99,7 +99,7 @@ func TestMalformed(t *testing.T) {
 		{"text", "(component)", "not a WebAssembly component (at byte 0)"},
 		{"core module", wasm.ModuleHeader, "this is a core module, not a component (at byte 0)"},
 		{"later version", "\x00asm\x0e\x00\x01\x00", "unknown version"},
-		{"unknown section", header + "\x0d\x00", "unknown section 0x0d (at byte 8)"},
+		{"unknown section", header + "\x0d\x00", "0x0d is not a valid section id (at byte 8)"},
 		{"bytes left over", header + "\x07\x02\x00\x00", "left over (at byte 11)"},
 		{"second type", header + "\x07\x04\x02\x73\x70\x01", "out of bounds: there are 1 (at byte 12)"},
 		{"unknown primitive", header + "\x07\x03\x01\x70\x72", "a primitive or an index"},
@@ -121,7 +121,7 @@ func TestCutOff(t *testing.T) {
 		ends[len(wasm.ComponentHeader)+r.Offset()] = true
 		r.Byte()
 	}
-	for n := range len(whole) {
+	for n := range whole {
 		if err := Validate(whole[:n]); ends[n] != (err == nil) || err != nil && !errors.Is(err, wasm.ErrTruncated) {
 			t.Errorf("the first %d bytes: %v", n, err)
 		}

@@ -96,7 +96,7 @@ func TestDecodeWorldErrors(t *testing.T) {
 func TestOwnTypesComeBeforeTheirUsers(t *testing.T) {
 	p, err := Decode([]byte(component(
 		defs(sectionImport, extern("r", subResource)),
-		defs(sectionType, instanceOf(declOuterType(1, 0), declExport("same", typeEq(0)))),
+		defs(sectionType, instanceOf(declOuterType(0), declExport("same", typeEq(0)))),
 		defs(sectionImport, extern("i", ofInstance(1))),
 	)))
 	if err != nil {
