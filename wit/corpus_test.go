@@ -4,8 +4,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,12 +44,45 @@ func eachCase(t *testing.T, dir, suffix string, test func(t *testing.T, path str
 func TestCorpusValid(t *testing.T) {
 	eachCase(t, testenv.Corpus(t, "wit/valid"), ".wit.json", func(t *testing.T, path string, reference []byte) {
 		model, err := wit.Load(path, corpusOptions)
+		if errors.Is(err, wit.ErrBinary) {
+			t.Logf("following the advice in: %v", err)
+			model, err = wit.Load(printBinaries(t, path), corpusOptions)
+		}
 		if err != nil {
 			t.Fatal(err)
 		}
 		compareWithReference(t, model, reference)
 		lowerAll(t, model)
 	})
+}
+
+// printBinaries returns a copy of a case in which wasm-tools has turned each package
+// that is encoded as WebAssembly into text, since pfx reads only text.
+func printBinaries(t *testing.T, path string) string {
+	copied := t.TempDir()
+	binaries := []string{path}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if err := os.CopyFS(copied, os.DirFS(path)); err != nil {
+			t.Fatal(err)
+		}
+		binaries, _ = filepath.Glob(filepath.Join(copied, "deps", "*.wa[st]*"))
+	}
+	for _, binary := range binaries {
+		text := filepath.Join(copied, "root.wit")
+		if binary != path {
+			text = binary + ".wit"
+		}
+		cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "wasm-tools"), "component", "wit", binary, "-o", text)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		if binary != path {
+			if err := os.Remove(binary); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	return copied
 }
 
 var referencePos = regexp.MustCompile(`(?:-->|\*) tests/ui/parse-fail/(\S+)`)
@@ -67,11 +102,11 @@ func TestCorpusInvalid(t *testing.T) {
 		if !ok {
 			t.Fatalf("got %v, want a refusal like\n%s", err, result)
 		}
-		m := referencePos.FindSubmatch(result)
-		if m == nil || blamedElsewhere[filepath.Base(path)] {
-			return
+		var want []string // two for a duplicate, and none for some refusals
+		for _, m := range referencePos.FindAllSubmatch(result, -1) {
+			want = append(want, filepath.Join(dir, string(m[1])))
 		}
-		if want := filepath.Join(dir, string(m[1])); refusal.Pos.String() != want {
+		if want != nil && !blamedElsewhere[filepath.Base(path)] && !slices.Contains(want, refusal.Pos.String()) {
 			t.Errorf("got\n%v\nwant the position in\n%s", refusal, result)
 		}
 	})

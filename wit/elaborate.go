@@ -60,15 +60,19 @@ func sortImports(items []*WorldItem) []*WorldItem {
 	return items
 }
 
-// itemFor returns the item for an interface that user needs: the one that the
-// world states, or else a new one.
+// itemFor returns the item for an interface that user needs. If the world states it
+// further on, its annotations and its version are brought forward with it.
 func (e *elaborator) itemFor(iface *Interface, side Side, user *WorldItem) *WorldItem {
 	e.spend(1, e.world.Pos)
 	id := iface.ID()
-	if item := cmp.Or(e.done[side].byName[id], e.stated[side].byName[id]); item != nil {
+	if item := e.done[side].byName[id]; item != nil {
 		return item
 	}
-	return &WorldItem{Decl: Decl{Name: id, Pos: user.Pos}, Interface: iface}
+	item := &WorldItem{Decl: Decl{Name: id, Pos: user.Pos}, Interface: iface}
+	if stated := e.stated[side].byName[id]; stated != nil {
+		item.Pos, item.since, item.notes = stated.Pos, stated.since, stated.Docs+"\n"+stated.notes
+	}
+	return item
 }
 
 // addImport imports an interface after those that it uses. As in the other WIT
@@ -115,7 +119,8 @@ func (e *elaborator) importForExport(iface *Interface, export *WorldItem, gate G
 		}
 		e.importForExport(used, export, gate)
 	}
-	if item.Gate = gate; e.done[Import].byName[item.Name] == nil {
+	if e.done[Import].byName[item.Name] == nil {
+		item.Gate = gate
 		e.done[Import].add(item)
 	}
 }

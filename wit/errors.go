@@ -37,7 +37,7 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s: %s\n%s", e.Pos, e.Msg, e.Pos.excerpt())
 }
 
-// Unwrap returns the file system's error, if a file could not be read.
+// Unwrap returns the reason that a file could not be read, if that is the error.
 func (e *Error) Unwrap() error { return e.cause }
 
 // fail abandons the work in hand. Every exported function that can reach it

@@ -16,6 +16,9 @@ import (
 // MaxText is the most bytes that one load reads, over all its files.
 const MaxText = 16 << 20
 
+// ErrBinary is the cause of an [*Error] about a package that is encoded as a component.
+var ErrBinary = errors.New("it is WebAssembly, not WIT text; replace it with what `wasm-tools component wit` prints for it")
+
 // Options says which `@unstable` items are part of the model. By default none is.
 type Options struct {
 	Features    []string
@@ -103,8 +106,7 @@ func (l *loader) dependencies(dir string) {
 			blocks = []*block{l.file(name)}
 		}
 		if blocks != nil {
-			u := newUnit(blocks...)
-			l.others = append(l.others, u)
+			l.others = append(l.others, newUnit(blocks...))
 		}
 	}
 }
@@ -143,7 +145,7 @@ func (l *loader) isDir(name string) bool {
 
 func (l *loader) file(name string) *block {
 	if ext := pathpkg.Ext(name); ext == ".wasm" || ext == ".wat" {
-		fail(Pos{}, "%s is WebAssembly, not WIT text; `wasm-tools component wit` prints the WIT in it", l.shown(name))
+		panic(readError(l.shown(name), ErrBinary))
 	}
 	f, err := l.fsys.Open(name)
 	if err != nil {

@@ -193,7 +193,10 @@ func (g *generator) worldBody(worlds int) string {
 		iface, _ := g.path("i", randomInterfaces, randomInterfaces)
 		name := fmt.Sprintf("%sx%d: ", prefix, i)
 		item := g.pick("import ", "import ", "export ") + g.pick(iface+";", iface+";", iface+";", iface+";",
-			name+g.signature(prefix, types), name+"interface {\n"+g.interfaceBody(randomInterfaces)+"}", g.pick(name+iface, iface, iface)+";")
+			name+g.signature(prefix, types), name+"interface {\n"+g.interfaceBody(randomInterfaces)+"}")
+		if g.oneIn(20) { // wasm-tools' verdict on such an export depends on its place in the world
+			item = "import " + name + iface + ";"
+		}
 		if !stated[item] {
 			stated[item] = true
 			items = append(items, g.gate(!strings.Contains(item, "{"))+item)

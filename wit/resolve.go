@@ -183,7 +183,7 @@ func (u *unit) declare() []*symbol {
 				files[i].uses[it.Name] = it.path
 				continue
 			}
-			u.symbols[it.Name] = &symbol{item: it, index: len(symbols), file: files[i]}
+			u.symbols[it.Name] = &symbol{item: it, file: files[i]}
 			symbols = append(symbols, u.symbols[it.Name])
 		}
 	}
@@ -195,6 +195,11 @@ func (u *unit) declare() []*symbol {
 		}
 	}
 
+	// With interfaces first, the order of worlds depends only on their includes.
+	slices.SortStableFunc(symbols, func(a, b *symbol) int { return cmp.Compare(a.kind, b.kind) })
+	for i, sym := range symbols {
+		sym.index = i
+	}
 	edges := make([][]edge, len(symbols))
 	for i, sym := range symbols {
 		sym.eachPath(func(p path, want itemKind) {

@@ -5,7 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/wit"
+	"github.com/pfx-mod/pfx/wit/diff"
 )
 
 // witFlags are the flags of every command that takes WIT.
@@ -43,7 +45,7 @@ func (f *witFlags) choose(model *wit.Model, path string) (*wit.World, error) {
 
 func newWitCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "wit", Short: "Check a mod API, or compare two versions of one"}
-	cmd.AddCommand(newWitCheckCommand())
+	cmd.AddCommand(newWitCheckCommand(), newWitDiffCommand())
 	return cmd
 }
 
@@ -84,6 +86,36 @@ With --world it lists only that world, and refuses it for such a feature.`,
 				}
 			}
 			return nil
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func newWitDiffCommand() *cobra.Command {
+	var flags witFlags
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Say whether mods made for one version of an API load on another",
+		Long: `Diff lists what in NEW would break mods made for OLD, what NEW adds, and the version that
+NEW therefore needs. It exits 1 when NEW's version claims a compatibility that it lacks.`,
+		Example: `  pfxgen wit diff released/wit wit
+  pfxgen wit diff v1.wit v2.wit --world play`,
+		Args: exactArgs("OLD", "NEW"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var apis [2]*schema.World
+			for i, path := range args {
+				world, err := flags.loadWorld(path)
+				if err != nil {
+					return err
+				}
+				if apis[i], err = world.Schema(); err != nil {
+					return err
+				}
+			}
+			report := diff.Compare(apis[0], apis[1])
+			fmt.Fprint(cmd.OutOrStdout(), report)
+			return report.Err()
 		},
 	}
 	flags.register(cmd)
