@@ -3,7 +3,6 @@ package wasm_test
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/tetratelabs/wazero"
@@ -64,15 +63,16 @@ func FuzzDecode(f *testing.F) {
 		m.FuncNames()
 		checkRoundTrip(t, m)
 
+		// wazero refuses some valid modules for their custom sections, for padded
+		// opcodes, or for an import from a module with an empty name.
 		m.Customs = nil
+		for i := range m.Imports {
+			m.Imports[i].Module = "m"
+		}
 		compiled, err := rt.CompileModule(t.Context(), canonical(*m).Encode())
-		if err == nil {
-			compiled.Close(t.Context())
-		} else if !slices.ContainsFunc(wazeroGaps, func(gap string) bool { return strings.Contains(err.Error(), gap) }) {
+		if err != nil {
 			t.Fatalf("wazero refuses a valid module: %v", err)
 		}
+		compiled.Close(t.Context())
 	})
 }
-
-// wazeroGaps are the errors with which wazero refuses modules that are valid.
-var wazeroGaps = []string{}

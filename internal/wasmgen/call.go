@@ -25,14 +25,14 @@ func (f *function) callable(results []wasm.ValType) (uint32, bool) {
 }
 
 func (f *function) callStatement() {
-	target := f.Uint32N(f.index)
+	target := pick(f.generator, f.Uint32N(f.index), f.index-1-f.Uint32N(2))
 	f.choose(
 		option{when(f.affords(target), 8), func() {
 			f.call(target, false)
 			f.consume(f.funcs[target].Results)
 		}},
 		option{1, f.callLeaf},
-		option{1, f.recurse},
+		option{2, f.recurse},
 	)
 }
 

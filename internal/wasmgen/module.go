@@ -149,8 +149,8 @@ func (m *module) addMemory(lib *module) {
 	if lib != nil && m.oneIn(2) {
 		m.addImport(lib.export(wasm.KindMemory, 0), wasm.Desc{Kind: wasm.KindMemory, Memory: wasm.Limits{Min: 1}})
 	} else {
-		m.Module.Memories = []wasm.Limits{{Min: 1, Max: 1 + m.Uint32N(4), HasMax: true}}
-		m.Program.Memories = append(m.Program.Memories, m.export(wasm.KindMemory, 0))
+		m.Memories = []wasm.Limits{{Min: 1, Max: 1 + m.Uint32N(4), HasMax: true}}
+		m.generator.Memories = append(m.generator.Memories, m.export(wasm.KindMemory, 0))
 	}
 	m.Datas = []wasm.Data{
 		{Offset: new(wasm.Code).I32Const(4).I32Const(-4).Op(wasm.OpI32Add).End().Bytes(), Init: m.bytes(dataSize)},
@@ -175,6 +175,9 @@ func (m *module) addGlobals() {
 
 func (m *module) addTables() {
 	growing := wasm.Limits{Min: tableSize, Max: tableSize + m.Uint32N(24), HasMax: true}
+	if m.standalone {
+		growing = wasm.Limits{Min: tableSize}
+	}
 	m.Tables = []wasm.TableType{
 		callTable:   {Elem: wasm.FuncRef, Limits: wasm.Limits{Min: uint32(len(m.funcs) + 1)}},
 		leafTable:   {Elem: wasm.FuncRef, Limits: growing},

@@ -50,7 +50,11 @@ func (f *function) bulkOperands(in *wasm.Instr) {
 	}
 	switch in.Op {
 	case wasm.OpMemoryGrow:
-		f.growth()
+		if f.standalone {
+			f.I32Const(0)
+		} else {
+			f.growth()
+		}
 	case wasm.OpMemoryFill:
 		operands(dataSize, 1<<30, pick[int32](f.generator, 1, 8, 64))
 	case wasm.OpMemoryCopy:
@@ -81,10 +85,11 @@ func (f *function) segment() uint32 {
 
 // growth pushes an amount to grow by, at times one far past any maximum.
 func (f *function) growth() {
-	if f.oneIn(6) {
+	if !f.standalone && f.oneIn(6) {
 		f.I32Const(pick[int32](f.generator, 100, 1<<16, -1))
 	} else {
-		f.bounded(pick[int32](f.generator, 2, 4))
+		f.expr(wasm.I32, 0)
+		f.mask(4)
 	}
 }
 

@@ -55,7 +55,7 @@ func (g *generator) chooseStyle() {
 		favorites: map[wasm.ValType][]wasm.Op{},
 		selects:   pick(g, 1, 4, 20),
 		control:   pick(g, 1, 2, 4),
-		calls:     pick(g, 1, 3, 8),
+		calls:     pick(g, 2, 4, 10),
 		nesting:   pick(g, 1, 1, 2, 3),
 		edgeOdds:  pick(g, 2, 4, 30),
 		risky:     g.oneIn(6),

@@ -64,9 +64,12 @@ func Generate(seed uint64) *Program {
 	return g.finish()
 }
 
-// Standalone returns a program of one module with no imports.
+// Standalone returns a program of one module with no imports, whose memory never
+// grows and whose tables never fail to. Those are the calls whose fuel is the
+// same on wasmtime.
 func Standalone(seed uint64) *Program {
 	g := newGenerator(seed)
+	g.standalone = true
 	g.addModule(nil)
 	return g.finish()
 }
@@ -75,7 +78,8 @@ func Standalone(seed uint64) *Program {
 type generator struct {
 	*rand.Rand
 	*Program
-	seed uint64
+	seed       uint64
+	standalone bool
 	style
 	reports []Call
 }
