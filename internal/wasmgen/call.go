@@ -45,7 +45,10 @@ func (f *function) call(target uint32, tail bool) {
 		f.expr(t, f.IntN(2))
 	}
 	direct, indirect := wasm.OpCall, wasm.OpCallIndirect
-	if tail {
+	switch {
+	case tail && !(fitsRegisters(callee.Params) && fitsRegisters(callee.Results)):
+		defer f.Op(wasm.OpReturn)
+	case tail:
 		direct, indirect = wasm.OpReturnCall, wasm.OpReturnCallIndirect
 	}
 	if !f.oneIn(3) {
@@ -56,6 +59,17 @@ func (f *function) call(target uint32, tail bool) {
 		target = pick(f.generator, f.leaves[0], f.last(0), f.last(0)+1)
 	}
 	f.I32Const(int32(target)).Instr(&wasm.Instr{Op: indirect, Index: f.AddType(callee.FuncType), Table: callTable})
+}
+
+// fitsRegisters reports whether the meter lets a tail call pass these values.
+func fitsRegisters(types []wasm.ValType) bool {
+	floats := 0
+	for _, t := range types {
+		if t == wasm.F32 || t == wasm.F64 || t == wasm.V128 {
+			floats++
+		}
+	}
+	return floats <= 8 && len(types)-floats <= 6
 }
 
 // callLeaf calls whatever a slot of the changing table holds.

@@ -82,8 +82,42 @@ func (f *function) condition() {
 	f.choose(
 		option{5, func() { f.LocalGet(f.bits).I32Const(1 << f.IntN(31)).Op(wasm.OpI32And) }},
 		option{3, func() { f.apply(pick(f.generator, comparisons...), 0) }},
+		option{2, f.idiom},
 		option{1, func() { f.expr(wasm.I32, 0); f.mask(2) }},
 	)
+}
+
+// idiom compares a result with a constant, which a compiler may do by the flags
+// of the arithmetic, or with an immediate.
+func (f *function) idiom() {
+	op := pick(f.generator, comparisons...)
+	in := op.Info().In
+	t := in[0]
+	constantAt := f.IntN(2)
+	for i := range in {
+		switch {
+		case i == constantAt && f.oneIn(3):
+			f.constant(&f.Code, t)
+		case i == constantAt:
+			f.Zero(t)
+		case t == wasm.I32:
+			f.apply(pick(f.generator, wasm.OpI32And, wasm.OpI32Add+wasm.Op(f.IntN(15))), 0)
+		case t == wasm.I64:
+			f.apply(pick(f.generator, wasm.OpI64And, wasm.OpI64Add+wasm.Op(f.IntN(15))), 0)
+		default:
+			f.expr(t, 1)
+		}
+		if f.oneIn(4) { // hide where the value came from, but not from a compiler
+			local := f.addLocal(t)
+			f.LocalSet(local)
+			f.statements()
+			f.LocalGet(local)
+		}
+	}
+	f.Op(op)
+	if f.oneIn(4) {
+		f.Op(wasm.OpI32Eqz)
+	}
 }
 
 // bounded pushes an i32 below n, a power of two, unless it takes a risk.
