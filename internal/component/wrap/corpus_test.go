@@ -1,0 +1,88 @@
+package wrap_test
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/wit"
+)
+
+// TestCorpusWorlds wraps the reference tool's dummy module for every world, once
+// for the world from the WIT and once for the one that the module carries.
+func TestCorpusWorlds(t *testing.T) {
+	for _, suite := range []string{"valid", "codegen", "real"} {
+		t.Run(suite, func(t *testing.T) {
+			dir := testenv.Corpus(t, "wit/"+suite)
+			for _, path := range cases(t, dir, suite != "valid") {
+				t.Run(path, func(t *testing.T) {
+					t.Parallel()
+					path := filepath.Join(dir, path)
+					model, err := wit.Load(path, wit.Options{AllFeatures: true})
+					if errors.Is(err, wit.ErrBinary) {
+						t.Log("refused: it has a package that is not text")
+						return
+					}
+					if err != nil {
+						t.Fatal(err)
+					}
+					for _, pkg := range model.Packages {
+						for _, w := range pkg.Worlds {
+							wrapDummy(t, path, w)
+						}
+					}
+				})
+			}
+		})
+	}
+}
+
+func wrapDummy(t *testing.T, path string, w *wit.World) {
+	world, err := w.Schema()
+	if refusal, ok := errors.AsType[*wit.Error](err); ok && refusal.Feature != "" {
+		t.Logf("%s is refused for %s", w.ID(), refusal.Feature)
+		return
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	module := wasmTools(t, nil, "component", "embed", "--all-features", "--dummy-names", "legacy", "--world", w.ID(), path)
+	for _, given := range []*schema.World{world, nil} {
+		out, err := wrap.Component(module, given, wrap.Options{})
+		if err != nil {
+			t.Fatalf("%s: %v", w.ID(), err)
+		}
+		wasmTools(t, out, "component", "wit") // validates it, and then reads its world
+		sameWorld(t, decode(t, out).World, world)
+	}
+}
+
+// cases finds the WIT files that stand alone, and the folders whose outermost
+// files are one package. In a suite of several projects, each has a folder.
+func cases(t *testing.T, dir string, projects bool) (found []string) {
+	fsys := os.DirFS(dir)
+	err := fs.WalkDir(fsys, ".", func(path string, e fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == "." || projects && !strings.Contains(path, "/"):
+			return err
+		case !e.IsDir() && filepath.Ext(path) == ".wit":
+			found = append(found, path)
+		case e.IsDir():
+			if files, _ := fs.Glob(fsys, path+"/*.wit"); files != nil {
+				found = append(found, path)
+				return fs.SkipDir
+			}
+		}
+		return nil
+	})
+	if err != nil || found == nil {
+		t.Fatalf("found no cases in %s: %v", dir, err)
+	}
+	return found
+}

@@ -1,0 +1,75 @@
+package wrap_test
+
+import (
+	"bytes"
+	"os/exec"
+	"slices"
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+func wasmTools(t *testing.T, stdin []byte, args ...string) []byte {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "wasm-tools"), args...)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("wasm-tools %v: %v\n%s", args, err, &stderr)
+	}
+	return out
+}
+
+func decode(t *testing.T, b []byte) *component.Plan {
+	t.Helper()
+	plan, err := component.Decode(b)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
+// sameWorld requires got to have exactly the functions of want and the types of
+// its exports, with a resource of its own for each of want's.
+func sameWorld(t *testing.T, got, want *schema.World) {
+	t.Helper()
+	pairs, taken := map[*schema.Resource]*schema.Resource{}, map[*schema.Resource]bool{}
+	c := schema.Comparer{SameResource: func(a, b *schema.Resource) bool {
+		if pairs[a] == nil && !taken[b] {
+			pairs[a], taken[b] = b, true
+		}
+		return pairs[a] == b
+	}}
+	side := func(got, want []*schema.Interface, allTypes bool) {
+		for _, g := range got {
+			if !slices.ContainsFunc(want, func(w *schema.Interface) bool { return w.Name == g.Name }) {
+				t.Errorf("the component has an extra interface %q", g.Name)
+			}
+		}
+		for _, w := range want {
+			g := &schema.Interface{}
+			if n := slices.IndexFunc(got, func(g *schema.Interface) bool { return g.Name == w.Name }); n >= 0 {
+				g = got[n]
+			}
+			if len(g.Funcs) != len(w.Funcs) || allTypes && len(g.Types) != len(w.Types) {
+				t.Errorf("%q has %d functions and %d types, want %d and %d", w.Name, len(g.Funcs), len(g.Types), len(w.Funcs), len(w.Types))
+			}
+			for _, d := range g.Types {
+				n := slices.IndexFunc(w.Types, func(e schema.TypeDef) bool { return e.Name == d.Name })
+				if n < 0 || !c.Types(d.Type, w.Types[n].Type) || d.Resource != nil && !c.SameResource(d.Resource, w.Types[n].Resource) {
+					t.Errorf("type %s of %q differs", d.Name, w.Name)
+				}
+			}
+			for _, f := range w.Funcs {
+				if have := g.Func(f.Name); have == nil || !c.Funcs(have, f) {
+					t.Errorf("%s of %q is %v, want %v", f.Name, w.Name, have, f)
+				}
+			}
+		}
+	}
+	side(got.Imports, want.Imports, false)
+	side(got.Exports, want.Exports, true)
+}
