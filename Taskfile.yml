@@ -1,0 +1,94 @@
+# docs/contributing.md explains these. All but `test`, `generate`, `builds` and
+# `dist` need the tools that `task tools` installs.
+version: "3"
+
+vars:
+  BIN:
+    sh: echo "${PFX_TOOLS:-$HOME/.cache/pfx-tools}/bin"
+  CORPUS: '{{env "PFX_CORPUS" | default (joinPath .ROOT_DIR ".." "shared" "corpus")}}'
+  # The packages whose results must be the same bits on every platform.
+  PORTABLE: ./golden/... ./examples/game
+
+tasks:
+  default:
+    silent: true
+    cmd: '"{{.TASK_EXE}}" --list'
+
+  tools:
+    desc: Install the pinned tools
+    cmd: bash .ci/tools
+
+  test:
+    desc: Run the quick tests, which need only Go
+    # Hiding the pinned tools shows that none of these tests uses them.
+    cmd: PFX_TOOLS=none PFX_CORPUS= PFX_SLOW= go test ./...
+
+  corpus:
+    desc: Run every test, with the conformance files and the slow ones; none may skip
+    cmd: PFX_CORPUS="{{.CORPUS}}" PFX_SLOW=1 bash .ci/test ./...
+
+  race:
+    desc: Run the runtime's tests under the race detector
+    cmd: PFX_CORPUS= PFX_SLOW= go test -race ./runtime/...
+
+  lint:
+    desc: Run golangci-lint, go vet and rustfmt
+    cmds:
+      - '"{{.BIN}}/golangci-lint" run --allow-parallel-runners ./...'
+      - go vet ./...
+      - GOOS=windows go vet ./...
+      - '"{{.BIN}}/cargo" fmt --check --all --manifest-path examples/game/drivers/Cargo.toml'
+
+  generate:
+    desc: Regenerate the generated Go
+    cmd: go generate ./...
+
+  fixtures:
+    desc: Rebuild the committed .wasm files
+    cmds:
+      - bash .ci/fixtures
+
+  stale:
+    desc: Check that the fixtures and the generated Go are up to date
+    cmd: bash .ci/stale
+
+  bless:
+    desc: Rewrite the golden files from this machine's results
+    cmd: PFX_MOD_BLESS=1 go test -count 1 {{.PORTABLE}}
+
+  cross:
+    desc: Test on linux/arm64 and windows/amd64, and build for the other targets
+    cmds:
+      - task: arm64
+      - task: windows
+      - task: builds
+
+  arm64:
+    desc: Hold linux/arm64 to the goldens, the core suite and the plain meter, under qemu
+    env:
+      GOARCH: arm64
+      PFX_EXEC: qemu-aarch64-static
+    cmds:
+      - go test -exec "$PFX_EXEC" {{.PORTABLE}}
+      - PFX_CORPUS="{{.CORPUS}}" bash .ci/test -exec "$PFX_EXEC" -run 'Corpus|^TestDifferential$' ./internal/engine
+
+  windows:
+    desc: Hold windows/amd64 to the goldens, under Wine
+    cmd: GOOS=windows GOARCH=amd64 go test -exec "'{{.BIN}}/wine'" {{.PORTABLE}}
+
+  builds:
+    desc: Build the runtime for the targets that no test runs on
+    cmds:
+      - for: [darwin/arm64, android/arm64, js/wasm, linux/arm]
+        cmd: CGO_ENABLED=0 GOOS={{osDir .ITEM}} GOARCH={{osBase .ITEM}} go build ./runtime/...
+
+  dist:
+    desc: Build pfxgen for Linux, macOS and Windows, into dist/
+    cmds:
+      - for:
+          matrix:
+            OS: [linux, darwin, windows]
+            ARCH: [amd64, arm64]
+        cmd: >-
+          CGO_ENABLED=0 GOOS={{.ITEM.OS}} GOARCH={{.ITEM.ARCH}}
+          go build -trimpath -ldflags='-s -w' -o dist/{{.ITEM.OS}}-{{.ITEM.ARCH}}/ ./cmd/pfxgen
