@@ -1,0 +1,119 @@
+// Package engine runs graphs of core modules, metered, on wazero. It is the only
+// package that imports wazero, and it knows nothing of components.
+//
+// An [Engine] compiles a graph into a [Program], and a [Sandbox] is one instance of
+// that, with its own fuel, limits and memories.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/pfx-mod/pfx/internal/meter"
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// ErrClosed is the error for using an engine, program or sandbox after closing it.
+var ErrClosed = errors.New("the sandbox, or what it was made from, is closed")
+
+// Config configures an [Engine].
+type Config struct {
+	// Interpreter chooses wazero's interpreter even where it has a compiler.
+	Interpreter bool
+}
+
+// An Engine compiles programs. Modules with the same metered bytes share their
+// machine code. It is safe for concurrent use.
+type Engine struct {
+	config      wazero.RuntimeConfig
+	interpreter bool
+	life        lifetime
+}
+
+const features = api.CoreFeaturesV2 | experimental.CoreFeaturesTailCall
+
+// New returns an engine, which is to be closed.
+func New(c Config) *Engine {
+	e := &Engine{interpreter: c.Interpreter || !canCompile()}
+	if e.config = wazero.NewRuntimeConfigCompiler(); e.interpreter {
+		e.config = wazero.NewRuntimeConfigInterpreter()
+	}
+	cache := wazero.NewCompilationCache()
+	e.config = e.config.WithCoreFeatures(features).WithCompilationCache(cache)
+	e.life.start(func() { _ = cache.Close(context.Background()) }) // it only forgets its modules
+	return e
+}
+
+// canCompile reports whether wazero chooses its compiler here, which depends on the
+// CPU and on whether the system lets a process make code. wazero does not say, but
+// only its interpreter gives up on a recursion this shallow.
+var canCompile = sync.OnceValue(func() bool {
+	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
+		return false
+	}
+	ctx := context.Background()
+	r := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCoreFeatures(features))
+	defer r.Close(ctx)
+	m, err := r.Instantiate(ctx, countdown())
+	if err == nil {
+		_, err = m.ExportedFunction("").Call(ctx, interpreterFrames)
+	}
+	return err == nil
+})
+
+// countdown returns a module whose one export recurses as deep as its argument.
+func countdown() []byte {
+	code := new(wasm.Code).LocalGet(0).If(wasm.Void).LocalGet(0).I32Const(1).Op(wasm.OpI32Sub).Call(0).End().End()
+	m := wasm.Module{
+		Types:   []wasm.FuncType{{Params: []wasm.ValType{wasm.I32}}},
+		Funcs:   []wasm.Func{{Code: code.Bytes()}},
+		Exports: []wasm.Export{{Kind: wasm.KindFunc}},
+	}
+	return m.Encode()
+}
+
+// Interprets reports whether e uses wazero's interpreter, by choice or by need.
+func (e *Engine) Interprets() bool { return e.interpreter }
+
+// Close stops e from compiling. Its programs work until they are closed.
+func (e *Engine) Close() error {
+	e.life.close()
+	return nil
+}
+
+// Limits bound one [Sandbox].
+type Limits struct {
+	// MemoryBytes and TableElements cap the sums over all memories and all tables.
+	// StackBytes caps the counted size of all open frames.
+	MemoryBytes, TableElements, StackBytes uint64
+	// Depth caps the open frames of each unit.
+	Depth uint32
+}
+
+const (
+	// interpreterFrames is the ceiling of wazero's interpreter.
+	interpreterFrames = 2000
+	// uncountedFrames is more than the meter and a host call add to the mod's own.
+	uncountedFrames = 8
+)
+
+// Check returns an error for limits that would let a mod reach the ceiling of this
+// engine's stack, where it would stop at a point that differs between platforms.
+// Every frame counts against StackBytes, so any Depth is safe.
+func (e *Engine) Check(l Limits) error {
+	most, why := uint64(meter.MaxStackBytes), ""
+	if e.interpreter {
+		most, why = (interpreterFrames-uncountedFrames)*meter.MinFrameBytes, " where mods are interpreted"
+	}
+	if l.StackBytes > most {
+		return fmt.Errorf("the stack limit is %d bytes, but it can be at most %d%s", l.StackBytes, most, why)
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"github.com/tetratelabs/wazero/api"
+
+	"github.com/pfx-mod/pfx/internal/meter"
+)
+
+// A Host is what a [Sandbox] calls.
+type Host interface {
+	// CallHost runs one of the graph's host functions. stack is as for [Func.Call],
+	// with no spare slots, and is good until CallHost returns. It is never called once
+	// the fuel is overspent, and the call stops if it leaves the fuel so.
+	//
+	// An error unwinds the mod, and comes back from [Func.Call] in a [*Trap] whose
+	// cause is [HostError]. An error that is itself a *Trap comes back as it is, with
+	// the mod's frames if it has none. A panic comes back as an error, without Go's
+	// stack.
+	CallHost(index int, stack []uint64) error
+	// Poll is called at intervals under [Options.Yield]. An error ends the call as
+	// one from CallHost does. Poll must not use the sandbox.
+	Poll() error
+}
+
+var (
+	errNotStarted = errors.New("the function's core instance has not started")
+	// errStop is the panic that unwinds wasm. The trap itself stays in the sandbox, so
+	// that no text of the mod's gets into the message that frames are read from.
+	errStop = errors.New("stopped")
+)
+
+// serve returns the Go function for a service.
+func serve(s meter.Service) api.GoFunction {
+	switch s.Kind {
+	case meter.CallHost:
+		return &hostCall{params: len(s.Type.Params) - 2, results: len(s.Type.Results) - 1}
+	case meter.Refuel:
+		return service((*Sandbox).refuel)
+	case meter.GrowTable:
+		return service((*Sandbox).growTable)
+	}
+	return service((*Sandbox).bulk)
+}
+
+type service func(s *Sandbox, stack []uint64)
+
+func (f service) Call(ctx context.Context, stack []uint64) { f((*Sandbox)(ctx.(*callContext)), stack) }
+
+// A hostCall is [meter.CallHost] for one number of slots each way.
+type hostCall struct{ params, results int }
+
+func (h *hostCall) Call(ctx context.Context, stack []uint64) {
+	s := (*Sandbox)(ctx.(*callContext))
+	if s.fuel = int64(stack[h.params]) + s.reserve; s.fuel < 0 {
+		s.stop(&Trap{Cause: Fuel})
+	}
+	n := max(h.params, h.results)
+	err := s.host.CallHost(int(stack[h.params+1]), stack[:n:n])
+	if err != nil || s.stopped != nil || s.reserve != 0 || uint64(s.fuel) > uint64(s.slice) {
+		stack[h.results] = uint64(s.resume(err))
+		return
+	}
+	stack[h.results] = uint64(s.fuel)
+}
+
+// resume returns the fuel for wasm to go on with after a host call, or stops it.
+func (s *Sandbox) resume(err error) int64 {
+	t := s.stopped
+	switch {
+	case err != nil:
+		t = hostTrap(err)
+	case t == nil && s.fuel < 0:
+		t = &Trap{Cause: Fuel}
+	case t == nil:
+		return s.issue()
+	}
+	s.fuelGlobal.Set(uint64(max(s.fuel, -1)))
+	s.reserve = 0
+	s.stop(t)
+	return 0
+}
+
+func hostTrap(err error) *Trap {
+	if t, ok := err.(*Trap); ok { //nolint:errorlint // a wrapped trap is the host's own error
+		return t
+	}
+	return &Trap{Cause: HostError, Err: err}
+}
+
+// stop unwinds the innermost call from Go. It does not return.
+func (s *Sandbox) stop(t *Trap) {
+	s.stopped = t
+	panic(errStop)
+}
+
+func (s *Sandbox) poll() {
+	if err := s.host.Poll(); err != nil {
+		s.stop(hostTrap(err))
+	}
+}
+
+func (s *Sandbox) refuel(stack []uint64) {
+	left := int64(stack[0]) + s.reserve
+	if left < 0 {
+		s.stop(&Trap{Cause: Fuel})
+	}
+	s.poll()
+	given := min(left, s.slice)
+	// The count at the last call or return is the global plus the reserve.
+	s.fuelGlobal.Set(s.fuelGlobal.Get() + uint64(s.reserve-(left-given)))
+	s.reserve, stack[0] = left-given, uint64(given)
+}
+
+func (s *Sandbox) growTable(stack []uint64) {
+	n, table := uint32(stack[0]), int(uint32(stack[1]))
+	most := uint32(math.MaxUint32)
+	if l := s.program.plan.Tables[table]; l.HasMax {
+		most = l.Max
+	}
+	if n > most-s.tables[table] {
+		return // table.grow gives -1
+	}
+	if t := s.countElements(table, n); t != nil {
+		s.stop(t)
+	}
+}
+
+func (s *Sandbox) bulk(stack []uint64) {
+	to, from, n := uint64(uint32(stack[0])), uint64(uint32(stack[1])), uint64(uint32(stack[2]))
+	bytes, fill := s.memories[uint32(stack[3])].bytes, uint32(stack[4]) == 1
+	if size := uint64(len(bytes)); to+n > size || !fill && from+n > size {
+		s.stop(&Trap{Cause: Trapped, Reason: reasonMemory})
+	}
+	for done := uint64(0); done < n; done += meter.BulkChunk {
+		s.poll()
+		at, size := done, min(meter.BulkChunk, n-done)
+		if !fill && from < to {
+			at = n - done - size // from the end, in case the two overlap
+		}
+		if chunk := bytes[to+at:][:size]; fill {
+			chunk[0] = byte(from)
+			for filled := 1; filled < len(chunk); {
+				filled += copy(chunk[filled:], chunk[:filled])
+			}
+		} else {
+			copy(chunk, bytes[from+at:])
+		}
+	}
+}

@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/pfx-mod/pfx/internal/meter"
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// A Sandbox is one instance of a [Program]. One goroutine may use it at a time.
+type Sandbox struct {
+	// fuel is all that is left, whenever Go is running. Wasm is given at most slice
+	// of it at a time, and reserve is the rest.
+	fuel, reserve, slice int64
+	// nesting counts the calls from Go that are under way.
+	nesting int
+	// stopped is the trap that is unwinding those calls.
+	stopped *Trap
+	host    Host
+
+	program *Program
+	limits  Limits
+	started int // units
+	closed  bool
+	// instances has each group that has been instantiated.
+	instances              []api.Module
+	fuelGlobal, roomGlobal api.MutableGlobal
+	state                  []api.MutableGlobal
+	doors                  []door
+	funcs                  []*Func
+
+	memories    []Memory
+	memoryBytes uint64
+	// tables has the size of each.
+	tables        []uint32
+	tableElements uint64
+}
+
+// NewSandbox returns a sandbox with no fuel and no unit started. It holds memory
+// that the collector cannot free, so it must be closed.
+func (p *Program) NewSandbox(l Limits, h Host) (*Sandbox, error) {
+	if err := p.engine.Check(l); err != nil {
+		return nil, err
+	}
+	if !p.life.acquire() {
+		return nil, ErrClosed
+	}
+	s := &Sandbox{
+		slice:    wholeSlice,
+		host:     h,
+		program:  p,
+		limits:   l,
+		doors:    make([]door, len(p.plan.Doors)),
+		funcs:    make([]*Func, len(p.plan.Entries)),
+		memories: make([]Memory, len(p.plan.Memories)),
+		tables:   make([]uint32, len(p.plan.Tables)),
+	}
+	if p.yield {
+		s.slice = yieldSlice
+	}
+	for i := range s.memories {
+		s.memories[i] = Memory{sandbox: s, plan: &p.plan.Memories[i]}
+	}
+	return s, nil
+}
+
+// Start instantiates a unit and runs its start function on the current fuel. Units
+// start in order, once each. Initial sizes past the caps, a segment out of bounds
+// and a start function that stops give a [*Trap].
+func (s *Sandbox) Start(unit int) error {
+	switch {
+	case s.closed:
+		return ErrClosed
+	case unit != s.started || unit >= len(s.program.plan.Units):
+		return fmt.Errorf("core instance %d is started out of turn", unit)
+	}
+	u := &s.program.plan.Units[unit]
+	if u.Group == len(s.instances) {
+		if err := s.instantiate(); err != nil {
+			return err
+		}
+	}
+	s.started++
+	s.resetDepth(u)
+	if err := s.allocate(u); err != nil {
+		return err
+	}
+	if u.Init != nil {
+		if err := s.newFunc(u.Init).Call(nil); err != nil {
+			return err
+		}
+	}
+	for _, d := range u.Data {
+		bytes := s.memories[u.Memory].bytes
+		if uint64(d.Offset)+uint64(len(d.Bytes)) > uint64(len(bytes)) {
+			return &Trap{Cause: Trapped, Reason: reasonMemory}
+		}
+		copy(bytes[d.Offset:], d.Bytes)
+	}
+	if u.Start != nil {
+		return s.newFunc(u.Start).Call(nil)
+	}
+	return nil
+}
+
+// anonymous configures an instance that nothing finds by name. Left to itself,
+// wazero would run `_start`, and spend 13 µs on seeding a source of random numbers.
+var anonymous = wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(strings.NewReader(""))
+
+// instantiate makes the next group's instance, whose memory and tables are empty.
+func (s *Sandbox) instantiate() error {
+	p, group := s.program, len(s.instances)
+	ctx := context.Background()
+	for i := range s.memories {
+		if m := &s.memories[i]; m.plan.Export.Group == group {
+			ctx = experimental.WithMemoryAllocator(ctx, (*linearMemory)(m))
+		}
+	}
+	if group > 0 {
+		ctx = experimental.WithImportResolver(ctx, func(name string) api.Module {
+			if i, ok := p.groups[name]; ok {
+				return s.instances[i]
+			}
+			return nil
+		})
+	}
+	instance, err := p.runtime.InstantiateModule(ctx, p.modules[group], anonymous)
+	if err != nil {
+		return fmt.Errorf("instantiating: %w", err)
+	}
+	s.instances = append(s.instances, instance)
+	if group == 0 {
+		s.fuelGlobal, s.roomGlobal = s.global(meter.Export{Name: meter.FuelGlobal}), s.global(meter.Export{Name: meter.RoomGlobal})
+		s.resetRoom()
+	}
+	return nil
+}
+
+func (s *Sandbox) global(e meter.Export) api.MutableGlobal {
+	return s.instances[e.Group].ExportedGlobal(e.Name).(api.MutableGlobal)
+}
+
+// resetRoom makes the counts of depth and stack those of a sandbox with no frames.
+func (s *Sandbox) resetRoom() {
+	s.roomGlobal.Set(uint64(meter.NewRoom(s.limits.Depth, s.limits.StackBytes)))
+	for i := range s.started {
+		s.resetDepth(&s.program.plan.Units[i])
+	}
+}
+
+func (s *Sandbox) resetDepth(u *meter.Unit) {
+	if u.DepthGlobal.Name != "" {
+		s.global(u.DepthGlobal).Set(uint64(s.limits.Depth))
+	}
+}
+
+// allocate checks the sizes of what a unit imports, and takes what it defines from
+// the caps.
+func (s *Sandbox) allocate(u *meter.Unit) error {
+	for _, need := range u.Needs {
+		if need.Kind == wasm.KindTable && s.tables[need.Index] < need.Min ||
+			need.Kind == wasm.KindMemory && uint32(len(s.memories[need.Index].bytes)/wasm.PageSize) < need.Min {
+			return &Trap{Cause: Trapped, Reason: "incompatible import type: a " + need.Kind.String() + " is too small"}
+		}
+	}
+	if u.OwnsMemory {
+		m := &s.memories[u.Memory]
+		if err := m.Grow(uint64(m.plan.Limits.Min) * wasm.PageSize); err != nil {
+			return err
+		}
+	}
+	for _, table := range u.Tables {
+		if t := s.countElements(table, s.program.plan.Tables[table].Min); t != nil {
+			return t
+		}
+	}
+	return nil
+}
+
+// maxTableElements is the cap where the limits give a greater one. wazero keeps
+// tables on Go's heap, where running out of memory is fatal.
+const maxTableElements = 1 << 27
+
+// countElements takes a table's growth from the cap.
+func (s *Sandbox) countElements(table int, n uint32) *Trap {
+	total := s.tableElements + uint64(n)
+	if total > min(s.limits.TableElements, maxTableElements) {
+		return &Trap{Cause: TableLimit, Size: total}
+	}
+	s.tables[table] += n
+	s.tableElements = total
+	return nil
+}
+
+// Fuel returns the fuel that is left, which is negative once it is overspent. After
+// any other trap it is what was left at the last call or return.
+func (s *Sandbox) Fuel() int64 { return s.fuel }
+
+// SetFuel sets the fuel that is left. It may be called from [Host.CallHost].
+func (s *Sandbox) SetFuel(n int64) { s.fuel = n }
+
+// Close frees the sandbox's memory at once. It must not be called during a call.
+// Calling it again does nothing.
+func (s *Sandbox) Close() {
+	if s.closed {
+		return
+	}
+	s.closed = true
+	for _, f := range s.funcs {
+		if f != nil {
+			f.direct = nil // wazero would still run it, on memory that is gone
+		}
+	}
+	for _, instance := range s.instances {
+		_ = instance.Close(context.Background()) // it has no files to fail on
+	}
+	for i := range s.memories {
+		s.memories[i].free()
+	}
+	s.instances, s.doors, s.state, s.fuelGlobal, s.roomGlobal = nil, nil, nil, nil, nil
+	s.program.life.release()
+}

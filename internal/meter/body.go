@@ -1,0 +1,178 @@
+package meter
+
+import (
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// A body is one function, as a list of instructions for the passes to mark. Code
+// that validation shows to be unreachable is left out.
+type body struct {
+	unit  *unit
+	index uint32 // in the unit's space
+	fn    *wasm.Func
+	typ   wasm.FuncType
+	// locals include the parameters.
+	locals []wasm.ValType
+	code   []instr
+	// outer stands for the block that is the function's body.
+	outer instr
+	// calls is set unless the function is a leaf.
+	calls bool
+	// frame is what the function takes from the [Room].
+	frame Room
+}
+
+// An instr is an instruction, its effect on the stack, and the passes' marks.
+type instr struct {
+	// Instr has the Type of every select filled in.
+	wasm.Instr
+	// The instruction takes all but base values off the stack, and pushes some.
+	// Control instructions take and push the values that they pass on.
+	base, pushes int32
+	// live is false for an else or end that control cannot fall into.
+	live bool
+	// hasElse is set on an if that has one, and inTable on a block, loop or if
+	// that a br_table can branch to.
+	hasElse, inTable bool
+
+	// check asks for a fuel check before the instruction.
+	check bool
+	// nans asks for NaNs of that width to be made canonical in the value pushed.
+	nans taint
+	// hide asks for the value pushed to be hidden from the engine's matching.
+	hide bool
+}
+
+// targets calls visit with each label that the instruction can branch to, given the
+// number of open blocks. The body is one of them.
+func (in *instr) targets(depth int, visit func(label uint32)) {
+	switch in.Op {
+	case wasm.OpBrTable:
+		for _, label := range in.Labels {
+			visit(label)
+		}
+		visit(in.Index)
+	case wasm.OpBr, wasm.OpBrIf:
+		visit(in.Index)
+	case wasm.OpReturn:
+		visit(uint32(depth - 1))
+	}
+}
+
+func (in *instr) opens() bool {
+	return in.Op == wasm.OpBlock || in.Op == wasm.OpLoop || in.Op == wasm.OpIf
+}
+
+func (in *instr) isTailCall() bool {
+	return in.Op == wasm.OpReturnCall || in.Op == wasm.OpReturnCallIndirect
+}
+
+func (in *instr) isCall() bool {
+	return in.Op == wasm.OpCall || in.Op == wasm.OpCallIndirect || in.isTailCall()
+}
+
+// blocks is a stack with an element for each open block.
+type blocks[T any] []T
+
+func (b *blocks[T]) push(v T) { *b = append(*b, v) }
+
+func (b *blocks[T]) pop() T {
+	v := *b.at(0)
+	*b = (*b)[:len(*b)-1]
+	return v
+}
+
+// at returns the element for the block that a label names.
+func (b *blocks[T]) at(label uint32) *T { return &(*b)[len(*b)-1-int(label)] }
+
+// read makes b the ith function that u defines. It reuses b's memory.
+func (b *body) read(u *unit, v *wasm.Validator, i int) error {
+	fn := &u.module.Funcs[i]
+	*b = body{unit: u, index: u.Imported(wasm.KindFunc) + uint32(i), fn: fn, typ: u.Types[fn.Type], code: b.code[:0]}
+	open := blocks[int]{-1}
+	opener := func(label uint32) *instr {
+		if at := *open.at(label); at >= 0 {
+			return &b.code[at]
+		}
+		return &b.outer
+	}
+	for v.Begin(i); v.Next(); {
+		op := v.Instr.Op
+		closes := (op == wasm.OpEnd || op == wasm.OpElse) && v.Depth() == len(open)
+		if !v.Reachable() && !closes {
+			continue
+		}
+		b.code = append(b.code, instr{Instr: v.Instr, live: v.Reachable()})
+		in := &b.code[len(b.code)-1]
+		in.setEffect(v)
+		switch {
+		case in.opens():
+			open.push(len(b.code) - 1)
+		case op == wasm.OpElse:
+			opener(0).hasElse = true
+		case op == wasm.OpEnd:
+			open.pop()
+		case op == wasm.OpBrTable:
+			in.Labels = slices.Clone(in.Labels)
+			in.targets(len(open), func(label uint32) { opener(label).inTable = true })
+		case op == wasm.OpSelect || op == wasm.OpSelectTyped:
+			in.Type = v.Operand(1)
+		case op == wasm.OpGlobalGet && !u.Globals[in.Index].Mutable && u.constants[in.Index].op != wasm.OpRefFunc:
+			in.Instr = u.constants[in.Index].instr(u.Globals[in.Index].Type)
+			in.Offset = v.Instr.Offset
+		case in.isCall():
+			b.calls = true
+		}
+	}
+	b.locals = v.Locals()
+	return v.Err()
+}
+
+// setEffect fills in base and pushes, given a validator that is about to apply in.
+func (in *instr) setEffect(v *wasm.Validator) {
+	var pops, pushes int
+	switch in.Op {
+	case wasm.OpBlock, wasm.OpLoop:
+		pushes = len(in.Block.FuncType(v.Types).Params)
+		pops = pushes
+	case wasm.OpIf:
+		pushes = len(in.Block.FuncType(v.Types).Params)
+		pops = pushes + 1
+	case wasm.OpElse:
+		pops, pushes = v.Height()-v.Frame(0).Height, len(v.Frame(0).Type.Params)
+	case wasm.OpEnd:
+		pops, pushes = v.Height()-v.Frame(0).Height, len(v.Frame(0).Type.Results)
+	case wasm.OpBr:
+		pops = len(v.Frame(in.Index).Label())
+	case wasm.OpBrIf:
+		pushes = len(v.Frame(in.Index).Label())
+		pops = pushes + 1
+	case wasm.OpBrTable:
+		pops = len(v.Frame(in.Index).Label()) + 1
+	case wasm.OpReturn:
+		pops = len(v.Frame(uint32(v.Depth() - 1)).Label())
+	case wasm.OpCall, wasm.OpReturnCall:
+		pops, pushes = len(v.Func(in.Index).Params), len(v.Func(in.Index).Results)
+	case wasm.OpCallIndirect, wasm.OpReturnCallIndirect:
+		pops, pushes = len(v.Types[in.Index].Params)+1, len(v.Types[in.Index].Results)
+	case wasm.OpLocalGet, wasm.OpGlobalGet, wasm.OpRefNull, wasm.OpRefFunc:
+		pushes = 1
+	case wasm.OpDrop, wasm.OpLocalSet, wasm.OpGlobalSet:
+		pops = 1
+	case wasm.OpLocalTee, wasm.OpTableGet, wasm.OpRefIsNull:
+		pops, pushes = 1, 1
+	case wasm.OpSelect, wasm.OpSelectTyped:
+		pops, pushes = 3, 1
+	case wasm.OpTableSet:
+		pops = 2
+	case wasm.OpTableGrow:
+		pops, pushes = 2, 1
+	case wasm.OpTableFill:
+		pops = 3
+	default:
+		pops, pushes = len(in.Op.Info().In), len(in.Op.Info().Out)
+	}
+	in.base, in.pushes = int32(v.Height()-pops), int32(pushes)
+}

@@ -1,0 +1,77 @@
+package meter
+
+import (
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// A callee is a function of the output.
+type callee struct {
+	index uint32
+	// inRegisters is set if it takes the fuel and the room as two more parameters,
+	// and gives the fuel as one more result. Otherwise they pass through globals,
+	// which is slower but keeps the type that a call_indirect expects.
+	inRegisters bool
+	// foreign is set if another group defines it.
+	foreign bool
+}
+
+func (g *group) callee(x wasm.Extern) callee {
+	t := g.funcType(x)
+	return callee{
+		index:       g.indices[x],
+		inRegisters: !g.escapes[x] && countInts(t.Params)+2 <= registerInts && len(t.Results) <= 1,
+		foreign:     x.Unit != wasm.Host && g.units[x.Unit].group != g,
+	}
+}
+
+// signature returns the type that a function has in the output.
+func (g *group) signature(x wasm.Extern) wasm.FuncType {
+	t := g.funcType(x)
+	if !g.callee(x).inRegisters {
+		return t
+	}
+	return wasm.FuncType{Params: slices.Concat(t.Params, i64s(2)), Results: slices.Concat(t.Results, i64s(1))}
+}
+
+// call writes a call or call_indirect.
+func (e *emitter) call(in *instr) {
+	e.publish()
+	if in.Op == wasm.OpCall && e.unit.funcs[in.Index].inRegisters {
+		e.LocalGet(e.fuel).LocalGet(e.room)
+		e.callAs(in, wasm.OpCall, 0)
+	} else {
+		e.LocalGet(e.room).GlobalSet(e.group.room)
+		e.callAs(in, wasm.OpCall, wasm.OpCallIndirect)
+		e.GlobalGet(e.group.fuel)
+	}
+	e.LocalSet(e.fuel)
+}
+
+// tailCall writes a return_call or return_call_indirect.
+func (e *emitter) tailCall(in *instr) {
+	e.checkFuel(in.Offset)
+	e.publish()
+	e.releaseDepth()
+	if e.group.alone && (in.Op == wasm.OpReturnCallIndirect || e.unit.funcs[in.Index].foreign) {
+		// wazero's interpreter keeps the caller's frame when a tail call leaves its
+		// module. So that every engine stops alike, all keep it, and count its stack.
+		e.LocalGet(e.room).I64Const(int64(e.frame & (depthGuard - 1))).Op(wasm.OpI64Add).GlobalSet(e.group.room)
+		e.callAs(in, wasm.OpCall, wasm.OpCallIndirect)
+		e.Op(wasm.OpReturn)
+		return
+	}
+	e.LocalGet(e.room).I64Const(int64(e.frame)).Op(wasm.OpI64Add).GlobalSet(e.group.room)
+	e.callAs(in, wasm.OpReturnCall, wasm.OpReturnCallIndirect)
+}
+
+// callAs writes one of two instructions, with the operands of the call in.
+func (e *emitter) callAs(in *instr, direct, indirect wasm.Op) {
+	e.mark(in.Offset)
+	if in.Op == wasm.OpCall || in.Op == wasm.OpReturnCall {
+		e.Index(direct, e.unit.funcs[in.Index].index)
+	} else {
+		e.Instr(&wasm.Instr{Op: indirect, Index: e.unit.types[in.Index], Table: e.unit.tables[in.Table]})
+	}
+}

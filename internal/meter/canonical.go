@@ -1,0 +1,51 @@
+package meter
+
+import "github.com/pfx-mod/pfx/internal/wasm"
+
+// The positive canonical NaNs.
+const (
+	nan32 = 0x7fc00000
+	nan64 = 0x7ff8000000000000
+)
+
+// canonicalize replaces the NaNs in the value that an instruction has just pushed.
+func (e *emitter) canonicalize(in *instr) {
+	t := e.pushedType(in)
+	v := e.scratch(t, 0)
+	e.LocalTee(v)
+	switch {
+	case t == wasm.V128:
+		ordered, nans := wasm.OpF32x4Eq, vector(nan32<<32|nan32, nan32<<32|nan32)
+		if in.nans == loose64 {
+			ordered, nans = wasm.OpF64x2Eq, vector(nan64, nan64)
+		}
+		mask := e.scratch(t, 1)
+		e.LocalGet(v).Op(ordered).LocalTee(mask).LocalGet(v).Op(wasm.OpV128And)
+		e.V128Const(nans).LocalGet(mask).Op(wasm.OpV128Andnot, wasm.OpV128Or)
+	case e.loops > 0:
+		// A branch that is never taken adds nothing to a chain of arithmetic.
+		if t == wasm.F32 {
+			e.LocalGet(v).Op(wasm.OpF32Ge, wasm.OpI32Eqz).If(wasm.Void).F32Const(nan32)
+		} else {
+			e.LocalGet(v).Op(wasm.OpF64Ge, wasm.OpI32Eqz).If(wasm.Void).F64Const(nan64)
+		}
+		e.LocalSet(v).End().LocalGet(v)
+	// Elsewhere a select is better, since each branch slows compiling. It is one of
+	// integers because of [Registers].
+	case t == wasm.F32:
+		e.Op(wasm.OpI32ReinterpretF32).I32Const(nan32).LocalGet(v).LocalGet(v).Op(wasm.OpF32Ge, wasm.OpSelect, wasm.OpF32ReinterpretI32)
+	default:
+		e.Op(wasm.OpI64ReinterpretF64).I64Const(nan64).LocalGet(v).LocalGet(v).Op(wasm.OpF64Ge, wasm.OpSelect, wasm.OpF64ReinterpretI64)
+	}
+}
+
+// pushedType returns the type of a value that may hold a loose NaN.
+func (b *body) pushedType(in *instr) wasm.ValType {
+	switch in.Op {
+	case wasm.OpLocalGet, wasm.OpLocalTee:
+		return b.locals[in.Index]
+	case wasm.OpSelect, wasm.OpSelectTyped:
+		return in.Type
+	}
+	return in.Op.Info().Out[0]
+}

@@ -1,0 +1,159 @@
+package meter
+
+import (
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// A Door is an exported function that calls any of several entries. Each of
+// wazero's handles on a function holds a stack that grows and never shrinks, so
+// there are a few doors to a group, however many entries it has.
+//
+// It takes Params slots, the fuel and an [Entry.Selector], and gives Results slots
+// and the fuel, which may be negative. An entry uses the first of each.
+type Door struct {
+	Export          Export
+	Params, Results int
+}
+
+// An Entry says how to call a function from Go.
+type Entry struct {
+	// Door indexes [Plan.Doors].
+	Door     int
+	Selector uint64
+	// Params and Results count slots.
+	Params, Results int
+	// End is the function's final end. It has no offset if that is not the mod's.
+	End Place
+}
+
+// A door is a [Door] that is still gathering its entries.
+type door struct {
+	group   *group
+	slots   wasm.FuncType
+	targets []target
+}
+
+type target struct {
+	callee
+	typ wasm.FuncType
+}
+
+type doorKey struct {
+	group *group
+	class string
+}
+
+// doorClass returns a name that the types share which can use one door. Narrow
+// ones are kept apart so that their calls move few slots.
+func doorClass(t wasm.FuncType) string {
+	switch {
+	case slices.ContainsFunc(slices.Concat(t.Params, t.Results), wasm.ValType.IsRef):
+		return t.String()
+	case len(t.Params) <= 2 && len(t.Results) <= 1:
+		return "narrow"
+	case len(t.Params) <= 5 && len(t.Results) <= 1:
+		return "medium"
+	}
+	return "wide"
+}
+
+// addEntries adds the doors for the given functions, and for the start of each unit.
+func (p *program) addEntries(entries []wasm.Extern) {
+	var doors []*door
+	indices := map[doorKey]int{}
+	add := func(g *group, t target) *Entry {
+		s := wasm.FuncType{Params: slots(t.typ.Params), Results: slots(t.typ.Results)}
+		key := doorKey{g, doorClass(s)}
+		index, ok := indices[key]
+		if !ok {
+			index, indices[key] = len(doors), len(doors)
+			doors = append(doors, &door{group: g})
+		}
+		d := doors[index]
+		d.slots.Params, d.slots.Results = longer(d.slots.Params, s.Params), longer(d.slots.Results, s.Results)
+		d.targets = append(d.targets, t)
+		return &Entry{Door: index, Selector: uint64(len(d.targets) - 1), Params: len(s.Params), Results: len(s.Results)}
+	}
+	known := map[wasm.Extern]*Entry{}
+	addFunc := func(g *group, x wasm.Extern) *Entry {
+		if known[x] == nil {
+			known[x] = add(g, target{g.callee(x), p.funcType(x)})
+			if x.Unit != wasm.Host {
+				u := p.units[x.Unit]
+				f := u.module.Funcs[x.Index-u.Imported(wasm.KindFunc)]
+				known[x].End = Place{x.Unit, x.Index, f.Offset + uint32(len(f.Code)) - 1}
+			}
+		}
+		return known[x]
+	}
+	for _, x := range entries {
+		p.plan.Entries = append(p.plan.Entries, *addFunc(p.units[x.Unit].group, x))
+	}
+	for i, u := range p.units {
+		if init, ok := u.group.addInit(u); ok {
+			p.plan.Units[i].Init = add(u.group, target{callee: callee{index: init}})
+		}
+		if start := u.module.Start; start != nil {
+			p.plan.Units[i].Start = addFunc(u.group, u.extern(wasm.KindFunc, *start))
+		}
+	}
+	for _, d := range doors {
+		p.plan.Doors = append(p.plan.Doors, d.write())
+	}
+}
+
+func longer(a, b []wasm.ValType) []wasm.ValType {
+	if len(b) > len(a) {
+		return b
+	}
+	return a
+}
+
+// fewTargets is the most targets for which comparisons beat a jump table.
+const fewTargets = 4
+
+func (d *door) write() Door {
+	g, width := d.group, len(d.slots.Params)
+	fuel, selector := uint32(width), uint32(width+1)
+	a := newAssembler(width + 2)
+	room := a.declare(wasm.I64, 1)
+	a.GlobalGet(g.room).LocalSet(room).LocalGet(fuel).GlobalSet(g.fuel)
+
+	last := uint32(len(d.targets) - 1)
+	for range d.targets {
+		a.Block(wasm.Void)
+	}
+	if len(d.targets) <= fewTargets {
+		for i := last; i > 0; i-- {
+			a.LocalGet(selector).I64Const(int64(i)).Op(wasm.OpI64Eq).BrIf(i)
+		}
+	} else {
+		a.LocalGet(selector).Op(wasm.OpI32WrapI64).BrTable(firstLocals(int(last)), last)
+	}
+	params := firstLocals(width)
+	for _, t := range d.targets {
+		a.End()
+		a.fromSlots(t.typ.Params, params)
+		if t.inRegisters {
+			a.LocalGet(fuel).LocalGet(room).Call(t.index)
+		} else {
+			a.Call(t.index).GlobalGet(g.fuel)
+		}
+		a.LocalSet(fuel).LocalGet(room).GlobalSet(g.room)
+		a.toSlots(t.typ.Results, a.spill(t.typ.Results))
+		for range len(d.slots.Results) - len(slots(t.typ.Results)) {
+			a.I64Const(0)
+		}
+		a.LocalGet(fuel).Op(wasm.OpReturn)
+	}
+	a.End()
+
+	index := g.addFunc(wasm.FuncType{
+		Params:  slices.Concat(d.slots.Params, i64s(2)),
+		Results: slices.Concat(d.slots.Results, i64s(1)),
+	})
+	g.setCode(index, a, funcSites{})
+	return Door{g.export(wasm.KindFunc, index), width, len(d.slots.Results)}
+}

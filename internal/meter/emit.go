@@ -1,0 +1,256 @@
+package meter
+
+import (
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// An emitter writes out a marked body, in this shape:
+//
+//	block $outOfFuel (result i64)
+//	  block $outOfRoom
+//	    take the frame; check the fuel
+//	    block (result ...)  the mod's code, with each return a branch  end
+//	    check the fuel; publish it; return
+//	  end
+//	  stop
+//	end
+//	stop
+type emitter struct {
+	assembler
+	*body
+	group *group
+	// fuel, room and depth are locals. The mod's own come shift later than they did,
+	// but for its parameters.
+	fuel, room, depth, shift uint32
+	// owed is the fuel that has been used but not yet taken from the local.
+	owed  int64
+	open  blocks[label]
+	loops int // how many of the open blocks are loops
+	sites []site
+}
+
+// The labels of the two outer blocks, from just outside the mod's code.
+const (
+	outOfRoomLabel = iota
+	outOfFuelLabel
+)
+
+// A label is an open block.
+type label struct {
+	// owed is what must be owed on every branch to it. The first one to be written
+	// chooses, and so has nothing to settle.
+	owed   int64
+	chosen bool
+	// owedAtIf is what is owed as either arm of an if starts.
+	owedAtIf int64
+	loop     bool
+}
+
+func (e *emitter) function(b *body) {
+	g, inRegisters := b.unit.group, b.unit.funcs[b.index].inRegisters
+	e.Reset()
+	*e = emitter{assembler: assembler{Code: e.Code}, body: b, group: g, owed: entryFuel, open: e.open[:0], sites: e.sites[:0]}
+	e.declareLocals(inRegisters)
+
+	e.Block(wasm.BlockOf(wasm.I64)).Block(wasm.Void)
+	if !inRegisters {
+		e.GlobalGet(g.fuel).LocalSet(e.fuel).GlobalGet(g.room).LocalSet(e.room)
+	}
+	e.takeFrame()
+	if b.calls {
+		e.checkFuel(b.fn.Offset)
+	}
+	e.Block(b.unit.exits[b.fn.Type])
+	e.open.push(label{chosen: b.outer.inTable})
+	for i := range b.code {
+		e.instruction(&b.code[i])
+	}
+	e.settle(0)
+	if b.calls {
+		e.checkFuel(b.code[len(b.code)-1].Offset)
+	}
+	e.publish()
+	e.releaseDepth()
+	if inRegisters {
+		e.LocalGet(e.fuel)
+	}
+	e.Op(wasm.OpReturn).End()
+
+	e.mark(uint32(OutOfRoom))
+	e.LocalGet(e.room).GlobalSet(g.room).Op(wasm.OpUnreachable).End()
+	e.mark(uint32(OutOfFuel))
+	e.GlobalSet(g.fuel).Op(wasm.OpUnreachable).End()
+}
+
+func (e *emitter) declareLocals(inRegisters bool) {
+	e.fuel = uint32(len(e.typ.Params))
+	e.room, e.next = e.fuel+1, e.fuel
+	if inRegisters {
+		e.next += 2
+	} else {
+		e.declare(wasm.I64, 2)
+	}
+	e.depth = e.declare(wasm.I64, 1)
+	e.shift = e.next - e.fuel
+	for _, run := range e.fn.Locals {
+		e.declare(run.Type, run.Count)
+	}
+}
+
+// mark says that what is written next belongs to an offset in the mod's module.
+func (e *emitter) mark(offset uint32) {
+	if last := len(e.sites) - 1; last < 0 || e.sites[last].offset != offset {
+		e.sites = append(e.sites, site{uint32(e.Len()), offset})
+	}
+}
+
+func (e *emitter) finishSites() funcSites {
+	return funcSites{start: Place{e.unit.index, e.index, e.fn.Offset}, sites: slices.Clone(e.sites)}
+}
+
+func (e *emitter) instruction(in *instr) {
+	if in.check {
+		e.checkFuel(in.Offset)
+	}
+	e.owed += fuelOf(in.Op)
+	switch in.Op {
+	case wasm.OpNop:
+	case wasm.OpBlock, wasm.OpLoop, wasm.OpIf:
+		e.openBlock(in)
+	case wasm.OpElse, wasm.OpEnd:
+		e.closeBlock(in)
+	case wasm.OpBr, wasm.OpBrIf:
+		e.arrive(in.Index)
+		e.Instr(&in.Instr)
+	case wasm.OpBrTable:
+		e.settle(0)
+		e.Instr(&in.Instr)
+	case wasm.OpReturn:
+		outermost := uint32(len(e.open) - 1)
+		e.arrive(outermost)
+		e.Br(outermost)
+	case wasm.OpCall, wasm.OpCallIndirect:
+		e.call(in)
+	case wasm.OpReturnCall, wasm.OpReturnCallIndirect:
+		e.tailCall(in)
+	case wasm.OpLocalGet, wasm.OpLocalSet, wasm.OpLocalTee:
+		if in.Index < e.fuel {
+			e.Index(in.Op, in.Index)
+		} else {
+			e.Index(in.Op, in.Index+e.shift)
+		}
+	case wasm.OpGlobalGet, wasm.OpGlobalSet:
+		e.global(in)
+	case wasm.OpRefFunc:
+		e.refFunc(e.unit.extern(wasm.KindFunc, in.Index))
+	case wasm.OpTableGet, wasm.OpTableSet, wasm.OpTableSize:
+		e.mark(in.Offset)
+		e.Table(in.Op, e.unit.tables[in.Table])
+	case wasm.OpDataDrop:
+		e.dropSegment(e.unit.datas[in.Index])
+	case wasm.OpElemDrop:
+		e.dropSegment(e.unit.elems[in.Index])
+	default:
+		e.operation(in)
+	}
+	if in.nans != 0 {
+		e.canonicalize(in)
+	}
+	if in.hide {
+		e.launder(in.Op.Info().Out[0])
+	}
+}
+
+// operation writes an instruction that holds no index.
+func (e *emitter) operation(in *instr) {
+	if isBulk(in.Op) {
+		e.bulk(in)
+		return
+	}
+	if canStop(in.Op) {
+		e.mark(in.Offset)
+	}
+	if !e.mend(in) {
+		e.Instr(&in.Instr)
+	}
+}
+
+// canStop reports whether an instruction that holds no index can end a call.
+func canStop(op wasm.Op) bool {
+	return op.Info().Width > 0 || op == wasm.OpUnreachable || op == wasm.OpMemoryGrow ||
+		wasm.OpI32DivS <= op && op <= wasm.OpI32RemU || wasm.OpI64DivS <= op && op <= wasm.OpI64RemU ||
+		wasm.OpI32TruncF32S <= op && op <= wasm.OpI32TruncF64U || wasm.OpI64TruncF32S <= op && op <= wasm.OpI64TruncF64U
+}
+
+// arrive settles the fuel for a branch to a label.
+func (e *emitter) arrive(index uint32) {
+	to := e.open.at(index)
+	if !to.chosen {
+		to.owed, to.chosen = e.owed, true
+	}
+	e.settle(to.owed)
+}
+
+func (e *emitter) openBlock(in *instr) {
+	// Nothing is owed at a loop, or at the labels of a br_table, which must agree.
+	l := label{loop: in.Op == wasm.OpLoop}
+	l.chosen = l.loop || in.inTable
+	skips := in.Op == wasm.OpIf && !in.hasElse // the first branch to its end
+	if l.loop || skips && l.chosen {
+		e.settle(0)
+	} else if skips {
+		l.owed, l.chosen = e.owed, true
+	}
+	l.owedAtIf = e.owed
+	e.open.push(l)
+
+	block := in.Block
+	if block >= 0 {
+		block = wasm.BlockType(e.unit.types[block])
+	}
+	e.Instr(&wasm.Instr{Op: in.Op, Block: block})
+	if l.loop {
+		e.loops++
+		e.checkFuel(in.Offset)
+	}
+}
+
+func (e *emitter) closeBlock(in *instr) {
+	top := e.open.at(0)
+	if in.live && !top.loop {
+		e.arrive(0)
+	}
+	e.Op(in.Op)
+	switch {
+	case in.Op == wasm.OpElse:
+		e.owed = top.owedAtIf
+		return
+	case top.loop:
+		e.loops--
+	default:
+		e.owed = top.owed
+	}
+	e.open.pop()
+}
+
+func (e *emitter) global(in *instr) {
+	index := e.unit.globals[in.Index]
+	switch t := e.unit.Globals[in.Index]; {
+	case !t.Mutable: // the other constants are already instructions
+		e.refFunc(e.unit.constants[in.Index].fn)
+	case t.Type != wasm.V128:
+		e.Index(in.Op, index)
+	case in.Op == wasm.OpGlobalGet:
+		e.GlobalGet(index).Op(wasm.OpI64x2Splat).GlobalGet(index+1).Lane(wasm.OpI64x2ReplaceLane, 1)
+	default:
+		v := e.scratch(wasm.V128, 0)
+		e.LocalTee(v).Lane(wasm.OpI64x2ExtractLane, 0).GlobalSet(index)
+		e.LocalGet(v).Lane(wasm.OpI64x2ExtractLane, 1).GlobalSet(index + 1)
+	}
+}
+
+func (e *emitter) refFunc(x wasm.Extern) {
+	e.I32Const(int32(e.group.refSlots[x])).Table(wasm.OpTableGet, e.group.refs)
+}

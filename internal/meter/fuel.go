@@ -1,0 +1,167 @@
+package meter
+
+import "github.com/pfx-mod/pfx/internal/wasm"
+
+// entryFuel is the cost of entering a function.
+const entryFuel = 1
+
+// fuelOf returns the fixed cost of an instruction.
+func fuelOf(op wasm.Op) int64 {
+	switch op {
+	case wasm.OpNop, wasm.OpDrop, wasm.OpBlock, wasm.OpLoop, wasm.OpUnreachable, wasm.OpReturn, wasm.OpElse, wasm.OpEnd:
+		return 0
+	}
+	return 1
+}
+
+// isBulk reports whether an instruction also costs as much as its last operand.
+func isBulk(op wasm.Op) bool {
+	switch op {
+	case wasm.OpMemoryCopy, wasm.OpMemoryFill, wasm.OpMemoryInit,
+		wasm.OpTableCopy, wasm.OpTableFill, wasm.OpTableInit, wasm.OpTableGrow:
+		return true
+	}
+	return false
+}
+
+const (
+	// maxStretch is the most fuel that a function's own code uses between checks.
+	maxStretch = 1024
+	// callStretch is what a call adds to a stretch. A callee uses at most
+	// maxStretch before its first check and after its last, so this bounds the
+	// fuel of a run of calls.
+	callStretch = 64
+)
+
+// placeChecks marks the checks that keep every stretch short. The others need no
+// mark: they are at each loop, bulk instruction and import, and on the way into
+// and out of a function that calls.
+func placeChecks(b *body) {
+	// A stretch is the most fuel used on any path since the last check.
+	type block struct {
+		loop bool
+		// other is the stretch for the arm of an if that is not yet taken, and end
+		// the longest of those that reach the block's end.
+		other, end int64
+	}
+	open := blocks[block]{{}}
+	stretch := int64(entryFuel)
+	if b.calls {
+		stretch = 0
+	}
+	for i := range b.code {
+		in := &b.code[i]
+		cost := fuelOf(in.Op)
+		if isBulk(in.Op) || in.isTailCall() {
+			stretch = 0
+			continue
+		}
+		if cost > 0 && stretch >= maxStretch {
+			in.check, stretch = true, 0
+		}
+		if in.isCall() {
+			cost = callStretch
+		}
+		stretch += cost
+		in.targets(len(open), func(label uint32) {
+			if to := open.at(label); !to.loop {
+				to.end = max(to.end, stretch)
+			}
+		})
+		if !in.live {
+			stretch = 0
+		}
+		switch in.Op {
+		case wasm.OpBlock:
+			open.push(block{})
+		case wasm.OpLoop:
+			open.push(block{loop: true})
+			stretch = 0
+		case wasm.OpIf:
+			open.push(block{other: stretch})
+		case wasm.OpElse:
+			top := open.at(0)
+			top.end, top.other, stretch = max(top.end, stretch), 0, top.other
+		case wasm.OpEnd:
+			top := open.pop()
+			stretch = max(stretch, top.end, top.other)
+		}
+	}
+}
+
+// A function keeps its fuel in a local, and does not subtract from it until it has
+// to. What is owed at each instruction is a constant, emitter.owed.
+
+// settle changes the local so that the given amount is owed.
+func (e *emitter) settle(owed int64) {
+	if e.owed != owed {
+		e.LocalGet(e.fuel).I64Const(e.owed - owed).Op(wasm.OpI64Sub).LocalSet(e.fuel)
+		e.owed = owed
+	}
+}
+
+// publish puts the fuel where a callee, a caller or the report of a trap finds it.
+func (e *emitter) publish() {
+	e.settle(0)
+	e.LocalGet(e.fuel).GlobalSet(e.group.fuel)
+}
+
+// checkFuel stops the call, at an offset in the mod's module, if it has overspent.
+func (e *emitter) checkFuel(offset uint32) {
+	overspent := func() { e.LocalGet(e.fuel).I64Const(e.owed).Op(wasm.OpI64LtS) }
+	if !e.group.Yield {
+		// One block at the end of the function serves every check, so that the path
+		// that goes on is straight.
+		e.I64Const(^int64(offset))
+		overspent()
+		e.BrIf(uint32(len(e.open)) + outOfFuelLabel).Op(wasm.OpDrop)
+		return
+	}
+	overspent()
+	e.If(wasm.Void).LocalGet(e.fuel).I64Const(e.owed).Op(wasm.OpI64Sub)
+	e.mark(offset)
+	e.Call(e.group.service(refuelService)).I64Const(e.owed).Op(wasm.OpI64Add).LocalSet(e.fuel).End()
+}
+
+// bulk writes an instruction for which [isBulk] holds. It is paid for first.
+func (e *emitter) bulk(in *instr) {
+	u, count := e.unit, e.scratch(wasm.I32, 0)
+	e.LocalTee(count).LocalGet(e.fuel).LocalGet(count).Op(wasm.OpI64ExtendI32U, wasm.OpI64Sub).LocalSet(e.fuel)
+	e.checkFuel(in.Offset)
+	e.mark(in.Offset)
+	switch in.Op {
+	case wasm.OpMemoryInit:
+		e.guardSegment(u.datas[in.Index])
+		e.Index(in.Op, u.datas[in.Index].index)
+	case wasm.OpTableInit:
+		e.guardSegment(u.elems[in.Index])
+		u.copyElements(&e.assembler, in.Index, in.Table)
+	case wasm.OpTableCopy:
+		e.Instr(&wasm.Instr{Op: in.Op, Table: u.tables[in.Table], Index: u.tables[in.Index]})
+	case wasm.OpTableFill:
+		e.Table(in.Op, u.tables[in.Table])
+	case wasm.OpTableGrow:
+		e.LocalGet(count).I32Const(int32(e.group.planned[u.extern(wasm.KindTable, in.Table)]))
+		e.Call(e.group.service(growTableService)).Table(in.Op, u.tables[in.Table])
+	default:
+		e.bulkMemory(in.Op)
+	}
+}
+
+// bulkMemory writes a memory.copy or memory.fill. Go cannot interrupt one, so code
+// that yields leaves the long ones to Go.
+func (e *emitter) bulkMemory(op wasm.Op) {
+	if !e.group.Yield {
+		e.Op(op)
+		return
+	}
+	args := e.spill(op.Info().In)
+	operands := func() *wasm.Code { return e.LocalGet(args[0]).LocalGet(args[1]).LocalGet(args[2]) }
+	var fill int32
+	if op == wasm.OpMemoryFill {
+		fill = 1
+	}
+	e.LocalGet(args[2]).I32Const(BulkChunk).Op(wasm.OpI32LeU).If(wasm.Void)
+	operands().Op(op).Else()
+	operands().I32Const(int32(e.group.plan.Units[e.unit.index].Memory)).I32Const(fill).Call(e.group.service(bulkService)).End()
+}

@@ -1,0 +1,138 @@
+package meter
+
+import (
+	"strconv"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// A group is the units that become one module.
+type group struct {
+	*program
+	index   int
+	members []*unit
+	// alone is set for a unit that is linked to others but cannot join them, since
+	// they use more than one memory and wazero allows a module only one.
+	alone bool
+
+	out wasm.Module
+	// sites has the sites of each function of out.
+	sites []funcSites
+	// imported counts the imports of each kind, which come first in its space.
+	imported    [wasm.KindGlobal + 1]uint32
+	typeIndices map[string]uint32
+	// indices gives the index in out of each function, table and mutable global.
+	indices  map[wasm.Extern]uint32
+	exported map[string]bool
+	// serviceFuncs gives the function that imports each service, by its key.
+	serviceFuncs map[string]uint32
+	fuel, room   uint32 // globals
+	// refs is a table of the functions that code takes references to, and refSlots
+	// says where each is. wazero keeps 32 bytes every time that ref.func runs.
+	refs     uint32
+	refSlots map[wasm.Extern]uint32
+}
+
+// formGroups puts every unit in a group. Groups are ordered by their first units.
+func (p *program) formGroups() {
+	// A family is the units that imports join, named by one of them.
+	parent := make([]int, len(p.units))
+	family := func(i int) int {
+		for parent[i] != i {
+			parent[i] = parent[parent[i]]
+			i = parent[i]
+		}
+		return i
+	}
+	for i, u := range p.units {
+		parent[i] = i
+		for _, x := range u.imports {
+			if x.Unit != wasm.Host {
+				parent[family(x.Unit)] = family(i)
+			}
+		}
+	}
+	memories := make([]int, len(p.units))
+	for _, m := range p.plan.Memories {
+		memories[family(m.Extern.Unit)]++
+	}
+	groups := map[int]*group{}
+	for i, u := range p.units {
+		key := family(i)
+		alone := memories[key] > 1
+		if main := family(p.primary.index); memories[key] == 0 && memories[main] <= 1 {
+			key = main // one instance fewer to start
+		}
+		if u.group = groups[key]; u.group == nil || alone {
+			u.group = &group{program: p, index: len(p.groups), alone: alone}
+			groups[key] = u.group
+			p.groups = append(p.groups, u.group)
+		}
+		u.group.members = append(u.group.members, u)
+		p.plan.Units[i].Group = u.group.index
+	}
+}
+
+func (g *group) name() string { return "g" + strconv.Itoa(g.index) }
+
+// addType returns the index of a type, and adds it if it is new.
+func (g *group) addType(t wasm.FuncType) uint32 {
+	key := string(wasm.AppendFuncType(nil, t))
+	index, ok := g.typeIndices[key]
+	if !ok {
+		index = uint32(len(g.out.Types))
+		g.typeIndices[key] = index
+		g.out.Types = append(g.out.Types, t)
+	}
+	return index
+}
+
+// addImport returns the index of a new import. Nothing may be defined yet.
+func (g *group) addImport(module, name string, d wasm.Desc) uint32 {
+	g.out.Imports = append(g.out.Imports, wasm.Import{Module: module, Name: name, Desc: d})
+	g.imported[d.Kind]++
+	return g.imported[d.Kind] - 1
+}
+
+// addFunc returns the index of a new function, which has no code yet.
+func (g *group) addFunc(t wasm.FuncType) uint32 {
+	g.out.Funcs = append(g.out.Funcs, wasm.Func{Type: g.addType(t)})
+	g.sites = append(g.sites, funcSites{})
+	return g.imported[wasm.KindFunc] + uint32(len(g.out.Funcs)) - 1
+}
+
+// setCode completes a function. Different functions may be set concurrently.
+func (g *group) setCode(index uint32, a *assembler, sites funcSites) {
+	index -= g.imported[wasm.KindFunc]
+	g.out.Funcs[index].Locals, g.out.Funcs[index].Code = a.finish()
+	g.sites[index] = sites
+}
+
+func (g *group) addTable(t wasm.TableType) uint32 {
+	g.out.Tables = append(g.out.Tables, t)
+	return g.imported[wasm.KindTable] + uint32(len(g.out.Tables)) - 1
+}
+
+// addGlobal returns the index of a new mutable global.
+func (g *group) addGlobal(t wasm.ValType, init wasm.Instr) uint32 {
+	g.out.Globals = append(g.out.Globals, wasm.Global{
+		Type: wasm.GlobalType{Type: t, Mutable: true},
+		Init: new(wasm.Code).Instr(&init).End().Bytes(),
+	})
+	return g.imported[wasm.KindGlobal] + uint32(len(g.out.Globals)) - 1
+}
+
+// export exports something under a name made from its index.
+func (g *group) export(kind wasm.ExternKind, index uint32) Export {
+	name := kind.String() + strconv.FormatUint(uint64(index), 10)
+	if !g.exported[name] {
+		g.exported[name] = true
+		g.out.Exports = append(g.out.Exports, wasm.Export{Name: name, Kind: kind, Index: index})
+	}
+	return Export{g.index, name}
+}
+
+func (g *group) encode() *Group {
+	g.out.Customs = lineTable(g.name())
+	return &Group{Name: g.name(), Binary: g.out.Encode(), Places: newPlaces(g.out.Funcs, g.sites)}
+}

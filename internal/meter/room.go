@@ -1,0 +1,172 @@
+package meter
+
+import (
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// A Room is three counters in one word, so that a function takes its frame from all
+// of them with one subtraction and one test. They are the frames that the primary
+// unit may still open, the stack bytes that are left, and the weight that is left.
+// The top bit of each is clear until that counter is overdrawn.
+//
+// A caller hands its room to the callee and keeps its own copy, so nothing has to
+// be given back on the way out.
+type Room uint64
+
+const (
+	stackShift  = 20
+	weightShift = 42
+	// stackUnit and weightUnit are the bytes that one step of a counter stands for.
+	stackUnit  = 16
+	weightUnit = 64
+
+	depthGuard  Room = 1 << (stackShift - 1)
+	stackGuard  Room = 1 << (weightShift - 1)
+	weightGuard Room = 1 << 63
+	guards           = depthGuard | stackGuard | weightGuard
+)
+
+// The rule for the stack. A function's weight is an upper bound on its native
+// frame, and so far above the real one that it is counted at a discount.
+const (
+	// MinFrameBytes is the least that a frame counts. It keeps the default stack of
+	// 512 KiB short of the 2,000 frames at which wazero's interpreter gives up.
+	MinFrameBytes = 272
+	// MaxStackBytes is the greatest stack limit.
+	MaxStackBytes = 16 << 20
+	// MaxWeight bounds the weight of all open frames, whatever the stack limit. It
+	// is what the default limit allows, and below wazero's ceiling of 50 MB.
+	MaxWeight = weightDiscount * 512 << 10
+
+	weightDiscount = 64
+	baseWeight     = 256
+)
+
+// NewRoom returns the room of a call from Go. stackBytes is at most [MaxStackBytes].
+func NewRoom(depth uint32, stackBytes uint64) Room {
+	// Far fewer frames fit on the stack than the counter for depth can hold.
+	return min(Room(depth), depthGuard-1) | Room(stackBytes/stackUnit)<<stackShift | MaxWeight/weightUnit<<weightShift
+}
+
+// WithinWeight returns r, with no more than the given weight left.
+func (r Room) WithinWeight(weight uint64) Room {
+	return min(r, r&(1<<weightShift-1)|Room(weight/weightUnit)<<weightShift)
+}
+
+// TooDeep reports whether depth is overdrawn. If not, the stack is.
+func (r Room) TooDeep() bool { return r&depthGuard != 0 }
+
+// measureFrame sets b.frame.
+func measureFrame(b *body) {
+	// No more is needed to overdraw a counter, and more could pass its guard.
+	weight := min(weigh(b), MaxWeight+weightUnit)
+	stack := max(MinFrameBytes, weight/weightDiscount)
+	b.frame = Room((stack+stackUnit-1)/stackUnit)<<stackShift | Room((weight+weightUnit-1)/weightUnit)<<weightShift
+	if b.unit == b.unit.group.primary {
+		b.frame++
+	}
+}
+
+// weigh returns a bound on the bytes of a function's native frame. wazero gives a
+// slot of its own to each value that it ever moves out of a register, so this counts
+// all the values that the function can make.
+func weigh(b *body) uint64 {
+	values := uint64(len(b.locals)) + merges(b)
+	vectors := slices.Contains(b.locals, wasm.V128)
+	for i := range b.code {
+		in := &b.code[i]
+		switch in.Op {
+		case wasm.OpLocalGet, wasm.OpLocalTee, wasm.OpI32Const, wasm.OpI64Const, wasm.OpF32Const, wasm.OpF64Const:
+			continue
+		}
+		info := in.Op.Info()
+		values += uint64(in.pushes)
+		if info.Width > 0 || in.isCall() {
+			values++ // an address, or the fuel
+		}
+		vectors = vectors || slices.Contains(b.resultTypes(in), wasm.V128)
+	}
+	if vectors {
+		return baseWeight + 16*values
+	}
+	return baseWeight + 8*values
+}
+
+// resultTypes returns the types of the values that an instruction makes from
+// nothing that was on the stack or in a local.
+func (b *body) resultTypes(in *instr) []wasm.ValType {
+	switch in.Op {
+	case wasm.OpCall:
+		return b.unit.Func(in.Index).Results
+	case wasm.OpCallIndirect:
+		return b.unit.Types[in.Index].Results
+	case wasm.OpGlobalGet:
+		return []wasm.ValType{b.unit.Globals[in.Index].Type}
+	}
+	return in.Op.Info().Out
+}
+
+// merges counts the values made where paths meet: one for each local that a block
+// or if assigns. A loop makes them, and its parameters, for each way into it.
+func merges(b *body) (n uint64) {
+	type block struct {
+		start int
+		// ways counts those into a loop, and params the values that each carries.
+		ways, params uint64
+		loop         bool
+		// assigned is complete only once the blocks within have been added to it.
+		assigned int64
+	}
+	open := blocks[block]{{start: -1}}
+	lastSet := make([]int, len(b.locals)) // one more than the position
+	for i := range b.code {
+		switch in := &b.code[i]; {
+		case in.opens():
+			open.push(block{start: i, ways: 1, params: uint64(in.pushes), loop: in.Op == wasm.OpLoop})
+		case in.Op == wasm.OpLocalSet || in.Op == wasm.OpLocalTee:
+			// The local is new to the blocks that opened since it was last set.
+			open.at(0).assigned++
+			if last := lastSet[in.Index]; last > 0 {
+				after, _ := slices.BinarySearchFunc(open, last, func(b block, last int) int { return b.start - last })
+				open[after-1].assigned--
+			}
+			lastSet[in.Index] = i + 1
+		case in.Op == wasm.OpEnd && len(open) > 1:
+			top := open.pop()
+			open.at(0).assigned += top.assigned
+			if top.loop {
+				n += top.ways * (uint64(top.assigned) + top.params)
+			} else {
+				n += uint64(top.assigned)
+			}
+		default:
+			in.targets(len(open), func(label uint32) { open.at(label).ways++ })
+		}
+	}
+	return n
+}
+
+// takeFrame writes the start of a function: it stops the call if the frame does not
+// fit, and otherwise leaves in e.room what is left for callees.
+func (e *emitter) takeFrame() {
+	e.LocalGet(e.room).I64Const(int64(e.frame)).Op(wasm.OpI64Sub).LocalSet(e.room)
+	if u := e.unit; u != e.group.primary {
+		// A count that falls below zero overdraws the room's depth.
+		e.GlobalGet(u.depth).I64Const(1).Op(wasm.OpI64Sub).LocalTee(e.depth).I64Const(63).Op(wasm.OpI64ShrU)
+		e.I64Const(stackShift - 1).Op(wasm.OpI64Shl).LocalGet(e.room).Op(wasm.OpI64Or).LocalSet(e.room)
+		if e.calls {
+			e.LocalGet(e.depth).GlobalSet(u.depth)
+		}
+	}
+	mask := guards
+	e.LocalGet(e.room).I64Const(int64(mask)).Op(wasm.OpI64And).I64Const(0).Op(wasm.OpI64Ne).BrIf(outOfRoomLabel)
+}
+
+// releaseDepth gives back the frame that a unit other than the primary one took.
+func (e *emitter) releaseDepth() {
+	if e.unit != e.group.primary && e.calls {
+		e.LocalGet(e.depth).I64Const(1).Op(wasm.OpI64Add).GlobalSet(e.unit.depth)
+	}
+}

@@ -1,0 +1,96 @@
+package meter
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// HostModule is the name of the module that supplies [Plan.Services].
+const HostModule = "host"
+
+// A Service is a function that the engine supplies to metered code.
+type Service struct {
+	Name string
+	Kind ServiceKind
+	Type wasm.FuncType
+}
+
+// A ServiceKind says what a [Service] does.
+type ServiceKind uint8
+
+// The kinds of services.
+const (
+	// CallHost runs any host function of one shape. It takes the arguments' slots,
+	// the fuel and the function's index, and gives the results' slots and the fuel.
+	// The fuel that it takes may be negative, and the fuel that it gives too.
+	CallHost ServiceKind = iota
+	// Refuel takes the fuel, which is negative, and gives more or stops the call.
+	Refuel
+	// GrowTable takes a count of elements and an index into [Plan.Tables], just
+	// before that table.grow runs. It stops the call if that would pass a cap.
+	GrowTable
+	// Bulk does a memory.copy or memory.fill of more than [BulkChunk] bytes. It takes
+	// their three operands, an index into [Plan.Memories], and 1 for a fill.
+	Bulk
+)
+
+// BulkChunk is the most that one instruction moves under [Options.Yield].
+const BulkChunk = 1 << 20
+
+var (
+	refuelService    = Service{Kind: Refuel, Type: wasm.FuncType{Params: i64s(1), Results: i64s(1)}}
+	growTableService = Service{Kind: GrowTable, Type: wasm.FuncType{Params: []wasm.ValType{wasm.I32, wasm.I32}}}
+	bulkService      = Service{Kind: Bulk, Type: wasm.FuncType{Params: slices.Repeat([]wasm.ValType{wasm.I32}, 5)}}
+)
+
+func hostService(t wasm.FuncType) Service {
+	return Service{Kind: CallHost, Type: wasm.FuncType{
+		Params:  append(slots(t.Params), wasm.I64, wasm.I64),
+		Results: append(slots(t.Results), wasm.I64),
+	}}
+}
+
+func (s Service) key() string { return string(wasm.AppendFuncType([]byte{byte(s.Kind)}, s.Type)) }
+
+// importService imports a service, unless the group has already.
+func (g *group) importService(s Service) {
+	key := s.key()
+	if _, ok := g.serviceFuncs[key]; ok {
+		return
+	}
+	index, ok := g.services[key]
+	if !ok {
+		index = len(g.plan.Services)
+		g.services[key], s.Name = index, strconv.Itoa(index)
+		g.plan.Services = append(g.plan.Services, s)
+	}
+	g.serviceFuncs[key] = g.addImport(HostModule, g.plan.Services[index].Name, wasm.Desc{Kind: wasm.KindFunc, Func: g.addType(s.Type)})
+}
+
+// service returns the function that imports a service.
+func (g *group) service(s Service) uint32 { return g.serviceFuncs[s.key()] }
+
+// addStub adds the function that stands for a host function in the group.
+func (g *group) addStub(host uint32) {
+	x, t := wasm.Extern{Kind: wasm.KindFunc, Unit: wasm.Host, Index: host}, g.hosts[host]
+	sig := g.signature(x)
+	g.indices[x] = g.addFunc(sig)
+	inRegisters := g.callee(x).inRegisters
+
+	a := newAssembler(len(sig.Params))
+	a.toSlots(t.Params, firstLocals(len(t.Params)))
+	if fuel := uint32(len(t.Params)); inRegisters {
+		a.LocalGet(fuel + 1).GlobalSet(g.room).LocalGet(fuel) // the host may call back in
+	} else {
+		a.GlobalGet(g.fuel)
+	}
+	a.I64Const(int64(host)).Call(g.service(hostService(t))).GlobalSet(g.fuel)
+	a.fromSlots(t.Results, a.spill(slots(t.Results)))
+	if inRegisters {
+		a.GlobalGet(g.fuel)
+	}
+	a.End()
+	g.setCode(g.indices[x], a, funcSites{})
+}
