@@ -52,7 +52,18 @@ func wrapDummy(t *testing.T, path string, w *wit.World) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	module := wasmTools(t, nil, "component", "embed", "--all-features", "--dummy-names", "legacy", "--world", w.ID(), path)
+	escaped := "%" + strings.NewReplacer(":", ":%", "/", "/%").Replace(w.ID())
+	module, err := tryWasmTools(t, nil, "component", "embed", "--all-features", "--dummy-names", "legacy", "--world", escaped, path)
+	if err != nil && strings.Contains(err.Error(), "empty record") {
+		// No component can hold such a type, so the reference refuses the whole package.
+		if _, err := wrap.Component(dummy(world).Encode(), world, wrap.Options{}); err != nil && !strings.Contains(err.Error(), "record") {
+			t.Errorf("%s: %v", w.ID(), err)
+		}
+		return
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, given := range []*schema.World{world, nil} {
 		out, err := wrap.Component(module, given, wrap.Options{})
 		if err != nil {

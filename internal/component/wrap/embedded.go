@@ -83,35 +83,52 @@ func (u *union) add(w *schema.World, encoding component.Encoding) error {
 	if u.world.Name == "" || len(u.world.Exports) == 0 && len(w.Exports) > 0 {
 		u.world.Name, u.world.Package, u.world.Version = w.Name, w.Package, w.Version
 	}
-	if err := u.addSide(&u.world.Imports, w.Imports, encoding); err != nil {
-		return err
-	}
-	return u.addSide(&u.world.Exports, w.Exports, encoding)
-}
-
-func (u *union) addSide(side *[]*schema.Interface, from []*schema.Interface, encoding component.Encoding) error {
-	for _, in := range from {
-		into := u.interfaces[sided{side, in.Name}]
-		if into == nil {
-			into = &schema.Interface{Name: in.Name}
-			u.interfaces[sided{side, in.Name}] = into
-			*side = append(*side, into)
-		}
-		if name, ok := u.addInterface(into, in, encoding); !ok {
-			return fmt.Errorf("%s differs from the one in an earlier section; generate all of the module's bindings from the same WIT",
-				text.Quote(exportName(in, name)))
+	imported := map[string]*schema.Interface{}
+	for _, in := range w.Imports {
+		imported[in.Name] = in
+		if _, err := u.addInterface(&u.world.Imports, in, encoding); err != nil {
+			return err
 		}
 	}
-	// The world's own types may now come from an interface that was added after them.
-	if n := slices.Index(*side, u.interfaces[sided{side, ""}]); n >= 0 {
-		own := (*side)[n]
-		*side = append(slices.Delete(*side, n, n+1), own)
+	// In WIT, an exported interface uses the exported copy of one that is on both
+	// sides, though the section may point at the imported copy. The world's own
+	// functions do mean that one, so they are translated first.
+	named, own := split(w.Exports)
+	for _, in := range slices.Concat(own, named) {
+		into, err := u.addInterface(&u.world.Exports, in, encoding)
+		if err != nil {
+			return err
+		}
+		if twin := imported[in.Name]; twin != nil && in.Name != "" {
+			for _, d := range twin.Types {
+				u.unify(keyOf(d), u.types[member{into, d.Name}])
+			}
+		}
 	}
+	// The world's own types may come from any interface.
+	u.world.Imports = slices.Concat(split(u.world.Imports))
+	u.world.Exports = slices.Concat(split(u.world.Exports))
 	return nil
 }
 
-// addInterface adds what into lacks, or returns a name on which the two disagree.
-func (u *union) addInterface(into, in *schema.Interface, encoding component.Encoding) (string, bool) {
+// split parts the interfaces with names from the one that holds a world's own items.
+func split(all []*schema.Interface) (named, own []*schema.Interface) {
+	return filter(all, func(in *schema.Interface) bool { return in.Name != "" }),
+		filter(all, func(in *schema.Interface) bool { return in.Name == "" })
+}
+
+// addInterface adds to one side what it lacks of in, and returns the union's copy.
+func (u *union) addInterface(side *[]*schema.Interface, in *schema.Interface, encoding component.Encoding) (*schema.Interface, error) {
+	into := u.interfaces[sided{side, in.Name}]
+	if into == nil {
+		into = &schema.Interface{Name: in.Name}
+		u.interfaces[sided{side, in.Name}] = into
+		*side = append(*side, into)
+	}
+	differs := func(name string) error {
+		return fmt.Errorf("%s differs from the one in an earlier section; generate all of the module's bindings from the same WIT",
+			text.Quote(exportName(in, name)))
+	}
 	for _, d := range in.Types {
 		k := u.translate(keyOf(d))
 		switch have, ok := u.types[member{into, d.Name}]; {
@@ -119,9 +136,9 @@ func (u *union) addInterface(into, in *schema.Interface, encoding component.Enco
 			u.types[member{into, d.Name}] = k
 			into.Types = append(into.Types, schema.TypeDef{Name: d.Name, Type: k.value, Resource: k.resource})
 		case !u.comparer.Types(have.value, k.value):
-			return d.Name, false
-		case !k.primitive():
-			u.same[keyOf(d)] = have
+			return nil, differs(d.Name)
+		default:
+			u.unify(keyOf(d), have)
 		}
 	}
 	for _, f := range in.Funcs {
@@ -131,10 +148,17 @@ func (u *union) addInterface(into, in *schema.Interface, encoding component.Enco
 			u.funcs[member{into, f.Name}], u.encodings[fn] = fn, encoding
 			into.Funcs = append(into.Funcs, fn)
 		case !u.comparer.Funcs(have, fn) || u.encodings[have] != encoding:
-			return f.Name, false
+			return nil, differs(f.Name)
 		}
 	}
-	return "", true
+	return into, nil
+}
+
+// unify makes k translate to the union's type to, if they are the same sort of thing.
+func (u *union) unify(k, to key) {
+	if !k.primitive() && to != (key{}) && (k.value == nil) == (to.value == nil) {
+		u.same[k] = to
+	}
 }
 
 // translate returns k in terms of the union's own types.

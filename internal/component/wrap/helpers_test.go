@@ -2,25 +2,88 @@ package wrap_test
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/wit"
 )
 
 func wasmTools(t *testing.T, stdin []byte, args ...string) []byte {
+	t.Helper()
+	out, err := tryWasmTools(t, stdin, args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+func tryWasmTools(t *testing.T, stdin []byte, args ...string) ([]byte, error) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), testenv.Tool(t, "wasm-tools"), args...)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("wasm-tools %v: %v\n%s", args, err, &stderr)
+		return nil, fmt.Errorf("wasm-tools %v: %w\n%s", args, err, &stderr)
 	}
-	return out
+	return out, nil
+}
+
+func parse(tb testing.TB, text string) *schema.World {
+	tb.Helper()
+	model, err := wit.Parse("test.wit", text, wit.Options{})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	w, err := model.World("")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	world, err := w.Schema()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return world
+}
+
+// dummy returns a module that imports and exports every function of a world.
+func dummy(world *schema.World) *wasm.Module {
+	m := &wasm.Module{Memories: []wasm.Limits{{Min: 1}}, Exports: []wasm.Export{{Name: "memory", Kind: wasm.KindMemory}}}
+	typeOf := func(params, results []schema.Core) uint32 {
+		var t wasm.FuncType
+		for _, c := range params {
+			t.Params = append(t.Params, wasm.ValType(c))
+		}
+		for _, c := range results {
+			t.Results = append(t.Results, wasm.ValType(c))
+		}
+		return m.AddType(t)
+	}
+	export := func(name string, typ uint32) {
+		m.Exports = append(m.Exports, wasm.Export{Name: name, Index: uint32(len(m.Imports) + len(m.Funcs))})
+		m.Funcs = append(m.Funcs, wasm.Func{Type: typ, Code: new(wasm.Code).Op(wasm.OpUnreachable).End().Bytes()})
+	}
+	for _, in := range world.Imports {
+		for _, f := range in.Funcs {
+			m.Imports = append(m.Imports, wasm.Import{Module: cmp.Or(in.Name, "$root"), Name: f.Name, Desc: wasm.Desc{Func: typeOf(f.Lowered())}})
+		}
+	}
+	for _, in := range world.Exports {
+		for _, f := range in.Funcs {
+			export(strings.TrimPrefix(in.Name+"#"+f.Name, "#"), typeOf(f.Lifted()))
+		}
+	}
+	four := slices.Repeat([]schema.Core{schema.CoreI32}, 4)
+	export("cabi_realloc", typeOf(four, four[:1]))
+	return m
 }
 
 func decode(t *testing.T, b []byte) *component.Plan {

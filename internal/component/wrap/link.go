@@ -207,4 +207,4 @@ func wrongSignature(what string, have, want wasm.FuncType, fn *schema.Func) erro
 	return fmt.Errorf("the module %s as %v, but %s needs %v; generate its bindings again", what, have, describe(fn), want)
 }
 
-func describe(fn *schema.Func) string { return "`" + text.Safe(fn.Name+": "+fn.String()) + "`" }
+func describe(fn *schema.Func) string { return "`" + text.Safe(fn.String()) + "`" }
