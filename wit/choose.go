@@ -36,15 +36,15 @@ func (m *Model) World(name string) (*World, error) {
 	case all == nil:
 		return nil, Errorf(Pos{}, "package `%s` has no world", m.Root.PackageName)
 	case name == "" && local == nil:
-		return nil, Errorf(Pos{}, "package `%s` has no world of its own; choose %s", m.Root.PackageName, quoteAll(foreign, "or"))
+		return nil, Errorf(Pos{}, "package `%s` has no world of its own; choose %s", m.Root.PackageName, oneOf(foreign))
 	case name == "":
-		return nil, Errorf(Pos{}, "package `%s` has %d worlds; choose %s", m.Root.PackageName, len(local), quoteAll(local, "or"))
+		return nil, Errorf(Pos{}, "package `%s` has %d worlds; choose %s", m.Root.PackageName, len(local), oneOf(local))
 	case found != nil:
 		ids := make([]string, len(found))
 		for i, w := range found {
 			ids[i] = w.ID()
 		}
-		return nil, Errorf(Pos{}, "`%s` is there in %d versions; choose %s", name, len(ids), quoteAll(ids, "or"))
+		return nil, Errorf(Pos{}, "`%s` is there in %d versions; choose %s", name, len(ids), oneOf(ids))
 	}
-	return nil, Errorf(Pos{}, "unknown world `%s`%s", name, cmp.Or(didYouMean(name, slices.Values(all)), "; choose "+quoteAll(all, "or")))
+	return nil, Errorf(Pos{}, "unknown world `%s`%s", name, cmp.Or(didYouMean(name, slices.Values(all)), "; choose "+oneOf(all)))
 }

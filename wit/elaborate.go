@@ -70,7 +70,10 @@ func (e *elaborator) itemFor(iface *Interface, side Side, user *WorldItem) *Worl
 	}
 	item := &WorldItem{Decl: Decl{Name: id, Pos: user.Pos}, Interface: iface}
 	if stated := e.stated[side].byName[id]; stated != nil {
-		item.Pos, item.since, item.notes = stated.Pos, stated.since, stated.Docs+"\n"+stated.notes
+		item.Pos, item.since, item.notes = stated.Pos, stated.since, stated.notes
+		if stated.Docs != "" {
+			item.notes = append([]string{stated.Docs}, stated.notes...)
+		}
 	}
 	return item
 }

@@ -24,7 +24,7 @@ type Error struct {
 // Errorf returns an error that points at pos, for tools that hold a model to
 // rules of their own.
 func Errorf(pos Pos, format string, args ...any) *Error {
-	const longest = 2000 // a name can be as long as its file
+	const longest = 2000 // a token can be as long as its file
 	return &Error{Pos: pos, Msg: harmless(clip(fmt.Sprintf(format, args...), longest))}
 }
 
@@ -74,15 +74,15 @@ func didYouMean(name string, choices iter.Seq[string]) string {
 	return "; did you mean `" + best + "`?"
 }
 
-// quoteAll returns "`a`, `b` and `c`", with the given word before the last.
-func quoteAll(names []string, conjunction string) string {
+// oneOf returns "`a`, `b` or `c`".
+func oneOf(names []string) string {
 	const most = 20
 	n := len(names) - 1
 	switch {
-	case n >= most:
-		return fmt.Sprintf("`%s` %s %d more", strings.Join(names[:most], "`, `"), conjunction, len(names)-most)
+	case n > most:
+		return fmt.Sprintf("`%s` or one of %d more", strings.Join(names[:most], "`, `"), len(names)-most)
 	case n > 0:
-		return fmt.Sprintf("`%s` %s `%s`", strings.Join(names[:n], "`, `"), conjunction, names[n])
+		return fmt.Sprintf("`%s` or `%s`", strings.Join(names[:n], "`, `"), names[n])
 	}
 	return "`" + names[0] + "`"
 }

@@ -90,6 +90,7 @@ func TestErrorText(t *testing.T) {
 			"   2 | \t/* é */ wrld w {}\n     | \t        ^"},
 		{"// \x1b[2J\a", "case.wit:1:4: WIT does not allow the control character U+001B\n   1 | // \ufffd[2J\ufffd\n     |    ^"},
 		{"// \u202eab", "case.wit:1:4: WIT does not allow U+202E, which changes the direction of text\n   1 | // \ufffdab\n     |    ^"},
+		{"// a\rb", "case.wit:1:1: this comment runs on past a carriage return, which does not end a line; save the file with LF or CRLF\n   1 | // a\ufffdb\n     | ^"},
 		{"// \u0149", "case.wit:1:4: WIT does not allow U+0149, which Unicode discourages\n   1 | // \u0149\n     |    ^"},
 		{"// caf\xe9", "case.wit:1:7: byte 0xE9 is not valid UTF-8; save the file as UTF-8\n   1 | // caf\ufffd\n     |       ^"},
 		{"p\x00a\x00", "case.wit:1:2: this file holds a zero byte, so it is UTF-16 or not text at all; save it as UTF-8\n   1 | p\ufffda\ufffd\n     |  ^"},

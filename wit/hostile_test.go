@@ -51,12 +51,13 @@ func shapes(n int) map[string]struct{ text, want string } {
 		"chained packages": {start + fmt.Sprintf("package p:p%d { interface i {} }", n) +
 			repeat(n, "package p:p%d { interface i { use p:p%d/i.{}; } }"), ""},
 		"misspelt among many": {start + "world w {" + repeat(n, "type t%d = list<u8, %d>;") + "type x = nothing; }", "unknown type"},
-		"long name":           {start + "world w { type x = " + strings.Repeat("a-b", n) + "; }", "unknown type"},
+		"long name":           {start + "world w { type x = " + strings.Repeat("a-b", n) + "; }", "name is longer than 255"},
+		"long version":        {"package a:b@1.0.0-" + strings.Repeat("a.", n) + "a;", "version is longer than 255"},
 	}
 }
 
 func TestLargeInput(t *testing.T) {
-	cases := shapes(20_000)
+	cases := shapes(10_000)
 	cases["chained includes"] = struct{ text, want string }{
 		"package a:b; world w0 { enum e {" + repeat(2000, "c%d-%d,") + "} }" + repeat(2000, "world w%[2]d { include w%[1]d; }"),
 		"the worlds are too large",

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/mod/semver"
+
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
 type tokenKind uint8
@@ -87,6 +89,9 @@ func (l *lexer) skipSpace() {
 		switch rest := l.rest(); {
 		case strings.HasPrefix(rest, "//"):
 			comment, _, _ = strings.Cut(rest, "\n")
+			if strings.Contains(strings.TrimSpace(comment), "\r") {
+				fail(l.pos(), "this comment runs on past a carriage return, which does not end a line; save the file with LF or CRLF")
+			}
 		case strings.HasPrefix(rest, "/*"):
 			comment = l.blockComment()
 		default:
@@ -205,6 +210,9 @@ func (l *lexer) version() string {
 	if v == "" {
 		fail(pos, "expected a version such as `1.0.0`, found %s", l.tok)
 	}
+	if len(v) > maxName {
+		fail(pos, "this version is longer than %d characters", maxName)
+	}
 	if !validVersion(v) {
 		fail(pos, "`%s` is not a version: write three numbers with no leading zeros, such as `1.0.0` or `0.2.0-rc.1`", v)
 	}
@@ -215,13 +223,12 @@ func (l *lexer) version() string {
 
 func validVersion(v string) bool {
 	core, _, _ := strings.Cut(strings.ReplaceAll(v, "+", "-"), "-")
-	numbers := strings.Split(core, ".")
-	for _, n := range numbers {
+	for n := range strings.SplitSeq(core, ".") {
 		if _, err := strconv.ParseUint(n, 10, 64); err != nil {
 			return false
 		}
 	}
-	return len(numbers) == 3 && semver.IsValid("v"+v)
+	return schema.ValidVersion(v)
 }
 
 func compareVersions(a, b string) int { return semver.Compare("v"+a, "v"+b) }

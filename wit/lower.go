@@ -41,6 +41,9 @@ const (
 // the world.
 type Lowered struct {
 	World *schema.World
+	// Warnings point at types with no members. Older WIT allows them and they have
+	// a layout, but a component cannot hold one, so no mod can use them.
+	Warnings []*Error
 
 	source     *World
 	exported   map[*Interface]bool
@@ -157,10 +160,13 @@ func (l *Lowered) lowerInterface(item *WorldItem, side Side) *schema.Interface {
 		out.Since = later(out.Since, l.since(in.Gate, in.Package))
 		out.Annotations = slices.Concat(out.Annotations, in.Annotations())
 	}
+	names := nameSet{} // WIT lets a resource and its function share a name, but a component does not
 	for _, t := range in.Types {
+		names.add("name", t.ident())
 		out.Types = append(out.Types, l.lowerTypeDef(t, side))
 	}
 	for _, f := range in.Funcs {
+		names.add("function", ident{f.ComponentName(), f.Pos})
 		out.Funcs = append(out.Funcs, l.lowerFunc(f, side))
 	}
 	l.interfaces[sided[Interface]{in, side}] = out
@@ -219,6 +225,8 @@ func (l *Lowered) lowerType(t *Type, side Side) *schema.Type {
 		fail(t.Pos, "this type nests more than %d deep, which a component cannot hold", maxTypeDepth)
 	case out.Size() >= schema.MaxSize:
 		fail(t.Pos, "a value of this type takes %d MiB or more, which a component cannot hold", schema.MaxSize>>20)
+	case len(t.Fields) == 0 && (t.Kind == Record || t.Kind == Tuple || t.Kind == Flags):
+		l.Warnings = append(l.Warnings, Errorf(t.Pos, "a component cannot hold an empty `%s`, so no mod can use this; give it a member", t.Kind))
 	}
 	l.types[sided[Type]{t, side}] = out
 	return out

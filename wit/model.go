@@ -72,13 +72,13 @@ type Decl struct {
 
 	// notes are comments that are not Docs but may hold annotations, which must
 	// never be lost in silence: those after a gate, for instance.
-	notes string
+	notes []string
 }
 
 // Annotations returns the lines of the doc comment that have the form "@name text".
 func (d *Decl) Annotations() []schema.Annotation {
 	var all []schema.Annotation
-	for line := range strings.Lines(d.Docs + "\n" + d.notes) {
+	for line := range strings.Lines(d.Docs + "\n" + strings.Join(d.notes, "\n")) {
 		// The lines of a block comment often start with a star.
 		line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "*"))
 		if words := strings.Fields(line); len(words) > 0 && len(words[0]) > 1 && line[0] == '@' {

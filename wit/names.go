@@ -5,6 +5,10 @@ import (
 	"strings"
 )
 
+// maxName bounds a name or a version, each of which is repeated in the full names
+// of all that it qualifies.
+const maxName = 255
+
 // validLabel reports whether name is words joined by hyphens, each all in one
 // case, with a letter first.
 func validLabel(name string) bool {
@@ -44,16 +48,6 @@ type nameSet map[string]ident
 
 // add refuses a name that clashes with one before it. what says what it names.
 func (s nameSet) add(what string, id ident) {
-	if first, clash := s.insert(id); clash {
-		if first.pos.src == id.pos.src && first.pos.offset > id.pos.offset && first.name != id.name {
-			first, id = id, first
-		}
-		fail(id.pos, "%s", clashMessage(what, id, first))
-	}
-}
-
-// insert adds a name, unless it clashes with one before it, which it then returns.
-func (s nameSet) insert(id ident) (first ident, clash bool) {
 	key := strings.ToLower(id.name)
 	if _, member, ok := strings.Cut(key, "]"); ok && !strings.HasPrefix(key, "[constructor]") {
 		key = member
@@ -61,18 +55,18 @@ func (s nameSet) insert(id ident) (first ident, clash bool) {
 			key = name
 		}
 	}
-	if first, clash = s[key]; !clash {
-		s[key] = id
+	if first, clash := s[key]; clash {
+		failClash(what, id, first)
 	}
-	return first, clash
+	s[key] = id
 }
 
-func clashMessage(what string, id, first ident) string {
+func failClash(what string, id, other ident) {
 	switch {
-	case id.name == first.name:
-		return "duplicate " + what + " `" + id.name + "`; the other is at " + first.pos.String()
-	case strings.EqualFold(id.name, first.name):
-		return what + " `" + id.name + "` differs only in case from `" + first.name + "` at " + first.pos.String()
+	case id.name == other.name:
+		fail(id.pos, "duplicate %s `%s`; the other is at %s", what, id.name, other.pos)
+	case strings.EqualFold(id.name, other.name):
+		fail(id.pos, "%s `%s` differs only in case from `%s` at %s", what, id.name, other.name, other.pos)
 	}
-	return what + " `" + id.name + "` clashes with `" + first.name + "` at " + first.pos.String()
+	fail(id.pos, "%s `%s` clashes with `%s` at %s", what, id.name, other.name, other.pos)
 }

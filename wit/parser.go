@@ -62,7 +62,7 @@ func (p *parser) unexpected(wanted ...string) {
 	if p.tok.kind == tokenName {
 		hint = didYouMean(p.tok.text, slices.Values(wanted))
 	}
-	fail(p.tok.pos, "expected %s, found %s%s", quoteAll(wanted, "or"), p.tok, hint)
+	fail(p.tok.pos, "expected %s, found %s%s", oneOf(wanted), p.tok, hint)
 }
 
 // list reads items up to the closing symbol. A comma may follow the last.
@@ -83,6 +83,9 @@ func (p *parser) ident() ident {
 		fail(p.tok.pos, "expected a name, found %s", p.tok)
 	}
 	name := strings.TrimPrefix(p.tok.text, "%")
+	if len(name) > maxName {
+		fail(p.tok.pos, "this name is longer than %d characters", maxName)
+	}
 	if !validLabel(name) {
 		failLabel(name, p.tok.pos)
 	}
@@ -111,6 +114,11 @@ func (p *parser) packageHeader() *block {
 	return b
 }
 
+const (
+	externalID          = "external-id"
+	misplacedExternalID = "`@external-id` belongs on an import, an export, or an item of an interface"
+)
+
 // attributes reads the comments and gates before an item. It also returns where
 // each attribute is.
 func (p *parser) attributes() (Decl, map[string]Pos) {
@@ -126,7 +134,9 @@ func (p *parser) attributes() (Decl, map[string]Pos) {
 		}
 		seen[id.name] = id.pos
 		p.attribute(id, &d)
-		d.notes += p.tok.docs() + "\n"
+		if note := p.tok.docs(); note != "" {
+			d.notes = append(d.notes, note)
+		}
 	}
 	switch g := d.Gate; {
 	case g.Since != "" && g.Feature != "":
@@ -156,13 +166,13 @@ func (p *parser) attribute(id ident, d *Decl) {
 	case "unstable":
 		argument("feature")
 		d.Gate.Feature = p.ident().name
-	case "external-id":
+	case externalID:
 		if p.expect("("); p.tok.kind != tokenString {
 			fail(p.tok.pos, "expected a string, found %s", p.tok)
 		}
 		d.ExternalID = p.next().text
 	default:
-		hint := didYouMean(id.name, slices.Values([]string{"since", "deprecated", "unstable", "external-id"}))
+		hint := didYouMean(id.name, slices.Values([]string{"since", "deprecated", "unstable", externalID}))
 		if hint == "" {
 			hint = "; an annotation goes in a doc comment: `/// @" + id.name + "`"
 		}
@@ -173,8 +183,8 @@ func (p *parser) attribute(id ident, d *Decl) {
 
 func (p *parser) packageItem() *item {
 	decl, attributes := p.attributes()
-	if pos, ok := attributes["external-id"]; ok {
-		fail(pos, "`@external-id` belongs on an import, an export, or an item of an interface")
+	if pos, ok := attributes[externalID]; ok {
+		fail(pos, misplacedExternalID)
 	}
 	it := &item{Decl: decl}
 	switch {
@@ -203,7 +213,11 @@ func (p *parser) body(fill func(*item)) []*item {
 	var items []*item
 	for p.expect("{"); !p.eat("}"); {
 		it := &item{}
-		it.Decl, _ = p.attributes()
+		var attributes map[string]Pos
+		it.Decl, attributes = p.attributes()
+		if pos, ok := attributes[externalID]; ok && p.is("include") {
+			fail(pos, misplacedExternalID)
+		}
 		fill(it)
 		items = append(items, it)
 	}

@@ -28,21 +28,6 @@ type unit struct {
 	entered  bool // by a dependency that is still being resolved
 }
 
-// A symbol is an interface or a world at the top level of a package.
-type symbol struct {
-	*item
-	index int
-	file  *file
-	iface *Interface
-	world *World
-}
-
-// A file is the scope of a block's top-level `use`s.
-type file struct {
-	*unit
-	uses map[string]path
-}
-
 func newResolver(opts Options) *resolver {
 	return &resolver{opts: opts, units: map[PackageName]*unit{}, scopes: map[*Interface]*scope{}}
 }
@@ -87,11 +72,11 @@ func (r *resolver) resolveAll() {
 		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name),
 			compareVersions(a.Version, b.Version), strings.Compare(a.Version, b.Version))
 	}) {
-		r.resolveWithDependencies(u)
+		r.resolvePackage(u)
 	}
 }
 
-func (r *resolver) resolveWithDependencies(u *unit) {
+func (r *resolver) resolvePackage(u *unit) {
 	if u.resolved {
 		return
 	}
@@ -99,20 +84,13 @@ func (r *resolver) resolveWithDependencies(u *unit) {
 	for _, b := range u.blocks {
 		for _, it := range b.items {
 			it.eachPath(func(p path, _ itemKind) {
-				if !p.foreign() {
-					return
+				if p.foreign() {
+					r.resolveDependency(u, p)
 				}
-				dep := r.dependency(p)
-				switch {
-				case dep == u:
-					fail(p.start, "package `%s` cannot depend on itself; write just `%s`", p.pkg, p.name)
-				case dep.entered:
-					fail(p.start, "package `%s` depends on itself, by way of `%s`", p.pkg, u.PackageName)
-				}
-				dep.entered = true
-				r.resolveWithDependencies(dep)
-				dep.entered = false
 			})
+			if it.kind == useItem && it.path.foreign() {
+				r.require(r.lookup(nil, it.path, interfaceItem), it.path)
+			}
 		}
 	}
 	for _, sym := range symbols {
@@ -128,15 +106,21 @@ func (r *resolver) resolveWithDependencies(u *unit) {
 			}
 		}
 	}
-	for _, b := range u.blocks {
-		for _, it := range b.items {
-			if it.kind == useItem && it.path.foreign() {
-				r.require(r.lookup(nil, it.path, interfaceItem), it.path)
-			}
-		}
-	}
 	u.resolved = true
 	r.packages = append(r.packages, u.Package)
+}
+
+func (r *resolver) resolveDependency(of *unit, p path) {
+	dep := r.dependency(p)
+	switch {
+	case dep == of:
+		fail(p.start, "package `%s` cannot depend on itself; write just `%s`", p.pkg, p.name)
+	case dep.entered:
+		fail(p.start, "package `%s` depends on itself, by way of `%s`", p.pkg, of.PackageName)
+	}
+	dep.entered = true
+	r.resolvePackage(dep)
+	dep.entered = false
 }
 
 // dependency returns the package that a foreign path leads into.
@@ -157,89 +141,9 @@ func (r *resolver) dependency(p path) *unit {
 	}
 	hint := cmp.Or(didYouMean(p.pkg.String(), slices.Values(all)), "; put its WIT in `deps/`, and load the folder that holds `deps/`")
 	if slices.Sort(versions); versions != nil {
-		hint = "; did you mean " + quoteAll(versions, "or") + "?"
+		hint = "; did you mean " + oneOf(versions) + "?"
 	}
 	panic(Errorf(p.start, "unknown package `%s`%s", p.pkg, hint))
-}
-
-// declare names the package's interfaces and worlds, and returns them, each after
-// those that it mentions.
-func (u *unit) declare() []*symbol {
-	clear(u.symbols) // a cycle of packages comes back here once before it is caught
-	var symbols []*symbol
-	files := make([]*file, len(u.blocks))
-	for i, b := range u.blocks {
-		files[i] = &file{u, map[string]path{}}
-		inFile := map[string]*item{}
-		for _, it := range b.items {
-			first := inFile[it.Name]
-			if sym := u.symbols[it.Name]; sym != nil && it.kind != useItem {
-				first = sym.item
-			}
-			if first != nil {
-				fail(it.Pos, "%s", clashMessage("name", it.ident(), first.ident()))
-			}
-			if inFile[it.Name] = it; it.kind == useItem {
-				files[i].uses[it.Name] = it.path
-				continue
-			}
-			u.symbols[it.Name] = &symbol{item: it, file: files[i]}
-			symbols = append(symbols, u.symbols[it.Name])
-		}
-	}
-	for i, b := range u.blocks {
-		for _, it := range b.items {
-			if it.kind == useItem && !it.path.foreign() {
-				files[i].find(it.path)
-			}
-		}
-	}
-
-	// With interfaces first, the order of worlds depends only on their includes.
-	slices.SortStableFunc(symbols, func(a, b *symbol) int { return cmp.Compare(a.kind, b.kind) })
-	for i, sym := range symbols {
-		sym.index = i
-	}
-	edges := make([][]edge, len(symbols))
-	for i, sym := range symbols {
-		sym.eachPath(func(p path, want itemKind) {
-			if p = sym.file.expand(p); !p.foreign() {
-				to := sym.file.find(p)
-				to.mustBe(want, p)
-				if to.file == sym.file {
-					p.pos = to.Pos
-				}
-				edges[i] = append(edges[i], edge{to.index, p.pos})
-			}
-		})
-	}
-	order, cycle := dependencyOrder(edges)
-	if cycle != nil {
-		fail(cycle.pos, "`%s` depends on itself", symbols[cycle.to].Name)
-	}
-	sorted := make([]*symbol, len(order))
-	for i, index := range order {
-		sorted[i] = symbols[index]
-	}
-	return sorted
-}
-
-// expand replaces a name that a top-level `use` gave with the path that it stands for.
-func (f *file) expand(p path) path {
-	if used, ok := f.uses[p.name]; ok && !p.foreign() {
-		p.name, p.pkg = used.name, used.pkg
-	}
-	return p
-}
-
-// find returns the interface or world that an expanded, bare path names.
-func (f *file) find(p path) *symbol {
-	sym := f.symbols[p.name]
-	if sym == nil {
-		choices := slices.AppendSeq(slices.Collect(maps.Keys(f.symbols)), maps.Keys(f.uses))
-		fail(p.pos, "unknown interface or world `%s`%s", p.name, didYouMean(p.name, slices.Values(choices)))
-	}
-	return sym
 }
 
 // lookup returns the interface or world that an expanded path names.
@@ -254,14 +158,6 @@ func (r *resolver) lookup(in *file, p path, want itemKind) *symbol {
 	}
 	sym.mustBe(want, p)
 	return sym
-}
-
-var symbolKinds = map[itemKind]string{interfaceItem: "an interface", worldItem: "a world"}
-
-func (s *symbol) mustBe(want itemKind, at path) {
-	if s.kind != want {
-		fail(at.pos, "`%s` is %s, not %s", at, symbolKinds[s.kind], symbolKinds[want])
-	}
 }
 
 // require refuses a mention of an interface or world whose feature is off.

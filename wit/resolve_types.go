@@ -162,7 +162,7 @@ func checkFields(t *Type) {
 	if !ok {
 		return
 	}
-	if len(t.Fields) == 0 && t.Kind != Record {
+	if len(t.Fields) == 0 && (t.Kind == Variant || t.Kind == Enum) {
 		fail(t.Pos, "%s `%s` needs at least one %s", t.Kind, t.Name, what)
 	}
 	checkDistinct(what, t.Fields)
@@ -242,12 +242,13 @@ func (s *scope) failUnknown(ref *Type, choices []string) {
 func (s *scope) resolveResourceFuncs(t *Type) []*Func {
 	members := nameSet{}
 	for _, f := range t.Funcs {
-		if f.Kind != Constructor {
-			members.add("function", f.ident())
+		id := f.ident()
+		if f.Kind == Constructor {
+			id.name = f.ComponentName() // a method may be named %constructor
 		}
+		members.add("function", id)
 	}
 	t.Funcs = slices.DeleteFunc(t.Funcs, func(f *Func) bool {
-		s.names.add("function", ident{f.ComponentName(), f.Pos})
 		if !s.resolveFunc(f) {
 			return true
 		}

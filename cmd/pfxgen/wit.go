@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -71,25 +73,44 @@ With --world it lists only that world, and refuses it for such a feature.`,
 				if err != nil {
 					return err
 				}
-				if _, err := world.Lower(); err != nil {
+				worlds = []*wit.World{world}
+			}
+			for _, world := range worlds {
+				if err := checkWorld(cmd.ErrOrStderr(), world, flags.world != ""); err != nil {
 					return err
 				}
-				worlds = []*wit.World{world}
 			}
 			out := cmd.OutOrStdout()
 			fmt.Fprintf(out, "package %s: %s, %s\n", model.Root.PackageName,
 				countOf(len(model.Root.Interfaces), "interface"), countOf(len(model.Root.Worlds), "world"))
 			for _, world := range worlds {
 				fmt.Fprintf(out, "world %s: %s, %s\n", world.Name, countOf(len(world.Imports), "import"), countOf(len(world.Exports), "export"))
-				if _, err := world.Lower(); err != nil {
-					fmt.Fprintln(cmd.ErrOrStderr(), "warning:", err)
-				}
 			}
 			return nil
 		},
 	}
 	flags.register(cmd)
 	return cmd
+}
+
+// checkWorld prints a world's warnings. A feature that is off is only one of them
+// unless the world was chosen, since the game may use another in the package.
+func checkWorld(stderr io.Writer, world *wit.World, chosen bool) error {
+	const most = 10
+	var warnings []*wit.Error
+	lowered, err := world.Lower()
+	switch refusal, _ := errors.AsType[*wit.Error](err); {
+	case err == nil:
+		warnings = lowered.Warnings
+	case !chosen && refusal != nil && refusal.Feature != "":
+		warnings = []*wit.Error{refusal}
+	default:
+		return err
+	}
+	for _, warning := range warnings[:min(len(warnings), most)] {
+		fmt.Fprintln(stderr, "warning:", warning)
+	}
+	return nil
 }
 
 func newWitDiffCommand() *cobra.Command {

@@ -37,23 +37,33 @@ type matcher struct {
 func mismatches(game, mod *schema.World) []mismatch {
 	m := &matcher{game: game, mod: mod, resources: map[*schema.Resource]*schema.Resource{}}
 	m.types.SameResource = func(game, mod *schema.Resource) bool { return m.resources[mod] == game }
+	offered, made := byBaseName(game.Imports), byBaseName(mod.Exports)
 	for _, wanted := range mod.Imports {
-		m.checkImport(wanted, counterpart(wanted, mod, game, game.Imports))
+		m.checkImport(wanted, counterpart(wanted, mod, game, offered))
 	}
 	for _, wanted := range game.Exports {
-		m.checkExport(wanted, counterpart(wanted, game, mod, mod.Exports))
+		m.checkExport(wanted, counterpart(wanted, game, mod, made))
 	}
 	return m.found
 }
 
-// counterpart returns the interface that stands for one of from's in list, which
-// belongs to the world to.
-func counterpart(i *schema.Interface, from, to *schema.World, list []*schema.Interface) *schema.Interface {
-	found := schema.FindInterface(list, i.Name)
+// byBaseName gathers the versions of each interface.
+func byBaseName(list []*schema.Interface) map[string][]*schema.Interface {
+	versions := map[string][]*schema.Interface{}
+	for _, i := range list {
+		base, _, _ := strings.Cut(i.Name, "@")
+		versions[base] = append(versions[base], i)
+	}
+	return versions
+}
+
+// counterpart returns the interface that stands for one of from's among those of to.
+func counterpart(i *schema.Interface, from, to *schema.World, among map[string][]*schema.Interface) *schema.Interface {
 	base, version, _ := strings.Cut(i.Name, "@")
+	found := schema.FindInterface(among[base], i.Name)
 	if found == nil && version == from.Version && to.Version != "" && version != "" && strings.HasPrefix(base, from.Package+"/") {
 		// Only the worlds' versions keep the two apart, which the report says once.
-		return schema.FindInterface(list, base+"@"+to.Version)
+		return schema.FindInterface(among[base], base+"@"+to.Version)
 	}
 	return found
 }
