@@ -69,6 +69,15 @@ func (m Meta) Annotation(name string) (text string, ok bool) {
 	return "", false
 }
 
+// Qualify returns the name of one of the interface's functions or types together
+// with its own, as "my-game:play/game@0.1.0#seed".
+func (i *Interface) Qualify(name string) string {
+	if i.Name == "" {
+		return name
+	}
+	return i.Name + "#" + name
+}
+
 // Func returns the function with the given name, or nil.
 func (i *Interface) Func(name string) *Func {
 	if n := slices.IndexFunc(i.Funcs, func(f *Func) bool { return f.Name == name }); n >= 0 {

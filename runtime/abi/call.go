@@ -1,0 +1,143 @@
+package abi
+
+import (
+	"context"
+
+	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// A Call is one crossing of the boundary, as generated code sees it: the core
+// values that cross, and the memory and handles that they point into.
+//
+// To call an export, lower the arguments, [Call.Invoke], and lift the result.
+// To serve an import, lift the arguments, [Call.Begin], and lower the result.
+//
+// Its methods do not return errors. The first fault is kept, after which lifts
+// give zero values and lowers write nothing, and it is reported by Begin or at
+// the call's end. So lowering always runs to its end, and each resource that
+// the game gives away lands in a table, to be dropped if the mod stops.
+type Call struct {
+	// Flat holds the core parameters, and then the core results.
+	Flat []uint64
+
+	mem []byte
+	err error
+
+	// in is nil if the Call is a heap: memory that Go owns, laid out as a mod's
+	// would be. A [Value] lives in one.
+	in     *Instance
+	fn     *function
+	comp   *componentState
+	memory *engine.Memory
+	core   *engine.Func      // of an export, unless it is a built-in
+	serve  func(*Call) error // an import of the game's
+	real   *Call             // what a heap stands in for, when there is a hook
+
+	// lowered is whether the mod is the caller. It then pays for the result.
+	lowered bool
+	// lifted counts the bytes of string and list that have left the mod.
+	lifted  uint64
+	result  uint64   // the core result, for post-return
+	borrows int      // lent to the callee and not yet dropped
+	lent    []loan   // to be returned at the call's end
+	handles []Handle // that a heap's handles index
+
+	scratch [4 + engine.SpareSlots]uint64
+}
+
+func (in *Instance) newCall(fn *function) *Call {
+	c := &Call{in: in, fn: fn, comp: &in.components[fn.Instance]}
+	if fn.Memory != nil {
+		c.memory = in.box.Memory(*fn.Memory)
+	}
+	if fn.core != 0 {
+		flat, _ := fn.params.Flat()
+		c.Flat = make([]uint64, max(len(flat), schema.MaxFlatResults)+engine.SpareSlots)
+	}
+	if fn.core > 0 {
+		c.core = in.box.Func(int(fn.core - 1))
+	}
+	return c
+}
+
+// fail keeps the call's first fault.
+func (c *Call) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+	c.mem = nil
+}
+
+// resume follows anything that ran the mod's code, which may have moved its memory.
+func (c *Call) resume(err error) {
+	switch {
+	case err != nil:
+		c.fail(err)
+	case c.memory != nil:
+		c.mem = c.memory.Bytes()
+	}
+}
+
+// Invoke runs the export.
+func (c *Call) Invoke() {
+	switch {
+	case c.err != nil:
+	case c.core != nil:
+		c.resume(c.core.Call(c.Flat))
+	case c.real != nil:
+		c.invokeHooked()
+	default:
+		c.resume(c.in.callCore(c.fn.core, c.Flat))
+	}
+	c.result = c.Flat[0]
+}
+
+// Finish ends a call to an export, once its result is lifted, and returns its
+// first fault. A [Callee]'s Leave calls it.
+func (c *Call) Finish() error {
+	if c.in == nil {
+		return c.err
+	}
+	if c.borrows != 0 {
+		c.fail(Violation("a borrowed handle was not dropped before the call's end"))
+	}
+	if c.fn.postReturn != 0 && c.err == nil {
+		c.scratch[0] = c.result
+		c.resume(c.in.callPinned(c.comp, c.fn.postReturn, c.scratch[:]))
+	}
+	c.delivered()
+	c.returnLoans()
+	return c.err
+}
+
+// Begin marks the point at which an import has its arguments. It returns the
+// context for the game's function, or the fault that means it must not run.
+func (c *Call) Begin() (context.Context, error) {
+	if c.err != nil {
+		return nil, c.err
+	}
+	if c.in == nil {
+		return c.real.in.Supervisor.Context(), nil
+	}
+	c.delivered()
+	return c.in.Supervisor.Context(), nil
+}
+
+// delivered notes that what was lifted has reached the game.
+func (c *Call) delivered() {
+	c.lifted = 0
+	if len(c.in.orphans) > 0 && c.err == nil {
+		c.in.orphans = c.in.orphans[:0]
+	}
+}
+
+// charge takes fuel for a string or list, and reports whether it may cross.
+func (c *Call) charge(bytes uint64) bool {
+	if c.in != nil && c.err == nil {
+		if err := c.in.Charge(bytes); err != nil {
+			c.fail(err)
+		}
+	}
+	return c.err == nil
+}

@@ -1,0 +1,178 @@
+package abi
+
+import (
+	"context"
+
+	"github.com/pfx-mod/pfx/internal/engine"
+)
+
+// maxNesting bounds the calls in progress between a mod's components and to its
+// destructors, each of which holds a native stack of its own.
+const maxNesting = 1000
+
+// An Instance is a running component. It serves one goroutine at a time, and
+// after any error it is good only for [Instance.Close].
+type Instance struct {
+	box *engine.Sandbox
+	Config
+	prog *Program
+
+	// A mod is never re-entered, so each export and each of the game's imports
+	// keeps one Call, made at its first use.
+	exports, imports []*Call
+
+	components []componentState
+	held       table  // the mod's resources that the game holds
+	serial     uint64 // of the last handle given to the game
+	handles    int    // in all the tables
+	// orphans are resources that have left a table and not yet reached the game.
+	orphans []entry
+	nesting int
+}
+
+type componentState struct {
+	handles table
+	// pinned is set while realloc or post-return runs, which may not call out.
+	pinned bool
+}
+
+// A Config is what an [Instance] needs from whoever runs it.
+type Config struct {
+	Imports    Imports
+	Supervisor Supervisor
+	// Callee is how the handles that the game receives reach the instance.
+	Callee Callee
+	Hook   Hook // may be nil
+
+	Limits     engine.Limits
+	MaxHandles int
+}
+
+// A Supervisor watches over an instance's calls.
+type Supervisor interface {
+	// Context returns the context to give an import.
+	Context() context.Context
+	// Poll is called after each built-in or import, and at intervals in code
+	// that was compiled to yield. An error ends the call.
+	Poll() error
+}
+
+// A Callee is a mod as generated code sees it.
+type Callee interface {
+	// Enter begins a call to the API's export of that number, or to none for
+	// [NoExport]. Unless it fails, Leave must follow.
+	Enter(ctx context.Context, export int) (*Call, error)
+	// Leave ends the call. If it fails, what was lifted must not be used.
+	Leave(c *Call) error
+	// Has reports whether the mod has the export.
+	Has(export int) bool
+}
+
+// NoExport enters a mod without calling one of its exports.
+const NoExport = -1
+
+// NewInstance returns an instance that has yet to be given fuel and started.
+func (p *Program) NewInstance(cfg Config) (*Instance, error) {
+	calls := make([]*Call, len(p.exports)+len(p.builtins))
+	in := &Instance{
+		Config: cfg, prog: p,
+		exports: calls[:len(p.exports)], imports: calls[len(p.exports):],
+		components: make([]componentState, len(p.plan.Instances)),
+	}
+	var err error
+	if in.box, err = p.code.NewSandbox(cfg.Limits, (*host)(in)); err != nil {
+		return nil, err
+	}
+	return in, nil
+}
+
+// Start makes the core instances and runs their start functions.
+func (in *Instance) Start() error {
+	for unit := range in.prog.plan.Graph.Units {
+		if err := in.box.Start(unit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close frees the instance's memory, and then drops the game's resources that
+// it held. It returns the first error from those drops, having tried them all.
+func (in *Instance) Close() (err error) {
+	in.box.Close()
+	owned := in.orphans
+	for i := range in.components {
+		owned = append(owned, in.components[i].handles.entries...)
+	}
+	owned = append(owned, in.held.entries...)
+	in.orphans, in.components, in.held, in.Hook = nil, nil, table{}, nil
+	for _, e := range owned {
+		if e.res != nil && e.res.instance < 0 && e.scope == nil {
+			if dropErr := in.dropGames(e); err == nil {
+				err = dropErr
+			}
+		}
+	}
+	return err
+}
+
+// Sandbox returns the core instances, and so the fuel and the memories.
+func (in *Instance) Sandbox() *engine.Sandbox { return in.box }
+
+// Charge takes n fuel, and returns [ErrFuel] if the instance has overspent.
+func (in *Instance) Charge(n uint64) error {
+	left := in.box.Fuel()
+	if left < 0 || n > uint64(left) {
+		in.box.SetFuel(-1)
+		return ErrFuel
+	}
+	in.box.SetFuel(left - int64(n))
+	return nil
+}
+
+// SetHook puts h in the way of later calls. Nil takes it away.
+func (in *Instance) SetHook(h Hook) {
+	in.Hook = h
+	clear(in.exports)
+	clear(in.imports)
+}
+
+// Export returns the Call for the API's export of that number, ready for its
+// arguments, or nil if the component does not have it.
+func (in *Instance) Export(export int) *Call {
+	if uint(export) < uint(len(in.exports)) && in.exports[export] != nil {
+		return in.exports[export]
+	}
+	return in.newExport(export)
+}
+
+func (in *Instance) newExport(export int) *Call {
+	if export == NoExport {
+		return &Call{in: in, fn: &function{}}
+	}
+	if !in.prog.Has(export) {
+		return nil
+	}
+	c := in.newCall(in.prog.exports[export])
+	if in.Hook != nil {
+		return stage(c)
+	}
+	in.exports[export] = c
+	return c
+}
+
+// callCore calls a core function. stack has [engine.SpareSlots] to spare.
+func (in *Instance) callCore(f coreFunc, stack []uint64) error {
+	if f > 0 {
+		return in.box.Func(int(f - 1)).Call(stack)
+	}
+	return (*host)(in).CallHost(int(-f-1), stack)
+}
+
+// callPinned calls a realloc or post-return function of the component.
+func (in *Instance) callPinned(comp *componentState, f coreFunc, stack []uint64) error {
+	comp.pinned = true
+	err := in.callCore(f, stack)
+	comp.pinned = false
+	return err
+}

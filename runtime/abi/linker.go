@@ -1,0 +1,109 @@
+package abi
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// A Linker holds the game's side of its API: a Go function for each import. T
+// is the game's state for one mod. Each interface's generated AddToLinker fills
+// it in. The zero Linker is empty, and a Linker is safe for concurrent use.
+type Linker[T any] struct {
+	mu    sync.RWMutex
+	funcs map[*schema.Func]func(T, *Call) error
+	drops map[*schema.Resource]func(context.Context, T, uint64) error
+}
+
+// Func defines the import f, for generated code. fn lifts its arguments from
+// the Call, calls [Call.Begin], does its work and lowers its result.
+func (l *Linker[T]) Func(f *schema.Func, fn func(state T, c *Call) error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.funcs == nil {
+		l.funcs = map[*schema.Func]func(T, *Call) error{}
+	}
+	l.funcs[f] = fn
+}
+
+// Dynamic defines the import f without generated code. fn returns the zero
+// Value if f has no result, and an error to stop the mod.
+func (l *Linker[T]) Dynamic(f *schema.Func, fn func(ctx context.Context, state T, args []Value) (Value, error)) {
+	l.Func(f, func(state T, c *Call) error {
+		args := c.liftValue(c.fn.params, c.paramsIn())
+		ctx, err := c.Begin()
+		if err != nil {
+			return err
+		}
+		result, err := fn(ctx, state, args.Items())
+		if err != nil {
+			return err
+		}
+		c.lowerResult(result)
+		return nil
+	})
+}
+
+// Drop defines what happens to one of the game's resources when the mod that
+// owns it drops it, or stops. id is the integer that the game picked for it.
+func (l *Linker[T]) Drop(r *schema.Resource, fn func(ctx context.Context, state T, id uint64) error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.drops == nil {
+		l.drops = map[*schema.Resource]func(context.Context, T, uint64) error{}
+	}
+	l.drops[r] = fn
+}
+
+// Check returns an error that names the first of api's imports left undefined.
+func (l *Linker[T]) Check(api schema.World) error {
+	l.mu.RLock()
+	defer l.mu.RUnlock()
+	missing := func(i *schema.Interface, name string) error {
+		return fmt.Errorf("the `%s` API imports `%s`, but the game has not registered it; "+
+			"call that interface's AddToLinker before loading mods", api.Name, i.Qualify(name))
+	}
+	for _, i := range api.Imports {
+		for _, f := range i.Funcs {
+			if l.funcs[f] == nil {
+				return missing(i, f.Name)
+			}
+		}
+		for _, def := range i.Types {
+			if def.Resource != nil && l.drops[def.Resource] == nil {
+				return missing(i, def.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// Imports are a [Linker]'s functions, bound to the game's state for one mod.
+type Imports interface {
+	call(f *schema.Func) func(*Call) error
+	drop(ctx context.Context, r *schema.Resource, id uint64) error
+}
+
+// Bind returns l's functions as one mod sees them. They read *state at each call.
+func (l *Linker[T]) Bind(state *T) Imports { return &boundLinker[T]{l, state} }
+
+type boundLinker[T any] struct {
+	*Linker[T]
+	state *T
+}
+
+func (b *boundLinker[T]) call(f *schema.Func) func(*Call) error {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	fn, state := b.funcs[f], b.state
+	return func(c *Call) error { return fn(*state, c) }
+}
+
+func (b *boundLinker[T]) drop(ctx context.Context, r *schema.Resource, id uint64) error {
+	b.mu.RLock()
+	fn := b.drops[r]
+	b.mu.RUnlock()
+	return fn(ctx, *b.state, id)
+}

@@ -1,0 +1,210 @@
+package abi
+
+import "github.com/pfx-mod/pfx/runtime/abi/schema"
+
+// A place is where a value lies: in core values if flat is not nil, and else in
+// the Call's memory.
+type place struct {
+	c    *Call
+	flat []uint64
+	addr uint32
+}
+
+// move is the interpreter: it lifts a value of type t from one place and lowers
+// it to another. Either may be in a mod or in a heap.
+func move(t *schema.Type, to, from place) {
+	if to.c.in != nil && from.c.in != nil {
+		// Between two components the mod picks the types, and a byte may hide a
+		// hundred nested tuples, so it pays for each value as well.
+		from.c.charge(1)
+	}
+	if from.c.err != nil {
+		return
+	}
+	switch kind := t.Kind(); {
+	case kind == schema.KindString:
+		to.putSpan(to.c.lowerPassage(from.c.liftPassage(from.span())))
+	case kind == schema.KindList:
+		to.putSpan(moveList(t.Elem(), to.c, from.c, from.span()))
+	case kind == schema.KindRecord || kind == schema.KindTuple:
+		slot := 0
+		for i, f := range t.Fields() {
+			move(f.Type, to.part(slot, t.Offset(i)), from.part(slot, t.Offset(i)))
+			flat, _ := f.Type.Flat()
+			slot += len(flat)
+		}
+	case t.HasCases():
+		n := from.c.LiftCase(from.get(t.TagSize()), uint32(len(t.Fields())))
+		if flat, _ := t.Flat(); to.flat != nil {
+			clear(to.flat[:len(flat)])
+		}
+		to.put(t.TagSize(), uint64(n))
+		if payload := t.Fields()[n].Type; payload != nil {
+			move(payload, to.part(1, t.Offset(0)), from.part(1, t.Offset(0)))
+		}
+	default:
+		to.put(t.Size(), moveScalar(t, to.c, from.c, from.get(t.Size())))
+	}
+}
+
+func moveScalar(t *schema.Type, to, from *Call, core uint64) uint64 {
+	switch t.Kind() {
+	case schema.KindBool:
+		return LowerBool(LiftBool(core))
+	case schema.KindS8:
+		return uint64(uint32(int8(core)))
+	case schema.KindS16:
+		return uint64(uint32(int16(core)))
+	case schema.KindF32:
+		return LowerF32(LiftF32(core))
+	case schema.KindF64:
+		return LowerF64(LiftF64(core))
+	case schema.KindChar:
+		return LowerChar(from.LiftChar(core))
+	case schema.KindFlags:
+		return core & (1<<len(t.Fields()) - 1)
+	case schema.KindOwn:
+		if h := from.LiftOwn(t.Resource(), core); from.err == nil {
+			return to.LowerOwn(t.Resource(), h)
+		}
+	case schema.KindBorrow:
+		if h := from.LiftBorrow(t.Resource(), core); from.err == nil {
+			return to.LowerBorrow(t.Resource(), h)
+		}
+	}
+	return core & (1<<(8*t.Size()) - 1)
+}
+
+func moveList(elem *schema.Type, to, from *Call, s Span) Span {
+	size := elem.Size()
+	n := from.liftElements(s, size, elem.Align())
+	if from.err != nil {
+		return Span{}
+	}
+	out := to.lowerElements(n, size, elem.Align())
+	if kind := elem.Kind(); kind >= schema.KindS8 && kind <= schema.KindF64 {
+		if to.err == nil && n > 0 {
+			copyNumbers(kind, to.mem[out.Addr:], from.mem[s.Addr:][:s.Len*size])
+		}
+		return out
+	}
+	for i := uint32(0); i < s.Len && from.err == nil; i++ {
+		move(elem, place{c: to, addr: out.Addr + i*size}, place{c: from, addr: s.Addr + i*size})
+	}
+	return out
+}
+
+func copyNumbers(kind schema.Kind, to, from []byte) {
+	to = to[:copy(to, from)]
+	switch kind {
+	case schema.KindF32:
+		canonicaliseInMemory(reinterpret[float32](to))
+	case schema.KindF64:
+		canonicaliseInMemory(reinterpret[float64](to))
+	}
+}
+
+func canonicaliseInMemory[T Number](list []T) {
+	swapIfBigEndian(list)
+	canonicalise(list)
+	swapIfBigEndian(list)
+}
+
+// part returns the place that lies so many slots, or else bytes, into p.
+func (p place) part(slots int, bytes uint32) place {
+	if p.flat != nil {
+		return place{c: p.c, flat: p.flat[slots:]}
+	}
+	return place{c: p.c, addr: p.addr + bytes}
+}
+
+func (p place) get(size uint32) uint64 {
+	switch {
+	case p.flat != nil:
+		return p.flat[0]
+	case size == 1:
+		return p.c.Load8(p.addr)
+	case size == 2:
+		return p.c.Load16(p.addr)
+	case size == 4:
+		return p.c.Load32(p.addr)
+	}
+	return p.c.Load64(p.addr)
+}
+
+func (p place) put(size uint32, core uint64) {
+	switch {
+	case p.flat != nil:
+		p.flat[0] = core
+	case size == 1:
+		p.c.Store8(p.addr, core)
+	case size == 2:
+		p.c.Store16(p.addr, core)
+	case size == 4:
+		p.c.Store32(p.addr, core)
+	default:
+		p.c.Store64(p.addr, core)
+	}
+}
+
+func (p place) span() Span {
+	if p.flat != nil {
+		return SpanOf(p.flat[0], p.flat[1])
+	}
+	return p.c.LoadSpan(p.addr)
+}
+
+func (p place) putSpan(s Span) {
+	if p.flat != nil {
+		p.flat[0], p.flat[1] = s.Flat()
+		return
+	}
+	p.c.StoreSpan(p.addr, s)
+}
+
+// paramsIn returns where the mod put the parameters of an import.
+func (c *Call) paramsIn() place {
+	if _, flat := c.fn.params.Flat(); flat {
+		return place{c: c, flat: c.Flat}
+	}
+	return c.pointed(c.fn.params, 0)
+}
+
+// paramsOut makes room for the parameters of an export.
+func (c *Call) paramsOut() place {
+	t := c.fn.params
+	if _, flat := t.Flat(); flat {
+		return place{c: c, flat: c.Flat}
+	}
+	addr := c.Alloc(t.Size(), t.Align())
+	c.Flat[0] = uint64(addr)
+	return place{c: c, addr: addr}
+}
+
+// resultIn returns where the mod put the result of an export.
+func (c *Call) resultIn() place {
+	if c.fn.fn.ResultInMemory() {
+		return c.pointed(c.fn.fn.Result, 0)
+	}
+	return place{c: c, flat: c.Flat}
+}
+
+// resultOut returns where the mod wants the result of an import.
+func (c *Call) resultOut() place {
+	if c.fn.fn.ResultInMemory() {
+		return c.pointed(c.fn.fn.Result, c.fn.resultSlot())
+	}
+	return place{c: c, flat: c.Flat}
+}
+
+// resultSlot returns which parameter of an import points to room for its result.
+func (f *function) resultSlot() int {
+	if flat, ok := f.params.Flat(); ok {
+		return len(flat)
+	}
+	return 1
+}
+
+func (c *Call) pointed(t *schema.Type, slot int) place {
+	return place{c: c, addr: c.Region(c.Flat[slot], t.Size(), t.Align())}
+}

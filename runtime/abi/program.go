@@ -1,0 +1,207 @@
+package abi
+
+import (
+	"context"
+
+	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/wasm"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// A Program is a component that has been checked against an API and compiled.
+// It is immutable, and starts any number of instances.
+type Program struct {
+	plan *component.Plan
+	code *engine.Program
+
+	exports  []*function // in the API's order; nil where absent
+	builtins []builtin   // in the order of plan.Builtins
+	// resources has an entry for each of the plan's resources, and each of the
+	// API's that the component has.
+	resources map[*schema.Resource]binding
+
+	entries []wasm.Extern
+	entryOf map[wasm.Extern]coreFunc
+	params  map[*schema.Func]*schema.Type
+}
+
+// A function is one end of a call: a lifted function, or a lowered one.
+type function struct {
+	member
+	params *schema.Type // the tuple of the parameters
+
+	component.Options
+	core, realloc, postReturn coreFunc
+}
+
+// A coreFunc is a core function that Go calls. A positive one is an entry of
+// the compiled code, a negative one a built-in, each counted from one, and zero
+// is none.
+type coreFunc int
+
+// A builtin is a core function that Go supplies.
+type builtin struct {
+	op       component.Op
+	instance int
+	res      *resource // for all but Lower
+	lowered  *function // for Lower
+	callee   *function // for Lower, unless it calls the game
+	// related is whether the caller and callee are one component, or one lies
+	// within the other. Such a call could re-enter a component, so it traps.
+	related bool
+}
+
+// A resource is a resource type as it is at run time.
+type resource struct {
+	name       string
+	instance   int // that implements it, or -1 for the game
+	destructor coreFunc
+	api        apiResource // if the game implements it
+}
+
+// A binding says what a *schema.Resource stands for.
+type binding struct {
+	*resource
+	// held is whether the game holds it by a checked [Handle], as it does the
+	// resources that the API exports, and not by its bare representation.
+	held  bool
+	iface *schema.Interface // that exports it, if held
+}
+
+// Link checks a component against api. madeFor is the version of the API that
+// the mod says that it was made for. Its error is a [*Mismatch].
+//
+// The API's exported functions are numbered in order, through all its
+// interfaces; generated code calls them by those numbers.
+func Link(plan *component.Plan, api schema.World, madeFor string) (*Program, error) {
+	m, err := matchWorlds(&api, plan.World, madeFor)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{
+		plan:      plan,
+		resources: map[*schema.Resource]binding{},
+		entryOf:   map[wasm.Extern]coreFunc{},
+		params:    map[*schema.Func]*schema.Type{},
+	}
+	p.linkResources(m)
+	for _, i := range api.Exports {
+		for _, f := range i.Funcs {
+			var fn *function
+			if own := m.exports[f]; own != nil {
+				fn = p.lifted(member{i, f}, plan.Exports[own])
+			}
+			p.exports = append(p.exports, fn)
+		}
+	}
+	for _, b := range plan.Builtins {
+		p.builtins = append(p.builtins, p.linkBuiltin(m, b))
+	}
+	p.entryOf, p.params = nil, nil
+	return p, nil
+}
+
+// Compile meters and compiles the program, which can then start.
+func (p *Program) Compile(ctx context.Context, e *engine.Engine, o engine.Options) (err error) {
+	p.code, err = e.Compile(ctx, &p.plan.Graph, p.entries, o)
+	return err
+}
+
+// Close frees the compiled code, once the instances that use it are closed.
+func (p *Program) Close() { p.code.Close() }
+
+// Has reports whether the component has the API's export of that number.
+func (p *Program) Has(export int) bool {
+	return uint(export) < uint(len(p.exports)) && p.exports[export] != nil
+}
+
+// Graph returns the component's core instances.
+func (p *Program) Graph() *wasm.Graph { return &p.plan.Graph }
+
+func (p *Program) linkResources(m *match) {
+	for _, i := range m.mod.Imports {
+		for _, def := range i.Types {
+			api, ok := m.imported[def.Resource]
+			if !ok {
+				continue
+			}
+			if p.resources[api.res].resource == nil {
+				p.resources[api.res] = binding{resource: &resource{name: api.res.Name, instance: -1, api: api}}
+			}
+			p.resources[def.Resource] = p.resources[api.res]
+		}
+	}
+	// The plan's resources are a map, so destructors are numbered in the order
+	// of the built-ins that make handles: the compiled code must not vary.
+	for key, r := range p.plan.Resources {
+		if r.Instance >= 0 {
+			p.resources[key] = binding{resource: &resource{name: key.Name, instance: r.Instance}}
+		}
+	}
+	for _, b := range p.plan.Builtins {
+		if b.Op == component.ResourceNew {
+			p.resources[b.Resource].destructor = p.entry(p.plan.Resources[b.Resource].Destructor)
+		}
+	}
+	for _, i := range m.api.Exports {
+		for _, def := range i.Types {
+			if own := m.exported[def.Resource]; own != nil && !p.resources[def.Resource].held {
+				p.resources[def.Resource] = binding{p.resources[own].resource, true, i}
+			}
+		}
+	}
+}
+
+func (p *Program) linkBuiltin(m *match, b component.Builtin) builtin {
+	out := builtin{op: b.Op, instance: b.Options.Instance}
+	switch {
+	case b.Op != component.Lower:
+		out.res = p.resources[b.Resource].resource
+	case b.Func.Import != nil:
+		out.lowered = p.function(m.imports[b.Func.Type], b.Options)
+	default:
+		inner := member{fn: b.Func.Type}
+		out.lowered, out.callee = p.function(inner, b.Options), p.lifted(inner, b.Func)
+		out.related = p.within(out.instance, out.callee.Instance) || p.within(out.callee.Instance, out.instance)
+	}
+	return out
+}
+
+// within reports whether the component instance inner is outer or lies in it.
+func (p *Program) within(inner, outer int) bool {
+	for inner >= 0 && inner != outer {
+		inner = p.plan.Instances[inner].Parent
+	}
+	return inner == outer
+}
+
+func (p *Program) lifted(as member, f *component.Func) *function {
+	fn := p.function(as, f.Options)
+	fn.core = p.entry(&f.Core)
+	return fn
+}
+
+func (p *Program) function(as member, o component.Options) *function {
+	if p.params[as.fn] == nil {
+		p.params[as.fn] = as.fn.ParamsType()
+	}
+	return &function{
+		member: as, params: p.params[as.fn], Options: o,
+		realloc: p.entry(o.Realloc), postReturn: p.entry(o.PostReturn),
+	}
+}
+
+// entry notes that Go will call f.
+func (p *Program) entry(f *wasm.Extern) coreFunc {
+	switch {
+	case f == nil:
+		return 0
+	case f.Unit == wasm.Host:
+		return -coreFunc(f.Index) - 1
+	case p.entryOf[*f] == 0:
+		p.entries = append(p.entries, *f)
+		p.entryOf[*f] = coreFunc(len(p.entries))
+	}
+	return p.entryOf[*f]
+}

@@ -1,0 +1,147 @@
+package runtime
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	goruntime "runtime"
+	"strings"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/wasm"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// contents are a mod's files, each read once.
+type contents struct {
+	manifest, component []byte
+	assets              []txtar.File // sorted, and named from within the assets folder
+}
+
+func (c contents) fingerprint() Fingerprint {
+	d := newDigest("pfx-mod 1")
+	d.sized(c.manifest)
+	d.sized(c.component)
+	for _, f := range c.assets {
+		d.sized([]byte(assetsName + "/" + f.Name))
+		d.sized(f.Data)
+	}
+	return d.sum()
+}
+
+func (h *hostCore) checkAPIVersion(m Manifest) *Refusal {
+	if schema.Compatible(h.api.Version, m.API) {
+		return nil
+	}
+	return refusef(RefusedAPIVersion, "was made for version %s of the `%s` API, but this game has %s; it needs a release of the mod that is compatible with %[3]s",
+		m.API, h.api.Name, h.api.Version)
+}
+
+// build takes a mod's bytes the one way that they go: checked, linked against
+// the API, metered and compiled.
+func (h *hostCore) build(m Manifest, c contents) (*Package, *Refusal) {
+	if r := checkPreamble(m.Entry, c.component); r != nil {
+		return nil, r
+	}
+	plan, err := component.Decode(c.component)
+	if err != nil {
+		return nil, badComponent(m.Entry, err)
+	}
+	program, err := abi.Link(plan, h.api, m.API)
+	if mismatch, ok := errors.AsType[*abi.Mismatch](err); ok {
+		return nil, mismatched(mismatch)
+	}
+	if r := checkCounts(&plan.Graph, h.limits); r != nil {
+		return nil, r
+	}
+	if err := program.Compile(context.Background(), h.engine, engine.Options{Yield: h.limits.yields()}); err != nil {
+		return nil, badComponent(m.Entry, err)
+	}
+	assets, err := txtar.FS(&txtar.Archive{Files: c.assets})
+	if err != nil {
+		program.Close()
+		return nil, refusef(RefusedLayout, "has bad assets: %v", err)
+	}
+	pkg := &Package{host: h, limits: h.limits, manifest: m, assets: assets, fingerprint: c.fingerprint(), program: program}
+	goruntime.AddCleanup(pkg, (*abi.Program).Close, program)
+	return pkg, nil
+}
+
+const isText = "WebAssembly text (.wat), but a mod ships the binary; `wasm-tools parse` makes one from the other"
+
+// checkPreamble names what an entry is, if it plainly is not a component.
+func checkPreamble(entry string, b []byte) *Refusal {
+	const magic, preamble = "\x00asm", 8
+	is := func(what string) *Refusal {
+		return refusef(RefusedInvalid, "has an entry %s that is %s", text.Quote(entry), what)
+	}
+	switch start := bytes.TrimLeft(b[:min(len(b), 1024)], "\uFEFF \t\r\n"); {
+	case len(b) == 0:
+		return is("empty; build or download it again")
+	case wasm.IsModule(b):
+		return refusef(RefusedCoreModule, "has an entry %s that is a core module, but a mod must be a component; "+
+			"`pfxgen build` or `wasm-tools component new` makes one", text.Quote(entry))
+	case len(b) < preamble && strings.HasPrefix(string(b)+magic[min(len(b), len(magic)):], magic):
+		return is(isCutOff)
+	case bytes.HasPrefix(b, []byte(magic)):
+		return nil
+	case bytes.HasPrefix(start, []byte("(")) || bytes.HasPrefix(start, []byte(";;")):
+		return is(isText)
+	case bytes.HasPrefix(start, []byte("version https://git-lfs")):
+		return is("a Git LFS pointer, and not the file itself; `git lfs pull` fetches it")
+	}
+	return is("not WebAssembly")
+}
+
+const isCutOff = "cut off (truncated); build or download it again"
+
+func badComponent(entry string, err error) *Refusal {
+	if feature, ok := errors.AsType[*wasm.FeatureError](err); ok {
+		return refusef(RefusedFeature, "%v", feature)
+	}
+	if limit, ok := errors.AsType[*wasm.LimitError](err); ok {
+		return refusef(RefusedTooLarge, "has %v", limit)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return refusef(RefusedInvalid, "has an entry %s that is damaged or %s: %v", text.Quote(entry), isCutOff, err)
+	}
+	return refusef(RefusedInvalid, "has an entry %s that is not a valid component: %v", text.Quote(entry), err)
+}
+
+func mismatched(m *abi.Mismatch) *Refusal {
+	switch {
+	case m.Type:
+		return refusef(RefusedType, "%v", m)
+	case m.Export:
+		return refusef(RefusedExport, "%v", m)
+	case strings.HasPrefix(m.Interface, "wasi:"):
+		return refusef(RefusedImport, "imports %s, but mods get no WASI; build it with `pfxgen build`, which answers WASI inside the sandbox",
+			text.Quote(m.Interface))
+	case isLog(m.Interface) && m.Absent:
+		return refusef(RefusedImport, "imports %s, but this game has the log turned off", text.Quote(m.Interface))
+	}
+	return refusef(RefusedImport, "%v", m)
+}
+
+func checkCounts(g *wasm.Graph, l Limits) *Refusal {
+	var tables, memories int
+	for _, unit := range g.Units {
+		tables += len(unit.Module.Tables)
+		memories += len(unit.Module.Memories)
+	}
+	for _, count := range []struct {
+		what        string
+		have, limit int
+	}{{"core instances", len(g.Units), l.Instances}, {"tables", tables, l.Tables}, {"memories", memories, l.Memories}} {
+		if count.have > count.limit {
+			return refusef(RefusedTooLarge, "makes %d %s, but the limit is %d", count.have, count.what, count.limit)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime/abi"
+)
+
+// The errors of a call that was not made. They leave the mod running.
+var (
+	// ErrAbsent is for an export that the mod was allowed to leave out, and did.
+	ErrAbsent = errors.New("it does not have that export")
+	// ErrBusy is for a mod that is in a call already, on this goroutine or
+	// another, and for a call from an import that would nest too deeply.
+	ErrBusy = errors.New("it is busy")
+)
+
+// A Cause is why a mod stopped. It is an error too, so that
+// errors.Is(err, runtime.CauseFuel) works.
+type Cause string
+
+// The causes.
+const (
+	CauseFuel     Cause = "fuel"     // it overspent its budget
+	CauseDepth    Cause = "depth"    // it called deeper than Limits.Depth
+	CauseStack    Cause = "stack"    // its frames passed Limits.StackBytes
+	CauseTrap     Cause = "trap"     // it trapped, or broke the canonical ABI
+	CauseMemory   Cause = "memory"   // it passed Limits.MemoryBytes
+	CauseTable    Cause = "table"    // it passed Limits.TableElements or Limits.Handles
+	CauseError    Cause = "error"    // an import failed or panicked, or the game passed a bad value
+	CauseDeadline Cause = "deadline" // it passed Limits.Deadline, or its context ended
+	CauseDisabled Cause = "disabled" // it had stopped before, or was closed
+)
+
+func (c Cause) Error() string { return string(c) }
+
+// A ModError says why a mod stopped.
+type ModError struct {
+	ID    string
+	Cause Cause
+	// Fuel is what the call had used: its whole budget for [CauseFuel], and else
+	// the count at the last call or return.
+	Fuel uint64
+	// At is where the mod was, or nil if it was not in its own code.
+	At *Frame
+	// Backtrace is At and the calls that led there.
+	Backtrace Backtrace
+	// Message is what the mod printed as it panicked, if anything.
+	Message string
+	// Err is the error that an import returned or panicked with, or the
+	// context's. [errors.Is] and [errors.As] see it.
+	Err error
+
+	what  string // completes the sentence "The mod …"
+	stack []byte // of a panic in an import
+}
+
+func (e *ModError) Error() string {
+	var s strings.Builder
+	fmt.Fprintf(&s, "mod `%s` %s", e.ID, e.what)
+	if e.what == "" {
+		fmt.Fprintf(&s, "failed (%s)", e.Cause)
+	}
+	if e.Cause == CauseDisabled {
+		return s.String()
+	}
+	fmt.Fprintf(&s, " after %d fuel", e.Fuel)
+	if e.At != nil {
+		fmt.Fprintf(&s, " in function %d at offset %#x", e.At.Func, e.At.Offset)
+	}
+	s.WriteString("; it is stopped and disabled for this run")
+	if e.Message != "" {
+		fmt.Fprintf(&s, "\n%s", e.Message)
+	}
+	if e.stack != nil {
+		fmt.Fprintf(&s, "\n%s", e.stack)
+	}
+	return s.String()
+}
+
+// Is reports whether target is the error's [Cause].
+func (e *ModError) Is(target error) bool { return target == e.Cause }
+
+// Unwrap returns Err.
+func (e *ModError) Unwrap() error { return e.Err }
+
+// disabled returns the error for a call to a mod that has stopped or is about to.
+func (m *Mod) disabled() *ModError {
+	e := &ModError{ID: m.id, Cause: CauseDisabled, what: "is disabled: the game closed it"}
+	if m.state.Load()&stopped != 0 && m.err.Cause != CauseDisabled {
+		e.what = "is disabled: earlier in this run it " + m.err.what
+	}
+	return e
+}
+
+// explain turns the failure of a call into a ModError. It looks at each error
+// itself and never inside one, which may wrap another mod's.
+//
+//nolint:errorlint // as above
+func (m *Mod) explain(err error, used int64) *ModError {
+	e := &ModError{ID: m.id, Fuel: uint64(used)}
+	if trap, ok := err.(*engine.Trap); ok {
+		m.locate(e, trap)
+		if trap.Cause == engine.HostError {
+			err = trap.Err
+		}
+	}
+	if m.box != nil && m.box.Fuel() < 0 && !isPanic(err) {
+		err = abi.ErrFuel // whatever else went wrong came after that
+	}
+	switch err := err.(type) {
+	case *engine.Trap:
+		e.Cause, e.what = explainTrap(err, m.pkg.limits)
+	case abi.Violation:
+		e.Cause, e.what = CauseTrap, "trapped ("+text.Safe(string(err))+")"
+	case *abi.Excess:
+		e.Cause = map[abi.Measure]Cause{abi.ValueBytes: CauseMemory, abi.Handles: CauseTable, abi.Nesting: CauseDepth}[err.Of]
+		e.what = "passed a limit with " + err.Error()
+	case *abi.ImportError:
+		e.Cause, e.Err, e.stack, e.what = CauseError, err.Err, err.Stack, "called an import, and "+text.Safe(err.Error())
+	case interruption:
+		e.Cause, e.Err, e.what = CauseDeadline, err.error, "was interrupted ("+err.Error()+")"
+	default:
+		switch err {
+		case abi.ErrFuel:
+			e.Cause, e.what = CauseFuel, "ran out of fuel"
+		case CauseDisabled:
+			e.Cause, e.what = CauseDisabled, "is disabled: the game closed it during the call"
+		default:
+			e.Cause, e.Err, e.what = CauseError, err, "failed ("+text.Safe(err.Error())+")"
+		}
+	}
+	if e.Cause == CauseFuel {
+		e.Fuel = uint64(m.budget)
+	}
+	return e
+}
+
+func isPanic(err error) bool {
+	e, ok := err.(*abi.ImportError) //nolint:errorlint // see explain
+	return ok && e.Stack != nil
+}
+
+func explainTrap(t *engine.Trap, l Limits) (Cause, string) {
+	switch t.Cause {
+	case engine.Fuel:
+		return CauseFuel, "ran out of fuel"
+	case engine.Depth:
+		return CauseDepth, fmt.Sprintf("called deeper than its call-depth limit of %d", l.Depth)
+	case engine.Stack:
+		return CauseStack, fmt.Sprintf("overflowed its stack of %d bytes", l.StackBytes)
+	case engine.MemoryLimit:
+		return CauseMemory, fmt.Sprintf("passed its memory limit of %d bytes by asking for %d", l.MemoryBytes, t.Size)
+	case engine.TableLimit:
+		return CauseTable, fmt.Sprintf("passed its table limit of %d elements by asking for %d", l.TableElements, t.Size)
+	}
+	return CauseTrap, "trapped (" + t.Reason + ")"
+}

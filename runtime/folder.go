@@ -1,0 +1,173 @@
+package runtime
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/text"
+)
+
+// A folder is a mod's files. Names are looked up in its listing, never by
+// opening them, so that letter case counts on every system.
+type folder struct {
+	fsys    fs.FS
+	entries []fs.DirEntry
+}
+
+func openFolder(fsys fs.FS) (folder, *Refusal) {
+	entries, err := fs.ReadDir(fsys, ".")
+	if err != nil {
+		return folder{}, unreadable("its folder", err)
+	}
+	return folder{fsys, slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return isClutter(e.Name()) })}, nil
+}
+
+// isClutter reports whether name is something that a system or a tool leaves in
+// folders. Such a file is no part of a mod.
+func isClutter(name string) bool {
+	return strings.HasPrefix(name, ".") || name == "__MACOSX" ||
+		strings.EqualFold(name, "Thumbs.db") || strings.EqualFold(name, "desktop.ini")
+}
+
+// find returns the first entry whose name satisfies match, or nil.
+func (f folder) find(match func(name string) bool) fs.DirEntry {
+	if i := slices.IndexFunc(f.entries, func(e fs.DirEntry) bool { return match(e.Name()) }); i >= 0 {
+		return f.entries[i]
+	}
+	return nil
+}
+
+// lookUp returns the entry with exactly that name, or nil. One that differs
+// only in letter case is a refusal, since some systems would find it.
+func (f folder) lookUp(name string) (fs.DirEntry, *Refusal) {
+	if e := f.find(func(n string) bool { return n == name }); e != nil {
+		return e, nil
+	}
+	if e := f.find(func(n string) bool { return strings.EqualFold(n, name) }); e != nil {
+		return nil, refusef(RefusedLayout, "has %s where it needs %s: letter case matters, so rename it",
+			text.Quote(e.Name()), text.Quote(name))
+	}
+	return nil, nil
+}
+
+func (f folder) manifest(l Limits) ([]byte, *Refusal) {
+	e, r := f.lookUp(manifestName)
+	switch {
+	case r != nil:
+		return nil, r
+	case e != nil:
+		return f.read(manifestName, e, l.ManifestBytes)
+	}
+	if e := f.find(func(n string) bool { return hasPrefixFold(n, manifestName) }); e != nil {
+		return nil, refusef(RefusedLayout, "has %s where it needs `%s`; rename it (Windows may be hiding the last extension)",
+			text.Quote(e.Name()), manifestName)
+	}
+	if inner := f.buried(".", 3); inner != "" {
+		return nil, refusef(RefusedLayout, "is a folder too deep: its %s is inside %s; move what is in there up",
+			manifestName, text.Quote(inner))
+	}
+	return nil, refusef(RefusedLayout, "has no `%s`", manifestName)
+}
+
+// buried looks a little way beneath dir for a folder with a manifest, as
+// unzipping often leaves it.
+func (f folder) buried(dir string, depth int) string {
+	const widest = 8
+	entries, _ := fs.ReadDir(f.fsys, dir) // only a hint rests on this
+	if dir != "." && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return hasPrefixFold(e.Name(), manifestName) }) {
+		return dir
+	}
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return depth == 0 || !e.IsDir() || isClutter(e.Name()) })
+	for _, e := range entries[:min(len(entries), widest)] {
+		if found := f.buried(path.Join(dir, e.Name()), depth-1); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+func (f folder) entry(name string, l Limits) ([]byte, *Refusal) {
+	e, r := f.lookUp(name)
+	switch {
+	case r != nil:
+		return nil, r
+	case e != nil:
+		return f.read(name, e, l.ComponentBytes)
+	}
+	missing := fmt.Sprintf("has no %s, which its %s gives as the entry", text.Quote(name), manifestName)
+	hasExt := func(ext string) func(string) bool {
+		return func(n string) bool { return strings.EqualFold(path.Ext(n), ext) }
+	}
+	if e := f.find(func(n string) bool { return hasExt(".wasm")(n) || hasPrefixFold(n, name) }); e != nil {
+		return nil, refusef(RefusedLayout, "%s; it has %s, so rename that or change `entry`", missing, text.Quote(e.Name()))
+	}
+	if e := f.find(hasExt(".wat")); e != nil {
+		return nil, refusef(RefusedLayout, "%s; %s is %s", missing, text.Quote(e.Name()), isText)
+	}
+	return nil, refusef(RefusedLayout, "%s", missing)
+}
+
+// read returns the file at name, whose entry is e, reading at most one byte
+// past limit. It refuses anything but a plain file before opening it: a link
+// could lead out of the mod, and a pipe would wait for ever.
+func (f folder) read(name string, e fs.DirEntry, limit int64) ([]byte, *Refusal) {
+	if !e.Type().IsRegular() {
+		return nil, notPlain(name, e, "file")
+	}
+	file, err := f.fsys.Open(name)
+	if err != nil {
+		return nil, unreadable(text.Quote(name), err)
+	}
+	defer file.Close()
+	var data bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		if info.Size() > limit {
+			return nil, tooLarge(name, limit)
+		}
+		data.Grow(int(max(info.Size(), 0)) + bytes.MinRead)
+	}
+	switch n, err := data.ReadFrom(io.LimitReader(file, max(limit, limit+1))); {
+	case err != nil:
+		return nil, unreadable(text.Quote(name), err)
+	case n > limit:
+		return nil, tooLarge(name, limit)
+	}
+	return data.Bytes(), nil
+}
+
+func notPlain(name string, e fs.DirEntry, want string) *Refusal {
+	what := "a pipe, a device or the like"
+	switch mode := e.Type(); {
+	case mode&fs.ModeSymlink != 0:
+		what = "a link"
+	case mode.IsDir():
+		what = "a folder"
+	case mode.IsRegular():
+		what = "a file"
+	}
+	return refusef(RefusedLayout, "has %s as %s, but that must be a plain %s", text.Quote(name), what, want)
+}
+
+func tooLarge(name string, limit int64) *Refusal {
+	return refusef(RefusedTooLarge, "has a %s that is too large: the limit is %d bytes", text.Quote(name), limit)
+}
+
+func unreadable(what string, err error) *Refusal {
+	cause := err
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		cause = pathErr.Err
+	}
+	r := refusef(RefusedUnreadable, "cannot be loaded, since %s cannot be read: %v", what, cause)
+	r.Err = err
+	return r
+}
+
+func hasPrefixFold(s, prefix string) bool {
+	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+}

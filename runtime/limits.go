@@ -1,0 +1,140 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pfx-mod/pfx/internal/engine"
+)
+
+// Limits bound what each mod may use. Start from [DefaultLimits].
+type Limits struct {
+	// Fuel is the budget for a mod's work. Default: PerCall(10_000_000).
+	Fuel Fuel `toml:"-"`
+	// Deadline stops a call that has run for this long. Time differs between
+	// machines, so a lockstep game must leave it at its default of 0, for none.
+	Deadline time.Duration `toml:"-"`
+
+	// MemoryBytes caps a mod's memories, taken together. Default: 64 MiB.
+	MemoryBytes int64 `toml:"memory_bytes"`
+	// TableElements caps its tables, taken together. Default: 10,000. A mod
+	// written in Go needs about 4,096 more than it has functions.
+	TableElements int `toml:"table_elements"`
+	// Handles caps the resources that it holds or has given the game.
+	// Default: 100,000.
+	Handles int `toml:"handles"`
+	// Depth is how many frames each of its core modules may nest. Default: 1,000.
+	Depth int `toml:"depth"`
+	// StackBytes caps the sum of its frames' sizes, which are counted from the
+	// shape of each function. Default: 512 KiB.
+	StackBytes int64 `toml:"stack_bytes"`
+
+	// Instances, Tables and Memories are how many of each a mod's component may
+	// make. Defaults: 32, 16 and 4.
+	Instances int `toml:"instances"`
+	Tables    int `toml:"tables"`
+	Memories  int `toml:"memories"`
+
+	// ComponentBytes and ManifestBytes cap a mod's .wasm and its mod.toml.
+	// Defaults: 16 MiB and 16 KiB.
+	ComponentBytes int64 `toml:"component_bytes"`
+	ManifestBytes  int64 `toml:"manifest_bytes"`
+	// AssetBytes and AssetFiles cap its assets folder, which is held in memory.
+	// Folders count as files. Defaults: 256 MiB and 10,000.
+	AssetBytes int64 `toml:"asset_bytes"`
+	AssetFiles int   `toml:"asset_files"`
+
+	// Log throttles pfx:mods/log. The default is the zero value, which turns the
+	// log off and refuses a mod that imports it.
+	Log LogLimits `toml:"-"`
+}
+
+// LogLimits throttle a mod's log.
+type LogLimits struct {
+	// LinesPerTick is how many lines are kept in each tick. The rest are counted.
+	LinesPerTick int `toml:"lines_per_tick"`
+	// LineBytes is the length at which a line is cut.
+	LineBytes int `toml:"line_bytes"`
+}
+
+// DefaultLimits returns the default for each limit.
+func DefaultLimits() Limits {
+	return Limits{
+		Fuel:           PerCall(10_000_000),
+		MemoryBytes:    64 << 20,
+		TableElements:  10_000,
+		Handles:        100_000,
+		Depth:          1_000,
+		StackBytes:     512 << 10,
+		Instances:      32,
+		Tables:         16,
+		Memories:       4,
+		ComponentBytes: 16 << 20,
+		ManifestBytes:  16 << 10,
+		AssetBytes:     256 << 20,
+		AssetFiles:     10_000,
+	}
+}
+
+// DefaultLogLimits returns 16 lines a tick, of 256 bytes each.
+func DefaultLogLimits() LogLimits { return LogLimits{LinesPerTick: 16, LineBytes: 256} }
+
+// A limit is one of the numbers in [Limits], with the least that makes sense.
+type limit struct {
+	name         string
+	value, least int64
+}
+
+// list returns every limit but the fuel.
+func (l Limits) list() []limit {
+	logOn := int64(0)
+	if l.Log != (LogLimits{}) {
+		logOn = 1
+	}
+	return []limit{
+		{"Deadline", int64(l.Deadline), 0},
+		{"MemoryBytes", l.MemoryBytes, 0},
+		{"TableElements", int64(l.TableElements), 0},
+		{"Handles", int64(l.Handles), 0},
+		{"Depth", int64(l.Depth), 1},
+		{"StackBytes", l.StackBytes, 1},
+		{"Instances", int64(l.Instances), 1},
+		{"Tables", int64(l.Tables), 0},
+		{"Memories", int64(l.Memories), 0},
+		{"ComponentBytes", l.ComponentBytes, 1},
+		{"ManifestBytes", l.ManifestBytes, 1},
+		{"AssetBytes", l.AssetBytes, 0},
+		{"AssetFiles", int64(l.AssetFiles), 0},
+		{"Log.LinesPerTick", int64(l.Log.LinesPerTick), logOn},
+		{"Log.LineBytes", int64(l.Log.LineBytes), logOn},
+	}
+}
+
+func (l Limits) check() error {
+	if l == (Limits{}) {
+		return errors.New("the limits are all zero; start from runtime.DefaultLimits()")
+	}
+	for _, x := range l.list() {
+		if x.value < x.least {
+			return fmt.Errorf("the limit %s is %d, but must be at least %d", x.name, x.value, x.least)
+		}
+	}
+	return l.Fuel.check()
+}
+
+// stallingFuel is the largest budget that may be spent without coming back to
+// Go, whose collector waits for every goroutine that is in a mod's code.
+const stallingFuel = 50_000_000
+
+// yields reports whether mods are compiled to come back to Go at intervals.
+func (l Limits) yields() bool { return l.Deadline > 0 || l.Fuel.most > stallingFuel }
+
+func (l Limits) forEngine() engine.Limits {
+	return engine.Limits{
+		MemoryBytes:   uint64(l.MemoryBytes),
+		TableElements: uint64(l.TableElements),
+		StackBytes:    uint64(l.StackBytes),
+		Depth:         uint32(min(int64(l.Depth), 1<<31-1)),
+	}
+}

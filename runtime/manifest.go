@@ -1,0 +1,169 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/tomlfile"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+const manifestName = "mod.toml"
+
+// A Manifest is a mod's mod.toml.
+type Manifest struct {
+	// ID is 1 to 64 of a-z, 0-9, - and _, starting with a letter or a digit.
+	ID string `toml:"id"`
+	// Version is the mod's own, and API the one of the game's API that it was
+	// made for. Both are semantic versions.
+	Version string `toml:"version"`
+	API     string `toml:"api"`
+	// Entry is the name of the component's file, beside mod.toml.
+	Entry string `toml:"entry"`
+	About About  `toml:"about"`
+
+	doc *tomlfile.Document
+}
+
+// About is the [about] table of a manifest. Its text is safe to print.
+type About struct {
+	Name        string   `toml:"name"`
+	Description string   `toml:"description"`
+	Authors     []string `toml:"authors"`
+}
+
+// GameTable decodes the manifest's [game] table, whose contents are the game's
+// business, as go-toml would. Without one it returns the zero T.
+func GameTable[T any](m Manifest) (T, error) {
+	var file struct {
+		Game T `toml:"game"`
+	}
+	if m.doc == nil {
+		return file.Game, nil
+	}
+	if err := m.doc.Decode(&file); err != nil {
+		return file.Game, fmt.Errorf("mod `%s` has a bad %s: %w", m.ID, manifestName, err)
+	}
+	return file.Game, nil
+}
+
+var (
+	manifestKeys = []string{"id", "version", "api", "entry", "about", "game"}
+	aboutKeys    = []string{"name", "description", "authors"}
+	// featureTables mean something only to a game that has turned a feature on.
+	featureTables = []string{"sandbox", "dependencies", "features", "provides", "layer"}
+
+	validID = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
+)
+
+// ParseManifest reads a mod.toml. Its error is a [*Refusal].
+func ParseManifest(data []byte) (Manifest, error) {
+	m, refusal := parseManifest(data)
+	if refusal != nil {
+		return Manifest{}, refusal
+	}
+	return m, nil
+}
+
+func parseManifest(data []byte) (m Manifest, _ *Refusal) {
+	if err := m.parse(data); err != nil {
+		r := refusef(RefusedManifest, "has a bad %s: %v", manifestName, err)
+		if validID.MatchString(m.ID) {
+			r.ID = m.ID
+		}
+		return Manifest{}, r
+	}
+	m.About.Name = text.Safe(m.About.Name)
+	m.About.Description = text.SafeLines(m.About.Description)
+	for i, author := range m.About.Authors {
+		m.About.Authors[i] = text.Safe(author)
+	}
+	return m, nil
+}
+
+func (m *Manifest) parse(data []byte) (err error) {
+	if m.doc, err = tomlfile.Parse(data); err != nil {
+		return err
+	}
+	m.ID, _ = m.doc.String("id")
+	for _, check := range []func() error{m.checkKeys, m.checkStrings, func() error { return m.doc.Decode(m) }, m.checkValues} {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Manifest) checkKeys() error {
+	for _, key := range m.doc.Keys() {
+		switch {
+		case slices.Contains(manifestKeys, key):
+		case slices.Contains(featureTables, key):
+			return fmt.Errorf("it has a `[%s]` table, which this game does not support", key)
+		case slices.Contains(aboutKeys, key) || key == "author":
+			return fmt.Errorf("`%s` is not allowed at the top; %s go in an `[about]` table", key, text.List(aboutKeys))
+		default:
+			return tomlfile.UnknownKey(key, manifestKeys)
+		}
+	}
+	for _, table := range []string{"about", "game"} {
+		if m.doc.Has(table) && !m.doc.IsTable(table) {
+			return fmt.Errorf("`%s` must be a table, written `[%[1]s]`", table)
+		}
+	}
+	for _, key := range m.doc.Keys("about") {
+		if !slices.Contains(aboutKeys, key) {
+			return fmt.Errorf("in `[about]`, %w", tomlfile.UnknownKey(key, aboutKeys))
+		}
+	}
+	return nil
+}
+
+func (m *Manifest) checkStrings() error {
+	for _, key := range [][2]string{{"id", "counter"}, {"version", "1.0.0"}, {"api", "0.1.0"}, {"entry", "counter.wasm"}} {
+		if _, ok := m.doc.String(key[0]); ok {
+			continue
+		}
+		if m.doc.Has(key[0]) {
+			return fmt.Errorf("`%s` must be in quotes, as in `%[1]s = %q`", key[0], key[1])
+		}
+		return fmt.Errorf("`%s` is missing; it needs a line such as `%[1]s = %q` above any `[table]`", key[0], key[1])
+	}
+	return nil
+}
+
+func (m *Manifest) checkValues() error {
+	if !validID.MatchString(m.ID) {
+		return fmt.Errorf("the id %s must be 1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or a digit", text.Quote(m.ID))
+	}
+	if err := errors.Join(checkVersion("version", m.Version), checkVersion("api", m.API)); err != nil {
+		return errors.New(strings.ReplaceAll(err.Error(), "\n", ", and "))
+	}
+	switch entry := text.Quote(m.Entry); {
+	case strings.ContainsAny(m.Entry, `/\:`):
+		return fmt.Errorf("the entry %s must be a file's name with no folder: the file lies beside %s", entry, manifestName)
+	case strings.HasSuffix(strings.ToLower(m.Entry), ".wat"):
+		return fmt.Errorf("the entry %s is %s", entry, isText)
+	case !strings.HasSuffix(m.Entry, ".wasm") || strings.HasPrefix(m.Entry, "."):
+		return fmt.Errorf("the entry %s must be a name that ends in `.wasm`, in lower case", entry)
+	}
+	return nil
+}
+
+func checkVersion(key, version string) error {
+	if schema.ValidVersion(version) {
+		return nil
+	}
+	want := "1.0.0"
+	for _, padding := range []string{"", ".0", ".0.0"} {
+		if mended := strings.TrimLeft(strings.TrimSpace(version), "vV^~=") + padding; schema.ValidVersion(mended) {
+			want = mended
+			break
+		}
+	}
+	return fmt.Errorf("`%s` is %.60q, which is not a semantic version of three numbers, such as %q", key, version, want)
+}

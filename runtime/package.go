@@ -1,0 +1,40 @@
+package runtime
+
+import (
+	"io/fs"
+	"sync/atomic"
+
+	"github.com/pfx-mod/pfx/runtime/abi"
+)
+
+// A Package is a mod that has been read, checked against the game's API and
+// compiled. It does not change when its files do, and starts any number of
+// times.
+type Package struct {
+	host        *hostCore
+	limits      Limits
+	manifest    Manifest
+	assets      fs.FS
+	fingerprint Fingerprint
+	program     *abi.Program
+	closed      atomic.Bool
+}
+
+// Manifest returns the mod's mod.toml.
+func (p *Package) Manifest() Manifest { return p.manifest }
+
+// Assets returns the files of the mod's assets folder, as they were at load. It
+// is empty if there is no such folder.
+func (p *Package) Assets() fs.FS { return p.assets }
+
+// Fingerprint identifies the bytes of the manifest, the component and the assets.
+func (p *Package) Fingerprint() Fingerprint { return p.fingerprint }
+
+// Close frees the compiled code as soon as the mods that were started from the
+// package have stopped. Without it, that happens when the package is collected
+// or the host is closed.
+func (p *Package) Close() {
+	if p.closed.CompareAndSwap(false, true) {
+		p.program.Close()
+	}
+}
