@@ -74,7 +74,7 @@ func (p *Program) compile(ctx context.Context) (err error) {
 		}
 	}()
 	for i, g := range p.plan.Groups {
-		workers := min(runtime.GOMAXPROCS(0), len(g.Binary)/bytesPerWorker)
+		workers := min(runtime.GOMAXPROCS(0), p.plan.Workers, len(g.Binary)/bytesPerWorker)
 		m, err := p.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, workers), g.Binary)
 		if err != nil {
 			return err

@@ -36,6 +36,9 @@ type instr struct {
 	// hasElse is set on an if that has one, and inTable on a block, loop or if
 	// that a br_table can branch to.
 	hasElse, inTable bool
+	// For a block, loop or if, branches counts those to it, and assigned the
+	// different locals that are set within it.
+	branches, assigned int32
 
 	// check asks for a fuel check before the instruction.
 	check bool
@@ -65,6 +68,11 @@ func (in *instr) opens() bool {
 	return in.Op == wasm.OpBlock || in.Op == wasm.OpLoop || in.Op == wasm.OpIf
 }
 
+// isMove reports whether the instruction pushes a value that needs no register of its own.
+func (in *instr) isMove() bool {
+	return in.Op == wasm.OpLocalGet || in.Op == wasm.OpLocalTee || wasm.OpI32Const <= in.Op && in.Op <= wasm.OpF64Const
+}
+
 func (in *instr) isTailCall() bool {
 	return in.Op == wasm.OpReturnCall || in.Op == wasm.OpReturnCallIndirect
 }
@@ -90,7 +98,7 @@ func (b *blocks[T]) at(label uint32) *T { return &(*b)[len(*b)-1-int(label)] }
 // read makes b the ith function that u defines. It reuses b's memory.
 func (b *body) read(u *unit, v *wasm.Validator, i int) error {
 	fn := &u.module.Funcs[i]
-	*b = body{unit: u, index: u.Imported(wasm.KindFunc) + uint32(i), fn: fn, typ: u.Types[fn.Type], code: b.code[:0]}
+	*b = body{unit: u, index: u.Imported(wasm.KindFunc) + uint32(i), fn: fn, typ: u.Types[fn.Type], code: slices.Grow(b.code[:0], len(fn.Code)/2)}
 	open := blocks[int]{-1}
 	opener := func(label uint32) *instr {
 		if at := *open.at(label); at >= 0 {
@@ -107,6 +115,11 @@ func (b *body) read(u *unit, v *wasm.Validator, i int) error {
 		b.code = append(b.code, instr{Instr: v.Instr, live: v.Reachable()})
 		in := &b.code[len(b.code)-1]
 		in.setEffect(v)
+		in.targets(len(open), func(label uint32) {
+			to := opener(label)
+			to.branches++
+			to.inTable = to.inTable || op == wasm.OpBrTable
+		})
 		switch {
 		case in.opens():
 			open.push(len(b.code) - 1)
@@ -116,7 +129,6 @@ func (b *body) read(u *unit, v *wasm.Validator, i int) error {
 			open.pop()
 		case op == wasm.OpBrTable:
 			in.Labels = slices.Clone(in.Labels)
-			in.targets(len(open), func(label uint32) { opener(label).inTable = true })
 		case op == wasm.OpSelect || op == wasm.OpSelectTyped:
 			in.Type = v.Operand(1)
 		case op == wasm.OpGlobalGet && !u.Globals[in.Index].Mutable && u.constants[in.Index].op != wasm.OpRefFunc:
@@ -127,7 +139,33 @@ func (b *body) read(u *unit, v *wasm.Validator, i int) error {
 		}
 	}
 	b.locals = v.Locals()
+	b.countAssigned()
 	return v.Err()
+}
+
+// countAssigned fills in each block's count of the locals that it sets.
+func (b *body) countAssigned() {
+	var open blocks[int]
+	lastSet := make([]int, len(b.locals)) // one more than the position
+	for i := range b.code {
+		switch in := &b.code[i]; {
+		case in.opens():
+			open.push(i)
+		case len(open) == 0:
+		case in.Op == wasm.OpLocalSet || in.Op == wasm.OpLocalTee:
+			// Counts are added to the block outside as each ends. The local is new
+			// only to the blocks that opened since it was last set.
+			b.code[*open.at(0)].assigned++
+			if older, _ := slices.BinarySearch(open, lastSet[in.Index]); older > 0 {
+				b.code[open[older-1]].assigned--
+			}
+			lastSet[in.Index] = i + 1
+		case in.Op == wasm.OpEnd:
+			if inner := open.pop(); len(open) > 0 {
+				b.code[*open.at(0)].assigned += b.code[inner].assigned
+			}
+		}
+	}
 }
 
 // setEffect fills in base and pushes, given a validator that is about to apply in.

@@ -1,13 +1,189 @@
 package meter
 
-import "github.com/pfx-mod/pfx/internal/wasm"
+import (
+	"sync/atomic"
 
-type work uint64
-type estimator struct{}
-type budget struct{}
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
 
-func checkSize(g *wasm.Graph, entries int) error          { return nil }
-func newBudget(size int) *budget                          { return &budget{} }
-func (b *budget) spend(w work) error                      { return nil }
-func (g *group) overhead() work                           { return 0 }
-func (e *estimator) function(g *group, index uint32) work { return 0 }
+// The limits on a graph. A module that has several instances counts once for each.
+const (
+	maxUnits        = 10_000
+	maxBytes        = 256 << 20 // of code and data
+	maxFunctionSize = 2 << 20   // bytes
+	maxElements     = 1 << 20   // in all segments
+	maxActiveElems  = 10_000    // segments of one module
+
+	// A graph may take baseWork, and workPerByte for each byte of code in its distinct
+	// modules, up to maxWork. Compilers' output takes at most a third of workPerByte.
+	baseWork    work = 3e9
+	workPerByte work = 4_000
+	maxWork     work = 60e9
+	// maxFunctionWork bounds the memory for compiling too, since wazero needs most of
+	// that for one function at a time. It is ten times what real functions take.
+	maxFunctionWork work = 2e9
+)
+
+// The prices of what is outside the code. The others are with [estimate].
+const (
+	perUnit       work = 200_000
+	perByte       work = 20     // of code, to read it
+	perEntity     work = 300    // a type, import, global, data segment or element
+	perActiveElem work = 50_000 // a segment
+	perCrossing   work = 20_000 // a function that Go calls or supplies
+	perSlot       work = 2_000  // a value that one passes, or one in a type
+	perPair       work = 6      // a function, times a type or a global
+)
+
+// A budget is the work that a graph may take. It is safe for concurrent use.
+type budget struct {
+	limit work
+	spent atomic.Uint64
+	// instances counts those of each module.
+	instances map[*wasm.Module]work
+	// perCall is the most that the size of a group adds to a call.
+	perCall work
+	// heaviest is the most work that one function has taken.
+	heaviest atomic.Uint64
+}
+
+func workError(what string, limit work) error {
+	return &wasm.LimitError{What: "steps to compile " + what, Max: uint64(limit)}
+}
+
+func (b *budget) spend(w work) error {
+	if work(b.spent.Add(uint64(w))) > b.limit {
+		return workError("the code, for its size", b.limit)
+	}
+	return nil
+}
+
+// newBudget returns the budget of a graph, less what can be told without reading its
+// code. It takes time in proportion to the distinct modules.
+func newBudget(g *wasm.Graph) (*budget, error) {
+	if len(g.Units) > maxUnits {
+		return nil, &wasm.LimitError{What: "core instances", Max: maxUnits}
+	}
+	b := &budget{limit: baseWork, instances: map[*wasm.Module]work{}}
+	sizes := map[*wasm.Module]size{}
+	var total size
+	for _, u := range g.Units {
+		s, ok := sizes[u.Module]
+		if !ok {
+			var err error
+			if s, err = sizeOf(u.Module); err != nil {
+				return nil, err
+			}
+			sizes[u.Module] = s
+			b.limit = min(maxWork, b.limit+workPerByte*work(s.code))
+		}
+		b.instances[u.Module]++
+		total = size{total.code + s.code, total.data + s.data, total.elements + s.elements, total.work + s.work}
+	}
+	switch {
+	case total.code+total.data > maxBytes:
+		return nil, &wasm.LimitError{What: "bytes of code and data in all core instances", Max: maxBytes}
+	case total.elements > maxElements:
+		return nil, &wasm.LimitError{What: "elements in the segments of all core instances", Max: maxElements}
+	}
+	return b, b.spend(total.work)
+}
+
+// A size measures a module.
+type size struct {
+	code, data, elements uint64
+	work                 work
+}
+
+func sizeOf(m *wasm.Module) (s size, err error) {
+	s.work = perUnit + perFunction*work(len(m.Funcs)) + perEntity*work(len(m.Types)+len(m.Imports)+len(m.Globals)+len(m.Datas)+len(m.Elems))
+	for _, t := range m.Types {
+		s.work += perSlot * work(len(t.Params)+len(t.Results))
+	}
+	for _, imp := range m.Imports {
+		if imp.Kind == wasm.KindFunc {
+			s.work += crossing(m.Types[imp.Func])
+		}
+	}
+	for _, f := range m.Funcs {
+		if len(f.Code) > maxFunctionSize {
+			return s, &wasm.LimitError{What: "bytes of code in a function", Max: maxFunctionSize}
+		}
+		t := m.Types[f.Type]
+		s.code += uint64(len(f.Code))
+		s.work += perStep * work(len(t.Params)+len(t.Results))
+	}
+	for _, g := range m.Globals {
+		s.data += uint64(len(g.Init))
+		s.work += perByte * work(len(g.Init))
+	}
+	for _, d := range m.Datas {
+		s.data += uint64(len(d.Init))
+		s.work += perByte * work(len(d.Offset))
+	}
+	active := 0
+	for _, e := range m.Elems {
+		s.elements += uint64(len(e.Init))
+		s.work += perByte * work(len(e.Offset))
+		if e.Mode == wasm.Active {
+			active++
+		}
+	}
+	if active > maxActiveElems {
+		return s, &wasm.LimitError{What: "active element segments in a module", Max: maxActiveElems}
+	}
+	s.work += perByte*work(s.code) + perEntity*work(s.elements) + perActiveElem*work(active)
+	return s, nil
+}
+
+func crossing(t wasm.FuncType) work {
+	return perCrossing + perSlot*work(len(t.Params)+len(t.Results))
+}
+
+// spendOnEntries pays for the doors. At worst they are all one function, in which every
+// entry gives as many results as the one that gives most.
+func (b *budget) spendOnEntries(p *program, entries []wasm.Extern) error {
+	var w, results work
+	for _, x := range entries {
+		t := p.funcType(x)
+		w, results = w+crossing(t), max(results, work(len(t.Results)))
+	}
+	n := work(len(entries) + 2*len(p.units))
+	if w += n * (perSlot*results + n); w > maxFunctionWork {
+		return workError("the functions that the game calls", maxFunctionWork)
+	}
+	return b.spend(w)
+}
+
+// spendOnGroups pays for what wazero does again for every function of a module, and
+// notes what it does again at every call. The groups must be linked.
+func (b *budget) spendOnGroups(groups []*group) error {
+	var w work
+	for _, g := range groups {
+		// What only yielding code has is left out, so that it accepts the same mods.
+		imports, types := work(len(g.out.Imports)), work(len(g.out.Types))
+		if g.Yield {
+			imports -= work(len(yieldServices))
+		}
+		globals := work(len(g.out.Globals)) + work(g.imported[wasm.KindGlobal])
+		w += perPair * (work(len(g.out.Funcs)) + imports) * (types + globals + imports)
+		b.perCall = max(b.perCall, perGlobal*globals+perPair*imports)
+	}
+	return b.spend(w)
+}
+
+// spendOnFunction pays for a function, in every instance of its module.
+func (b *budget) spendOnFunction(f *body) error {
+	w := estimate(f, b.perCall)
+	if w > maxFunctionWork {
+		return &wasm.Error{Offset: int(f.fn.Offset), Err: workError("one function", maxFunctionWork)}
+	}
+	for most := b.heaviest.Load(); uint64(w) > most && !b.heaviest.CompareAndSwap(most, uint64(w)); {
+		most = b.heaviest.Load()
+	}
+	return b.spend(w * b.instances[f.unit.module])
+}
+
+// workers returns how many functions can be compiled at once within the memory that the
+// heaviest function allowed would take alone.
+func (b *budget) workers() int { return int(uint64(maxFunctionWork) / max(b.heaviest.Load(), 1e6)) }

@@ -38,6 +38,15 @@ func (g *group) signature(x wasm.Extern) wasm.FuncType {
 // call writes a call or call_indirect.
 func (e *emitter) call(in *instr) {
 	e.publish()
+	if in.Op == wasm.OpCall && e.unit.extern(wasm.KindFunc, in.Index).Unit == wasm.Host {
+		// Going to Go and back upsets the CPU's guess at where each return goes, so
+		// a stub would cost a good part of the whole call.
+		host := e.unit.extern(wasm.KindFunc, in.Index).Index
+		e.LocalGet(e.room).GlobalSet(e.group.room) // the host may call back in
+		e.mark(in.Offset)
+		e.callHost(e.group, host, e.spill(e.group.hosts[host].Params), e.fuel)
+		return
+	}
 	if in.Op == wasm.OpCall && e.unit.funcs[in.Index].inRegisters {
 		e.LocalGet(e.fuel).LocalGet(e.room)
 		e.callAs(in, wasm.OpCall, 0)

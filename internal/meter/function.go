@@ -12,22 +12,20 @@ import (
 
 // A rewriter rewrites functions one after another, reusing its memory.
 type rewriter struct {
-	body      body
-	emitter   emitter
-	estimator estimator
+	body    body
+	emitter emitter
 	// validator is for the unit of the last body.
 	validator *wasm.Validator
 }
 
-// rewrite meters the ith function that u defines, and returns what it will cost
-// to compile.
-func (r *rewriter) rewrite(u *unit, i int) (work, error) {
+// rewrite meters the ith function that u defines, if the budget can bear it.
+func (r *rewriter) rewrite(u *unit, i int, budget *budget) error {
 	b := &r.body
 	if b.unit == nil || b.unit.module != u.module {
 		r.validator = wasm.NewValidator(u.module)
 	}
 	if err := b.read(u, r.validator, i); err != nil {
-		return 0, err
+		return err
 	}
 	// These two are the rules, and must see the code as the mod shipped it.
 	placeChecks(b)
@@ -37,31 +35,47 @@ func (r *rewriter) rewrite(u *unit, i int) (work, error) {
 	if u.group.Mend&MaskCompare != 0 {
 		hideMasks(b)
 	}
+	// This comes last, so that what the passes add is paid for.
+	if u.first {
+		if err := budget.spendOnFunction(b); err != nil {
+			return err
+		}
+	}
 	e := &r.emitter
 	e.function(b)
 	u.group.setCode(u.funcs[b.index].index, &e.assembler, e.finishSites())
-	return r.estimator.function(u.group, u.funcs[b.index].index), nil
+	return nil
 }
 
-// rewriteFunctions rewrites all the mod's functions, on every core. It gives up as
-// soon as they are past the budget for compiling.
-func (p *program) rewriteFunctions(ctx context.Context) error {
+// rewriteFunctions rewrites all the mod's functions. A module's first instance pays
+// for the others, so they wait until nothing more can be refused.
+func (p *program) rewriteFunctions(ctx context.Context, b *budget) error {
+	var first, others []*unit
+	for _, u := range p.units {
+		if u.first {
+			first = append(first, u)
+		} else {
+			others = append(others, u)
+		}
+	}
+	if err := rewriteUnits(ctx, first, b); err != nil {
+		return err
+	}
+	return rewriteUnits(ctx, others, b)
+}
+
+// rewriteUnits uses every core, and gives up as soon as the budget is overspent.
+func rewriteUnits(ctx context.Context, units []*unit, b *budget) error {
 	type job struct {
 		unit *unit
 		i    int
 	}
 	var jobs []job
 	size := 0
-	for _, u := range p.units {
+	for _, u := range units {
 		size += u.codeSize
 		for i := range u.module.Funcs {
 			jobs = append(jobs, job{u, i})
-		}
-	}
-	b := newBudget(size)
-	for _, g := range p.groups {
-		if err := b.spend(g.overhead()); err != nil {
-			return err
 		}
 	}
 	const bytesPerWorker = 16 << 10
@@ -71,11 +85,7 @@ func (p *program) rewriteFunctions(ctx context.Context) error {
 		workers.Go(func() error {
 			var r rewriter
 			for n := next.Add(1) - 1; n < int64(len(jobs)) && ctx.Err() == nil; n = next.Add(1) - 1 {
-				cost, err := r.rewrite(jobs[n].unit, jobs[n].i)
-				if err == nil {
-					err = b.spend(cost)
-				}
-				if err != nil {
+				if err := r.rewrite(jobs[n].unit, jobs[n].i, b); err != nil {
 					return err
 				}
 			}

@@ -19,7 +19,9 @@ func (g *group) link() {
 	hosts := g.addImports()
 	g.addCounters()
 	for _, h := range hosts {
-		g.addStub(h)
+		if x := (wasm.Extern{Kind: wasm.KindFunc, Unit: wasm.Host, Index: h}); g.escapes[x] {
+			g.addStub(x)
+		}
 	}
 	for _, u := range g.members {
 		g.define(u)
@@ -52,9 +54,10 @@ func (g *group) addImports() (hosts []uint32) {
 			g.importService(growTableService)
 		}
 	}
-	if g.Yield {
-		g.importService(refuelService)
-		g.importService(bulkService)
+	for _, s := range yieldServices {
+		if g.addType(s.Type); g.Yield { // the budget counts types, and must not depend on the option
+			g.importService(s)
+		}
 	}
 	return slices.Sorted(maps.Keys(used))
 }

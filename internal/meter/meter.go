@@ -51,6 +51,9 @@ type Plan struct {
 	// MovesReferences is set if code can change a table or a global that holds a
 	// reference, so that State and the memories are not all of an instance.
 	MovesReferences bool
+	// Workers is the most functions that can be compiled at once within the bound on
+	// memory.
+	Workers int
 }
 
 // A Group is one module of the output.
@@ -124,7 +127,8 @@ type Data struct {
 // will call. The error is a [wasm.LimitError] if the result would take too long
 // to compile, and a [wasm.FeatureError] for a tail call that engines get wrong.
 func Rewrite(ctx context.Context, g *wasm.Graph, entries []wasm.Extern, o Options) (*Plan, error) {
-	if err := checkSize(g, len(entries)); err != nil {
+	b, err := newBudget(g)
+	if err != nil {
 		return nil, err
 	}
 	p, err := newProgram(g, o)
@@ -134,15 +138,22 @@ func Rewrite(ctx context.Context, g *wasm.Graph, entries []wasm.Extern, o Option
 	if err := p.checkEntries(entries); err != nil {
 		return nil, err
 	}
+	if err := b.spendOnEntries(p, entries); err != nil {
+		return nil, err
+	}
 	p.formGroups()
 	p.findEscapes()
 	for _, grp := range p.groups {
 		grp.link()
 	}
 	p.addEntries(entries)
-	if err := p.rewriteFunctions(ctx); err != nil {
+	if err := b.spendOnGroups(p.groups); err != nil {
 		return nil, err
 	}
+	if err := p.rewriteFunctions(ctx, b); err != nil {
+		return nil, err
+	}
+	p.plan.Workers = b.workers()
 	for _, grp := range p.groups {
 		p.plan.Groups = append(p.plan.Groups, grp.encode())
 	}

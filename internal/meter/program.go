@@ -29,6 +29,7 @@ type program struct {
 type unit struct {
 	*survey
 	index   int
+	first   bool // of its module's instances
 	imports []wasm.Extern
 	group   *group
 	// constants has the first value of each global.
@@ -64,15 +65,15 @@ func newProgram(g *wasm.Graph, o Options) (*program, error) {
 	}
 	surveys := map[*wasm.Module]*survey{}
 	for i, gu := range g.Units {
-		s := surveys[gu.Module]
-		if s == nil {
+		s, seen := surveys[gu.Module]
+		if !seen {
 			var err error
 			if s, err = newSurvey(gu.Module); err != nil {
 				return nil, err
 			}
 			surveys[gu.Module] = s
 		}
-		u := &unit{survey: s, index: i, imports: gu.Imports}
+		u := &unit{survey: s, index: i, first: !seen, imports: gu.Imports}
 		if err := p.checkImports(u); err != nil {
 			return nil, err
 		}
@@ -180,6 +181,9 @@ func (p *program) findEscapes() {
 	for _, u := range p.units {
 		for f := range u.escaping {
 			p.escapes[u.extern(wasm.KindFunc, f)] = true
+		}
+		if start := u.module.Start; start != nil {
+			p.escapes[u.extern(wasm.KindFunc, *start)] = true
 		}
 		for _, x := range u.imports {
 			if x.Kind == wasm.KindFunc && x.Unit != wasm.Host && p.units[x.Unit].group != u.group {

@@ -77,8 +77,7 @@ func weigh(b *body) uint64 {
 	vectors := slices.Contains(b.locals, wasm.V128)
 	for i := range b.code {
 		in := &b.code[i]
-		switch in.Op {
-		case wasm.OpLocalGet, wasm.OpLocalTee, wasm.OpI32Const, wasm.OpI64Const, wasm.OpF32Const, wasm.OpF64Const:
+		if in.isMove() {
 			continue
 		}
 		info := in.Op.Info()
@@ -111,38 +110,11 @@ func (b *body) resultTypes(in *instr) []wasm.ValType {
 // merges counts the values made where paths meet: one for each local that a block
 // or if assigns. A loop makes them, and its parameters, for each way into it.
 func merges(b *body) (n uint64) {
-	type block struct {
-		start int
-		// ways counts those into a loop, and params the values that each carries.
-		ways, params uint64
-		loop         bool
-		// assigned is complete only once the blocks within have been added to it.
-		assigned int64
-	}
-	open := blocks[block]{{start: -1}}
-	lastSet := make([]int, len(b.locals)) // one more than the position
 	for i := range b.code {
-		switch in := &b.code[i]; {
-		case in.opens():
-			open.push(block{start: i, ways: 1, params: uint64(in.pushes), loop: in.Op == wasm.OpLoop})
-		case in.Op == wasm.OpLocalSet || in.Op == wasm.OpLocalTee:
-			// The local is new to the blocks that opened since it was last set.
-			open.at(0).assigned++
-			if last := lastSet[in.Index]; last > 0 {
-				after, _ := slices.BinarySearchFunc(open, last, func(b block, last int) int { return b.start - last })
-				open[after-1].assigned--
-			}
-			lastSet[in.Index] = i + 1
-		case in.Op == wasm.OpEnd && len(open) > 1:
-			top := open.pop()
-			open.at(0).assigned += top.assigned
-			if top.loop {
-				n += top.ways * (uint64(top.assigned) + top.params)
-			} else {
-				n += uint64(top.assigned)
-			}
-		default:
-			in.targets(len(open), func(label uint32) { open.at(label).ways++ })
+		if in := &b.code[i]; in.Op == wasm.OpLoop {
+			n += (1 + uint64(in.branches)) * uint64(in.assigned+in.pushes)
+		} else {
+			n += uint64(in.assigned)
 		}
 	}
 	return n

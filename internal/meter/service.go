@@ -43,6 +43,8 @@ var (
 	refuelService    = Service{Kind: Refuel, Type: wasm.FuncType{Params: i64s(1), Results: i64s(1)}}
 	growTableService = Service{Kind: GrowTable, Type: wasm.FuncType{Params: []wasm.ValType{wasm.I32, wasm.I32}}}
 	bulkService      = Service{Kind: Bulk, Type: wasm.FuncType{Params: slices.Repeat([]wasm.ValType{wasm.I32}, 5)}}
+
+	yieldServices = []Service{refuelService, bulkService}
 )
 
 func hostService(t wasm.FuncType) Service {
@@ -72,25 +74,22 @@ func (g *group) importService(s Service) {
 // service returns the function that imports a service.
 func (g *group) service(s Service) uint32 { return g.serviceFuncs[s.key()] }
 
-// addStub adds the function that stands for a host function in the group.
-func (g *group) addStub(host uint32) {
-	x, t := wasm.Extern{Kind: wasm.KindFunc, Unit: wasm.Host, Index: host}, g.hosts[host]
-	sig := g.signature(x)
-	g.indices[x] = g.addFunc(sig)
-	inRegisters := g.callee(x).inRegisters
-
-	a := newAssembler(len(sig.Params))
-	a.toSlots(t.Params, firstLocals(len(t.Params)))
-	if fuel := uint32(len(t.Params)); inRegisters {
-		a.LocalGet(fuel + 1).GlobalSet(g.room).LocalGet(fuel) // the host may call back in
-	} else {
-		a.GlobalGet(g.fuel)
-	}
-	a.I64Const(int64(host)).Call(g.service(hostService(t))).GlobalSet(g.fuel)
-	a.fromSlots(t.Results, a.spill(slots(t.Results)))
-	if inRegisters {
-		a.GlobalGet(g.fuel)
-	}
+// addStub adds a function that stands for a host function, in a table or a tail call.
+func (g *group) addStub(x wasm.Extern) {
+	t := g.hosts[x.Index]
+	g.indices[x] = g.addFunc(t)
+	a := newAssembler(len(t.Params))
+	fuel := a.declare(wasm.I64, 1)
+	a.GlobalGet(g.fuel).LocalSet(fuel)
+	a.callHost(g, x.Index, firstLocals(len(t.Params)), fuel)
 	a.End()
 	g.setCode(g.indices[x], a, funcSites{})
+}
+
+// callHost calls a host function whose arguments and fuel are in locals.
+func (a *assembler) callHost(g *group, host uint32, args []uint32, fuel uint32) {
+	t := g.hosts[host]
+	a.toSlots(t.Params, args)
+	a.LocalGet(fuel).I64Const(int64(host)).Call(g.service(hostService(t))).LocalTee(fuel).GlobalSet(g.fuel)
+	a.fromSlots(t.Results, a.spill(slots(t.Results)))
 }
