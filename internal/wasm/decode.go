@@ -152,6 +152,7 @@ func (d *moduleDecoder) section(id byte) {
 	case sectionDataCount:
 		d.dataCount = new(r.U32())
 	case sectionCode:
+		m.CodeOffset = uint32(r.Offset())
 		m.Funcs = Vec(r, "functions", MaxFuncs, d.body)
 	case sectionData:
 		m.Datas = Vec(r, "data segments", MaxDatas, d.data)

@@ -213,6 +213,10 @@ func TestEncodeKeepsEverything(t *testing.T) {
 		}
 		got.Funcs[i].Offset = 0
 	}
+	if b[got.CodeOffset] != byte(len(got.Funcs)) {
+		t.Errorf("the code section does not start at %d", got.CodeOffset)
+	}
+	got.CodeOffset = 0
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

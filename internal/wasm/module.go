@@ -23,6 +23,9 @@ type Module struct {
 	Datas []Data
 	// Customs are the custom sections, in order.
 	Customs []Custom
+	// CodeOffset is where the contents of the code section start in the module
+	// that was decoded. Addresses in DWARF count from there.
+	CodeOffset uint32
 }
 
 // An Import is something that a module needs.
