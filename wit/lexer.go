@@ -54,6 +54,14 @@ var keywords = func() map[string]bool {
 	return set
 }()
 
+// Escape returns a name as WIT text must write it: after a %, if it is a keyword.
+func Escape(name string) string {
+	if keywords[name] {
+		return "%" + name
+	}
+	return name
+}
+
 // A lexer holds one token at a time.
 type lexer struct {
 	src *source

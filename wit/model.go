@@ -127,6 +127,8 @@ type World struct {
 	// Imports holds interfaces, then types, then functions. Exports holds
 	// functions, then interfaces. Every item comes after those that it mentions.
 	Imports, Exports []*WorldItem
+	// Includes lists the worlds that it includes directly.
+	Includes []*World
 }
 
 // ID returns the world's full name, such as "my-game:play/play@0.1.0".

@@ -115,6 +115,7 @@ func (s *scope) include(it *item, sides *[2]itemList) {
 		return
 	}
 	from := sym.world
+	s.world.Includes = append(s.world.Includes, from)
 	c := &copier{resolver: s.resolver, at: it.path.start, to: s.world, renames: checkRenames(it, from), types: map[*Type]*Type{}}
 	foreign := from.Package != s.world.Package
 	for _, side := range []Side{Import, Export} {
