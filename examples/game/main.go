@@ -1,0 +1,72 @@
+// Game is a bumper-car arena in the terminal, in which a mod drives each car.
+// Start reading at wit/bumpers.wit, which is its mod API, and then match.go.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/term"
+)
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("game: ")
+
+	dir := flag.String("mods", shippedMods(), "load the mods in this `folder`")
+	seed := flag.Uint64("seed", 1, "decide all that is random from this `number`")
+	ticks := flag.Uint("ticks", 600, "play this `many` ticks without drawing, as when output is not a terminal")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		log.Printf("unexpected argument %q", flag.Arg(0))
+		flag.Usage()
+		os.Exit(2)
+	}
+	live := term.IsTerminal(int(os.Stdout.Fd()))
+	flag.Visit(func(f *flag.Flag) { live = live && f.Name != "ticks" })
+
+	if err := run(context.Background(), *dir, *seed, *ticks, live); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, dir string, seed uint64, ticks uint, live bool) error {
+	// To pfx a missing folder is a game without mods, but this one is nothing without them.
+	if _, err := os.Stat(dir); err != nil {
+		return fmt.Errorf("no mods folder, so name one with -mods: %w", err)
+	}
+	host, err := newHost()
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+
+	m, err := startMatch(ctx, host, dir, newArena(classic, seed))
+	if err != nil {
+		return err
+	}
+	if live {
+		if err := animate(ctx, m); err != nil {
+			return err
+		}
+	} else {
+		for range ticks {
+			m.tick(ctx)
+		}
+	}
+	return m.report(os.Stdout)
+}
+
+// shippedMods finds the example's mods from the repository's root, or from its
+// own folder.
+func shippedMods() string {
+	dir := filepath.Join("examples", "game", "mods")
+	if _, err := os.Stat(dir); err != nil {
+		return "mods"
+	}
+	return dir
+}
