@@ -16,6 +16,7 @@ import (
 // commands returns the top-level commands, in the order that --help lists them.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		newHostCommand(),
 		newWitCommand(),
 	}
 }

@@ -1,6 +1,10 @@
 package abi
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
 
 // An Option is WIT's option<T>. The zero Option is none.
 type Option[T any] struct {
@@ -87,3 +91,34 @@ type (
 		F3 D
 	}
 )
+
+// EnumString returns the name of case n, or else its number, for generated code.
+func EnumString(n uint32, names []string) string {
+	if uint64(n) < uint64(len(names)) {
+		return names[n]
+	}
+	return strconv.FormatUint(uint64(n), 10)
+}
+
+// FlagsString returns the flags in set as "a|b", for generated code. Bits that
+// have no name are in hexadecimal, and the empty set is "0".
+func FlagsString(set uint32, names []string) string {
+	var parts []string
+	for i, name := range names {
+		if bit := uint32(1) << i; set&bit != 0 {
+			parts, set = append(parts, name), set&^bit
+		}
+	}
+	switch {
+	case set != 0:
+		parts = append(parts, "0x"+strconv.FormatUint(uint64(set), 16))
+	case parts == nil:
+		return "0"
+	}
+	return strings.Join(parts, "|")
+}
+
+// CaseString returns a variant's case as "kind(payload)", for generated code.
+func CaseString[T any](kind fmt.Stringer, payload T) string {
+	return fmt.Sprintf("%v(%v)", kind, payload)
+}

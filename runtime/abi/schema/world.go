@@ -86,14 +86,19 @@ func (i *Interface) Func(name string) *Func {
 	return nil
 }
 
+// Type returns the value type with the given name, or nil.
+func (i *Interface) Type(name string) *Type { return i.def(name).Type }
+
 // Resource returns the resource with the given name, or nil.
-func (i *Interface) Resource(name string) *Resource {
+func (i *Interface) Resource(name string) *Resource { return i.def(name).Resource }
+
+func (i *Interface) def(name string) TypeDef {
 	for _, def := range i.Types {
 		if def.Name == name {
-			return def.Resource
+			return def
 		}
 	}
-	return nil
+	return TypeDef{}
 }
 
 // ParamsType returns the tuple of the function's parameters, which gives their

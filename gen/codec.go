@@ -1,0 +1,339 @@
+package gen
+
+import (
+	"fmt"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/wit"
+)
+
+// The codecs move values between Go and the canonical ABI. They are written
+// against the methods of a Call named c, which a game's abi package and a mod's
+// both have. Each step comes in the order that the ABI prescribes, since a mod
+// can observe the order of its allocations.
+
+// A place is where generated code finds a value: so many core values into a
+// slice, or so many bytes past an address.
+type place struct {
+	flat   bool
+	base   string
+	offset int
+}
+
+var (
+	callFlat = place{flat: true, base: "c.Flat"}
+	atAddr   = place{base: "addr"}
+)
+
+// part returns the place that lies so many slots, or else bytes, into p.
+func (p place) part(slots int, bytes uint32) place {
+	if p.flat {
+		p.offset += slots
+	} else {
+		p.offset += int(bytes)
+	}
+	return p
+}
+
+// fields returns the place of each field of a record, a tuple or a list of parameters.
+func (p place) fields(layout *schema.Type) []place {
+	places, slot := make([]place, len(layout.Fields())), 0
+	for i, f := range layout.Fields() {
+		places[i] = p.part(slot, layout.Offset(i))
+		flat, _ := f.Type.Flat()
+		slot += len(flat)
+	}
+	return places
+}
+
+func (p place) payload(layout *schema.Type) place { return p.part(1, layout.Offset(0)) }
+
+// code returns the place as an argument for a helper.
+func (p place) code() *jen.Statement {
+	switch {
+	case p.offset == 0:
+		return jen.Id(p.base)
+	case p.flat:
+		return jen.Id(p.base).Index(jen.Lit(p.offset).Op(":"))
+	}
+	return jen.Id(p.base).Op("+").Lit(p.offset)
+}
+
+func (p place) slot(i int) *jen.Statement { return jen.Id(p.base).Index(jen.Lit(p.offset + i)) }
+
+func (p place) get(size uint32) *jen.Statement {
+	if p.flat {
+		return p.slot(0)
+	}
+	return onCall(fmt.Sprint("Load", 8*size), p.code())
+}
+
+func (p place) put(size uint32, core jen.Code) *jen.Statement {
+	if p.flat {
+		return p.slot(0).Op("=").Add(core)
+	}
+	return onCall(fmt.Sprint("Store", 8*size), p.code(), core)
+}
+
+func (e *emitter) getSpan(p place) *jen.Statement {
+	if p.flat {
+		return e.support("SpanOf").Call(p.slot(0), p.slot(1))
+	}
+	return onCall("LoadSpan", p.code())
+}
+
+func (p place) putSpan(span *jen.Statement) *jen.Statement {
+	if p.flat {
+		return jen.List(p.slot(0), p.slot(1)).Op("=").Add(span.Dot("Flat").Call())
+	}
+	return onCall("StoreSpan", p.code(), span)
+}
+
+// onCall calls a method of c.
+func onCall(method string, args ...jen.Code) *jen.Statement {
+	return jen.Id("c").Dot(method).Call(args...)
+}
+
+func sizeAndAlign(layout *schema.Type) jen.Code {
+	return jen.List(jen.Lit(int(layout.Size())), jen.Lit(int(layout.Align())))
+}
+
+func (t *typ) isNumber() bool { return t.real().kind >= wit.S8 && t.real().kind <= wit.F64 }
+
+// isCompound reports whether the type's codec is a helper and not an expression.
+func (t *typ) isCompound() bool {
+	switch t.real().kind {
+	case wit.Record, wit.Tuple, wit.Variant, wit.Option, wit.Result:
+		return true
+	}
+	return false
+}
+
+func (t *typ) flagMask() jen.Code { return jen.Id(fmt.Sprintf("%#x", uint64(1)<<len(t.parts)-1)) }
+
+// lift returns an expression for the value of type t at a place.
+func (e *emitter) lift(named *typ, from place) jen.Code {
+	if named.isCompound() {
+		return e.lifter(named, from.flat).Call(jen.Id("c"), from.code())
+	}
+	t := named.real()
+	core := from.get(t.layout.Size())
+	switch t.kind {
+	case wit.Bool, wit.F32, wit.F64:
+		return e.support("Lift" + exported(t.kind.String())).Call(core)
+	case wit.U64:
+		return core
+	case wit.Char:
+		return onCall("LiftChar", core)
+	case wit.String:
+		return onCall("LiftString", e.getSpan(from))
+	case wit.List:
+		elem := t.parts[0]
+		if elem.isNumber() {
+			return e.support("LiftNumbers").Types(e.goType(elem)).Call(jen.Id("c"), e.getSpan(from))
+		}
+		return e.support("LiftList").Call(jen.Id("c"), e.getSpan(from), sizeAndAlign(elem.layout), e.lifter(elem, false))
+	case wit.Enum:
+		return e.goType(named).Call(onCall("LiftCase", core, jen.Lit(len(t.parts))))
+	case wit.Flags:
+		return e.goType(named).Call(core.Op("&").Add(t.flagMask()))
+	case wit.Own, wit.Borrow:
+		if e.guest {
+			return e.liftGuestHandle(t, core)
+		}
+		return e.liftHostHandle(t, core)
+	}
+	return e.goType(named).Call(core)
+}
+
+// lower returns a statement that puts v, of type t, in a place.
+func (e *emitter) lower(named *typ, to place, v jen.Code) jen.Code {
+	if named.isCompound() {
+		return e.lowerer(named, to.flat).Call(jen.Id("c"), to.code(), v)
+	}
+	t := named.real()
+	switch t.kind {
+	case wit.String:
+		return to.putSpan(onCall("LowerString", v))
+	case wit.List:
+		elem := t.parts[0]
+		if elem.isNumber() {
+			return to.putSpan(e.support("LowerNumbers").Call(jen.Id("c"), v))
+		}
+		return to.putSpan(e.support("LowerList").Call(jen.Id("c"), v, sizeAndAlign(elem.layout), e.lowerer(elem, false)))
+	}
+	return to.put(t.layout.Size(), e.lowerScalar(t, to, v))
+}
+
+func (e *emitter) lowerScalar(t *typ, to place, v jen.Code) jen.Code {
+	switch t.kind {
+	case wit.Bool, wit.F32, wit.F64, wit.Char:
+		return e.support("Lower" + exported(t.kind.String())).Call(v)
+	case wit.U64:
+		return v
+	case wit.S8, wit.S16, wit.S32:
+		if to.flat { // where it may share a 64-bit slot, whose high half is zero
+			v = jen.Uint32().Call(v)
+		}
+	case wit.Enum:
+		return onCall("LowerCase", jen.Uint32().Call(v), jen.Lit(len(t.parts)))
+	case wit.Flags:
+		v = jen.Add(v).Op("&").Add(t.flagMask())
+	case wit.Own, wit.Borrow:
+		if e.guest {
+			return e.lowerGuestHandle(t, v)
+		}
+		return e.lowerHostHandle(t, v)
+	}
+	return jen.Uint64().Call(v)
+}
+
+// codecPlace returns the parameter by which a helper is told of a place, and that place.
+func codecPlace(flat bool) (jen.Code, place) {
+	if flat {
+		return jen.Id("flat").Index().Uint64(), place{flat: true, base: "flat"}
+	}
+	return jen.Id("addr").Uint32(), atAddr
+}
+
+func (e *emitter) callParam() jen.Code { return jen.Id("c").Op("*").Add(e.support("Call")) }
+
+// lifter returns the helper that lifts a t from core values, or loads it from memory.
+func (e *emitter) lifter(t *typ, flat bool) *jen.Statement {
+	job := "load"
+	if flat {
+		job = "lift"
+	}
+	return e.helper(job, t, func(name string) jen.Code {
+		param, from := codecPlace(flat)
+		return jen.Func().Id(name).Params(e.callParam(), param).Add(e.goType(t)).Block(e.liftBody(t, from)...)
+	})
+}
+
+// lowerer returns the helper that lowers a t to core values, or stores it in memory.
+func (e *emitter) lowerer(t *typ, flat bool) *jen.Statement {
+	job := "store"
+	if flat {
+		job = "lower"
+	}
+	return e.helper(job, t, func(name string) jen.Code {
+		param, to := codecPlace(flat)
+		return jen.Func().Id(name).Params(e.callParam(), param, jen.Id("v").Add(e.goType(t))).Block(e.lowerBody(t, to)...)
+	})
+}
+
+func (e *emitter) liftBody(named *typ, from place) []jen.Code {
+	t := named.real()
+	switch t.kind {
+	case wit.Record, wit.Tuple:
+		var fields []jen.Code
+		for i, at := range from.fields(t.layout) {
+			fields = append(fields, jen.Id(t.fieldName(i)).Op(":").Add(e.lift(t.parts[i], at)))
+		}
+		return []jen.Code{jen.Return(e.goType(named).Add(lines("{", "}", fields...)))}
+	case wit.Variant, wit.Option, wit.Result:
+		return e.liftCases(t, from)
+	}
+	return []jen.Code{jen.Return(e.lift(named, from))}
+}
+
+func (e *emitter) liftCases(t *typ, from place) []jen.Code {
+	n := len(t.layout.Fields())
+	tag, at := onCall("LiftCase", from.get(t.layout.TagSize()), jen.Lit(n)), from.payload(t.layout)
+	if t.kind == wit.Variant {
+		cases := make([]jen.Code, n)
+		for i, c := range t.cases {
+			label, payload := jen.Case(e.qual(t.part.pkg, c.constant)), jen.Code(jen.Null())
+			if i == n-1 {
+				label = jen.Default()
+			}
+			if t.parts[i] != nil {
+				payload = e.lift(t.parts[i], at)
+			}
+			cases[i] = label.Block(jen.Return(e.qual(t.part.pkg, c.constructor).Call(payload)))
+		}
+		return []jen.Code{jen.Switch(e.qual(t.part.pkg, t.kindName).Call(tag)).Block(cases...)}
+	}
+
+	build := func(constructor string, payload ...*typ) jen.Code {
+		var args []jen.Code
+		switch {
+		case payload == nil:
+		case payload[0] == nil:
+			args = append(args, e.support("Unit").Values())
+		default:
+			args = append(args, e.lift(payload[0], at))
+		}
+		v := e.support(constructor).Types(e.goTypes(t.parts)...).Call(args...)
+		if t.decl != nil {
+			v = e.goType(t).Values(jen.Id(exported(t.kind.String())).Op(":").Add(v))
+		}
+		return jen.Return(v)
+	}
+	if t.kind == wit.Option {
+		return []jen.Code{jen.If(tag.Op("==").Lit(0)).Block(build("None")), build("Some", t.parts[0])}
+	}
+	return []jen.Code{jen.If(tag.Op("==").Lit(0)).Block(build("OK", t.parts[0])), build("Err", t.parts[1])}
+}
+
+func (e *emitter) lowerBody(named *typ, to place) []jen.Code {
+	t := named.real()
+	var body []jen.Code
+	switch t.kind {
+	case wit.Record, wit.Tuple:
+		for i, at := range to.fields(t.layout) {
+			body = append(body, e.lower(t.parts[i], at, jen.Id("v").Dot(t.fieldName(i))))
+		}
+		return body
+	case wit.Variant, wit.Option, wit.Result:
+		if to.flat && t.slots() > 1 {
+			body = append(body, jen.Id("clear").Call(jen.Id(to.base).Index(jen.Lit(1).Op(":").Lit(t.slots()))))
+		}
+		return append(body, e.lowerCases(t, to)...)
+	}
+	return []jen.Code{e.lower(named, to, jen.Id("v"))}
+}
+
+func (e *emitter) lowerCases(t *typ, to place) []jen.Code {
+	putTag := func(core jen.Code) jen.Code { return to.put(t.layout.TagSize(), core) }
+	ask := func(accessor string) *jen.Statement { return jen.Id("v").Dot(accessor).Call() }
+	lowerPayload := func(i int) jen.Code { return e.lower(t.parts[i], to.payload(t.layout), jen.Id("payload")) }
+	// ifCase lowers the payload of case i if that is the one.
+	ifCase := func(i int, accessor string) jen.Code {
+		if t.parts[i] == nil {
+			return jen.Null()
+		}
+		return jen.If(jen.List(jen.Id("payload"), jen.Id("ok")).Op(":=").Add(ask(accessor)), jen.Id("ok")).Block(lowerPayload(i))
+	}
+	switch t.kind {
+	case wit.Option:
+		return []jen.Code{
+			jen.List(jen.Id("payload"), jen.Id("ok")).Op(":=").Add(ask("Get")),
+			putTag(e.support("LowerBool").Call(jen.Id("ok"))),
+			jen.If(jen.Id("ok")).Block(lowerPayload(0)),
+		}
+	case wit.Result:
+		return []jen.Code{
+			jen.List(jen.Id("_"), jen.Id("failed")).Op(":=").Add(ask("Err")),
+			putTag(e.support("LowerBool").Call(jen.Id("failed"))),
+			ifCase(0, "OK"),
+			ifCase(1, "Err"),
+		}
+	}
+	var cases []jen.Code
+	for i, c := range t.cases {
+		if t.parts[i] != nil {
+			cases = append(cases, jen.Case(e.qual(t.part.pkg, c.constant)).Block(
+				jen.List(jen.Id("payload"), jen.Id("_")).Op(":=").Add(ask(c.accessor)),
+				lowerPayload(i),
+			))
+		}
+	}
+	body := []jen.Code{putTag(jen.Uint64().Call(ask("Kind")))}
+	if cases != nil {
+		body = append(body, jen.Switch(ask("Kind")).Block(cases...))
+	}
+	return body
+}

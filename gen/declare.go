@@ -1,0 +1,210 @@
+package gen
+
+import (
+	"fmt"
+	"go/token"
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/pfx-mod/pfx/wit"
+)
+
+var primitives = [...]string{
+	wit.Bool: "bool", wit.Char: "rune", wit.String: "string", wit.F32: "float32", wit.F64: "float64",
+	wit.S8: "int8", wit.S16: "int16", wit.S32: "int32", wit.S64: "int64",
+	wit.U8: "uint8", wit.U16: "uint16", wit.U32: "uint32", wit.U64: "uint64",
+}
+
+// maxTuple is the longest tuple that package abi has a name for.
+const maxTuple = 4
+
+// goType returns the Go type for t, where nil is a result's missing payload.
+func (e *emitter) goType(t *typ) *jen.Statement {
+	switch {
+	case t == nil:
+		return e.support("Unit")
+	case t.decl != nil:
+		return e.qual(t.part.pkg, t.name)
+	}
+	return e.spell(t)
+}
+
+func (e *emitter) goTypes(types []*typ) []jen.Code {
+	list := make([]jen.Code, len(types))
+	for i, t := range types {
+		list[i] = e.goType(t)
+	}
+	return list
+}
+
+// spell returns the Go type for the structure of a type that needs no name.
+func (e *emitter) spell(t *typ) *jen.Statement {
+	switch t.kind {
+	case wit.List:
+		if t.parts[0].kind == wit.U8 {
+			return jen.Index().Byte()
+		}
+		return jen.Index().Add(e.goType(t.parts[0]))
+	case wit.Option:
+		return e.support("Option").Types(e.goTypes(t.parts)...)
+	case wit.Result:
+		return e.support("Result").Types(e.goTypes(t.parts)...)
+	case wit.Tuple:
+		if n := len(t.parts); n > 0 && n <= maxTuple {
+			return e.support(fmt.Sprint("Tuple", n)).Types(e.goTypes(t.parts)...)
+		}
+		return e.structOf(t)
+	case wit.Own, wit.Borrow:
+		return e.goType(t.parts[0])
+	}
+	return jen.Id(primitives[t.kind])
+}
+
+func (e *emitter) structOf(t *typ) *jen.Statement {
+	var fields block
+	for i, part := range t.parts {
+		fields.add(t.fieldDocs(i), jen.Id(t.fieldName(i)).Add(e.goType(part)))
+	}
+	return jen.Struct(fields...)
+}
+
+func (t *typ) fieldDocs(i int) []string {
+	if t.decl == nil {
+		return nil
+	}
+	return commentLines(t.decl.Fields[i].Docs)
+}
+
+// zero returns the zero value of a type, in a game's bindings.
+func (e *emitter) zero(t *typ) jen.Code {
+	switch real := t.real(); {
+	case real.kind == wit.Bool:
+		return jen.False()
+	case real.kind == wit.String:
+		return jen.Lit("")
+	case real.kind == wit.List:
+		return jen.Nil()
+	case real.kind < wit.String, real.kind == wit.Enum, real.kind == wit.Flags, real.kind == wit.Own && !real.ofMod:
+		return jen.Lit(0)
+	}
+	return e.goType(t).Values()
+}
+
+// declareTypes declares the package's named types. The two sides differ only in
+// their resources.
+func (e *emitter) declareTypes(resource func(r *typ)) {
+	for _, t := range e.pkg.types {
+		switch t.kind {
+		case wit.Resource:
+			resource(t)
+		case wit.Alias:
+			e.declare(apiFile, startType(t).Op("=").Add(e.goType(t.parts[0])))
+		case wit.Record, wit.Tuple:
+			e.declare(apiFile, startType(t).Add(e.structOf(t)))
+		case wit.List:
+			e.declare(apiFile, startType(t).Add(e.spell(t)))
+		case wit.Option, wit.Result:
+			e.declare(apiFile, startType(t).Struct(e.spell(t)))
+		case wit.Enum, wit.Flags:
+			e.declareInteger(t, startType(t), t.name, t.layout.Size())
+		case wit.Variant:
+			e.declareVariant(t)
+		}
+	}
+}
+
+func startType(t *typ) *jen.Statement {
+	return commented(docsOf(&t.decl.Decl, "%s is the WIT %s %s.", t.name, t.decl.Kind, t.decl.Name)).Type().Id(t.name)
+}
+
+// declareInteger declares an enum, flags or the kind of a variant.
+func (e *emitter) declareInteger(t *typ, start *jen.Statement, name string, size uint32) {
+	first, toString, what := jen.Iota(), "EnumString", "values"
+	if t.kind == wit.Flags {
+		first, toString, what = jen.Lit(1).Op("<<").Iota(), "FlagsString", "flags"
+	}
+	var constants block
+	var labels []jen.Code
+	for i, c := range t.cases {
+		constant := jen.Id(c.constant)
+		if i == 0 {
+			constant.Id(name).Op("=").Add(first)
+		}
+		constants.add(t.fieldDocs(i), constant)
+		labels = append(labels, jen.Lit(t.decl.Fields[i].Name))
+	}
+	list := jen.Values(labels...)
+	if len(labels) > 6 {
+		list = lines("{", "}", labels...)
+	}
+	names := e.private.unique("namesOf" + name)
+	e.helperNames[helperKey{"names", t.id}] = names
+	e.declare(apiFile,
+		start.Id(fmt.Sprint("uint", 8*size)),
+		doc("The %s of [%s].", what, name).Const().Defs(constants...),
+		jen.Var().Id(names).Op("=").Index().String().Add(list),
+		doc("String returns v as WIT names it.").Func().Params(jen.Id("v").Id(name)).Id("String").Params().String().Block(
+			jen.Return(e.support(toString).Call(jen.Uint32().Call(jen.Id("v")), jen.Id(names))),
+		),
+	)
+}
+
+// declareVariant declares a struct in which cases of the same type share a field.
+func (e *emitter) declareVariant(t *typ) {
+	fields := []jen.Code{jen.Id("kind").Id(t.kindName)}
+	fieldOf, given := map[int]string{}, namer{"kind": 1}
+	for i, payload := range t.parts {
+		if payload != nil && fieldOf[payload.id] == "" {
+			name := unexported(t.decl.Fields[i].Name)
+			if token.IsKeyword(name) {
+				name += "_"
+			}
+			fieldOf[payload.id] = given.unique(name)
+			fields = append(fields, jen.Id(fieldOf[payload.id]).Add(e.goType(payload)))
+		}
+	}
+	e.declare(apiFile, startType(t).Struct(fields...))
+	e.declareInteger(t, doc("%s says which case a [%s] is.", t.kindName, t.name).Type().Id(t.kindName), t.kindName, t.layout.TagSize())
+
+	method := func(comment *jen.Statement, name string) *jen.Statement {
+		return comment.Func().Params(jen.Id("v").Id(t.name)).Id(name).Params()
+	}
+	kind := func() *jen.Statement { return jen.Id("v").Dot("kind") }
+	var accessors, printed []jen.Code
+	for i, c := range t.cases {
+		label, payload := t.decl.Fields[i].Name, t.parts[i]
+		constructor := doc("%s returns the case %s of [%s].", c.constructor, label, t.name).Func().Id(c.constructor)
+		init := jen.Id("kind").Op(":").Id(c.constant)
+		if payload == nil {
+			e.declare(apiFile, constructor.Params().Id(t.name).Block(jen.Return(jen.Id(t.name).Values(init))))
+			accessors = append(accessors, method(doc("%s reports whether v is the case %s.", c.accessor, label), c.accessor).Bool().Block(
+				jen.Return(kind().Op("==").Id(c.constant)),
+			))
+			continue
+		}
+		field := fieldOf[payload.id]
+		e.declare(apiFile, constructor.Params(jen.Id("payload").Add(e.goType(payload))).Id(t.name).Block(
+			jen.Return(jen.Id(t.name).Values(init, jen.Id(field).Op(":").Id("payload"))),
+		))
+		accessors = append(accessors, method(doc("%s returns the payload of the case %s, and whether v is that case.", c.accessor, label), c.accessor).
+			Params(jen.Id("payload").Add(e.goType(payload)), jen.Id("ok").Bool()).Block(
+			jen.If(kind().Op("!=").Id(c.constant)).Block(jen.Return(jen.Id("payload"), jen.False())),
+			jen.Return(jen.Id("v").Dot(field), jen.True()),
+		))
+		printed = append(printed, jen.Case(jen.Id(c.constant)).Block(
+			jen.Return(e.support("CaseString").Call(kind(), jen.Id("v").Dot(field))),
+		))
+	}
+	var body []jen.Code
+	if printed != nil {
+		body = append(body, jen.Switch(kind()).Block(printed...))
+	}
+	e.declare(apiFile, slices.Concat(
+		[]jen.Code{method(doc("Kind returns which case v is."), "Kind").Id(t.kindName).Block(jen.Return(kind()))},
+		accessors,
+		[]jen.Code{method(doc("String returns the name of v's case, and its payload."), "String").String().Block(
+			append(body, jen.Return(kind().Dot("String").Call()))...,
+		)},
+	)...)
+}

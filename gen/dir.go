@@ -1,0 +1,153 @@
+package gen
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+)
+
+const generatedSuffix = ".gen.go"
+
+// Locate returns the Go package that the folder dir holds or would hold, going
+// by the go.mod above it. The folder need not exist. If it has Go files that
+// pfxgen did not write, the bindings join their package.
+func Locate(dir string) (Target, error) {
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return Target{}, err
+	}
+	below := ""
+	for root := abs; ; root = filepath.Dir(root) {
+		goMod := filepath.Join(root, "go.mod")
+		if info, err := os.Stat(goMod); err == nil && !info.IsDir() {
+			importPath, err := importPathBelow(goMod, below)
+			return Target{ImportPath: importPath, Name: existingPackage(abs)}, err
+		}
+		if root == filepath.Dir(root) {
+			return Target{}, fmt.Errorf("%s is not in a Go module, so its packages would have no import path; run `go mod init` first", dir)
+		}
+		below = path.Join(filepath.Base(root), below)
+	}
+}
+
+func importPathBelow(goMod, below string) (string, error) {
+	text, err := os.ReadFile(goMod)
+	if err != nil {
+		return "", err
+	}
+	modulePath := modfile.ModulePath(text)
+	if modulePath == "" {
+		return "", fmt.Errorf("%s does not name its module", goMod)
+	}
+	importPath := path.Join(modulePath, below)
+	if err := module.CheckImportPath(importPath); err != nil {
+		return "", fmt.Errorf("the bindings cannot go in that folder: %w", err)
+	}
+	return importPath, nil
+}
+
+// existingPackage returns the package name of the Go files that someone else put
+// in dir, or "".
+func existingPackage(dir string) string {
+	entries, _ := os.ReadDir(dir) // Write reports a folder that cannot be read
+	for _, entry := range entries {
+		name := entry.Name()
+		if path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") || strings.HasSuffix(name, generatedSuffix) {
+			continue
+		}
+		if built, _ := build.Default.MatchFile(dir, name); built {
+			if f, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.PackageClauseOnly); err == nil {
+				return f.Name.Name
+			}
+		}
+	}
+	return ""
+}
+
+// Write makes dir hold files, and deletes what an earlier Write to the same
+// folder made that is no longer among them. It leaves alone a file that is
+// already right, and changes nothing if it would have to overwrite a file that
+// it did not make.
+func Write(dir string, files Files) error {
+	var changed []string
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		file := filepath.Join(dir, filepath.FromSlash(name))
+		switch old, err := os.ReadFile(file); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return err
+		case bytes.Equal(old, files[name]):
+			continue
+		case !bytes.HasPrefix(old, []byte(header(name))):
+			return fmt.Errorf("%s is in the way, and is not part of these bindings; move it, or choose another folder", file)
+		}
+		changed = append(changed, name)
+	}
+	for _, name := range changed {
+		if err := replaceFile(filepath.Join(dir, filepath.FromSlash(name)), files[name]); err != nil {
+			return err
+		}
+	}
+	return removeStale(dir, files)
+}
+
+// replaceFile never leaves a file cut short, which without its header would be
+// taken for someone else's.
+func replaceFile(file string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	temporary := fmt.Sprintf("%s.%d.tmp", file, os.Getpid())
+	defer os.Remove(temporary)
+	if err := os.WriteFile(temporary, text, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(temporary, file)
+}
+
+func removeStale(dir string, keep Files) error {
+	fsys := os.DirFS(dir)
+	var stale []string
+	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return nil //nolint:nilerr // a folder that cannot be read is not one of ours
+		case entry.IsDir() && name != "." && entry.Name()[0] == '.':
+			return fs.SkipDir
+		case !entry.Type().IsRegular() || !strings.HasSuffix(name, generatedSuffix) || keep[name] != nil:
+			return nil
+		}
+		text, err := fs.ReadFile(fsys, name)
+		if bytes.HasPrefix(text, []byte(header(name))) {
+			stale = append(stale, name)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range stale {
+		if err := os.Remove(filepath.Join(dir, filepath.FromSlash(name))); err != nil {
+			return err
+		}
+		// Removing a folder fails unless it is empty.
+		folder := path.Dir(name)
+		for folder != "." && os.Remove(filepath.Join(dir, filepath.FromSlash(folder))) == nil {
+			folder = path.Dir(folder)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+// Package gen turns a WIT world into Go: a game's bindings with [Host], and a
+// mod's with [Guest].
+//
+//	dir, err := gen.Locate("play")
+//	files, err := gen.Host(world, dir)
+//	err = gen.Write("play", files)
+//
+// It plans first, giving every package, type and function its Go name, and then
+// emits. Both sides share the plan, the type declarations and the codecs, and
+// differ only in the functions that cross the boundary. docs/bindings.md
+// describes the result.
+package gen
+
+import "github.com/pfx-mod/pfx/wit"
+
+// The packages of pfx that a game's bindings import.
+const (
+	runtimePath = "github.com/pfx-mod/pfx/runtime"
+	abiPath     = runtimePath + "/abi"
+	schemaPath  = abiPath + "/schema"
+	modsPath    = runtimePath + "/mods"
+)
+
+// Files maps each generated file's slash-separated path, from the world's
+// folder, to its contents.
+type Files map[string][]byte
+
+// A Target is the Go package that a world's bindings become. Its interfaces go
+// in packages beneath it.
+type Target struct {
+	// ImportPath is the path that Go code imports it by.
+	ImportPath string
+	// Name is the package's name. If it is empty, the last element of ImportPath
+	// gives it, or the world where that element is not fit to.
+	Name string
+}
+
+// Host returns a game's bindings for a world. It refuses a world that uses a
+// feature that pfx turns off, with a [*wit.Error].
+func Host(world *wit.World, target Target) (Files, error) {
+	p, err := newPlan(world, world.Package, target, false)
+	if err != nil {
+		return nil, err
+	}
+	return p.emit(p.packages, (*emitter).host)
+}
+
+// Builtins returns the game's side of pfx's own WIT package, which the bindings
+// of every game share: one Go package for each interface, and none for a world.
+func Builtins(builtin *wit.Package, target Target) (Files, error) {
+	// The world is in no package, as no game's world is in this one.
+	world := &wit.World{Package: &wit.Package{}}
+	for _, iface := range builtin.Interfaces {
+		world.Imports = append(world.Imports, &wit.WorldItem{Decl: wit.Decl{Name: iface.ID()}, Interface: iface})
+	}
+	p, err := newPlan(world, builtin, target, false)
+	if err != nil {
+		return nil, err
+	}
+	return p.emit(p.packages[1:], (*emitter).host)
+}
