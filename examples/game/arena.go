@@ -24,7 +24,7 @@ type rules struct {
 	topSpeed float64 // below a car's radius, so that none passes through another
 }
 
-var classic = rules{size: vec{60, 44}, engine: 0.04, glide: 0.95, kick: 0.35, topSpeed: 2}
+var classic = rules{size: vec{50, 50}, engine: 0.04, glide: 0.95, kick: 0.35, topSpeed: 2}
 
 // An arena is the whole state of a match but for the mods' own memories. It
 // knows nothing of mods, and the same seed and pushes give the same bits.

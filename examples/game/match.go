@@ -99,7 +99,9 @@ func (m *match) tell(ctx context.Context, id string, hit game.Collision) {
 // have stopped.
 func (m *match) review() {
 	for _, s := range m.seats {
-		s.log = append(s.log, s.mod.TakeLog()...)
+		for _, line := range s.mod.TakeLog() {
+			s.log = append(s.log, fmt.Sprintf("%d %s", m.arena.tick, line))
+		}
 		s.log = s.log[max(len(s.log)-logLines, 0):]
 		s.car().wrecked = s.mod.Stopped()
 	}

@@ -16,7 +16,7 @@ type seat struct {
 	index int // of its car
 
 	fuel  uint64   // used in the last tick
-	log   []string // the latest lines
+	log   []string // the latest lines, each after its tick
 	shake int      // the tick until which its car shows a collision
 }
 

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+// shipped are the mods in the repository. A test uses these alone, so that it
+// still passes after someone has put their own beside them.
+var shipped = []string{"future", "greedy", "grudge", "magpie", "rammer"}
+
+// play runs the given mods for some ticks.
+func play(t *testing.T, mods []string, seed uint64, ticks int, options ...runtime.Option) *match {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "mods")
+	for _, id := range mods {
+		if err := os.CopyFS(filepath.Join(dir, id), os.DirFS(filepath.Join("mods", id))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	host, err := newHost(options...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { host.Close() })
+	m, err := startMatch(t.Context(), host, dir, newArena(classic, seed))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, refusal := range m.refused {
+		refusal.Folder = "mods/" + filepath.Base(refusal.Folder)
+	}
+	for range ticks {
+		m.tick(t.Context())
+	}
+	return m
+}
+
+func reportOf(t *testing.T, m *match) string {
+	t.Helper()
+	var out strings.Builder
+	if err := m.report(&out); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+// Every platform and both engines are held to the same file.
+func TestGolden(t *testing.T) {
+	const golden = "testdata/600-ticks.txt"
+	compiled := reportOf(t, play(t, shipped, 1, 600))
+	if os.Getenv("PFX_MOD_BLESS") != "" {
+		if err := os.WriteFile(golden, []byte(compiled), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(golden)
+	if err != nil {
+		t.Fatal(err)
+	}
+	interpreted := reportOf(t, play(t, shipped, 1, 600, runtime.WithInterpreter()))
+	for engine, got := range map[string]string{"default engine": compiled, "interpreter": interpreted} {
+		if diff := cmp.Diff(string(want), got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s\nIf the change is meant, run again with PFX_MOD_BLESS=1.", engine, diff)
+		}
+	}
+}
+
+func TestBadModsDoNotSpoilTheMatch(t *testing.T) {
+	m := play(t, shipped, 1, 600)
+	if len(m.refused) != 1 || m.refused[0].ID != "future" || m.refused[0].Kind != runtime.RefusedAPIVersion {
+		t.Errorf("refused %v, want only future, for its API version", m.refused)
+	}
+	if got, want := len(m.seats), len(shipped)-1; got != want {
+		t.Fatalf("%d cars, want %d", got, want)
+	}
+	for _, s := range m.seats {
+		c, err := s.car(), s.mod.Err()
+		switch {
+		case c.id == "greedy":
+			if !errors.Is(err, runtime.CauseFuel) || !c.wrecked || c.score != 0 {
+				t.Errorf("greedy: error %v, wrecked %t, score %d; want a wreck that ran out of fuel", err, c.wrecked, c.score)
+			}
+		case err != nil || c.wrecked:
+			t.Errorf("%s did not finish: %v", c.id, err)
+		case c.score == 0 || s.fuel == 0 || len(s.log) == 0:
+			t.Errorf("%s did little: score %d, fuel %d, log %q", c.id, c.score, s.fuel, s.log)
+		}
+	}
+}
+
+func TestSeedChangesTheMatch(t *testing.T) {
+	mods := []string{"magpie", "rammer"}
+	one, two := play(t, mods, 1, 10), play(t, mods, 2, 10)
+	if one.arena.cars[0].position == two.arena.cars[0].position || cmp.Equal(one.arena.hash(), two.arena.hash()) {
+		t.Errorf("seeds 1 and 2 played alike:\n%s", reportOf(t, one))
+	}
+}
+
+func TestEachDriverCopesAlone(t *testing.T) {
+	for _, id := range shipped {
+		if id == "future" || id == "greedy" {
+			continue
+		}
+		if err := play(t, []string{id}, 1, 100).seats[0].mod.Err(); err != nil {
+			t.Error(err)
+		}
+	}
+}
