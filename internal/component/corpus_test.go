@@ -37,10 +37,6 @@ var meanings = []struct {
 	{regexp.MustCompile(`mismatch|^expected|^missing|not the same|do not match|wrong signature|does not export|not compatible`), []rule{ruleMismatch, causeCore}},
 }
 
-// engineGap matches what a script expects of a valid component that its own
-// engine cannot run.
-var engineGap = regexp.MustCompile(`is not (supported|implemented)`)
-
 func cause(err error) rule {
 	if invalid, ok := errors.AsType[*invalidError](err); ok {
 		return invalid.rule
@@ -75,8 +71,6 @@ func judge(t *testing.T, c wast.Command) string {
 		return "refused for a feature"
 	case err == nil && !wantRefusal:
 		return "valid"
-	case err == nil && engineGap.MatchString(c.Text):
-		return "valid, but beyond the script's engine"
 	case err == nil:
 		t.Errorf("line %d: accepted, want %q", c.Line, c.Text)
 		return "wrong"

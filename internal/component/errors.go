@@ -27,6 +27,8 @@ const (
 
 	featureModuleImports    = "core module imports"
 	featureComponentImports = "component imports"
+	featureComponentExports = "component exports"
+	featureReexports        = "re-exported imports"
 )
 
 // A rule is a family of the standard's rules.

@@ -86,7 +86,7 @@ func (l *linker) implement(declared, actual *table[value]) {
 			l.implement(want.exports, have.exports)
 		case want.fn == nil:
 		case have.fn.Import != nil:
-			l.plan.Exports[want.fn.Type] = have.fn
+			l.refuse(featureReexports)
 		default:
 			// The world's type is the same, but has the names for messages.
 			l.plan.Exports[want.fn.Type] = &Func{Type: want.fn.Type, Core: have.fn.Core, Options: have.fn.Options}

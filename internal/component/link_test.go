@@ -140,10 +140,8 @@ func TestNesting(t *testing.T) {
 		`export "parts#b"`,
 		"  resource item",
 		"  make: func() -> item",
-		`export ""`,
-		"  mint: func() -> token",
 	})
-	host, a, b, own := p.World.Imports[1], p.World.Exports[1], p.World.Exports[2], p.World.Exports[3]
+	host, a, b := p.World.Imports[1], p.World.Exports[1], p.World.Exports[2]
 
 	diff("token", p.Resources[host.Resource("token")], Resource{Instance: -1})
 	diff("a's item", p.Resources[a.Resource("item")], Resource{2, &wasm.Extern{Unit: 0}})
@@ -155,9 +153,6 @@ func TestNesting(t *testing.T) {
 	diff("options of make", makeB.Options, Options{
 		Instance: 3, Encoding: Latin1UTF16, Memory: &wasm.Extern{Kind: wasm.KindMemory, Unit: 2},
 	})
-	if mint := p.Exports[own.Func("mint")]; mint.Import != host || mint.Type != host.Func("mint") {
-		t.Errorf("mint is %+v, want the import", mint)
-	}
 
 	diff("imports of a user", p.Graph.Units[5].Imports, []wasm.Extern{{Unit: wasm.Host, Index: 3}, {Unit: wasm.Host, Index: 2}})
 	for user, r := range []*schema.Resource{b.Resource("item"), host.Resource("token")} {

@@ -17,7 +17,7 @@ type Plan struct {
 	// World is the component's own type. An instance that is nested in an
 	// imported or exported one is an interface named "outer#inner".
 	World *schema.World
-	// Exports gives the implementation of each function in World.Exports.
+	// Exports gives the lifted function behind each of World.Exports.
 	Exports map[*schema.Func]*Func
 
 	// Instances are the component instances, outermost first.

@@ -108,18 +108,17 @@ func (s *worldSide) fill(iface *schema.Interface, entities *table[entity]) *tabl
 			s.interfaces = append(s.interfaces, inner)
 			values.items[i].exports = s.fill(inner, &e.typ.signature.exports)
 		case sortModule:
-			s.refuseImport(featureModuleImports)
+			if s.dir == inward {
+				s.refuse(featureModuleImports)
+			}
 		case sortComponent:
-			s.refuseImport(featureComponentImports)
+			if s.dir == inward {
+				s.refuse(featureComponentImports)
+			}
+			s.refuse(featureComponentExports)
 		}
 	}
 	return &values
-}
-
-func (s *worldSide) refuseImport(feature string) {
-	if s.dir == inward {
-		s.refuse(feature)
-	}
 }
 
 // list adds a type to an interface, and returns its resource if it is one.

@@ -51,7 +51,5 @@
 
   (instance $both (export "a" (instance $a)) (export "b" (instance $b)))
   (export "parts" (instance $both))
-  (export "mint" (func $inner "mint"))
   (export "ignored" (core module $library))
-  (export "also-ignored" (component $user))
 )
