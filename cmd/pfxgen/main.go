@@ -18,6 +18,9 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newHostCommand(),
 		newWitCommand(),
+		newInitCommand(),
+		newNewCommand(),
+		newBuildCommand(),
 	}
 }
 

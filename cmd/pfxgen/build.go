@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pfx-mod/pfx/internal/build"
+)
+
+func newBuildCommand() *cobra.Command {
+	var flags witFlags
+	var opts build.Options
+	cmd := &cobra.Command{
+		Use:   "build DIR [--out MODS]",
+		Short: "Build a mod from Go, Rust or C",
+		Long: `Build compiles the source in DIR with its language's own compiler, makes the result a component,
+and loads it as the game would. Only then does it write MODS/<id>/, with the manifest and assets/.
+A data/ folder that is already there is kept. The same source and compiler give the same bytes.
+
+The mod's calls to WASI are answered inside its sandbox, and what it prints goes to its log.
+
+The game's API and limits.toml are those in DIR/wit, unless --wit gives others.`,
+		Example: `  pfxgen build hello --out mods
+  pfxgen build . --out ../game/mods --wit ../game/wit`,
+		Args: exactArgs("DIR"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts.Source, opts.World, opts.Features, opts.Output = args[0], flags.world, flags.options, cmd.ErrOrStderr()
+			mod, err := build.Mod(cmd.Context(), opts)
+			if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %s, %d bytes, fingerprint %s\n", mod.Folder, mod.Manifest.ID, mod.Manifest.Version, mod.Size, mod.Fingerprint)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&opts.Out, "out", "mods", "the mods `folder`")
+	cmd.Flags().StringVar(&opts.WIT, "wit", "", "check the mod against the API at this `path`")
+	_ = cmd.MarkFlagDirname("out") // fails only if there is no such flag
+	flags.register(cmd)
+	return cmd
+}

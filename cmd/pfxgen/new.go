@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pfx-mod/pfx/internal/scaffold"
+	"github.com/pfx-mod/pfx/wit"
+)
+
+func newNewCommand() *cobra.Command {
+	var flags witFlags
+	var opts scaffold.ModOptions
+	languages := strings.Join(scaffold.Languages, "|")
+	cmd := &cobra.Command{
+		Use:   "new DIR --lang " + languages + " --wit WIT",
+		Short: "Start a new mod",
+		Long: `New writes the source of a mod into the new folder DIR, whose name is the mod's id: a manifest,
+a copy of the game's API and limits, a world of the mod's own that includes the game's, bindings,
+and a stub for each export. It builds at once with "pfxgen build".
+
+A mod in C needs wit-bindgen on the PATH.`,
+		Example: `  pfxgen new hello --lang go --wit wit
+  pfxgen new rammer --lang rust --wit ../game/wit --world driver`,
+		Args: exactArgs("DIR"),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			switch {
+			case opts.Language == "":
+				return usagef("missing --lang, which is one of %s", languages)
+			case !slices.Contains(scaffold.Languages, opts.Language):
+				return usagef("unknown language %q; --lang is one of %s", opts.Language, languages)
+			case opts.WIT == "":
+				return usagef("missing --wit, the game's API")
+			case opts.Language == "rust" && flags.options.AllFeatures:
+				return usagef("Rust's bindings need each feature by name, so use --feature")
+			}
+			opts.Features = flags.options
+			if opts.Model, err = wit.Load(opts.WIT, opts.Features); err != nil {
+				return err
+			}
+			if opts.World, err = flags.choose(opts.Model, opts.WIT); err != nil {
+				return err
+			}
+			if err := scaffold.Mod(cmd.Context(), args[0], opts); err != nil {
+				return err
+			}
+			next := []string{"pfxgen build", args[0]}
+			for _, feature := range opts.Features.Features {
+				next = append(next, "--feature", feature)
+			}
+			if opts.Features.AllFeatures {
+				next = append(next, "--all-features")
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Made a mod in %s. Build it with: %s\n", args[0], strings.Join(next, " "))
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&opts.Language, "lang", "", "the mod's `language`: "+languages)
+	cmd.Flags().StringVar(&opts.WIT, "wit", "", "the game's API: a WIT file, or a folder with deps/ (`path`)")
+	// This fails only if there is no such flag.
+	_ = cmd.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(scaffold.Languages, cobra.ShellCompDirectiveNoFileComp))
+	flags.register(cmd)
+	return cmd
+}

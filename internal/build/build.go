@@ -1,0 +1,184 @@
+// Package build turns a mod's source, in Go, Rust or C, into a mod folder.
+//
+// It runs the language's own compiler, makes the component itself, and loads the
+// result as the game would before it writes anything.
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/wasi"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/wit"
+)
+
+// The parts of a mod's folder.
+const (
+	manifestName = "mod.toml"
+	assetsName   = "assets"
+	dataName     = "data"
+)
+
+// Options say what to build, and for which game.
+type Options struct {
+	// Source is the folder that holds the mod's code and its mod.toml.
+	Source string
+	// Out is the mods folder, in which the result is named for its id.
+	Out string
+
+	// WIT and World name the game's API. By default that is the world which the
+	// mod's own, in its wit folder, includes.
+	WIT, World string
+	Features   wit.Options
+
+	// Output gets what the compiler prints.
+	Output io.Writer
+}
+
+// A Result describes a mod that has been built.
+type Result struct {
+	Folder      string
+	Manifest    runtime.Manifest
+	Size        int // of the component
+	Fingerprint runtime.Fingerprint
+}
+
+// Mod builds a mod. After an error, what was in the mods folder is still there.
+func Mod(ctx context.Context, opts Options) (Result, error) {
+	manifestText, err := os.ReadFile(filepath.Join(opts.Source, manifestName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return Result{}, fmt.Errorf("%s has no %s, so it is not a mod's source; `pfxgen new` makes one", opts.Source, manifestName)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	manifest, err := runtime.ParseManifest(manifestText)
+	if err != nil {
+		return Result{}, inFolder(err, opts.Source)
+	}
+	p, err := openProject(opts)
+	if err != nil {
+		return Result{}, err
+	}
+	component, err := p.component(ctx, manifest)
+	if err != nil {
+		return Result{}, err
+	}
+
+	host, err := p.host()
+	if err != nil {
+		return Result{}, err
+	}
+	defer host.Close()
+	files := []txtar.File{{Name: manifestName, Data: manifestText}, {Name: manifest.Entry, Data: component}}
+	shipped, err := withAssets(files, opts.Source)
+	if err != nil {
+		return Result{}, err
+	}
+	pkg, err := host.LoadFS(shipped)
+	if err != nil {
+		return Result{}, inFolder(err, opts.Source)
+	}
+	folder := filepath.Join(opts.Out, manifest.ID)
+	err = publish(folder, contents{manifest: files[0], entry: files[1], assets: pkg.Assets()})
+	return Result{folder, manifest, len(component), pkg.Fingerprint()}, err
+}
+
+// inFolder makes a refusal name the folder that it is about.
+func inFolder(err error, folder string) error {
+	if refusal, ok := errors.AsType[*runtime.Refusal](err); ok {
+		refusal.Folder = folder
+	}
+	return err
+}
+
+// component compiles the mod and wraps it.
+func (p *project) component(ctx context.Context, manifest runtime.Manifest) ([]byte, error) {
+	compile := compilerFor(p.dir)
+	if compile == nil {
+		return nil, fmt.Errorf("%s has nothing to build: no Cargo.toml, and no Go or C files", p.Source)
+	}
+	scratch, err := os.MkdirTemp("", "pfxgen-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	path, err := compile(ctx, p, scratch)
+	if err != nil {
+		return nil, err
+	}
+	module, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+
+	stubs := wasi.Stubs{MemoryBytes: uint64(p.limits.MemoryBytes), Log: p.limits.Log != runtime.LogLimits{}}
+	opts := wrap.Options{API: manifest.API, Adapter: stubs}
+	// A world that the module carries is the one that its bindings were made for.
+	out, err := wrap.Component(module, nil, opts)
+	if errors.Is(err, wrap.ErrNoWorld) {
+		own, lowerErr := p.own.Schema()
+		if lowerErr != nil {
+			return nil, lowerErr
+		}
+		out, err = wrap.Component(module, own, opts)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s compiles, but %w", p.Source, err)
+	}
+	return out, nil
+}
+
+// host returns one that loads what the game would.
+func (p *project) host() (*runtime.Host[struct{}], error) {
+	api, err := p.game.Schema()
+	if err != nil {
+		return nil, err
+	}
+	host, err := runtime.NewHost[struct{}](*api, p.limits)
+	if err != nil {
+		return nil, err
+	}
+	for _, in := range api.Imports {
+		for _, f := range in.Funcs {
+			host.Linker().Dynamic(f, func(context.Context, struct{}, []abi.Value) (abi.Value, error) {
+				return abi.Value{}, errors.ErrUnsupported // the mod is never started
+			})
+		}
+		for _, def := range in.Types {
+			if def.Resource != nil {
+				host.Linker().Drop(def.Resource, func(context.Context, struct{}, uint64) error { return nil })
+			}
+		}
+	}
+	return host, nil
+}
+
+// A shippedFS is a mod as it will be shipped: built files beside the source's assets.
+type shippedFS struct{ built, source fs.FS }
+
+func withAssets(files []txtar.File, source string) (fs.FS, error) {
+	if _, err := os.Stat(filepath.Join(source, assetsName)); err == nil {
+		files = append(files, txtar.File{Name: assetsName + "/placeholder"}) // so that the folder is listed
+	}
+	built, err := txtar.FS(&txtar.Archive{Files: files})
+	return shippedFS{built, os.DirFS(source)}, err
+}
+
+func (s shippedFS) Open(name string) (fs.File, error) {
+	if strings.HasPrefix(name+"/", assetsName+"/") {
+		return s.source.Open(name)
+	}
+	return s.built.Open(name)
+}

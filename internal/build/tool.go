@@ -1,0 +1,101 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	goruntime "runtime"
+	"slices"
+	"strings"
+)
+
+// A compiler builds a project's core module, and returns its path.
+type compiler func(ctx context.Context, p *project, scratch string) (string, error)
+
+// compilerFor chooses by the files in a folder. It returns nil for one with no source.
+func compilerFor(dir string) compiler {
+	has := func(pattern string) bool {
+		matches, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are well formed
+		return matches != nil
+	}
+	switch {
+	case has("Cargo.toml"):
+		return compileRust
+	case has("*.go"):
+		return compileGo
+	case has("*.c") || has("src/*.c"):
+		return compileC
+	}
+	return nil
+}
+
+// A tool is a program that a mod's author has to install.
+type tool struct {
+	program string
+	// install says how, by GOOS. The entry for "" is for any other.
+	install map[string]string
+}
+
+func (t tool) howToInstall() string {
+	if how, ok := t.install[goruntime.GOOS]; ok {
+		return how
+	}
+	return t.install[""]
+}
+
+// An invocation is a tool's run.
+type invocation struct {
+	dir    string
+	env    []string
+	unset  []string // names of variables
+	stderr io.Writer
+}
+
+// run runs the tool, and returns its standard output.
+func (t tool) run(ctx context.Context, in invocation, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, t.program, args...)
+	cmd.Dir = in.dir
+	cmd.Env = slices.DeleteFunc(append(cmd.Environ(), in.env...), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(in.unset, name)
+	})
+	// With nobody to show it to, what the tool says goes into the error.
+	var said bytes.Buffer
+	if cmd.Stderr = in.stderr; in.stderr == nil {
+		cmd.Stderr = &said
+	}
+	out, err := cmd.Output()
+	switch {
+	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s is not installed, or is not on the PATH. To install it:\n\t%s", t.program, t.howToInstall())
+	case err != nil:
+		return nil, errors.New(strings.TrimSpace(fmt.Sprintf("%s failed: %v\n%s", filepath.Base(t.program), err, &said)))
+	}
+	return out, nil
+}
+
+// ask runs the tool for an answer of one line.
+func (t tool) ask(ctx context.Context, dir string, args ...string) (string, error) {
+	out, err := t.run(ctx, invocation{dir: dir}, args...)
+	return strings.TrimSpace(string(out)), err
+}
+
+// update makes the file at path hold data. It leaves one that already does
+// untouched, so that nothing which watches it wakes, and else replaces it whole.
+func update(path string, data []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+		return nil
+	}
+	hidden := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
+	defer os.Remove(hidden)
+	if err := os.WriteFile(hidden, data, 0o666); err != nil {
+		return err
+	}
+	return os.Rename(hidden, path)
+}

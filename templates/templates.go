@@ -1,0 +1,11 @@
+// Package templates holds the files that `pfxgen init` and `pfxgen new` write.
+package templates
+
+import "embed"
+
+// FS has a folder for a game, one for what every mod has, and one for what each
+// language adds to that. A file is a [text/template], and its name has ".tmpl"
+// after it, so that neither Go nor Git takes it for one of this repository's own.
+//
+//go:embed all:game all:mod all:go all:rust all:c
+var FS embed.FS
