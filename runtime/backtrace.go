@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/backtrace"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
@@ -15,18 +17,26 @@ type Frame struct {
 	Func, Offset uint32
 	// Name is the function's, if the module names it.
 	Name string
+	// File and Line are in the mod's source, if it has debug information.
+	File string
+	Line int
 }
 
 // String returns the frame as one line.
 func (f Frame) String() string {
 	place := fmt.Sprintf("function %d at offset %#x", f.Func, f.Offset)
+	if f.File != "" {
+		place = fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
 	if f.Name == "" {
 		return place
 	}
 	return f.Name + " (" + place + ")"
 }
 
-// A Backtrace is a mod's frames, innermost first. A deep one is cut short.
+// A Backtrace is a mod's frames, innermost first. A deep one is cut short. Where
+// debug information shows that a function was inlined, it has a frame of its own,
+// with its caller's Func and Offset.
 type Backtrace []Frame
 
 // String returns a line for each frame.
@@ -38,21 +48,38 @@ func (b Backtrace) String() string {
 	return strings.Join(lines, "\n")
 }
 
-// maxFuncName is the most bytes of a function's name that a Frame keeps.
-const maxFuncName = 300
+// The most bytes that are kept of a name in a Frame, and of a panic's message.
+const (
+	maxFrameName = 300
+	maxMessage   = 8 << 10
+)
 
-// locate fills in where a trap happened.
+// locate fills in where a trap happened, and what the mod said about it. Names and
+// debug information are read only now, so they cost a healthy mod nothing.
 func (m *Mod) locate(e *ModError, trap *engine.Trap) {
-	units := m.pkg.program.Graph().Units
-	names := map[*wasm.Module]map[uint32]string{}
+	graph := m.pkg.program.Graph()
+	places := map[*wasm.Module][]backtrace.Place{}
 	for _, f := range trap.Frames {
-		module := units[f.Unit].Module
-		if names[module] == nil {
-			names[module] = module.FuncNames()
+		module := graph.Units[f.Unit].Module
+		places[module] = append(places[module], backtrace.Place{Func: f.Func, Offset: f.Offset})
+	}
+	calls := map[*wasm.Module][][]backtrace.Call{}
+	safe := func(name string) string { return text.Safe(text.Cut(name, maxFrameName)) }
+	for _, f := range trap.Frames {
+		module := graph.Units[f.Unit].Module
+		if calls[module] == nil {
+			calls[module] = backtrace.Resolve(module, places[module])
 		}
-		e.Backtrace = append(e.Backtrace, Frame{f.Func, f.Offset, text.Safe(text.Cut(names[module][f.Func], maxFuncName))})
+		for _, c := range calls[module][0] {
+			e.Backtrace = append(e.Backtrace, Frame{Func: f.Func, Offset: f.Offset, Name: safe(c.Name), File: safe(c.File), Line: c.Line})
+		}
+		calls[module] = calls[module][1:]
 	}
 	if len(e.Backtrace) > 0 {
 		e.At = &e.Backtrace[0]
+	}
+	if console, ok := wasi.FindConsole(graph); ok && m.box != nil {
+		message := backtrace.Message(wasi.ReadConsole(m.box.Memory(console).Bytes()))
+		e.Message = text.SafeLines(text.Cut(message, maxMessage))
 	}
 }
