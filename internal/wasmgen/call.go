@@ -46,7 +46,7 @@ func (f *function) call(target uint32, tail bool) {
 	}
 	direct, indirect := wasm.OpCall, wasm.OpCallIndirect
 	switch {
-	case tail && !(fitsRegisters(callee.Params) && fitsRegisters(callee.Results)):
+	case tail && (!fitsRegisters(callee.Params) || !fitsRegisters(callee.Results)):
 		defer f.Op(wasm.OpReturn)
 	case tail:
 		direct, indirect = wasm.OpReturnCall, wasm.OpReturnCallIndirect

@@ -26,7 +26,9 @@ func (f *function) statement() {
 	inner := len(f.labels) > 1
 	f.piece(nil, func() {
 		f.choose(
-			option{40, func() {
+			option{when(f.focus != wasm.OpUnreachable, 10), f.focused},
+			option{when(f.focus != wasm.OpUnreachable, 120), f.join},
+			option{when(f.focus == wasm.OpUnreachable, 35) + 5, func() {
 				t := pick(f.generator, f.types...)
 				f.expr(t, f.nesting)
 				f.consume([]wasm.ValType{t})

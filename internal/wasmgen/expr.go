@@ -77,13 +77,14 @@ var comparisons = slices.DeleteFunc(slices.Clone(fixedOps), func(op wasm.Op) boo
 	return (op < wasm.OpI32Eqz || op > wasm.OpF64Ge) && !strings.HasSuffix(op.String(), "_true")
 })
 
-// condition pushes an i32 that is about as often zero as not.
+// condition pushes an i32 that is often zero, and often not.
 func (f *function) condition() {
 	f.choose(
 		option{5, func() { f.LocalGet(f.bits).I32Const(1 << f.IntN(31)).Op(wasm.OpI32And) }},
 		option{3, func() { f.apply(pick(f.generator, comparisons...), 0) }},
 		option{2, f.idiom},
 		option{1, func() { f.expr(wasm.I32, 0); f.mask(2) }},
+		option{1, func() { f.apply(pick(f.generator, wasm.OpI32WrapI64, pick(f.generator, producers[wasm.I32]...)), 0) }},
 	)
 }
 

@@ -44,11 +44,11 @@ func (m *module) defineFunc(index uint32) {
 		f.report()
 	case index == m.last(entryFunc):
 		f.isLeaf = false
-		f.body(15+m.IntN(16), 30+m.IntN(60))
+		f.body(m.live+m.IntN(16), 30+m.IntN(60))
 	case slices.Contains(m.leaves, index) || m.oneIn(2):
 		f.body(0, m.IntN(6))
 	default:
-		f.body(15+m.IntN(16), 10+m.IntN(40))
+		f.body(m.live+m.IntN(16), 10+m.IntN(40))
 	}
 
 	def := wasm.Func{Type: m.AddType(f.typ), Code: f.End().Bytes()}

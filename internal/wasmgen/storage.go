@@ -6,6 +6,12 @@ import "github.com/pfx-mod/pfx/internal/wasm"
 func (f *function) address() (offset uint32) {
 	const half = dataSize / 2
 	offset = f.Uint32N(half) &^ pick[uint32](f.generator, 0, 15, 15, half-1)
+	switch {
+	case f.risky && f.oneIn(400):
+		offset += pick[uint32](f.generator, wasm.PageSize-half, 1<<31-half, 1<<31, 1<<32-half)
+	case f.oneIn(10): // too far for most addressing modes
+		offset += wasm.PageSize - 2*dataSize
+	}
 	f.choose(
 		option{4, func() { f.LocalGet(f.base) }},
 		option{2, func() { f.LocalGet(f.base).I32Const(f.Int32N(64)).Op(wasm.OpI32Add) }},

@@ -42,10 +42,14 @@ type style struct {
 	favorites map[wasm.ValType][]wasm.Op
 	// The weights of some constructs.
 	selects, control, calls int
+	// live is the least number of locals that a large function keeps live.
+	live int
 	// nesting is how deep expressions go.
 	nesting int
 	// One value in edgeOdds is an edge case, such as a NaN.
 	edgeOdds int
+	// focus, unless it is OpUnreachable, is the instruction in most statements.
+	focus wasm.Op
 	// risky programs leave out some of the guards that keep them from trapping.
 	risky bool
 }
@@ -56,13 +60,14 @@ func (g *generator) chooseStyle() {
 		selects:   pick(g, 1, 4, 20),
 		control:   pick(g, 1, 2, 4),
 		calls:     pick(g, 2, 4, 10),
+		live:      pick(g, 15, 15, 15, 30),
 		nesting:   pick(g, 1, 1, 2, 3),
 		edgeOdds:  pick(g, 2, 4, 30),
 		risky:     g.oneIn(6),
 	}
 	main := pick(g, [][]wasm.ValType{
 		{wasm.F32}, {wasm.F64}, {wasm.F64}, {wasm.V128}, {wasm.V128}, {wasm.V128},
-		{wasm.F32, wasm.F64, wasm.V128}, {wasm.F32, wasm.F64, wasm.V128}, {wasm.I32, wasm.I64}, scalars,
+		{wasm.F32, wasm.F64, wasm.V128}, {wasm.F32, wasm.F64, wasm.V128}, {wasm.I32, wasm.I64}, {wasm.I32, wasm.I64}, scalars, allTypes[:5],
 	}...)
 	g.types = append(slices.Repeat(main, 48/len(main)), allTypes...)
 

@@ -47,9 +47,24 @@ func Name(e wasm.Extern) string { return e.Kind.String() + strconv.Itoa(int(e.In
 const Cycle = 16
 
 // Generate returns a program that may import from the host, and may be two
-// modules that share functions, globals and a memory.
+// modules that share functions, globals and a memory. Every other seed gives
+// what [Stress] does, for each instruction in turn.
 func Generate(seed uint64) *Program {
+	if seed%2 == 1 {
+		return Stress(seed, stressed[seed/2%uint64(len(stressed))])
+	}
+	return newGenerator(seed).linked()
+}
+
+// Stress returns a program that is mostly one instruction, under the greatest
+// pressure for registers. That is select, or one with operands of fixed types.
+func Stress(seed uint64, op wasm.Op) *Program {
 	g := newGenerator(seed)
+	g.stress(op)
+	return g.linked()
+}
+
+func (g *generator) linked() *Program {
 	for range 1 + g.IntN(4) {
 		g.Graph.Hosts = append(g.Graph.Hosts, wasm.FuncType{
 			Params:  g.typeList(scalars, pick(g, 2, 5, 5, 17)),
