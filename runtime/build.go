@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	goruntime "runtime"
 	"strings"
 
@@ -55,6 +54,9 @@ func (h *hostCore) build(m Manifest, c contents) (*Package, *Refusal) {
 	}
 	program, err := abi.Link(plan, h.api, m.API)
 	if mismatch, ok := errors.AsType[*abi.Mismatch](err); ok {
+		if mismatch.Export && len(plan.World.Exports) == 0 {
+			mismatch.Text += "; it exports nothing at all, so its file may be cut off"
+		}
 		return nil, mismatched(mismatch)
 	}
 	if r := checkCounts(&plan.Graph, h.limits); r != nil {
@@ -108,7 +110,7 @@ func badComponent(entry string, err error) *Refusal {
 	if limit, ok := errors.AsType[*wasm.LimitError](err); ok {
 		return refusef(RefusedTooLarge, "has %v", limit)
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) {
+	if errors.Is(err, wasm.ErrTruncated) {
 		return refusef(RefusedInvalid, "has an entry %s that is damaged or %s: %v", text.Quote(entry), isCutOff, err)
 	}
 	return refusef(RefusedInvalid, "has an entry %s that is not a valid component: %v", text.Quote(entry), err)

@@ -89,10 +89,10 @@ func (m *match) importNames(wanted *schema.Interface) *Mismatch {
 			"imports %s, which the game's `%s` API does not offer%s", text.Quote(name), m.api.Name, hint)}
 	}
 	if offered == nil {
-		if wanted.Name != "" && (len(wanted.Funcs) > 0 || m.bringsResource(wanted)) {
+		if wanted.Name != "" {
 			return missing(wanted.Name)
 		}
-		offered = &schema.Interface{} // enough for an import that only names types
+		offered = &schema.Interface{}
 	}
 	for _, def := range wanted.Types {
 		if def.Resource == nil {
@@ -118,16 +118,6 @@ func (m *match) importNames(wanted *schema.Interface) *Mismatch {
 		m.imports[f] = member{offered, fn}
 	}
 	return nil
-}
-
-// bringsResource reports whether i imports a resource that no earlier import did.
-func (m *match) bringsResource(i *schema.Interface) bool {
-	for _, def := range i.Types {
-		if _, seen := m.imported[def.Resource]; def.Resource != nil && !seen {
-			return true
-		}
-	}
-	return false
 }
 
 // otherVersion points at the API's own version of an interface that did not match.

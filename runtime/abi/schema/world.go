@@ -111,6 +111,12 @@ func (f *Func) ParamsType() *Type {
 	return Tuple(types...)
 }
 
+// Mentions reports whether any of c occurs in the function's parameters or result.
+func (f *Func) Mentions(c Contents) bool {
+	return f.Result != nil && f.Result.Contains(c) ||
+		slices.ContainsFunc(f.Params, func(p Field) bool { return p.Type.Contains(c) })
+}
+
 // ResultInMemory reports whether the result is too large to return flat.
 func (f *Func) ResultInMemory() bool {
 	return f.Result != nil && (f.Result.flat == nil || len(f.Result.flat) > MaxFlatResults)

@@ -1,0 +1,3 @@
+(component
+  (core module $m (memory 2000))
+  (core instance (instantiate $m)))

@@ -1,0 +1,1 @@
+(component (import "other:game/cheats@1.0.0" (instance)))

@@ -1,0 +1,1 @@
+(component (import "pfx-test:play/game@0.1.0" (instance (export "seed" (func (result u32))))))
