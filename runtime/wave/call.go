@@ -1,0 +1,131 @@
+package wave
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// ErrResource is wrapped by the error for a call that takes or returns a handle.
+var ErrResource = errors.New("WAVE has no way to write a resource")
+
+// A Call is a function and the arguments for it.
+type Call struct {
+	// Name is the function's full name, as Mod.Call takes it.
+	Name string
+	Args []abi.Value
+}
+
+// ParseCall reads a call, such as `bump(1)`, to one of the functions in
+// interfaces, which are usually an API's Exports. The function is named as
+// [Find] describes. Options at the end of the arguments may be left out.
+func ParseCall(interfaces []*schema.Interface, src string) (Call, error) {
+	var call Call
+	var refused error
+	err := parse(src, func(p *parser) {
+		name := p.upTo(func(r rune) bool { return r == '(' || unicode.IsSpace(r) })
+		if name == "" {
+			p.want("the name of a function")
+		}
+		i, f, err := Find(interfaces, name)
+		if err != nil {
+			p.failAt(p.pos, "%v", err)
+		}
+		if f.ParamsType().Contains(schema.Handles) || f.Result != nil && f.Result.Contains(schema.Handles) {
+			refused = fmt.Errorf("`%s` passes a resource, and %w", f, ErrResource)
+		}
+		if p.advance(len(name)); !p.accept("(") {
+			p.want("`(` and the arguments of `%s`", f)
+		}
+		given, end := p.inOrder(f.Params, f.String)
+		call = Call{i.Qualify(f.Name), make([]abi.Value, len(f.Params))}
+		copy(call.Args, given)
+		p.fillOmitted(call.Args, f.Params, end, "argument")
+	})
+	switch {
+	case refused != nil: // whatever is wrong with the arguments, mending them would not help
+		return Call{}, refused
+	case err != nil:
+		return Call{}, err
+	}
+	return call, nil
+}
+
+// Find returns the function in interfaces that name stands for. The function hit
+// of my-game:play/events@0.1.0 answers to each of these, if no other does:
+//
+//	hit
+//	events.hit
+//	my-game:play/events.hit
+//	my-game:play/events.hit@0.1.0
+//	my-game:play/events@0.1.0#hit
+//
+// A function of the world itself has only its bare name, and first claim on it.
+func Find(interfaces []*schema.Interface, name string) (*schema.Interface, *schema.Func, error) {
+	name = strings.ReplaceAll(name, "%", "") // WIT's escape is no part of a name
+	var all, found []member
+	for _, i := range interfaces {
+		for _, f := range i.Funcs {
+			m := member{i, f}
+			if i.Qualify(f.Name) == name {
+				return i, f, nil
+			}
+			if all = append(all, m); slices.Contains(m.names(), name) {
+				found = append(found, m)
+			}
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0].iface, found[0].fn, nil
+	case len(found) > 1:
+		return nil, nil, fmt.Errorf("%s is ambiguous; write one of %s", text.Quote(name), listMembers(found, all))
+	case len(all) == 0:
+		return nil, nil, fmt.Errorf("there is no function %s, nor any other", text.Quote(name))
+	}
+	return nil, nil, fmt.Errorf("there is no function %s, only %s", text.Quote(name), listMembers(all, all))
+}
+
+// A member is a function together with its interface.
+type member struct {
+	iface *schema.Interface
+	fn    *schema.Func
+}
+
+// names returns what m answers to, from the shortest.
+func (m member) names() []string {
+	if m.iface.Name == "" {
+		return []string{m.fn.Name}
+	}
+	path, version, versioned := strings.Cut(m.iface.Name, "@")
+	long := path + "." + m.fn.Name
+	names := []string{m.fn.Name, long[strings.LastIndexByte(path, '/')+1:], long}
+	if versioned {
+		names = append(names, long+"@"+version)
+	}
+	return names
+}
+
+// listMembers gives each of some by its shortest name that no other of all has.
+func listMembers(some, all []member) string {
+	uses := map[string]int{}
+	for _, m := range all {
+		for _, name := range slices.Compact(m.names()) {
+			uses[name]++
+		}
+	}
+	return choices(len(some), func(n int) string {
+		for _, name := range some[n].names() {
+			if uses[name] == 1 {
+				return name
+			}
+		}
+		return some[n].iface.Qualify(some[n].fn.Name)
+	})
+}
