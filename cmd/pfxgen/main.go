@@ -18,6 +18,8 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newHostCommand(),
 		newWitCommand(),
+		newCheckCommand(),
+		newRunCommand(),
 		newInitCommand(),
 		newNewCommand(),
 		newBuildCommand(),

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pfx-mod/pfx/internal/standin"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+type checkCommand struct {
+	witPath string
+
+	wit    witFlags
+	limits limitFlags
+	report reporter
+}
+
+func newCheckCommand() *cobra.Command {
+	var c checkCommand
+	cmd := &cobra.Command{
+		Use:   "check MODS --wit WIT",
+		Short: "Load a folder of mods as the game would",
+		Long: `Check loads each mod in the folder MODS, under the game's API and limits, and starts it with
+imports that return zero values. It prints the id, version and fingerprint of each mod that
+starts, and exits 1 if any is refused or stops.`,
+		Example: `  pfxgen check mods --wit wit
+  pfxgen check mods --wit api.wit --world play --memory-bytes 8388608 --json`,
+		Args: exactArgs("MODS"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c.report.begin(cmd)
+			if err := c.run(cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			return c.report.end()
+		},
+	}
+	cmd.Flags().StringVar(&c.witPath, "wit", "", "the game's API: a WIT file or folder at this `path`")
+	c.wit.register(cmd)
+	c.report.register(cmd)
+	c.limits.register(cmd, "serve pfx:mods/log (default: as limits.toml says, or without one, if the world imports it)")
+	return cmd
+}
+
+func (c *checkCommand) run(ctx context.Context, dir string) error {
+	switch {
+	case c.witPath == "":
+		return usagef("missing --wit, the game's API")
+	case !exists(dir): // a game takes that for no mods, but here it is surely a slip
+		return fmt.Errorf("there is no mods folder at %s", dir)
+	case exists(filepath.Join(dir, "mod.toml")):
+		return usagef("%s is one mod, but MODS is the folder that holds the mods, such as %s", dir, filepath.Join(dir, ".."))
+	}
+	api, err := c.wit.loadAPI(c.witPath)
+	if err != nil {
+		return err
+	}
+	limits, err := c.limits.load(c.witPath, func(hasFile bool) bool { return !hasFile && standin.ImportsLog(api) })
+	if err != nil {
+		return err
+	}
+	game, err := newGame(api, limits)
+	if err != nil {
+		return err
+	}
+	defer game.Close()
+	loaded, err := game.LoadDir(dir)
+	if err != nil {
+		return err
+	}
+
+	for _, pkg := range loaded.Packages {
+		c.start(ctx, game, pkg)
+	}
+	for _, refusal := range loaded.Refused {
+		c.report.failure(outcome{}, refusal)
+	}
+	if all := len(loaded.Packages) + len(loaded.Refused); !c.report.json {
+		fmt.Fprintf(c.report.stderr, "%d of %s started\n", all-c.report.failures, countOf(all, "mod"))
+	}
+	return nil
+}
+
+func (c *checkCommand) start(ctx context.Context, game *standin.Game, pkg *runtime.Package) {
+	o := outcomeOf(pkg)
+	mod, err := game.Start(ctx, pkg)
+	if c.report.log(mod); err == nil {
+		err = mod.Close()
+	}
+	if err != nil {
+		c.report.failure(o, err)
+		return
+	}
+	c.report.success(o, o.ID+" "+o.Version+" "+o.Fingerprint)
+}
+
+// loadAPI is like loadWorld, and returns what the game's bindings would hold.
+func (f *witFlags) loadAPI(path string) (runtime.API, error) {
+	world, err := f.loadWorld(path)
+	if err != nil {
+		return runtime.API{}, err
+	}
+	api, err := world.Schema()
+	if err != nil {
+		return runtime.API{}, err
+	}
+	return *api, nil
+}
+
+// newGame takes any error for wrong usage, since a limits.toml has been checked
+// by now and only a flag can be at fault.
+func newGame(api runtime.API, limits runtime.Limits) (*standin.Game, error) {
+	game, err := standin.New(api, limits)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return game, nil
+}

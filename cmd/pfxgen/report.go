@@ -1,0 +1,139 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+// An outcome is what became of a mod or a call, and a line of --json. Programs
+// rely on the fields' names and order.
+type outcome struct {
+	Invoke      string `json:"invoke,omitempty"`
+	ID          string `json:"id,omitempty"`
+	Version     string `json:"version,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Folder      string `json:"folder,omitempty"`
+	Refused     string `json:"refused,omitempty"`
+
+	Value string        `json:"value,omitempty"`
+	Cause runtime.Cause `json:"cause,omitempty"`
+	Fuel  *uint64       `json:"fuel,omitempty"`
+	At    *codePlace    `json:"at,omitempty"`
+	Error string        `json:"error,omitempty"`
+}
+
+type codePlace struct {
+	Func   uint32 `json:"func"`
+	Offset uint32 `json:"offset"`
+}
+
+func outcomeOf(pkg *runtime.Package) outcome {
+	return outcome{ID: pkg.Manifest().ID, Version: pkg.Manifest().Version, Fingerprint: pkg.Fingerprint().String()}
+}
+
+// A reporter prints outcomes, for people or for programs.
+type reporter struct {
+	json           bool
+	stdout, stderr io.Writer
+
+	failures int
+	dropped  map[string]uint64 // each mod's lines of log, as last reported
+	writeErr error
+}
+
+func (r *reporter) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&r.json, "json", false, "print one JSON object on each line")
+}
+
+func (r *reporter) begin(cmd *cobra.Command) {
+	r.stdout, r.stderr, r.dropped = cmd.OutOrStdout(), cmd.ErrOrStderr(), map[string]uint64{}
+}
+
+// end returns the command's error.
+func (r *reporter) end() error {
+	if r.writeErr == nil && r.failures > 0 {
+		return errReported
+	}
+	return r.writeErr
+}
+
+// success prints o, or else the line for people.
+func (r *reporter) success(o outcome, line string) {
+	if r.json {
+		line = jsonLine(o)
+	}
+	r.result(line)
+}
+
+func (r *reporter) result(line string) {
+	if r.writeErr == nil {
+		_, r.writeErr = fmt.Fprintln(r.stdout, line)
+	}
+}
+
+// failure prints why a mod was refused, or why what o names did not succeed.
+func (r *reporter) failure(o outcome, err error) {
+	r.failures++
+	var backtrace runtime.Backtrace
+	o.Error = err.Error()
+	if refusal, ok := errors.AsType[*runtime.Refusal](err); ok {
+		o = outcome{Folder: filepath.ToSlash(refusal.Folder), Refused: refusal.Error()}
+	} else if stop, ok := errors.AsType[*runtime.ModError](err); ok {
+		o.Cause, o.Fuel, backtrace = stop.Cause, &stop.Fuel, stop.Backtrace
+		if stop.At != nil {
+			o.At = &codePlace{stop.At.Func, stop.At.Offset}
+		}
+	}
+	if r.json {
+		r.result(jsonLine(o))
+		return
+	}
+	if o.Invoke != "" {
+		fmt.Fprintf(r.stderr, "%s: ", text.Safe(o.Invoke))
+	}
+	fmt.Fprintln(r.stderr, err)
+	if len(backtrace) > 0 {
+		fmt.Fprintln(r.stderr, backtrace)
+	}
+}
+
+// log prints what a mod, which may be nil, has logged since it was last asked.
+func (r *reporter) log(m *runtime.Mod) {
+	if m == nil {
+		return
+	}
+	for _, line := range m.TakeLog() {
+		fmt.Fprintf(r.stderr, "[%s] %s\n", m.ID(), line)
+	}
+	if n := m.DroppedLines() - r.dropped[m.ID()]; n > 0 {
+		fmt.Fprintf(r.stderr, "mod `%s` passed --log-lines-per-tick, and lost %s\n", m.ID(), countOf(int(n), "line"))
+		r.dropped[m.ID()] += n
+	}
+}
+
+// jsonLine encodes o. JSON lets through some characters that a terminal obeys,
+// and a folder's name may hold them, so they are escaped too.
+func jsonLine(o outcome) string {
+	var encoded, line strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(o) // neither the type nor the writer can fail
+	for _, r := range strings.TrimSuffix(encoded.String(), "\n") {
+		if r < utf8.RuneSelf-1 || text.Safe(string(r)) == string(r) {
+			line.WriteRune(r)
+		} else {
+			fmt.Fprintf(&line, `\u%04x`, r)
+		}
+	}
+	return line.String()
+}

@@ -1,0 +1,105 @@
+package standin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// LoadPath loads the mod in a folder, or a component that has no manifest. Such
+// a component is named for its file, and taken to be made for the game's API.
+func (g *Game) LoadPath(path string) (*runtime.Package, error) {
+	if !isFile(path) {
+		return g.LoadFolder(path)
+	}
+	wasm, err := readFile(path, g.Limits().ComponentBytes)
+	if err != nil {
+		return nil, &runtime.Refusal{
+			Kind: runtime.RefusedUnreadable, Folder: path, Reason: "cannot be read: " + text.Safe(err.Error()), Err: err,
+		}
+	}
+	manifest := fmt.Appendf(nil, "id = %q\nversion = '0.0.0'\napi = %q\nentry = '%[1]s.wasm'\n",
+		idFor(path), cmp.Or(g.API().Version, "0.0.0"))
+	pkg, err := g.Load(manifest, wasm)
+	if refusal, ok := errors.AsType[*runtime.Refusal](err); ok {
+		refusal.Folder = path
+	}
+	return pkg, err
+}
+
+var notInID = regexp.MustCompile(`[^a-z0-9_-]+`)
+
+// idFor returns the valid id that is nearest to a file's name.
+func idFor(path string) string {
+	const longest = 64
+	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	id := strings.TrimLeft(notInID.ReplaceAllString(strings.ToLower(name), "-"), "-_")
+	return cmp.Or(text.Cut(id, longest), "mod")
+}
+
+// OwnAPI returns the API that the mod at path fits: whatever it imports and
+// exports, but for WASI, which no game offers. If the mod cannot be read the API
+// is empty, and loading the mod says what is wrong with it.
+func OwnAPI(path string, limits runtime.Limits) runtime.API {
+	api := runtime.API{Name: idFor(path)}
+	if world, err := ownWorld(path, limits); err == nil {
+		api.Exports = world.Exports
+		api.Imports = slices.DeleteFunc(world.Imports, func(i *schema.Interface) bool {
+			return strings.HasPrefix(i.Name, "wasi:")
+		})
+	}
+	return api
+}
+
+func ownWorld(path string, limits runtime.Limits) (*schema.World, error) {
+	if !isFile(path) {
+		data, err := readFile(filepath.Join(path, "mod.toml"), limits.ManifestBytes)
+		if err != nil {
+			return nil, err
+		}
+		manifest, err := runtime.ParseManifest(data)
+		if err != nil {
+			return nil, err
+		}
+		path = filepath.Join(path, manifest.Entry)
+	}
+	wasm, err := readFile(path, limits.ComponentBytes)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := component.Decode(wasm)
+	if err != nil {
+		return nil, err
+	}
+	return plan.World, nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// readFile reads a plain file, up to one byte past limit, so that the host can
+// see that it is too large.
+func readFile(path string, limit int64) ([]byte, error) {
+	if !isFile(path) {
+		return nil, errors.New("not a plain file") // opening a pipe would wait for ever
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, max(limit, limit+1)))
+}

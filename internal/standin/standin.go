@@ -1,0 +1,108 @@
+// Package standin takes a game's place, so that a mod can be loaded and called
+// with nothing but an API.
+package standin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/wave"
+)
+
+// A Game is a host whose imports do nothing but answer.
+type Game struct {
+	*runtime.Host[script]
+	// offered holds the imports that the Game answers: all but those that the
+	// host serves itself.
+	offered []*schema.Interface
+	answers map[*schema.Func][]abi.Value
+}
+
+// A script counts how often one mod has called each import.
+type script map[*schema.Func]int
+
+// New returns a game for api. Its imports return zero values until [Game.Answer]
+// says otherwise.
+func New(api runtime.API, limits runtime.Limits, options ...runtime.Option) (*Game, error) {
+	host, err := runtime.NewHost[script](api, limits, options...)
+	if err != nil {
+		return nil, err
+	}
+	g := &Game{Host: host, answers: map[*schema.Func][]abi.Value{}}
+	for _, i := range api.Imports {
+		if !isLog(i) {
+			g.offer(i)
+		}
+	}
+	return g, nil
+}
+
+func isLog(i *schema.Interface) bool { return strings.HasPrefix(i.Name+"@", "pfx:mods/log@") }
+
+// ImportsLog reports whether api imports pfx:mods/log.
+func ImportsLog(api runtime.API) bool { return slices.ContainsFunc(api.Imports, isLog) }
+
+func (g *Game) offer(i *schema.Interface) {
+	g.offered = append(g.offered, i)
+	for _, f := range i.Funcs {
+		g.Linker().Dynamic(f, func(_ context.Context, s script, _ []abi.Value) (abi.Value, error) {
+			return g.answer(s, f), nil
+		})
+	}
+	for _, def := range i.Types {
+		if def.Resource != nil {
+			g.Linker().Drop(def.Resource, func(context.Context, script, uint64) error { return nil })
+		}
+	}
+}
+
+func (g *Game) answer(s script, f *schema.Func) abi.Value {
+	answers := g.answers[f]
+	switch {
+	case f.Result == nil:
+		return abi.Value{}
+	case len(answers) == 0:
+		return abi.ZeroValue(f.Result)
+	}
+	s[f] = min(s[f]+1, len(answers))
+	return answers[s[f]-1]
+}
+
+// Answer takes an import's name and a result for it in WAVE, as in "seed=7".
+// An import gives its answers in turn, and then repeats the last. All of them
+// must be given before a mod starts.
+func (g *Game) Answer(assignment string) error {
+	name, value, ok := strings.Cut(assignment, "=")
+	if !ok {
+		return errors.New("expected an import's name and its result, as in `seed=7`")
+	}
+	_, f, err := wave.Find(g.offered, strings.TrimSpace(name))
+	switch {
+	case err != nil:
+		return fmt.Errorf("among the imports, %w", err)
+	case f.Result == nil:
+		return fmt.Errorf("`%s` has no result", f)
+	}
+	// With the name blanked out, an error's column is a place in assignment.
+	v, err := wave.Parse(f.Result, strings.Repeat(" ", len(name+"="))+value)
+	if err == nil {
+		g.answers[f] = append(g.answers[f], v)
+	}
+	return err
+}
+
+// Start starts a mod. One that stops at its start is returned along with the
+// [*runtime.ModError], since what it logged may say why.
+func (g *Game) Start(ctx context.Context, pkg *runtime.Package) (mod *runtime.Mod, err error) {
+	_, err = g.Host.Start(ctx, pkg, func(m *runtime.Mod) script {
+		mod = m
+		return script{}
+	})
+	return mod, err
+}
