@@ -47,6 +47,8 @@ tasks:
     desc: Rebuild the committed .wasm files
     cmds:
       - bash .ci/fixtures
+      - for: [console, stubs]
+        cmd: '"{{.BIN}}/wasm-tools" parse internal/wasi/{{.ITEM}}.wat --output internal/wasi/{{.ITEM}}.wasm'
 
   stale:
     desc: Check that the fixtures and the generated Go are up to date
@@ -74,7 +76,7 @@ tasks:
 
   windows:
     desc: Hold windows/amd64 to the goldens, under Wine
-    cmd: GOOS=windows GOARCH=amd64 go test -exec "'{{.BIN}}/wine'" {{.PORTABLE}}
+    cmd: bash .ci/wine-test {{.PORTABLE}}
 
   builds:
     desc: Build the runtime for the targets that no test runs on

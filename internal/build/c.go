@@ -17,7 +17,10 @@ import (
 // BindingsFolder is where a mod's source keeps its generated code.
 const BindingsFolder = "bindings"
 
-const installWASISDK = "unpack a release of https://github.com/WebAssembly/wasi-sdk, and set WASI_SDK_PATH to its folder"
+const (
+	wasiSDK        = "WASI_SDK_PATH"
+	installWASISDK = "unpack a release of https://github.com/WebAssembly/wasi-sdk, and set " + wasiSDK + " to its folder"
+)
 
 var (
 	witBindgen = tool{"wit-bindgen", map[string]string{"": "cargo install --locked wit-bindgen-cli@0.63.0"}}
@@ -69,6 +72,9 @@ func compileC(ctx context.Context, p *project, scratch string) (string, error) {
 	}
 	flags := slices.Concat([]string{"-O2", "-gdwarf-4", "-I" + bindings}, strings.FieldsFunc(string(own), isLineBreak),
 		[]string{target, "-ffile-prefix-map=" + p.dir + "=.", "-ffile-prefix-map=" + scratch + "=."})
+	if sdk := os.Getenv(wasiSDK); sdk != "" {
+		flags = append(flags, "-ffile-prefix-map="+sdk+"=wasi-sdk")
+	}
 
 	in := invocation{dir: p.dir, stderr: p.Output, env: []string{"SOURCE_DATE_EPOCH=0"}}
 	for n, source := range sources {
@@ -90,7 +96,7 @@ func isLineBreak(r rune) bool { return r == '\n' || r == '\r' }
 // findClang returns a clang that can make a WebAssembly module, and its flag for that.
 func findClang(ctx context.Context, scratch string) (clang tool, target string, err error) {
 	clang, target = tool{"clang", installC}, "--target=wasm32-wasi"
-	if sdk := os.Getenv("WASI_SDK_PATH"); sdk != "" {
+	if sdk := os.Getenv(wasiSDK); sdk != "" {
 		clang.program, target = filepath.Join(sdk, "bin", "clang"), "--target=wasm32-wasip1"
 	}
 	if _, err := clang.ask(ctx, scratch, "--version"); err != nil {
