@@ -19,7 +19,7 @@ func main() {
 
 	dir := flag.String("mods", shippedMods(), "load the mods in this `folder`")
 	seed := flag.Uint64("seed", 1, "decide all that is random from this `number`")
-	ticks := flag.Uint("ticks", 600, "play this `many` ticks without drawing, as when output is not a terminal")
+	ticks := flag.Uint("ticks", 600, "play this `number` of ticks without drawing, as when output is not a terminal")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		log.Printf("unexpected argument %q", flag.Arg(0))

@@ -114,3 +114,23 @@ func TestEachDriverCopesAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestModThatCannotStartIsAWreck(t *testing.T) {
+	usual := limitsFile
+	t.Cleanup(func() { limitsFile = usual })
+	limitsFile = append([]byte("memory_bytes = 65536\n"), usual...)
+
+	report := reportOf(t, play(t, []string{"rammer"}, 1, 10))
+	if !strings.Contains(report, "stopped: mod `rammer`") || !strings.Contains(report, " 0  stopped") {
+		t.Errorf("want rammer stopped, got:\n%s", report)
+	}
+}
+
+func TestShippedModsAreFound(t *testing.T) {
+	for _, dir := range []string{".", "../.."} {
+		t.Chdir(dir)
+		if _, err := os.Stat(filepath.Join(shippedMods(), "rammer", "mod.toml")); err != nil {
+			t.Errorf("from %s: %v", dir, err)
+		}
+	}
+}
