@@ -10,42 +10,77 @@ import (
 
 // Enter is for generated code: see [abi.Callee].
 func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
-	state := m.state.Load()
-	if state&flags != 0 || !m.state.CompareAndSwap(state, state|busy) {
+	if !m.claim() {
 		return nil, m.unavailable()
 	}
+	c := m.inst.Ready(export)
+	if c == nil || !sameContext(ctx, m.ctx) || m.outer != nil || m.timed {
+		return m.prepare(ctx, export)
+	}
+	if m.policy.perTick == 0 || m.ticks.Load() != m.refilled {
+		m.refill()
+	}
+	m.budget = m.left
+	m.box.SetFuel(m.budget)
+	return c, nil
+}
+
+// prepare is the rest of Enter, for every case.
+func (m *Mod) prepare(ctx context.Context, export int) (*abi.Call, error) {
 	c := m.inst.Export(export)
 	if c == nil {
-		m.release(state >> usedShift)
+		m.release()
 		return nil, fmt.Errorf("mod `%s` cannot be called for `%s`: %w", m.id, m.pkg.host.exports[export].name(), ErrAbsent)
 	}
-	if !sameContext(ctx, m.ctx) {
+	if err := m.begin(ctx); err != nil {
+		m.release()
+		return nil, fmt.Errorf("mod `%s` cannot be called: %w", m.id, err)
+	}
+	return c, nil
+}
+
+// begin gives a call, or the start, its context, budget and deadline.
+func (m *Mod) begin(ctx context.Context) error {
+	if ctx == nil || !sameContext(ctx, m.ctx) {
 		m.useContext(ctx)
 	}
 	if m.outer != nil {
 		if err := m.nestIn(m.outer); err != nil {
-			m.release(state >> usedShift)
-			return nil, fmt.Errorf("mod `%s` cannot be called: %w", m.id, err)
+			return err
 		}
 	}
-	m.fill()
-	return c, nil
+	m.refill()
+	if m.budget = m.left; m.caller != nil {
+		m.budget = m.policy.most
+	}
+	m.box.SetFuel(m.budget)
+	if m.timed {
+		m.deadline = time.Now().Add(m.pkg.limits.Deadline)
+	}
+	return nil
+}
+
+func (m *Mod) refill() {
+	ticks := m.ticks.Load()
+	m.left, m.refilled = m.policy.refill(m.left, ticks-m.refilled), ticks
 }
 
 // Leave is for generated code: see [abi.Callee].
-func (m *Mod) Leave(c *abi.Call) error { return m.finish(c.Finish()) }
+func (m *Mod) Leave(c *abi.Call) error {
+	if err := c.Finish(); err != nil || m.caller != nil || m.closing.Load() {
+		return m.finish(err)
+	}
+	m.left = m.box.Fuel()
+	publish(&m.used, uint64(m.budget-m.left))
+	publish(&m.state, idle)
+	return nil
+}
 
 // Has is for generated code: see [abi.Callee].
 func (m *Mod) Has(export int) bool { return m.pkg.program.Has(export) }
 
-// claim makes the mod busy, and returns its state from before.
-func (m *Mod) claim() (state uint64, err error) {
-	state = m.state.Load()
-	if state&flags != 0 || !m.state.CompareAndSwap(state, state|busy) {
-		return 0, m.unavailable()
-	}
-	return state, nil
-}
+// claim makes the mod busy, and reports whether it could.
+func (m *Mod) claim() bool { return !m.closing.Load() && m.state.CompareAndSwap(idle, busy) }
 
 // unavailable says why a mod could not be claimed.
 func (m *Mod) unavailable() error {
@@ -55,22 +90,7 @@ func (m *Mod) unavailable() error {
 	return fmt.Errorf("mod `%s` cannot be called: %w", m.id, ErrBusy)
 }
 
-// fill gives a call its budget.
-func (m *Mod) fill() {
-	m.budget = m.policy.most
-	if m.policy.perTick != 0 && m.caller == nil {
-		if ticks := m.ticks.Load(); ticks != m.refilled {
-			m.left, m.refilled = m.policy.refill(m.left, ticks-m.refilled), ticks
-		}
-		m.budget = m.left
-	}
-	m.box.SetFuel(m.budget)
-	if m.timed {
-		m.deadline = time.Now().Add(m.pkg.limits.Deadline)
-	}
-}
-
-// finish ends a call, or the start, whose outcome was err.
+// finish is Leave for every case. It ends the start too.
 func (m *Mod) finish(err error) error {
 	left := max(m.box.Fuel(), 0)
 	used := m.budget - left
@@ -87,15 +107,17 @@ func (m *Mod) finish(err error) error {
 	if why != nil {
 		return m.stop(why)
 	}
-	m.release(uint64(used))
+	m.used.Store(uint64(used))
+	m.release()
 	return nil
 }
 
 // release lets the next call in, unless the mod was closed in the meantime.
-func (m *Mod) release(used uint64) {
-	state := m.state.Load()
-	if state&closing != 0 || !m.state.CompareAndSwap(state, used<<usedShift) {
-		_ = m.shutDown(m.disabled(), used) // Close has returned, so nobody is waiting for the error
+func (m *Mod) release() {
+	if m.closing.Load() {
+		_ = m.shutDown(m.disabled()) // Close has returned, so nobody is waiting for the error
+	} else {
+		m.state.Store(idle)
 	}
 }
 
@@ -114,7 +136,7 @@ func (s *supervisor) Poll() error {
 		_ = s.inst.Charge(uint64(s.owed.Swap(0))) // the instance notices if it is left with less than none
 	}
 	switch {
-	case s.state.Load()&closing != 0:
+	case s.closing.Load():
 		return CauseDisabled
 	case !s.timed:
 		return nil

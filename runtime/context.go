@@ -53,7 +53,7 @@ func (m *Mod) useContext(ctx context.Context) {
 
 // nestIn makes the current call part of outer's, if outer is still in one.
 func (m *Mod) nestIn(outer *Mod) error {
-	if outer == m || outer.state.Load()&busy == 0 {
+	if outer == m || outer.state.Load() != busy {
 		return nil
 	}
 	nesting := outer.nesting.Load() + 1

@@ -91,7 +91,7 @@ func (e *ModError) Unwrap() error { return e.Err }
 // disabled returns the error for a call to a mod that has stopped or is about to.
 func (m *Mod) disabled() *ModError {
 	e := &ModError{ID: m.id, Cause: CauseDisabled, what: "is disabled: the game closed it"}
-	if m.state.Load()&stopped != 0 && m.err.Cause != CauseDisabled {
+	if m.state.Load() == stopped && m.err.Cause != CauseDisabled {
 		e.what = "is disabled: earlier in this run it " + m.err.what
 	}
 	return e

@@ -5,7 +5,7 @@ import (
 	"fmt"
 )
 
-// maxFuel would take decades to spend, and leaves room to pack and to add.
+// maxFuel would take decades to spend, and leaves room to add.
 const maxFuel = 1 << 60
 
 // A Fuel is a policy for a mod's budget. Most instructions cost 1. A mod's

@@ -9,22 +9,21 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
-// The bits of Mod.state. The rest of it is the fuel that the last call used, so
-// one atomic operation both publishes that and ends the call.
+// The values of Mod.state.
 const (
-	busy    = 1 << iota // a goroutine is in the mod, and owns its plain fields
-	closing             // and is to stop it when it can
+	idle = iota
+	busy // a goroutine is in the mod, and owns its plain fields
 	stopped
-
-	usedShift = iota
-	flags     = 1<<usedShift - 1
 )
 
 // A Mod is a running instance of a [Package]. It takes one call at a time, and
 // answers any other with [ErrBusy].
 type Mod struct {
 	state atomic.Uint64
-	ticks atomic.Uint64
+	// closing is set once the mod is to stop, which a busy one does when it can.
+	closing atomic.Bool
+	used    atomic.Uint64 // by the last call
+	ticks   atomic.Uint64
 	// owed is what imports have charged and the mod has yet to pay.
 	owed atomic.Int64
 	// nesting counts the mods whose imports the current call came through.
@@ -49,7 +48,7 @@ type Mod struct {
 	id   string
 	pkg  *Package
 	hook abi.Hook
-	err  *ModError // set before the stopped bit
+	err  *ModError // set before the state is stopped
 	log  logBuffer
 }
 
@@ -60,11 +59,11 @@ func (m *Mod) ID() string { return m.id }
 func (m *Mod) Package() *Package { return m.pkg }
 
 // Stopped reports whether the mod has failed or been closed.
-func (m *Mod) Stopped() bool { return m.state.Load()&(stopped|closing) != 0 }
+func (m *Mod) Stopped() bool { return m.closing.Load() }
 
 // Err returns the [*ModError] that stopped the mod, or nil while it runs.
 func (m *Mod) Err() error {
-	if m.state.Load()&stopped == 0 {
+	if m.state.Load() != stopped {
 		return nil
 	}
 	return m.err
@@ -75,15 +74,15 @@ func (m *Mod) Err() error {
 func (m *Mod) Tick() { m.ticks.Add(1) }
 
 // FuelUsed returns what the last call used, or the start before any call.
-func (m *Mod) FuelUsed() uint64 { return m.state.Load() >> usedShift }
+func (m *Mod) FuelUsed() uint64 { return m.used.Load() }
 
 // FuelLeft returns what remains of the budget. Call it from the goroutine that
 // calls the mod, or from one of the mod's imports.
 func (m *Mod) FuelLeft() uint64 {
 	switch state := m.state.Load(); {
-	case state&stopped != 0:
+	case state == stopped:
 		return 0
-	case state&busy != 0 && m.box != nil:
+	case state == busy && m.box != nil:
 		return uint64(max(m.box.Fuel()-m.owed.Load(), 0))
 	case m.ticks.Load() == m.refilled:
 		return uint64(m.left)
@@ -96,7 +95,7 @@ func (m *Mod) FuelLeft() uint64 {
 // and the mod stops when the import returns, whatever it returns. Outside an
 // import Charge does nothing.
 func (m *Mod) Charge(n uint64) error {
-	if m.state.Load()&busy == 0 || m.box == nil {
+	if m.state.Load() != busy || m.box == nil {
 		return nil
 	}
 	if m.owe(clampFuel(n)) > m.box.Fuel() {
@@ -122,13 +121,12 @@ func (m *Mod) SetHook(h abi.Hook) error {
 		m.hook = h
 		return nil
 	}
-	state, err := m.claim()
-	if err != nil {
-		return err
+	if !m.claim() {
+		return m.unavailable()
 	}
 	m.hook = h
 	m.inst.SetHook(h)
-	m.release(state >> usedShift)
+	m.release()
 	return nil
 }
 
@@ -136,34 +134,46 @@ func (m *Mod) SetHook(h abi.Hook) error {
 // held, whose drop functions are the only source of an error. A mod that is in
 // a call stops when it next leaves its own code.
 func (m *Mod) Close() error {
-	for {
-		switch state := m.state.Load(); {
-		case state&(stopped|closing) != 0:
-			return nil
-		case !m.state.CompareAndSwap(state, state|busy|closing):
-		case state&busy != 0:
-			return nil
-		default:
-			m.useContext(context.Background())
-			return m.shutDown(m.disabled(), state>>usedShift)
-		}
+	if m.closing.Swap(true) {
+		return nil
 	}
+	if m.state.CompareAndSwap(idle, busy) {
+		return m.shutDownIdle()
+	}
+	// The call will see closing, unless it is on its way out just now. Ruling
+	// that out would cost every call a fence, so look again later instead.
+	go func() {
+		for m.state.Load() != stopped {
+			time.Sleep(10 * time.Millisecond)
+			if m.state.CompareAndSwap(idle, busy) {
+				_ = m.shutDownIdle() // Close has returned, so nobody is waiting for the error
+			}
+		}
+	}()
+	return nil
+}
+
+func (m *Mod) shutDownIdle() error {
+	m.useContext(context.Background())
+	return m.shutDown(m.disabled())
 }
 
 // stop ends a mod that has failed, and returns why.
 func (m *Mod) stop(why *ModError) *ModError {
-	m.state.Or(closing)
-	_ = m.shutDown(why, why.Fuel) // why is the error that matters
+	m.used.Store(why.Fuel)
+	_ = m.shutDown(why) // why is the error that matters
 	return why
 }
 
-func (m *Mod) shutDown(why *ModError, used uint64) (err error) {
+// shutDown ends a mod that this goroutine has made busy.
+func (m *Mod) shutDown(why *ModError) (err error) {
+	m.closing.Store(true)
 	if m.inst != nil {
 		m.box = nil // so that the game's drop functions charge nothing
 		err = m.inst.Close()
 	}
 	m.inst, m.ctx, m.scope, m.outer, m.err = nil, nil, nil, nil, why
-	m.state.Store(used<<usedShift | stopped)
+	m.state.Store(stopped)
 	if closeErr := m.pkg.host.release(m); err == nil {
 		err = closeErr
 	}

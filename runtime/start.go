@@ -50,6 +50,7 @@ func (m *Mod) start(ctx context.Context, imports abi.Imports) error {
 	limits := m.pkg.limits
 	if err := m.pkg.host.acquireFor(m); err != nil {
 		m.err = m.disabled()
+		m.closing.Store(true)
 		m.state.Store(stopped)
 		return err
 	}
@@ -61,10 +62,8 @@ func (m *Mod) start(ctx context.Context, imports abi.Imports) error {
 		return m.stop(m.explain(err, 0))
 	}
 	m.inst, m.box = inst, inst.Sandbox()
-	m.useContext(ctx)
-	if m.outer != nil && m.nestIn(m.outer) != nil {
-		return m.stop(m.explain(errNested, 0))
+	if err := m.begin(ctx); err != nil {
+		return m.stop(m.explain(err, 0))
 	}
-	m.fill()
 	return m.finish(inst.Start())
 }

@@ -34,11 +34,12 @@ type Call struct {
 	serve  func(*Call) error // an import of the game's
 	real   *Call             // what a heap stands in for, when there is a hook
 
+	// simple is whether an export leaves nothing to do once its result is lifted.
+	simple bool
 	// lowered is whether the mod is the caller. It then pays for the result.
 	lowered bool
 	// lifted counts the bytes of string and list that have left the mod.
 	lifted  uint64
-	result  uint64   // the core result, for post-return
 	borrows int      // lent to the callee and not yet dropped
 	lent    []loan   // to be returned at the call's end
 	handles []Handle // that a heap's handles index
@@ -54,6 +55,7 @@ func (in *Instance) newCall(fn *function) *Call {
 	if fn.core != 0 {
 		flat, _ := fn.params.Flat()
 		c.Flat = make([]uint64, max(len(flat), schema.MaxFlatResults)+engine.SpareSlots)
+		c.simple = fn.postReturn == 0 && !fn.fn.Mentions(schema.Pointers|schema.Handles)
 	}
 	if fn.core > 0 {
 		c.core = in.box.Func(int(fn.core - 1))
@@ -81,21 +83,30 @@ func (c *Call) resume(err error) {
 
 // Invoke runs the export.
 func (c *Call) Invoke() {
+	var err error
 	switch {
 	case c.err != nil:
+		return
 	case c.core != nil:
-		c.resume(c.core.Call(c.Flat))
+		err = c.core.Call(c.Flat)
 	case c.real != nil:
 		c.invokeHooked()
 	default:
-		c.resume(c.in.callCore(c.fn.core, c.Flat))
+		err = c.in.callCore(c.fn.core, c.Flat)
 	}
-	c.result = c.Flat[0]
+	c.resume(err)
 }
 
 // Finish ends a call to an export, once its result is lifted, and returns its
 // first fault. A [Callee]'s Leave calls it.
 func (c *Call) Finish() error {
+	if c.simple {
+		return c.err
+	}
+	return c.finish()
+}
+
+func (c *Call) finish() error {
 	if c.in == nil {
 		return c.err
 	}
@@ -103,7 +114,7 @@ func (c *Call) Finish() error {
 		c.fail(Violation("a borrowed handle was not dropped before the call's end"))
 	}
 	if c.fn.postReturn != 0 && c.err == nil {
-		c.scratch[0] = c.result
+		c.scratch[0] = c.Flat[0] // the core result, which lifting only reads
 		c.resume(c.in.callPinned(c.comp, c.fn.postReturn, c.scratch[:]))
 	}
 	c.delivered()

@@ -140,13 +140,9 @@ func (in *Instance) SetHook(h Hook) {
 // Export returns the Call for the API's export of that number, ready for its
 // arguments, or nil if the component does not have it.
 func (in *Instance) Export(export int) *Call {
-	if uint(export) < uint(len(in.exports)) && in.exports[export] != nil {
-		return in.exports[export]
+	if c := in.Ready(export); c != nil {
+		return c
 	}
-	return in.newExport(export)
-}
-
-func (in *Instance) newExport(export int) *Call {
 	if export == NoExport {
 		return &Call{in: in, fn: &function{}}
 	}
@@ -159,6 +155,14 @@ func (in *Instance) newExport(export int) *Call {
 	}
 	in.exports[export] = c
 	return c
+}
+
+// Ready is the quick part of [Instance.Export]: it returns nil if there is more to do.
+func (in *Instance) Ready(export int) *Call {
+	if uint(export) < uint(len(in.exports)) {
+		return in.exports[export]
+	}
+	return nil
 }
 
 // callCore calls a core function. stack has [engine.SpareSlots] to spare.

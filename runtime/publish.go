@@ -1,0 +1,8 @@
+//go:build !amd64 || race
+
+package runtime
+
+import "sync/atomic"
+
+// publish stores a word so that whoever loads it sees all earlier writes.
+func publish(word *atomic.Uint64, value uint64) { word.Store(value) }
