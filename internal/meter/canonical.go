@@ -31,7 +31,7 @@ func (e *emitter) canonicalize(in *instr) {
 		}
 		e.LocalSet(v).End().LocalGet(v)
 	// Elsewhere a select is better, since each branch slows compiling. It is one of
-	// integers because of [Registers].
+	// integers because of [AMD64Registers].
 	case t == wasm.F32:
 		e.Op(wasm.OpI32ReinterpretF32).I32Const(nan32).LocalGet(v).LocalGet(v).Op(wasm.OpF32Ge, wasm.OpSelect, wasm.OpF32ReinterpretI32)
 	default:

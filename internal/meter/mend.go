@@ -7,13 +7,13 @@ import "github.com/pfx-mod/pfx/internal/wasm"
 type Faults uint8
 
 const (
-	// Registers is a fault on amd64. Some instructions become several machine
-	// instructions that change a temporary in place. If an operand has to be loaded
-	// in the middle, into the register that a loop wants it in, the temporary is
-	// thrown out and later comes back without the change.
-	Registers Faults = 1 << iota
-	// Remainder is the same fault on arm64, in the integer remainders.
-	Remainder
+	// AMD64Registers is a fault of the register allocator. Some instructions become
+	// several machine instructions that change a temporary in place. If an operand has
+	// to be loaded in the middle, into the register where later code wants it, the
+	// temporary is thrown out and comes back without the change.
+	AMD64Registers Faults = 1 << iota
+	// ARM64Registers is the same fault, which there reaches other instructions.
+	ARM64Registers
 	// MaskCompare is a fault on both. A branch on a comparison of zero with the
 	// result of an `and` takes its flags from the `and`, which is right only for
 	// equality and for some of the orderings.
@@ -24,9 +24,9 @@ const (
 func FaultsOf(arch string) Faults {
 	switch arch {
 	case "amd64":
-		return Registers | MaskCompare
+		return AMD64Registers | MaskCompare
 	case "arm64":
-		return Remainder | MaskCompare
+		return ARM64Registers | MaskCompare
 	}
 	return 0
 }
@@ -34,10 +34,10 @@ func FaultsOf(arch string) Faults {
 // mend writes code that does what in does, or returns false if in itself will do.
 // It may have written code that changes in's operands for equal ones.
 func (e *emitter) mend(in *instr) bool {
-	return e.group.Mend&Registers != 0 && e.mendRegisters(in) || e.group.Mend&Remainder != 0 && e.mendRemainder(in.Op)
+	return e.group.Mend&AMD64Registers != 0 && e.mendAMD64(in) || e.group.Mend&ARM64Registers != 0 && e.mendARM64(in)
 }
 
-func (e *emitter) mendRegisters(in *instr) bool {
+func (e *emitter) mendAMD64(in *instr) bool {
 	switch in.Op {
 	case wasm.OpSelect, wasm.OpSelectTyped:
 		if !isFloat(in.Type) {
@@ -60,18 +60,45 @@ func (e *emitter) mendRegisters(in *instr) bool {
 		v, sign := e.scratch(wasm.V128, 0), e.scratch(wasm.V128, 1)
 		e.LocalTee(v).Zero(wasm.V128).Op(wasm.OpI64x2LtS).LocalTee(sign).LocalGet(v).Op(wasm.OpV128Xor).LocalGet(sign).Op(wasm.OpI64x2Sub)
 	case wasm.OpI64x2Mul, wasm.OpI8x16Popcnt, wasm.OpF32x4Min, wasm.OpF32x4Max, wasm.OpF64x2Min, wasm.OpF64x2Max,
-		wasm.OpF32ConvertI64U, wasm.OpF64ConvertI64U, wasm.OpI32Clz, wasm.OpI32Ctz, wasm.OpI64Clz, wasm.OpI64Ctz:
-		// These read an operand late. No loop wants a value that was only just made.
-		types := in.Op.Info().In
-		for i, local := range e.spill(types) {
-			e.LocalGet(local)
-			e.launder(types[i])
-		}
+		wasm.OpF32x4ConvertI32x4U, wasm.OpF64x2ConvertLowI32x4U, wasm.OpF32ConvertI64U, wasm.OpF64ConvertI64U,
+		wasm.OpI32Clz, wasm.OpI32Ctz, wasm.OpI64Clz, wasm.OpI64Ctz: // these four on CPUs without BMI
+		e.launderOperands(in.Op)
 		return false
 	default:
 		return false
 	}
 	return true
+}
+
+func (e *emitter) mendARM64(in *instr) bool {
+	switch in.Op {
+	case wasm.OpI32RemS, wasm.OpI32RemU, wasm.OpI64RemS, wasm.OpI64RemU:
+		e.remainder(in.Op)
+	case wasm.OpI64x2Bitmask:
+		v := e.scratch(wasm.V128, 0)
+		e.LocalTee(v).Lane(wasm.OpI32x4ExtractLane, 1).I32Const(31).Op(wasm.OpI32ShrU)
+		e.LocalGet(v).Lane(wasm.OpI32x4ExtractLane, 3).I32Const(31).Op(wasm.OpI32ShrU).I32Const(1).Op(wasm.OpI32Shl, wasm.OpI32Or)
+	case wasm.OpF32x4ReplaceLane:
+		e.Op(wasm.OpI32ReinterpretF32).Lane(wasm.OpI32x4ReplaceLane, in.Lane)
+	case wasm.OpF64x2ReplaceLane:
+		e.Op(wasm.OpI64ReinterpretF64).Lane(wasm.OpI64x2ReplaceLane, in.Lane)
+	case wasm.OpI8x16NarrowI16x8S, wasm.OpI8x16NarrowI16x8U, wasm.OpI16x8NarrowI32x4S, wasm.OpI16x8NarrowI32x4U, wasm.OpI64x2Mul:
+		e.launderOperands(in.Op)
+		return false
+	default:
+		return false
+	}
+	return true
+}
+
+// launderOperands makes an instruction safe that reads its operands late: no later code
+// wants a value that was made only for it.
+func (e *emitter) launderOperands(op wasm.Op) {
+	types := op.Info().In
+	for i, local := range e.spill(types) {
+		e.LocalGet(local)
+		e.launder(types[i])
+	}
 }
 
 // launder replaces the integer or vector on the stack with an equal one that the
@@ -107,11 +134,8 @@ func (e *emitter) bitselect() {
 	e.LocalGet(v[1]).Op(wasm.OpV128And).LocalGet(v[0]).LocalGet(v[1]).Op(wasm.OpV128Andnot, wasm.OpV128Or)
 }
 
-// mendRemainder writes x - y*(x/y).
-func (e *emitter) mendRemainder(op wasm.Op) bool {
-	if op != wasm.OpI32RemS && op != wasm.OpI32RemU && op != wasm.OpI64RemS && op != wasm.OpI64RemU {
-		return false
-	}
+// remainder writes x - y*(x/y).
+func (e *emitter) remainder(op wasm.Op) {
 	t := op.Info().Out[0]
 	constant, equal, multiply, subtract := wasm.OpI32Const, wasm.OpI32Eq, wasm.OpI32Mul, wasm.OpI32Sub
 	minusOne := uint64(1<<32 - 1)
@@ -128,7 +152,6 @@ func (e *emitter) mendRemainder(op wasm.Op) bool {
 	}
 	divide := op - (wasm.OpI32RemS - wasm.OpI32DivS)
 	e.LocalGet(x).LocalGet(x).LocalGet(y).Op(divide).LocalGet(y).Op(multiply, subtract)
-	return true
 }
 
 // hideMasks marks each `and` that [MaskCompare] could affect.

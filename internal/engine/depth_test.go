@@ -1,0 +1,192 @@
+package engine_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/meter"
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// descend adds a call of fn with local 0 less one, or of leaf if that is 0.
+func descend(c *wasm.Code, fn, leaf uint32) *wasm.Code {
+	return c.LocalGet(0).If(void).LocalGet(0).I32Const(1).Op(wasm.OpI32Sub).Call(fn).Else().Call(leaf).End()
+}
+
+// recursion returns a module whose first function, given n, opens n+2 frames.
+func recursion(extra ...wasm.Locals) *module {
+	return newModule().fn(sig(types{i32}), descend(code(), 0, 1), extra...).fn(sig(nil), code())
+}
+
+func withDepth(depth uint32) engine.Limits {
+	l := defaults
+	l.Depth = depth
+	return l
+}
+
+// eachRole runs a test with a module as the largest unit and as a lesser one, whose
+// depths are counted in different ways.
+func eachRole(t *testing.T, m *module, l engine.Limits, test func(*testing.T, *mod)) {
+	t.Helper()
+	eachMode(t, func(t *testing.T, mode mode) {
+		g, entries := alone(m.decode(t))
+		t.Run("largest", func(t *testing.T) { test(t, mode.startGraph(t, g, entries, l)) })
+		larger := repeat(code(), 2000, func(c *wasm.Code, _ uint32) { c.Op(wasm.OpNop) })
+		g.Units = append(g.Units, wasm.Unit{Module: newModule().fn(sig(nil), larger).decode(t)})
+		t.Run("lesser", func(t *testing.T) { test(t, mode.startGraph(t, g, entries, l)) })
+	})
+}
+
+func TestDepthBoundary(t *testing.T) {
+	eachRole(t, recursion(), defaults, func(t *testing.T, r *mod) {
+		for range 2 { // a trap leaves nothing counted
+			r.run(0, 998)
+			if at := r.fail(engine.Depth, 0, 999).Frames; at[0].Func != 1 || r.opAt(at[1]) != wasm.OpCall {
+				t.Errorf("the leaf should be one frame too many, but it stopped at %v", at)
+			}
+			r.SetFuel(plenty)
+			r.fail(engine.Depth, 0, math.MaxUint32)
+			if used := plenty - r.Fuel(); used != 1000*7 {
+				t.Errorf("used %d fuel in 1000 frames", used)
+			}
+		}
+	})
+}
+
+func TestDepthIsBalanced(t *testing.T) {
+	exits := []*wasm.Code{
+		code(),
+		code().Op(wasm.OpReturn),
+		code().Br(0),
+		consts(1).BrIf(0).Op(wasm.OpUnreachable),
+		consts(0).BrIf(0),
+		code().Block(void).I32Const(1).BrTable([]uint32{0}, 1).End().Op(wasm.OpUnreachable),
+		code().Index(wasm.OpReturnCall, 1),
+		consts(0).Instr(&wasm.Instr{Op: wasm.OpReturnCallIndirect}),
+	}
+	all := countdown(consts(600).LocalSet(0), func(c *wasm.Code) {
+		repeat(c, len(exits), func(c *wasm.Code, i uint32) { c.Call(2 + i) })
+	})
+	m := newModule().table(1).fn(sig(nil), all, locals(1, i32)).fn(sig(nil), code())
+	for _, exit := range exits {
+		m.fn(sig(nil), code().Call(1).Raw(exit.Bytes()))
+	}
+	eachRole(t, m, withDepth(3), func(_ *testing.T, r *mod) { r.run(0) })
+	eachRole(t, m, withDepth(2), func(_ *testing.T, r *mod) { r.fail(engine.Depth, 0) })
+}
+
+func TestTailCallsAddNoDepth(t *testing.T) {
+	body := code().LocalGet(0).If(void).LocalGet(0).I32Const(1).Op(wasm.OpI32Sub).Index(wasm.OpReturnCall, 0).End()
+	eachRole(t, newModule().fn(sig(types{i32}), body), withDepth(1), func(_ *testing.T, r *mod) { r.run(0, 10_000) })
+}
+
+func TestDepthIsForEachUnit(t *testing.T) {
+	// The second unit goes as deep as it is told, and then the first goes to its limit.
+	outer := newModule().importFunc(sig(types{i32})).fn(sig(types{i32}), descend(code(), 1, 2)).fn(sig(nil), consts(8).Call(0))
+	for name, pages := range map[string][]wasm.Limits{"one module": nil, "a memory each": {{}}} {
+		inner := recursion()
+		inner.Memories, outer.Memories = pages, pages
+		g := &wasm.Graph{Units: []wasm.Unit{{Module: inner.decode(t)}, {Module: outer.decode(t), Imports: []wasm.Extern{{}}}}}
+		t.Run(name, func(t *testing.T) {
+			eachMode(t, func(t *testing.T, mode mode) {
+				r := mode.startGraph(t, g, []wasm.Extern{{Unit: 1, Index: 1}}, withDepth(10))
+				r.run(0, 8)
+				if at := r.fail(engine.Depth, 0, 9).Frames[0]; at.Unit != 1 {
+					t.Errorf("stopped at %v", at)
+				}
+			})
+		})
+	}
+}
+
+func TestDepthAcrossReentry(t *testing.T) {
+	m := newModule().importFunc(sig(nil)).fn(sig(types{i32}), descend(code(), 1, 0)).fn(sig(nil), code())
+	eachRole(t, m, withDepth(10), func(_ *testing.T, r *mod) {
+		r.call = func(int, []uint64) error {
+			r.try(1) //nolint:errcheck // a trap ends the outer call all the same
+			_, err := r.try(1)
+			return err
+		}
+		r.run(0, 8)
+		r.fail(engine.Depth, 0, 9)
+		r.run(0, 8)
+	})
+}
+
+func TestStackBoundary(t *testing.T) {
+	const frames = (512 << 10) / meter.MinFrameBytes
+	eachRole(t, recursion(), withDepth(math.MaxUint32), func(_ *testing.T, r *mod) {
+		r.run(0, frames-2)
+		r.fail(engine.Stack, 0, frames-1)
+	})
+	// 40,000 locals and 6 other values weigh 256 + 8*40,006 bytes, and count as 5,008.
+	eachRole(t, recursion(locals(39_999, i64)), defaults, func(_ *testing.T, r *mod) {
+		r.run(0, (512<<10)/5008-1)
+		r.fail(engine.Stack, 0, (512<<10)/5008)
+	})
+}
+
+// TestCeilingIsOutOfReach recurses with the greatest limits that an engine allows, through
+// functions whose native frames are as large as they can be for their weights.
+func TestCeilingIsOutOfReach(t *testing.T) {
+	const n = 150
+	vectors := repeat(code(), 20*n, func(c *wasm.Code, _ uint32) { c.LocalGet(1).Op(wasm.OpI8x16Abs).LocalTee(1) })
+	repeat(vectors.LocalGet(0).Call(0), 20*n, func(c *wasm.Code, _ uint32) { c.LocalGet(1).Op(wasm.OpI8x16Add).LocalSet(1) })
+	vectors.LocalGet(0).LocalGet(1).Mem(wasm.OpV128Store, 0)
+
+	// Each way back into the loop makes a copy of every local.
+	turning := setLocals(code(), n).Loop(void)
+	repeat(turning, n/10, func(c *wasm.Code, i uint32) {
+		c.LocalGet(0).If(void)
+		repeat(c, n-1, func(c *wasm.Code, j uint32) { c.LocalGet(1 + (i+j+1)%n).LocalSet(1 + j) })
+		c.Br(1).End()
+	})
+	useLocals(turning.End().LocalGet(0).Call(0), n)
+
+	tests := map[string]*module{
+		"small":   one(code().LocalGet(0).Call(0), 0),
+		"vectors": newModule().memory(1).fn(sig(types{i32}), vectors, locals(1, v128)),
+		"turning": one(turning, n),
+	}
+	for name, m := range tests {
+		t.Run(name, func(t *testing.T) {
+			for _, config := range []engine.Config{{}, {Interpreter: true}} {
+				e, l := engine.New(config), withDepth(math.MaxUint32)
+				for l.StackBytes = 64 << 20; e.Check(l) != nil; {
+					l.StackBytes -= 1 << 10
+				}
+				e.Close()
+				mode{Config: config}.start(t, m, l).fail(engine.Stack, 0, 0)
+			}
+		})
+	}
+}
+
+func TestTailCallsBetweenMemories(t *testing.T) {
+	// Two units with a memory each tail-call one another through a table.
+	first := newModule().memory(0).table(0).fn(sig(nil), consts(0).Instr(&wasm.Instr{Op: wasm.OpReturnCallIndirect}))
+	second := newModule().importFunc(sig(nil)).importing(wasm.Desc{Kind: wasm.KindTable, Table: first.Tables[0]}).
+		memory(0).table(1).fn(sig(nil), code().Index(wasm.OpReturnCall, 0))
+	second.Tables = nil
+	g := &wasm.Graph{Units: []wasm.Unit{{Module: first.decode(t)}, {Module: second.decode(t), Imports: []wasm.Extern{{}, {Kind: wasm.KindTable}}}}}
+	var want []engine.Frame
+	eachMode(t, func(t *testing.T, mode mode) {
+		got := mode.startGraph(t, g, []wasm.Extern{{}}, withDepth(1)).fail(engine.Stack, 0).Frames
+		if want == nil {
+			want = got
+		} else if !slices.Equal(got, want) {
+			t.Errorf("stopped at %v, but the compiler at %v", got, want)
+		}
+	})
+}
+
+func TestEndlessReentry(t *testing.T) {
+	m := newModule().importFunc(sig(nil)).fn(sig(nil), code().Call(0))
+	eachMode(t, func(t *testing.T, mode mode) {
+		r := mode.start(t, m, withDepth(200))
+		r.call = func(int, []uint64) error { return r.Func(0).Call(nil) }
+		r.fail(engine.Depth, 0)
+	})
+}
