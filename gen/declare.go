@@ -76,7 +76,7 @@ func (t *typ) fieldDocs(i int) []string {
 	return commentLines(t.decl.Fields[i].Docs)
 }
 
-// zero returns the zero value of a type, in a game's bindings.
+// zero returns the zero value of a type.
 func (e *emitter) zero(t *typ) jen.Code {
 	switch real := t.real(); {
 	case real.kind == wit.Bool:

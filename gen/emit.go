@@ -157,7 +157,18 @@ func (e *emitter) helper(job string, t *typ, write func(name string) jen.Code) *
 // It must come before any private name is given out.
 func (e *emitter) nameParams(funcs []*function) {
 	for _, f := range funcs {
-		e.params[f] = paramNames(f, func(name string) bool { return taken(name) || e.aliases[name] > 0 })
+		var also []string
+		switch imported := f.part.side == wit.Import; {
+		case imported && e.guest:
+			also = []string{"host"}
+		case imported:
+			also = []string{"host", "state"}
+		case e.guest:
+			also = []string{"impl"}
+		}
+		e.params[f] = paramNames(f, func(name string) bool {
+			return neededInBody(name) || e.aliases[name] > 0 || slices.Contains(also, name)
+		})
 		for _, name := range e.params[f] {
 			e.private[name] = 1
 		}
@@ -267,6 +278,10 @@ func (e *emitter) packageDoc(summary string) {
 	if own := docsOf(decl, ""); own != nil {
 		comment = slices.Concat(comment, []string{"//"}, own)
 	}
+	e.setPackageDoc(comment)
+}
+
+func (e *emitter) setPackageDoc(comment []string) {
 	for _, line := range comment {
 		e.file(apiFile).PackageComment(line)
 	}

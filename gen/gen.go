@@ -42,7 +42,21 @@ func Host(world *wit.World, target Target) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.emit(p.packages, (*emitter).host)
+	return p.emit(p.packages, (*emitter).hostPackage)
+}
+
+// Guest returns a Go mod's bindings for a world, with the support package that
+// they need. It refuses what [Host] refuses.
+func Guest(world *wit.World, target Target) (Files, error) {
+	p, err := newPlan(world, world.Package, target, true)
+	if err != nil {
+		return nil, err
+	}
+	files, err := p.emit(p.packages, (*emitter).guestPackage)
+	if err != nil {
+		return nil, err
+	}
+	return files, addSupport(files)
 }
 
 // Builtins returns the game's side of pfx's own WIT package, which the bindings
@@ -57,5 +71,5 @@ func Builtins(builtin *wit.Package, target Target) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.emit(p.packages[1:], (*emitter).host)
+	return p.emit(p.packages[1:], (*emitter).hostPackage)
 }

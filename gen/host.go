@@ -9,8 +9,8 @@ import (
 	"github.com/pfx-mod/pfx/wit"
 )
 
-// host writes one package of a game's bindings.
-func (e *emitter) host() {
+// hostPackage writes one package of a game's bindings.
+func (e *emitter) hostPackage() {
 	e.packageDoc("the game's side of")
 	e.declare(abiFile, doc("If this does not compile, pfx has changed: run go generate again.").
 		Const().Id("_").Op("=").Add(e.support("SupportsBindingsV1")))

@@ -68,13 +68,29 @@ func unexported(name string) string {
 var vetMethods = strings.Fields(`GobDecode GobEncode MarshalJSON MarshalXML ReadByte ReadRune
 	UnmarshalJSON UnmarshalXML UnreadByte UnreadRune WriteByte`)
 
-// locals are the lower-case names that generated code uses for itself.
-var locals = strings.Fields(`abi addr c context ctx e err exports failed fake flat host id impl init l m
-	main newState ok payload pkg pkgs result runtime schema state v`)
+// coreParam, with a number, names each parameter of a core function.
+const coreParam = "core"
 
-// taken reports whether Go or generated code has a use of its own for a name.
-func taken(name string) bool {
-	return token.IsKeyword(name) || types.Universe.Lookup(name) != nil || slices.Contains(locals, name)
+// The lower-case names that generated code uses for itself.
+var (
+	// beside the parameters of an import or an export
+	bodyLocals = strings.Fields("abi addr c ctx e err false m nil result")
+	// anywhere else
+	otherLocals = strings.Fields(`context exports failed fake flat host id impl init l main mod newState
+		ok payload pkg pkgs rep runtime schema self state v`)
+)
+
+// neededInBody reports whether a parameter of that name would hide something that
+// the body of an import or export may need.
+func neededInBody(name string) bool {
+	_, isType := types.Universe.Lookup(name).(*types.TypeName)
+	return isType || token.IsKeyword(name) || slices.Contains(bodyLocals, name) ||
+		name != coreParam && strings.TrimRight(name, "0123456789") == coreParam
+}
+
+// neededAnywhere is the same for the name of an imported package.
+func neededAnywhere(name string) bool {
+	return neededInBody(name) || types.Universe.Lookup(name) != nil || slices.Contains(otherLocals, name)
 }
 
 // A scope settles the names of one Go namespace that other people's code sees.

@@ -22,6 +22,7 @@ type plan struct {
 
 	packages []*goPackage // the world's first
 	parts    [2][]*part   // by side, in the order of the schema
+	units    []*unit      // of a mod's exports, the world's first
 	abi      string       // the import path of the support package
 	aliases  namer
 
@@ -37,6 +38,7 @@ type goPackage struct {
 	external        bool   // it is part of pfx, and is not generated
 	parts           [2]*part
 	types           []*typ
+	unit            *unit // the exports of a mod that it defines
 }
 
 // A part is an interface, or the world's own types and functions, on one side.
@@ -85,6 +87,9 @@ func newPlan(world *wit.World, home *wit.Package, target Target, guest bool) (*p
 	p.place(target)
 	for _, pkg := range p.packages {
 		p.name(pkg)
+	}
+	if guest {
+		p.planUnits()
 	}
 	return p, nil
 }
@@ -190,7 +195,7 @@ func (p *plan) place(target Target) {
 }
 
 func (p *plan) alias(name string) string {
-	if taken(name) || name == "self" {
+	if neededAnywhere(name) {
 		name += "pkg"
 	}
 	return p.aliases.unique(name)
@@ -228,7 +233,7 @@ func (p *plan) parentFolder(pt *part, oldest map[string]string) string {
 // modMembers are the fields and methods of a generated Mod that come from
 // package runtime, or that are kept for it.
 var modMembers = strings.Fields(`Game Mod Assets Call Charge Close DroppedLines Enter Err Fingerprint FuelLeft FuelUsed Has
-	ID Invoke Leave Log Manifest MemoryBytes Package Restart Running Snapshot Stop Stopped String Swap TakeLog Tick`)
+	ID Invoke Leave Log Manifest MemoryBytes Package Restart Running SetHook Snapshot Stop Stopped String Swap TakeLog Tick`)
 
 // reservedNames returns the names that a package may declare for itself.
 func (p *plan) reservedNames(pkg *goPackage) []string {
