@@ -17,10 +17,10 @@ func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
 	if c == nil || !sameContext(ctx, m.ctx) || m.outer != nil || m.timed {
 		return m.prepare(ctx, export)
 	}
-	if m.policy.perTick == 0 || m.ticks.Load() != m.refilled {
+	if m.policy.perTick != 0 { // else the budget is the same as last time
 		m.refill()
+		m.budget = m.left
 	}
-	m.budget = m.left
 	m.box.SetFuel(m.budget)
 	return c, nil
 }

@@ -41,7 +41,8 @@ func Caller(ctx context.Context) *Mod {
 // sameContext compares two interface values word for word. The == operator is
 // slower, and panics on a context whose type cannot be compared.
 func sameContext(a, b context.Context) bool {
-	return *(*[2]unsafe.Pointer)(unsafe.Pointer(&a)) == *(*[2]unsafe.Pointer)(unsafe.Pointer(&b))
+	x, y := (*[2]unsafe.Pointer)(unsafe.Pointer(&a)), (*[2]unsafe.Pointer)(unsafe.Pointer(&b))
+	return x[0] == y[0] && x[1] == y[1]
 }
 
 func (m *Mod) useContext(ctx context.Context) {

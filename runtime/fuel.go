@@ -3,6 +3,7 @@ package runtime
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 )
 
 // maxFuel would take decades to spend, and leaves room to add.
@@ -53,8 +54,8 @@ func (f Fuel) check() error {
 
 // refill returns what a mod that had left has after some ticks.
 func (f Fuel) refill(left int64, ticks uint64) int64 {
-	if f.perTick == 0 || ticks > uint64((f.most-left)/f.perTick) {
-		return f.most
+	if overflow, added := bits.Mul64(ticks, uint64(f.perTick)); f.perTick != 0 && overflow == 0 && added < uint64(f.most-left) {
+		return left + int64(added)
 	}
-	return left + int64(ticks)*f.perTick
+	return f.most
 }
