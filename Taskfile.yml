@@ -47,6 +47,16 @@ tasks:
     desc: Rebuild the committed .wasm files
     cmds:
       - bash .ci/fixtures
+      - task: drifter
+
+  # The example's driver in C. Its debug information is most of its size, and
+  # names the compiler's folders.
+  drifter:
+    internal: true
+    dir: examples/game
+    cmds:
+      - PATH="{{.BIN}}:$PATH" go tool pfxgen build drivers/drifter --wit wit --out mods
+      - '"{{.BIN}}/wasm-tools" strip --delete "^\.debug" mods/drifter/drifter.wasm --output mods/drifter/drifter.wasm'
       - for: [console, stubs]
         cmd: '"{{.BIN}}/wasm-tools" parse internal/wasi/{{.ITEM}}.wat --output internal/wasi/{{.ITEM}}.wasm'
 

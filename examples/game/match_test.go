@@ -14,7 +14,7 @@ import (
 
 // shipped are the mods in the repository. A test uses these alone, so that it
 // still passes after someone has put their own beside them.
-var shipped = []string{"future", "greedy", "grudge", "magpie", "rammer"}
+var shipped = []string{"drifter", "future", "greedy", "grudge", "magpie", "rammer"}
 
 // play runs the given mods for some ticks.
 func play(t *testing.T, mods []string, seed uint64, ticks int, options ...runtime.Option) *match {
@@ -25,6 +25,11 @@ func play(t *testing.T, mods []string, seed uint64, ticks int, options ...runtim
 			t.Fatal(err)
 		}
 	}
+	return playFolder(t, dir, seed, ticks, options...)
+}
+
+func playFolder(t *testing.T, dir string, seed uint64, ticks int, options ...runtime.Option) *match {
+	t.Helper()
 	host, err := newHost(options...)
 	if err != nil {
 		t.Fatal(err)
@@ -35,7 +40,7 @@ func play(t *testing.T, mods []string, seed uint64, ticks int, options ...runtim
 		t.Fatal(err)
 	}
 	for _, refusal := range m.refused {
-		refusal.Folder = "mods/" + filepath.Base(refusal.Folder)
+		refusal.Folder = "mods/" + filepath.Base(refusal.Folder) // the same on every run and OS
 	}
 	for range ticks {
 		m.tick(t.Context())
