@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"bytes"
+	"flag"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -133,4 +134,92 @@ func TestNoRegisterFaults(t *testing.T) {
 	}
 }
 
-var _ = runtime.GOARCH
+// TestRegisterFaults shows that each workaround is needed, and that it works. The search
+// starts at a seed that is known to do it, until the meter's output shifts.
+func TestRegisterFaults(t *testing.T) {
+	needCompiler(t)
+	const faults = meter.AMD64Registers | meter.ARM64Registers
+	all := subjects()
+	for name, first := range map[string]map[string]uint64{
+		"amd64": {
+			"f32.select": 2, "f64.select": 2, "v128.select": 2, "v128.bitselect": 0, "f32.copysign": 1, "f64.copysign": 3,
+			"i64x2.mul": 22, "i8x16.popcnt": 1, "f32x4.min": 68, "f64x2.min": 16, "f64x2.replace_lane": 1, "f64x2.convert_low_i32x4_u": 1,
+		},
+		"arm64": {
+			"i64.rem_u": 85, "f32x4.replace_lane": 1, "f64x2.replace_lane": 1,
+			"i8x16.narrow_i16x8_s": 0, "i8x16.narrow_i16x8_u": 0, "i16x8.narrow_i32x4_s": 0, "i16x8.narrow_i32x4_u": 0,
+		},
+	}[runtime.GOARCH] {
+		t.Run(name, func(t *testing.T) {
+			seed := first
+			for seed < first+500 && !miscompiles(t, all[name].crowded(seed), faults) {
+				seed++
+			}
+			showFault(t, all[name].crowded(seed), faults)
+		})
+	}
+}
+
+func showFault(t *testing.T, m *module, fault meter.Faults) {
+	t.Helper()
+	if !miscompiles(t, m, fault) {
+		t.Error("it is right without the workaround")
+	}
+	if miscompiles(t, m, 0) {
+		t.Error("it is wrong with the workaround")
+	}
+}
+
+func TestMaskCompareFault(t *testing.T) {
+	needCompiler(t)
+	// Local 1 is never set, so wazero knows that it is zero, and local 2 holds a mask.
+	mask := func(c *wasm.Code) *wasm.Code {
+		return c.LocalGet(0).I32Const(6).Op(wasm.OpI32Add).I32Const(3).Op(wasm.OpI32And)
+	}
+	for name, operands := range map[string]*wasm.Code{
+		"a constant": mask(consts(0)),
+		"locals":     mask(code()).LocalSet(2).LocalGet(1).LocalGet(2),
+		"a shift":    mask(consts(0)).I32Const(32).Op(wasm.OpI32Shl),
+	} {
+		t.Run(name, func(t *testing.T) {
+			body := operands.Op(wasm.OpI32LtS).If(void).I32Const(0).I32Const(1).Mem(wasm.OpI32Store, 0).End()
+			showFault(t, one(body, 2), meter.MaskCompare)
+		})
+	}
+	t.Run("zero on the right", func(t *testing.T) {
+		c := code()
+		for op := wasm.OpI32LtS; op <= wasm.OpI32GeU; op++ {
+			mask(c).I32Const(0).Op(op).If(void).I32Const(int32(op)).I32Const(1).Mem(wasm.OpI32Store8, 0).End()
+		}
+		if miscompiles(t, one(c, 0), 0) {
+			t.Error("it is wrong with the workaround")
+		}
+	})
+}
+
+// TestTailJumpFault makes indirect tail calls where registers are short. On arm64 without
+// the workaround, which -tailjump turns off, it fails or the process dies.
+func TestTailJumpFault(t *testing.T) {
+	var unmended meter.Faults
+	if *showTailJump {
+		unmended = meter.TailJump
+	}
+	for ints := 1; ints <= 6; ints++ {
+		for live := 10; live <= 16; live += 3 {
+			callee := sig(slices.Repeat(types{i32}, ints), i32)
+			m := newModule().global(i32).table(1)
+			// The fuel comes back from a call in an argument's register, and stays out of the way.
+			c := setLocals(code().Call(2), live)
+			c.Loop(void).LocalGet(0).If(void)
+			repeat(c, ints, func(c *wasm.Code, i uint32) { c.LocalGet(0).I32Const(int32(i)).Op(wasm.OpI32Add) })
+			c.I32Const(0).Instr(&wasm.Instr{Op: wasm.OpReturnCallIndirect, Index: m.AddType(callee)}).End()
+			useLocals(c, live).LocalGet(0).BrIf(0).End().Op(wasm.OpUnreachable)
+			m.fn(unary, c, locals(live, i32)).fn(callee, code().LocalGet(uint32(ints-1))).fn(sig(nil), code())
+			if got := (mode{Options: engine.Options{Unmended: unmended}}).start(t, m, defaults).run(0, 1); got != uint64(ints) {
+				t.Errorf("with %d arguments and %d live values: got %d", ints, live, got)
+			}
+		}
+	}
+}
+
+var showTailJump = flag.Bool("tailjump", false, "show the fault in arm64's indirect tail calls, by crashing")

@@ -13,6 +13,7 @@ const (
 	maxFunctionSize = 2 << 20   // bytes
 	maxElements     = 1 << 20   // in all segments
 	maxActiveElems  = 10_000    // segments of one module
+	maxJumps        = 100_000
 
 	// A graph may take baseWork, and workPerByte for each byte of code in its distinct
 	// modules, up to maxWork. Compilers' output takes at most a third of workPerByte.
@@ -160,13 +161,18 @@ func (b *budget) spendOnEntries(p *program, entries []wasm.Extern) error {
 func (b *budget) spendOnGroups(groups []*group) error {
 	var w work
 	for _, g := range groups {
-		// What only yielding code has is left out, so that it accepts the same mods.
+		// The options must make no difference to these counts.
 		imports, types := work(len(g.out.Imports)), work(len(g.out.Types))
 		if g.Yield {
 			imports -= work(len(yieldServices))
 		}
 		globals := work(len(g.out.Globals)) + work(g.imported[wasm.KindGlobal])
-		w += perPair * (work(len(g.out.Funcs)) + imports) * (types + globals + imports)
+		funcs := work(len(g.out.Funcs))
+		for _, u := range g.members {
+			funcs += work(len(u.jumps) - len(u.springboards))
+			w += 2 * perFunction * work(len(u.jumps))
+		}
+		w += perPair * (funcs + imports) * (types + globals + imports)
 		b.perCall = max(b.perCall, perGlobal*globals+perPair*imports)
 	}
 	return b.spend(w)

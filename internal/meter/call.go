@@ -72,6 +72,10 @@ func (e *emitter) tailCall(in *instr) {
 		return
 	}
 	e.LocalGet(e.room).I64Const(int64(e.frame)).Op(wasm.OpI64Add).GlobalSet(e.group.room)
+	if board, ok := e.unit.springboards[jump{e.index, in.Offset, in.Index, in.Table}]; ok {
+		e.GlobalSet(e.unit.jumpTarget).Index(wasm.OpReturnCall, board)
+		return
+	}
 	e.callAs(in, wasm.OpReturnCall, wasm.OpReturnCallIndirect)
 }
 
@@ -82,5 +86,31 @@ func (e *emitter) callAs(in *instr, direct, indirect wasm.Op) {
 		e.Index(direct, e.unit.funcs[in.Index].index)
 	} else {
 		e.Instr(&wasm.Instr{Op: indirect, Index: e.unit.types[in.Index], Table: e.unit.tables[in.Table]})
+	}
+}
+
+// A jump is a return_call_indirect.
+type jump struct{ fn, offset, typ, table uint32 }
+
+// addSpringboards moves each of a unit's jumps to a function that does nothing else, and
+// so has registers to spare. Each has its own, so that a trap there keeps its place.
+func (g *group) addSpringboards(u *unit) {
+	if len(u.jumps) == 0 {
+		return
+	}
+	// The budget counts globals, and must not depend on the platform.
+	if u.jumpTarget = g.addGlobal(wasm.I32, wasm.Instr{Op: wasm.OpI32Const}); g.Mend&TailJump == 0 {
+		return
+	}
+	u.springboards = map[jump]uint32{}
+	for _, j := range u.jumps {
+		t := u.Types[j.typ]
+		a := newAssembler(len(t.Params))
+		for i := range t.Params {
+			a.LocalGet(uint32(i))
+		}
+		a.GlobalGet(u.jumpTarget).Instr(&wasm.Instr{Op: wasm.OpReturnCallIndirect, Index: u.types[j.typ], Table: u.tables[j.table]}).End()
+		u.springboards[j] = g.addFunc(t)
+		g.setCode(u.springboards[j], a, funcSites{start: Place{u.index, j.fn, j.offset}, sites: []site{{0, j.offset}}})
 	}
 }

@@ -18,6 +18,10 @@ const (
 	// result of an `and` takes its flags from the `and`, which is right only for
 	// equality and for some of the orderings.
 	MaskCompare
+	// TailJump is a fault on arm64, and a way out of the sandbox. Where registers are
+	// short, an indirect tail call keeps its target in one that is then restored to
+	// what the caller had in it.
+	TailJump
 )
 
 // FaultsOf returns the faults of the compiler for a GOARCH.
@@ -26,7 +30,7 @@ func FaultsOf(arch string) Faults {
 	case "amd64":
 		return AMD64Registers | MaskCompare
 	case "arm64":
-		return ARM64Registers | MaskCompare
+		return ARM64Registers | MaskCompare | TailJump
 	}
 	return 0
 }

@@ -43,7 +43,10 @@ type unit struct {
 	// exits gives, by the index of a function's type, the type of a block that
 	// leaves the function's results.
 	exits map[uint32]wasm.BlockType
-	depth uint32 // a global, unless the unit is primary or has no code
+	// springboards has a function for each jump, under [TailJump].
+	springboards map[jump]uint32
+	jumpTarget   uint32 // the global that hands one its index into the table
+	depth        uint32 // a global, unless the unit is primary or has no code
 }
 
 // extern returns the thing that an index of the unit stands for.
@@ -63,7 +66,7 @@ func newProgram(g *wasm.Graph, o Options) (*program, error) {
 		planned:  map[wasm.Extern]int{},
 		services: map[string]int{},
 	}
-	surveys := map[*wasm.Module]*survey{}
+	surveys, jumps := map[*wasm.Module]*survey{}, 0
 	for i, gu := range g.Units {
 		s, seen := surveys[gu.Module]
 		if !seen {
@@ -74,6 +77,9 @@ func newProgram(g *wasm.Graph, o Options) (*program, error) {
 			surveys[gu.Module] = s
 		}
 		u := &unit{survey: s, index: i, first: !seen, imports: gu.Imports}
+		if jumps += len(s.jumps); jumps > maxJumps {
+			return nil, &wasm.LimitError{What: "indirect tail calls in all core instances", Max: maxJumps}
+		}
 		if err := p.checkImports(u); err != nil {
 			return nil, err
 		}

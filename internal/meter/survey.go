@@ -18,7 +18,9 @@ type survey struct {
 	// of a tail call.
 	escaping map[uint32]bool
 	// referenced lists the operands of ref.func, in order and with repeats.
-	referenced       []uint32
+	referenced []uint32
+	// jumps lists every return_call_indirect.
+	jumps            []jump
 	dataUse, elemUse []segmentUse
 	growsTables      bool
 	movesReferences  bool
@@ -71,6 +73,7 @@ func (s *survey) note(in *wasm.Instr, self uint32) error {
 		s.namedTypes[in.Index] = true
 	case wasm.OpReturnCallIndirect:
 		s.namedTypes[in.Index], s.escaping[self] = true, true
+		s.jumps = append(s.jumps, jump{self, in.Offset, in.Index, in.Table})
 		return checkTailCall(s.Types[in.Index])
 	case wasm.OpReturnCall:
 		s.escaping[in.Index], s.escaping[self] = true, true

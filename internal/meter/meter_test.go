@@ -1,0 +1,156 @@
+package meter
+
+import (
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// What metered code does is tested in the engine. These tests are of what it leaves out,
+// which nothing that runs can tell.
+
+func code() *wasm.Code { return new(wasm.Code) }
+
+// module returns a module with a memory, and one function of an i32 and an f32 that has
+// two more f32 locals.
+func module(t *testing.T, body *wasm.Code) *wasm.Module {
+	t.Helper()
+	m, err := wasm.Decode((&wasm.Module{
+		Types:    []wasm.FuncType{{Params: []wasm.ValType{wasm.I32, wasm.F32}}},
+		Funcs:    []wasm.Func{{Locals: []wasm.Locals{{Count: 2, Type: wasm.F32}}, Code: body.End().Bytes()}},
+		Memories: []wasm.Limits{{Min: 1}},
+	}).Encode())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func readBody(t *testing.T, c *wasm.Code) *body {
+	t.Helper()
+	m := module(t, c)
+	p, err := newProgram(&wasm.Graph{Units: []wasm.Unit{{Module: m}}}, Options{})
+	b := &body{}
+	if err == nil {
+		err = b.read(p.units[0], wasm.NewValidator(m), 0)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+// marked lists the instructions for which has holds.
+func marked(b *body, has func(*instr) bool) (ops string) {
+	for i := range b.code {
+		if has(&b.code[i]) {
+			ops += " " + b.code[i].Op.String()
+		}
+	}
+	return ops
+}
+
+func TestNaNsArePutOff(t *testing.T) {
+	product := func(c *wasm.Code) *wasm.Code { return c.LocalGet(1).LocalGet(1).Op(wasm.OpF32Mul) }
+	accumulate := func(c *wasm.Code) *wasm.Code {
+		c.Block(wasm.Void).Loop(wasm.Void).LocalGet(0).BrIf(1)
+		product(c).LocalGet(2).Op(wasm.OpF32Add).LocalSet(2).Br(0).End().End()
+		return c.LocalGet(0).LocalGet(2).Mem(wasm.OpF32Store, 0)
+	}
+	tests := []struct {
+		name string
+		body *wasm.Code
+		want string
+	}{
+		{"compared", product(code()).Op(wasm.OpF32Abs).LocalGet(1).Op(wasm.OpF32Lt, wasm.OpDrop), ""},
+		{"made an integer", product(code()).Op(wasm.OpI32TruncSatF32S, wasm.OpDrop), ""},
+		{"a chain", product(code().LocalGet(0)).Op(wasm.OpF32Neg, wasm.OpF32Sqrt).Mem(wasm.OpF32Store, 0), " f32.sqrt"},
+		{"a sum from zero, after its loop", accumulate(code()), " local.get"},
+		{"a sum from an argument, in its loop", accumulate(code().LocalGet(1).LocalSet(2)), " f32.add"},
+		{"a local used again", product(code()).LocalSet(2).LocalGet(0).LocalGet(1).LocalTee(2).Mem(wasm.OpF32Store, 0), ""},
+	}
+	for _, test := range tests {
+		b := readBody(t, test.body)
+		placeNaNs(b)
+		if got := marked(b, func(in *instr) bool { return in.nans != 0 }); got != test.want {
+			t.Errorf("%s: canonical after %q, want %q", test.name, got, test.want)
+		}
+	}
+}
+
+func TestChecksAreRare(t *testing.T) {
+	run := func(c *wasm.Code, n int) *wasm.Code {
+		for range n {
+			c.I32Const(0).Op(wasm.OpDrop)
+		}
+		return c
+	}
+	last := func(c *wasm.Code) *wasm.Code { return c.LocalGet(0).Op(wasm.OpDrop) }
+	tests := []struct {
+		name string
+		body *wasm.Code
+		want string
+	}{
+		{"a short leaf", last(run(code(), maxStretch-2)), ""},
+		{"one more", last(run(code(), maxStretch-1)), " local.get"},
+		{"arms do not add up", last(run(run(code().I32Const(0).If(wasm.Void), 1000).Else(), 1000).End()), ""},
+		{"the longer arm counts", last(run(code().I32Const(0).If(wasm.Void), maxStretch-3).Else().End()), " local.get"},
+		{"a loop starts afresh", last(run(run(code(), 1000).Loop(wasm.Void), 1000).End()), ""},
+	}
+	for _, test := range tests {
+		b := readBody(t, test.body)
+		placeChecks(b)
+		if got := marked(b, func(in *instr) bool { return in.check }); got != test.want {
+			t.Errorf("%s: checks before %q, want %q", test.name, got, test.want)
+		}
+	}
+}
+
+func TestMerges(t *testing.T) {
+	set := func(c *wasm.Code, local uint32) *wasm.Code { return c.F32Const(0).LocalSet(local) }
+	// The block sets three locals. The loop sets two, and has three ways in.
+	c := set(set(set(code(), 2).Block(wasm.Void), 1), 2).Loop(wasm.Void)
+	set(set(set(c, 2), 3), 3).LocalGet(0).BrIf(0).LocalGet(0).BrIf(0).End().End()
+	if got := merges(readBody(t, c)); got != 3+2*3 {
+		t.Errorf("got %d", got)
+	}
+}
+
+func TestGroups(t *testing.T) {
+	plain, memory := &wasm.Module{}, module(t, code())
+	user := &wasm.Module{Types: memory.Types, Imports: []wasm.Import{{}}}
+	linked := &wasm.Module{Types: memory.Types, Imports: []wasm.Import{{}}, Memories: memory.Memories}
+	tests := []struct {
+		name  string
+		units []wasm.Unit
+		want  int
+	}{
+		{"one memory", []wasm.Unit{{Module: plain}, {Module: memory}, {Module: user, Imports: []wasm.Extern{{Unit: 1}}}}, 1},
+		{"two apart", []wasm.Unit{{Module: memory}, {Module: memory}, {Module: user, Imports: []wasm.Extern{{Unit: 1}}}}, 2},
+		{"two linked", []wasm.Unit{{Module: memory}, {Module: user, Imports: []wasm.Extern{{}}}, {Module: linked, Imports: []wasm.Extern{{}}}}, 3},
+	}
+	for _, test := range tests {
+		plan, err := Rewrite(t.Context(), &wasm.Graph{Units: test.units}, nil, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(plan.Groups) != test.want {
+			t.Errorf("%s: %d groups, want %d", test.name, len(plan.Groups), test.want)
+		}
+		for _, g := range plan.Groups {
+			if _, err := wasm.Decode(g.Binary); err != nil {
+				t.Errorf("%s: %v", test.name, err)
+			}
+		}
+	}
+}
+
+func TestOnlyYieldingCodeCallsGo(t *testing.T) {
+	m := module(t, code().Loop(wasm.Void).LocalGet(0).LocalGet(0).LocalGet(0).Op(wasm.OpMemoryFill).Br(0).End())
+	for _, yield := range []bool{false, true} {
+		plan, err := Rewrite(t.Context(), &wasm.Graph{Units: []wasm.Unit{{Module: m}}}, nil, Options{Yield: yield})
+		if err != nil || (len(plan.Services) > 0) != yield {
+			t.Errorf("with Yield %v: %v, %v", yield, plan, err)
+		}
+	}
+}
