@@ -2,7 +2,11 @@ package build
 
 import (
 	"context"
+	"io/fs"
+	"os"
 	"path/filepath"
+
+	"github.com/pfx-mod/pfx/gen"
 )
 
 var goTool = tool{"go", map[string]string{
@@ -12,9 +16,29 @@ var goTool = tool{"go", map[string]string{
 }}
 
 func compileGo(ctx context.Context, p *project, scratch string) (string, error) {
+	if err := p.refreshGo(); err != nil {
+		return "", err
+	}
 	module := filepath.Join(scratch, "mod.wasm")
 	// A workspace around the mod, such as its game's, is no part of its source.
 	in := invocation{dir: p.dir, stderr: p.Output, env: []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off"}}
 	_, err := goTool.run(ctx, in, "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-buildid=", "-o", module, ".")
 	return module, err
+}
+
+// refreshGo brings the bindings up to date, if they are where `pfxgen new` puts them.
+func (p *project) refreshGo() error {
+	dir := filepath.Join(p.dir, BindingsFolder)
+	if generated, _ := fs.Glob(os.DirFS(dir), "*.gen.go"); generated == nil {
+		return nil
+	}
+	target, err := gen.Locate(dir)
+	if err != nil {
+		return err
+	}
+	bindings, err := gen.Guest(p.own, target)
+	if err != nil {
+		return err
+	}
+	return gen.Write(dir, bindings)
 }

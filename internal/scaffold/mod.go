@@ -85,7 +85,7 @@ func Mod(ctx context.Context, dir string, opts ModOptions) error {
 	}
 	switch own := model.Root.Worlds[0]; opts.Language {
 	case "go":
-		data.Stubs, err = files.addGo(own, data.Module)
+		err = files.addGo(own, data.Module)
 	case "rust":
 		data.Stubs, err = rustStubs(model, own)
 	case "c":

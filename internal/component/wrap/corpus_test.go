@@ -2,8 +2,6 @@ package wrap_test
 
 import (
 	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,8 +17,8 @@ import (
 func TestCorpusWorlds(t *testing.T) {
 	for _, suite := range []string{"valid", "codegen", "real"} {
 		t.Run(suite, func(t *testing.T) {
-			dir := testenv.Corpus(t, "wit/"+suite)
-			for _, path := range cases(t, dir, suite != "valid") {
+			dir, cases := testenv.WITCases(t, suite)
+			for _, path := range cases {
 				t.Run(path, func(t *testing.T) {
 					t.Parallel()
 					path := filepath.Join(dir, path)
@@ -72,28 +70,4 @@ func wrapDummy(t *testing.T, path string, w *wit.World) {
 		wasmTools(t, out, "component", "wit") // validates it, and then reads its world
 		sameWorld(t, decode(t, out).World, world)
 	}
-}
-
-// cases finds the WIT files that stand alone, and the folders whose outermost
-// files are one package. In a suite of several projects, each has a folder.
-func cases(t *testing.T, dir string, projects bool) (found []string) {
-	fsys := os.DirFS(dir)
-	err := fs.WalkDir(fsys, ".", func(path string, e fs.DirEntry, err error) error {
-		switch {
-		case err != nil || path == "." || projects && !strings.Contains(path, "/"):
-			return err
-		case !e.IsDir() && filepath.Ext(path) == ".wit":
-			found = append(found, path)
-		case e.IsDir():
-			if files, _ := fs.Glob(fsys, path+"/*.wit"); files != nil {
-				found = append(found, path)
-				return fs.SkipDir
-			}
-		}
-		return nil
-	})
-	if err != nil || found == nil {
-		t.Fatalf("found no cases in %s: %v", dir, err)
-	}
-	return found
 }

@@ -1,0 +1,17 @@
+package testenv
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// UseTools skips the test unless PFX_SLOW is set, and lets the programs that it
+// starts find the pinned tools. Cargo builds in the folder that fixtures share, so
+// that wit-bindgen's macro is compiled once.
+func UseTools(t *testing.T) {
+	t.Helper()
+	Slow(t)
+	t.Setenv("PATH", filepath.Join(toolsDir(), "bin")+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	t.Setenv("CARGO_TARGET_DIR", filepath.Join(toolsDir(), "target"))
+}
