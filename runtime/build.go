@@ -2,12 +2,12 @@ package runtime
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	goruntime "runtime"
+	"slices"
 	"strings"
-
-	"golang.org/x/tools/txtar"
 
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -16,23 +16,6 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
-
-// contents are a mod's files, each read once.
-type contents struct {
-	manifest, component []byte
-	assets              []txtar.File // sorted, and named from within the assets folder
-}
-
-func (c contents) fingerprint() Fingerprint {
-	d := newDigest("pfx-mod 1")
-	d.sized(c.manifest)
-	d.sized(c.component)
-	for _, f := range c.assets {
-		d.sized([]byte(assetsName + "/" + f.Name))
-		d.sized(f.Data)
-	}
-	return d.sum()
-}
 
 func (h *hostCore) checkAPIVersion(m Manifest) *Refusal {
 	if schema.Compatible(h.api.Version, m.API) {
@@ -44,35 +27,81 @@ func (h *hostCore) checkAPIVersion(m Manifest) *Refusal {
 
 // build takes a mod's bytes the one way that they go: checked, linked against
 // the API, metered and compiled.
-func (h *hostCore) build(m Manifest, c contents) (*Package, *Refusal) {
-	if r := checkPreamble(m.Entry, c.component); r != nil {
+func (h *hostCore) build(ctx context.Context, s *Source, extensions []Extension) (pkg *Package, r *Refusal) {
+	defer func() {
+		if r != nil {
+			r.ID, r.Folder = s.manifest.ID, s.Folder
+		}
+	}()
+	h.mu.Lock()
+	extensions = slices.Concat(h.extensions, extensions)
+	h.mu.Unlock()
+	if r := cmp.Or(h.checkAPIVersion(s.manifest), checkTables(s.manifest, extensions)); r != nil {
 		return nil, r
 	}
-	plan, err := component.Decode(c.component)
-	if err != nil {
-		return nil, badComponent(m.Entry, err)
+	plan, r := decodeEntry(s)
+	if r != nil {
+		return nil, r
 	}
-	program, err := abi.Link(plan, h.api, m.API)
+
+	c := &Candidate{Source: s, World: plan.World, API: h.api, Linker: &abi.Linker[*Mod]{}, Passive: s.manifest.Entry == "", Limits: h.limits}
+	c.API.Imports, c.API.Exports = slices.Clone(h.api.Imports), slices.Clone(h.api.Exports)
+	if r := c.admit(extensions); r != nil {
+		return nil, r
+	}
+	if err := errors.Join(c.Limits.check(), h.engine.Check(c.Limits.forEngine())); err != nil {
+		return nil, refusef(RefusedPolicy, "cannot run on the terms that it was given: %v", err)
+	}
+	program, r := h.link(c, plan)
+	if r = cmp.Or(r, checkCounts(&plan.Graph, c.Limits)); r != nil {
+		return nil, r
+	}
+	if err := program.Compile(ctx, h.engine, engine.Options{Yield: c.Limits.yields()}); err != nil {
+		return nil, badComponent(s.manifest.Entry, err)
+	}
+
+	pkg = &Package{
+		host: h, source: *s, program: program, exports: h.exports,
+		limits: c.Limits, linker: c.Linker, passive: c.Passive, sync: c.Sync, values: c.values,
+	}
+	if len(c.API.Exports) > len(h.api.Exports) {
+		pkg.exports = listExports(c.API)
+	}
+	goruntime.AddCleanup(pkg, (*abi.Program).Close, program)
+	return pkg, nil
+}
+
+// emptyComponent stands in for the entry of a data-only mod.
+const emptyComponent = "\x00asm\x0d\x00\x01\x00"
+
+func decodeEntry(s *Source) (*component.Plan, *Refusal) {
+	binary := s.component
+	if s.manifest.Entry == "" {
+		binary = []byte(emptyComponent)
+	}
+	if r := checkPreamble(s.manifest.Entry, binary); r != nil {
+		return nil, r
+	}
+	plan, err := component.Decode(binary)
+	if err != nil {
+		return nil, badComponent(s.manifest.Entry, err)
+	}
+	return plan, nil
+}
+
+func (h *hostCore) link(c *Candidate, plan *component.Plan) (*abi.Program, *Refusal) {
+	terms := abi.Terms{MadeFor: c.manifest.API}
+	if c.Passive {
+		terms.Excused = len(h.api.Exports)
+	}
+	program, err := abi.Link(plan, c.API, terms)
 	if mismatch, ok := errors.AsType[*abi.Mismatch](err); ok {
 		if mismatch.Export && len(plan.World.Exports) == 0 {
 			mismatch.Text += "; it exports nothing at all, so its file may be cut off"
 		}
 		return nil, mismatched(mismatch)
 	}
-	if r := checkCounts(&plan.Graph, h.limits); r != nil {
-		return nil, r
-	}
-	if err := program.Compile(context.Background(), h.engine, engine.Options{Yield: h.limits.yields()}); err != nil {
-		return nil, badComponent(m.Entry, err)
-	}
-	assets, err := txtar.FS(&txtar.Archive{Files: c.assets})
-	if err != nil {
-		program.Close()
-		return nil, refusef(RefusedLayout, "has bad assets: %v", err)
-	}
-	pkg := &Package{host: h, limits: h.limits, manifest: m, assets: assets, fingerprint: c.fingerprint(), program: program}
-	goruntime.AddCleanup(pkg, (*abi.Program).Close, program)
-	return pkg, nil
+	return program, nil
 }
 
 const isText = "WebAssembly text (.wat), but a mod ships the binary; `wasm-tools parse` makes one from the other"

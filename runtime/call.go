@@ -30,7 +30,7 @@ func (m *Mod) prepare(ctx context.Context, export int) (*abi.Call, error) {
 	c := m.inst.Export(export)
 	if c == nil {
 		m.release()
-		return nil, fmt.Errorf("mod `%s` cannot be called for `%s`: %w", m.id, m.pkg.host.exports[export].name(), ErrAbsent)
+		return nil, fmt.Errorf("mod `%s` cannot be called for `%s`: %w", m.id, m.pkg.exports.names[export], ErrAbsent)
 	}
 	if err := m.begin(ctx); err != nil {
 		m.release()

@@ -9,22 +9,23 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// An export is one of the functions that the API asks of a mod.
-type export struct {
-	iface *schema.Interface
-	fn    *schema.Func
+// An exportList is the functions that an API asks of a mod, by number.
+type exportList struct {
+	funcs   []*schema.Func
+	names   []string
+	numbers map[string]int
 }
 
-func listExports(api API) (exports []export) {
+func listExports(api API) *exportList {
+	l := &exportList{numbers: map[string]int{}}
 	for _, i := range api.Exports {
 		for _, f := range i.Funcs {
-			exports = append(exports, export{i, f})
+			l.numbers[i.Qualify(f.Name)] = len(l.funcs)
+			l.funcs, l.names = append(l.funcs, f), append(l.names, i.Qualify(f.Name))
 		}
 	}
-	return exports
+	return l
 }
-
-func (e export) name() string { return e.iface.Qualify(e.fn.Name) }
 
 // Call calls an export without generated bindings. name is "bump" for one of
 // the world's own functions, and "my-game:play/events@0.1.0#hit" for one of an
@@ -33,12 +34,11 @@ func (e export) name() string { return e.iface.Qualify(e.fn.Name) }
 // A name that is not in the API, or arguments of the wrong types, give an error
 // and leave the mod as it was.
 func (m *Mod) Call(ctx context.Context, name string, args ...abi.Value) (abi.Value, error) {
-	host := m.pkg.host
-	n, ok := host.numbers[name]
+	n, ok := m.pkg.exports.numbers[name]
 	if !ok {
-		return abi.Value{}, fmt.Errorf("the `%s` API has no export %s", host.api.Name, text.Quote(name))
+		return abi.Value{}, fmt.Errorf("the `%s` API has no export %s", m.pkg.host.api.Name, text.Quote(name))
 	}
-	tuple, err := abi.Args(host.exports[n].fn, args...)
+	tuple, err := abi.Args(m.pkg.exports.funcs[n], args...)
 	if err != nil {
 		return abi.Value{}, err
 	}

@@ -56,7 +56,15 @@ func (f folder) lookUp(name string) (fs.DirEntry, *Refusal) {
 	return nil, nil
 }
 
-func (f folder) manifest(l Limits) ([]byte, *Refusal) {
+func (f folder) manifest(l Limits) (Manifest, *Refusal) {
+	data, r := f.readManifest(l)
+	if r != nil {
+		return Manifest{}, r
+	}
+	return parseManifest(data)
+}
+
+func (f folder) readManifest(l Limits) ([]byte, *Refusal) {
 	e, r := f.lookUp(manifestName)
 	switch {
 	case r != nil:

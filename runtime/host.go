@@ -32,16 +32,16 @@ type Host[T any] struct {
 // hostCore is the part of a Host that does not depend on the game's types.
 type hostCore struct {
 	api     API
-	exports []export       // by number
-	numbers map[string]int // of the exports, by name
+	exports *exportList
 	limits  Limits
 	engine  *engine.Engine
 
-	mu     sync.Mutex
-	closed bool
-	users  int // loads in progress and running mods, which need the engine
-	mods   map[*Mod]uint64
-	starts uint64 // numbers the mods, so that they close in a fixed order
+	mu         sync.Mutex
+	extensions []Extension
+	closed     bool
+	users      int // loads in progress and running mods, which need the engine
+	mods       map[*Mod]uint64
+	starts     uint64 // numbers the mods, so that they close in a fixed order
 }
 
 // An Option changes how a [Host] runs mods, but never what they compute.
@@ -70,12 +70,8 @@ func NewHost[T any](api API, limits Limits, options ...Option) (*Host[T], error)
 	}
 
 	h := &Host[T]{hostCore: &hostCore{
-		api: api, exports: listExports(api), numbers: map[string]int{},
-		limits: limits, engine: e, mods: map[*Mod]uint64{},
+		api: api, exports: listExports(api), limits: limits, engine: e, mods: map[*Mod]uint64{},
 	}}
-	for n, x := range h.exports {
-		h.numbers[x.name()] = n
-	}
 	h.api.Imports = slices.DeleteFunc(slices.Clone(api.Imports), func(i *schema.Interface) bool { return isLog(i.Name) })
 	if limits.Log != (LogLimits{}) {
 		h.api.Imports = append(h.api.Imports, log.Interface)

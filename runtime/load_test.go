@@ -125,6 +125,7 @@ func TestFoldersAsPlayersHaveThem(t *testing.T) {
 		{entry(file("")), runtime.RefusedInvalid, "empty"},
 		{entry(file("version https://git-lfs.github.com/spec/v1\n")), runtime.RefusedInvalid, "Git LFS"},
 		{entry(file("<!DOCTYPE html>")), runtime.RefusedInvalid, "not WebAssembly"},
+		{fstest.MapFS{"mod.toml": file(append(manifest("counter"), "[sandbox]"...)), "counter.wasm": wasm}, runtime.RefusedManifest, "`[sandbox]` table"},
 		{entry(link), runtime.RefusedLayout, "as a link"},
 		{entry(&fstest.MapFile{Mode: fs.ModeNamedPipe}), runtime.RefusedLayout, "a pipe"},
 		{plus(fstest.MapFS{"Assets/a": toml}), runtime.RefusedLayout, "`Assets`"},

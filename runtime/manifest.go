@@ -22,12 +22,17 @@ type Manifest struct {
 	// made for. Both are semantic versions.
 	Version string `toml:"version"`
 	API     string `toml:"api"`
-	// Entry is the name of the component's file, beside mod.toml.
+	// Entry is the name of the component's file, beside mod.toml. Only a
+	// data-only mod, one with a [layer] or of the tier "data-only", may lack one.
 	Entry string `toml:"entry"`
 	About About  `toml:"about"`
 
-	doc *tomlfile.Document
+	text string
+	doc  *tomlfile.Document
 }
+
+// Bytes returns the file as it was shipped, for an [Extension] to read its tables from.
+func (m Manifest) Bytes() []byte { return []byte(m.text) }
 
 // About is the [about] table of a manifest. Its text is safe to print.
 type About struct {
@@ -61,13 +66,7 @@ var (
 )
 
 // ParseManifest reads a mod.toml. Its error is a [*Refusal].
-func ParseManifest(data []byte) (Manifest, error) {
-	m, refusal := parseManifest(data)
-	if refusal != nil {
-		return Manifest{}, refusal
-	}
-	return m, nil
-}
+func ParseManifest(data []byte) (Manifest, error) { return refused(parseManifest(data)) }
 
 func parseManifest(data []byte) (m Manifest, _ *Refusal) {
 	if err := m.parse(data); err != nil {
@@ -89,6 +88,7 @@ func (m *Manifest) parse(data []byte) (err error) {
 	if m.doc, err = tomlfile.Parse(data); err != nil {
 		return err
 	}
+	m.text = string(data)
 	m.ID, _ = m.doc.String("id")
 	for _, check := range []func() error{m.checkKeys, m.checkStrings, func() error { return m.doc.Decode(m) }, m.checkValues} {
 		if err := check(); err != nil {
@@ -101,16 +101,14 @@ func (m *Manifest) parse(data []byte) (err error) {
 func (m *Manifest) checkKeys() error {
 	for _, key := range m.doc.Keys() {
 		switch {
-		case slices.Contains(manifestKeys, key):
-		case slices.Contains(featureTables, key):
-			return fmt.Errorf("it has a `[%s]` table, which this game does not support", key)
+		case slices.Contains(manifestKeys, key) || slices.Contains(featureTables, key):
 		case slices.Contains(aboutKeys, key) || key == "author":
 			return fmt.Errorf("`%s` is not allowed at the top; %s go in an `[about]` table", key, text.List(aboutKeys))
 		default:
 			return tomlfile.UnknownKey(key, manifestKeys)
 		}
 	}
-	for _, table := range []string{"about", "game"} {
+	for _, table := range append([]string{"about", "game"}, featureTables...) {
 		if m.doc.Has(table) && !m.doc.IsTable(table) {
 			return fmt.Errorf("`%s` must be a table, written `[%[1]s]`", table)
 		}
@@ -125,7 +123,7 @@ func (m *Manifest) checkKeys() error {
 
 func (m *Manifest) checkStrings() error {
 	for _, key := range [][2]string{{"id", "counter"}, {"version", "1.0.0"}, {"api", "0.1.0"}, {"entry", "counter.wasm"}} {
-		if _, ok := m.doc.String(key[0]); ok {
+		if _, ok := m.doc.String(key[0]); ok || key[0] == "entry" && m.dataOnly() {
 			continue
 		}
 		if m.doc.Has(key[0]) {
@@ -136,6 +134,11 @@ func (m *Manifest) checkStrings() error {
 	return nil
 }
 
+func (m *Manifest) dataOnly() bool {
+	tier, _ := m.doc.String("sandbox", "tier")
+	return !m.doc.Has("entry") && (m.doc.Has("layer") || tier == "data-only")
+}
+
 func (m *Manifest) checkValues() error {
 	if !validID.MatchString(m.ID) {
 		return fmt.Errorf("the id %s must be 1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or a digit", text.Quote(m.ID))
@@ -144,6 +147,7 @@ func (m *Manifest) checkValues() error {
 		return errors.New(strings.ReplaceAll(err.Error(), "\n", ", and "))
 	}
 	switch entry := text.Quote(m.Entry); {
+	case m.dataOnly():
 	case strings.ContainsAny(m.Entry, `/\:`):
 		return fmt.Errorf("the entry %s must be a file's name with no folder: the file lies beside %s", entry, manifestName)
 	case strings.HasSuffix(strings.ToLower(m.Entry), ".wat"):

@@ -55,7 +55,7 @@ func TestBadManifests(t *testing.T) {
 		good + "about = 1":                       "must be a table",
 		good + "[about]\nauthor = \"x\"":         "did you mean `authors`?",
 		good + "[about]\nauthors = \"x\"":        "`about.authors` must be a list",
-		good + "[sandbox]":                       "`[sandbox]` table, which this game does not support",
+		with(`entry = "counter.wasm"`, ""):       "`entry` is missing",
 		good + `id = "again"`:                    "already defined",
 		good + "# caf\xe9":                       "not UTF-8",
 		"i\x00d\x00":                             "UTF-16",

@@ -11,24 +11,36 @@ import (
 // compiled. It does not change when its files do, and starts any number of
 // times.
 type Package struct {
-	host        *hostCore
-	limits      Limits
-	manifest    Manifest
-	assets      fs.FS
-	fingerprint Fingerprint
-	program     *abi.Program
-	closed      atomic.Bool
+	host    *hostCore
+	source  Source
+	program *abi.Program
+	closed  atomic.Bool
+
+	// Its terms: see [Candidate].
+	exports *exportList
+	limits  Limits
+	linker  *abi.Linker[*Mod]
+	passive bool
+	sync    []byte
+	values  map[any]any
 }
 
 // Manifest returns the mod's mod.toml.
-func (p *Package) Manifest() Manifest { return p.manifest }
+func (p *Package) Manifest() Manifest { return p.source.manifest }
 
 // Assets returns the files of the mod's assets folder, as they were at load. It
 // is empty if there is no such folder.
-func (p *Package) Assets() fs.FS { return p.assets }
+func (p *Package) Assets() fs.FS { return p.source.assets }
 
 // Fingerprint identifies the bytes of the manifest, the component and the assets.
-func (p *Package) Fingerprint() Fingerprint { return p.fingerprint }
+func (p *Package) Fingerprint() Fingerprint { return p.source.fingerprint }
+
+// Folder returns where the mod was loaded from, or "" if that was not a path.
+func (p *Package) Folder() string { return p.source.Folder }
+
+// Limits returns the limits that the mod runs under: the host's, unless an
+// [Extension] changed them.
+func (p *Package) Limits() Limits { return p.limits }
 
 // Close frees the compiled code as soon as the mods that were started from the
 // package have stopped. Without it, that happens when the package is collected

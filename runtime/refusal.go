@@ -24,6 +24,7 @@ const (
 	RefusedImport     RefusalKind = "import"      // it imports what the game does not offer
 	RefusedExport     RefusalKind = "export"      // it lacks an export that the game needs
 	RefusedType       RefusalKind = "type"        // an import or export has the wrong type
+	RefusedPolicy     RefusalKind = "policy"      // an [Extension] turned it away
 )
 
 func (k RefusalKind) Error() string { return string(k) }
@@ -37,7 +38,7 @@ type Refusal struct {
 	ID string
 	// Reason completes the sentence "The mod …". It is safe to print.
 	Reason string
-	// Err is the system's error, for [RefusedUnreadable].
+	// Err is the system's error for [RefusedUnreadable], or the extension's for [RefusedPolicy].
 	Err error
 }
 
@@ -62,3 +63,9 @@ func (r *Refusal) Is(target error) bool { return target == r.Kind }
 
 // Unwrap returns Err.
 func (r *Refusal) Unwrap() error { return r.Err }
+
+// of names the mod in a refusal.
+func (r *Refusal) of(m Manifest) *Refusal {
+	r.ID = m.ID
+	return r
+}

@@ -31,8 +31,8 @@ func StartAll[M Member](pkgs []*Package, start func(*Package) (M, error)) (*Set[
 	var failed []error
 	for _, pkg := range pkgs {
 		if pkg != nil {
-			if _, taken := s.byID[pkg.manifest.ID]; taken {
-				failed = append(failed, fmt.Errorf("mod `%s` is in the set already", pkg.manifest.ID))
+			if _, taken := s.byID[pkg.Manifest().ID]; taken {
+				failed = append(failed, fmt.Errorf("mod `%s` is in the set already", pkg.Manifest().ID))
 				continue
 			}
 		}
@@ -54,11 +54,12 @@ func (s *Set[M]) Tick() {
 	}
 }
 
-// Running yields the mods that have not stopped, in order.
+// Running yields the mods that the game can call, in order: not those that have
+// stopped, nor passive ones, such as a data-only mod.
 func (s *Set[M]) Running() iter.Seq[M] {
 	return func(yield func(M) bool) {
 		for _, m := range s.mods {
-			if !m.mod().Stopped() && !yield(m) {
+			if mod := m.mod(); !mod.Stopped() && !mod.pkg.passive && !yield(m) {
 				return
 			}
 		}
@@ -89,7 +90,7 @@ func (s *Set[M]) Fingerprint() Fingerprint {
 	d := newDigest("pfx-mod set 1")
 	for _, m := range slices.SortedFunc(s.All(), func(a, b M) int { return strings.Compare(a.mod().id, b.mod().id) }) {
 		d.sized([]byte(m.mod().id))
-		d.fingerprint(m.mod().pkg.fingerprint)
+		d.fingerprint(m.mod().pkg.Fingerprint())
 	}
 	return d.sum()
 }
@@ -109,6 +110,7 @@ func (s *Set[M]) SyncKey() Fingerprint {
 		for _, l := range m.pkg.limits.list() {
 			d.number(l.value)
 		}
+		d.sized(m.pkg.sync)
 	}
 	return d.sum()
 }

@@ -24,15 +24,15 @@ func (h *Host[T]) Start(ctx context.Context, pkg *Package, newState func(*Mod) T
 	case pkg == nil:
 		return nil, errors.New("there is no package to start")
 	case pkg.host != h.hostCore:
-		return nil, fmt.Errorf("mod `%s` was loaded by another host", pkg.manifest.ID)
+		return nil, fmt.Errorf("mod `%s` was loaded by another host", pkg.Manifest().ID)
 	case pkg.closed.Load():
-		return nil, fmt.Errorf("the package of mod `%s` is closed", pkg.manifest.ID)
+		return nil, fmt.Errorf("the package of mod `%s` is closed", pkg.Manifest().ID)
 	}
 	m := &Hosted[T]{Mod: newMod(pkg)}
 	if newState != nil {
 		m.Game = newState(m.Mod)
 	}
-	if err := m.start(ctx, h.linker.Bind(&m.Game)); err != nil {
+	if err := m.start(ctx, h.linker.Bind(&m.Game, pkg.linker.Bind(&m.Mod, nil))); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -40,7 +40,7 @@ func (h *Host[T]) Start(ctx context.Context, pkg *Package, newState func(*Mod) T
 
 // newMod returns a mod that is busy until it has started.
 func newMod(pkg *Package) *Mod {
-	m := &Mod{id: pkg.manifest.ID, pkg: pkg, policy: pkg.limits.Fuel, left: pkg.limits.Fuel.most, timed: pkg.limits.yields()}
+	m := &Mod{id: pkg.Manifest().ID, pkg: pkg, policy: pkg.limits.Fuel, left: pkg.limits.Fuel.most, timed: pkg.limits.yields()}
 	m.log.limits = pkg.limits.Log
 	m.state.Store(busy)
 	return m

@@ -2,6 +2,7 @@ package abi
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -86,24 +87,40 @@ type Imports interface {
 	drop(ctx context.Context, r *schema.Resource, id uint64) error
 }
 
-// Bind returns l's functions as one mod sees them. They read *state at each call.
-func (l *Linker[T]) Bind(state *T) Imports { return &boundLinker[T]{l, state} }
+// Bind returns l's functions as one mod sees them. They read *state at each
+// call. What l does not define comes from rest, which may be nil.
+func (l *Linker[T]) Bind(state *T, rest Imports) Imports { return &boundLinker[T]{l, state, rest} }
 
 type boundLinker[T any] struct {
 	*Linker[T]
 	state *T
+	rest  Imports
 }
 
 func (b *boundLinker[T]) call(f *schema.Func) func(*Call) error {
 	b.mu.RLock()
-	defer b.mu.RUnlock()
 	fn, state := b.funcs[f], b.state
-	return func(c *Call) error { return fn(*state, c) }
+	b.mu.RUnlock()
+	switch {
+	case fn != nil:
+		return func(c *Call) error { return fn(*state, c) }
+	case b.rest != nil:
+		return b.rest.call(f)
+	}
+	return func(*Call) error { return errUndefined }
 }
 
 func (b *boundLinker[T]) drop(ctx context.Context, r *schema.Resource, id uint64) error {
 	b.mu.RLock()
 	fn := b.drops[r]
 	b.mu.RUnlock()
-	return fn(ctx, *b.state, id)
+	switch {
+	case fn != nil:
+		return fn(ctx, *b.state, id)
+	case b.rest != nil:
+		return b.rest.drop(ctx, r, id)
+	}
+	return errUndefined
 }
+
+var errUndefined = errors.New("the game has not registered it")

@@ -69,13 +69,22 @@ type binding struct {
 	iface *schema.Interface // that exports it, if held
 }
 
-// Link checks a component against api. madeFor is the version of the API that
-// the mod says that it was made for. Its error is a [*Mismatch].
+// Terms say which of an API's exports a component may leave out.
+type Terms struct {
+	// MadeFor is the version of the API that the mod was made for.
+	MadeFor string
+	// Excused counts the exported interfaces, from the first, that are all absent.
+	Excused int
+}
+
+// Link checks a component against api. Its error is a [*Mismatch].
 //
 // The API's exported functions are numbered in order, through all its
 // interfaces; generated code calls them by those numbers.
-func Link(plan *component.Plan, api schema.World, madeFor string) (*Program, error) {
-	m, err := matchWorlds(&api, plan.World, madeFor)
+func Link(plan *component.Plan, api schema.World, terms Terms) (*Program, error) {
+	asked := api
+	asked.Exports = api.Exports[terms.Excused:]
+	m, err := matchWorlds(&asked, plan.World, terms.MadeFor)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,73 @@
+package runtime_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"testing"
+	"testing/fstest"
+
+	"github.com/pfx-mod/pfx/internal/play"
+	"github.com/pfx-mod/pfx/internal/play/game"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+type extension func(*runtime.Candidate) error
+
+func (extension) Tables() []string                   { return []string{"layer"} }
+func (e extension) Admit(c *runtime.Candidate) error { return e(c) }
+
+func TestExtensionSetsTheTerms(t *testing.T) {
+	host := newHost[*dice](t, runtime.API{}, logging())
+	key := new(runtime.Key[string])
+	host.Use(extension(func(c *runtime.Candidate) error {
+		c.API.Imports, c.API.Exports = append(c.API.Imports, game.Interface), append(c.API.Exports, c.World.Exports...)
+		c.Linker.Dynamic(game.Interface.Func("seed"), func(_ context.Context, m *runtime.Mod, _ []abi.Value) (abi.Value, error) {
+			return abi.UintValue(schema.U64, uint64(len(m.ID()))), nil
+		})
+		c.Limits.Fuel = runtime.PerCall(50_000)
+		key.Set(c, "kept")
+		return nil
+	}))
+	m := must(host.Start(t.Context(), must(host.LoadFS(counterFiles()))(t), nil))(t)
+	wantEqual(t, "roll", must(m.Call(t.Context(), "roll"))(t).Uint(), uint64(len("counter")))
+	wantEqual(t, "budget", m.FuelUsed()+m.FuelLeft(), 50_000)
+	kept, _ := key.Get(m.Package())
+	wantEqual(t, "value", kept, "kept")
+	wantEqual(t, "the host's own API", len(host.API().Imports)+len(host.API().Exports), 1)
+}
+
+func TestExtensionRefuses(t *testing.T) {
+	host := playHost(t, logging())
+	source := must(runtime.ReadFS(counterFiles(), host.Limits()))(t)
+	_, err := host.LoadSource(t.Context(), source, extension(func(*runtime.Candidate) error { return io.EOF }))
+	wantRefusal(t, err, runtime.RefusedPolicy, "mod `counter` EOF")
+	wantEqual(t, "the extension's error", errors.Is(err, io.EOF), true)
+
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err = host.LoadSource(ended, source)
+	wantEqual(t, "the context's error", errors.Is(err, context.Canceled), true)
+	must(host.LoadSource(t.Context(), source))(t)
+}
+
+func TestDataOnlyMod(t *testing.T) {
+	files := fstest.MapFS{"mod.toml": file("id = 'paint'\nversion = '1.0.0'\napi = '0.1.0'\n[layer]\n"), "assets/a": file("red")}
+	host := playHost(t, logging())
+	_, err := host.LoadFS(files)
+	wantRefusal(t, err, runtime.RefusedManifest, "`[layer]`")
+
+	host.Use(extension(func(*runtime.Candidate) error { return nil }))
+	mods, failed := play.StartAll(t.Context(), host, []*runtime.Package{must(host.LoadFS(files))(t)}, newDice)
+	m, ok := mods.Get("paint")
+	if !ok {
+		t.Fatal(failed)
+	}
+	for range mods.Running() {
+		t.Error("the game is asked to call it")
+	}
+	_, err = m.CallBump(t.Context(), 1)
+	wantEqual(t, "its exports are absent", errors.Is(err, runtime.ErrAbsent), true)
+}

@@ -1,0 +1,137 @@
+package runtime
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/pfx-mod/pfx/internal/text"
+)
+
+// A Source is a mod's files, each read once and held to its limit, before any
+// of its code has been looked at. It needs no host, so tools can use it.
+type Source struct {
+	// Folder is where the mod lies, for messages and extensions. It may be empty.
+	Folder string
+
+	manifest    Manifest
+	component   []byte
+	assets      fs.FS
+	fingerprint Fingerprint
+}
+
+// Manifest returns the mod's mod.toml.
+func (s *Source) Manifest() Manifest { return s.manifest }
+
+// Component returns the mod's entry, which the caller must not change, or nil
+// if it is data-only.
+func (s *Source) Component() []byte { return s.component }
+
+// Assets returns the files of the mod's assets folder.
+func (s *Source) Assets() fs.FS { return s.assets }
+
+// Fingerprint identifies the bytes of the manifest, the component and the assets.
+func (s *Source) Fingerprint() Fingerprint { return s.fingerprint }
+
+// ReadFS reads the mod whose mod.toml is at the root of fsys. Its error, like
+// that of [ReadFolder] and [ReadManifest], is a [*Refusal].
+func ReadFS(fsys fs.FS, limits Limits) (*Source, error) {
+	return refused(readFS(fsys, limits, ""))
+}
+
+// ReadFolder reads the mod in a folder, which must be named for its id.
+func ReadFolder(path string, limits Limits) (*Source, error) {
+	return refused(readFolder(path, limits))
+}
+
+// ReadManifest reads only the mod.toml at the root of fsys.
+func ReadManifest(fsys fs.FS, limits Limits) (Manifest, error) {
+	f, r := openFolder(fsys)
+	if r != nil {
+		return Manifest{}, r
+	}
+	return refused(f.manifest(limits))
+}
+
+// refused returns r as an error that is nil if r is.
+func refused[T any](v T, r *Refusal) (T, error) {
+	if r != nil {
+		return v, r
+	}
+	return v, nil
+}
+
+func readFolder(path string, limits Limits) (s *Source, r *Refusal) {
+	defer func() {
+		if r != nil {
+			r.Folder = path
+		} else {
+			s.Folder = path
+		}
+	}()
+	info, err := os.Stat(path)
+	if target, linkErr := os.Readlink(path); err != nil && linkErr == nil {
+		return nil, refusef(RefusedLayout, "is a link to %s, which cannot be reached", text.Quote(target))
+	}
+	switch {
+	case err != nil:
+		return nil, unreadable("its folder", err)
+	case !info.IsDir():
+		return nil, refusef(RefusedLayout, "is a file, but a mod is a folder that holds a %s", manifestName)
+	}
+	root, err := os.OpenRoot(path)
+	if err != nil {
+		return nil, unreadable("its folder", err)
+	}
+	defer root.Close()
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, unreadable("its folder", err)
+	}
+	return readFS(root.FS(), limits, filepath.Base(absolute))
+}
+
+// readFS reads a mod, whose id must be name unless that is empty.
+func readFS(fsys fs.FS, limits Limits, name string) (*Source, *Refusal) {
+	f, r := openFolder(fsys)
+	if r != nil {
+		return nil, r
+	}
+	m, r := f.manifest(limits)
+	if r != nil {
+		return nil, r
+	}
+	if name != "" && name != m.ID {
+		return nil, refusef(RefusedLayout, "is in a folder named %s, but a mod's folder must have its id for a name; rename it to `%s`",
+			text.Quote(name), m.ID).of(m)
+	}
+	var component []byte
+	if m.Entry != "" {
+		if component, r = f.entry(m.Entry, limits); r != nil {
+			return nil, r.of(m)
+		}
+	}
+	assets, r := f.assets(limits)
+	if r != nil {
+		return nil, r.of(m)
+	}
+	return newSource(m, component, assets)
+}
+
+// newSource takes assets that are sorted, and named from within their folder.
+func newSource(m Manifest, component []byte, assets []txtar.File) (*Source, *Refusal) {
+	fsys, err := txtar.FS(&txtar.Archive{Files: assets})
+	if err != nil {
+		return nil, refusef(RefusedLayout, "has bad assets: %v", err).of(m)
+	}
+	d := newDigest("pfx-mod 1")
+	d.sized(m.Bytes())
+	d.sized(component)
+	for _, f := range assets {
+		d.sized([]byte(assetsName + "/" + f.Name))
+		d.sized(f.Data)
+	}
+	return &Source{manifest: m, component: component, assets: fsys, fingerprint: d.sum()}, nil
+}
