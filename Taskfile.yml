@@ -33,9 +33,12 @@ tasks:
 
   lint:
     desc: Run golangci-lint, go vet and rustfmt
+    vars:
+      MODULES:
+        sh: git ls-files go.mod '*/go.mod' ':!*testdata/*'
     cmds:
-      - '"{{.BIN}}/golangci-lint" run --allow-parallel-runners ./...'
-      - go vet ./...
+      - for: {var: MODULES}
+        cmd: cd {{osDir .ITEM}} && "{{.BIN}}/golangci-lint" run --allow-parallel-runners ./... && go vet ./...
       - GOOS=windows go vet ./...
       - '"{{.BIN}}/cargo" fmt --check --all --manifest-path examples/game/drivers/Cargo.toml'
 
