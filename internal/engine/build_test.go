@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -103,7 +104,7 @@ func (m mode) start(tb testing.TB, src *module, l engine.Limits) *mod {
 
 // try calls an entry, and returns its stack.
 func (m *mod) try(entry int, args ...uint64) ([]uint64, error) {
-	stack := append(args[:len(args):len(args)], make([]uint64, 2+engine.SpareSlots)...)
+	stack := slices.Concat(args, make([]uint64, 2+engine.SpareSlots))
 	return stack, m.Func(entry).Call(stack)
 }
 
@@ -118,7 +119,7 @@ func (m *mod) run(entry int, args ...uint64) uint64 {
 }
 
 // fail calls an entry that must stop for the given cause.
-func (m *mod) fail(cause engine.Cause, entry int, args ...uint64) *engine.Trap {
+func (m *mod) fail(cause engine.Cause, entry int, args ...uint64) engine.Trap {
 	m.tb.Helper()
 	_, err := m.try(entry, args...)
 	return wantTrap(m.tb, err, cause)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -70,12 +71,12 @@ func newScript() *script {
 	}
 	spectest := s.start(0, wasm.Unit{Module: m}, "")
 	for i, params := range []types{{}, {i32}, {i64}, {f32}, {f64}, {i32, f32}, {f64, f64}} {
-		name := "print"
+		name := []string{"print"}
 		for _, t := range params {
-			name += "_" + t.String()
+			name = append(name, t.String())
 		}
 		s.graph.Hosts = append(s.graph.Hosts, wasm.FuncType{Params: params})
-		spectest[name] = wasm.Extern{Unit: wasm.Host, Index: uint32(i)}
+		spectest[strings.Join(name, "_")] = wasm.Extern{Unit: wasm.Host, Index: uint32(i)}
 	}
 	s.registered["spectest"] = spectest
 	return s
@@ -101,10 +102,9 @@ func (s *script) link(t *testing.T, binary []byte) (wasm.Unit, error) {
 		}
 		u.Imports = append(u.Imports, x)
 	}
-	// The meter needs only the units that this one reaches, but that is rarely many fewer.
 	trial := wasm.Graph{Hosts: s.graph.Hosts, Units: []wasm.Unit{u}}
 	if len(u.Imports) > 0 {
-		trial.Units = append(s.graph.Units[:len(s.graph.Units):len(s.graph.Units)], u)
+		trial.Units = slices.Concat(s.graph.Units, trial.Units)
 	}
 	_, err = meter.Rewrite(t.Context(), &trial, nil, meter.Options{})
 	return u, err

@@ -80,11 +80,11 @@ func (h *testHost) Poll() error {
 	return h.poll()
 }
 
-func wantTrap(tb testing.TB, err error, cause engine.Cause) *engine.Trap {
+func wantTrap(tb testing.TB, err error, cause engine.Cause) engine.Trap {
 	tb.Helper()
 	var t *engine.Trap
 	if !errors.As(err, &t) || t.Cause != cause {
 		tb.Fatalf("got %v, want a trap with the cause %v", err, cause)
 	}
-	return t
+	return *t
 }

@@ -33,6 +33,7 @@ func (s *Sandbox) Memory(m wasm.Extern) *Memory {
 func (m *Memory) Bytes() []byte { return m.bytes }
 
 // Grow makes the memory size bytes long, as memory.grow would, or returns a [*Trap].
+// Its unit must have started.
 func (m *Memory) Grow(size uint64) error {
 	have := uint64(len(m.bytes))
 	if m.sandbox.closed {

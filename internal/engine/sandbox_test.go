@@ -100,7 +100,7 @@ func TestHostErrors(t *testing.T) {
 	eachMode(t, func(t *testing.T, mode mode) {
 		r := mode.start(t, m, defaults)
 		r.call = func(int, []uint64) error { return forged }
-		if trap := r.fail(engine.HostError, 0); !errors.Is(trap, forged) || len(trap.Frames) != 1 || r.opAt(trap.Frames[0]) != wasm.OpCall || r.Fuel() != plenty-2 {
+		if trap := r.fail(engine.HostError, 0); !errors.Is(&trap, forged) || len(trap.Frames) != 1 || r.opAt(trap.Frames[0]) != wasm.OpCall || r.Fuel() != plenty-2 {
 			t.Errorf("got %#v with %d fuel used", trap, plenty-r.Fuel())
 		}
 
@@ -114,8 +114,8 @@ func TestHostErrors(t *testing.T) {
 			_, inner = r.try(1)
 			return inner
 		}
-		if trap := r.fail(engine.Trapped, 0); error(trap) != inner { //nolint:errorlint // it must be that very one
-			t.Errorf("got %v, want the nested call's %v", trap, inner)
+		if _, err := r.try(0); err == nil || err != inner { //nolint:errorlint // it must be that very one
+			t.Errorf("got %v, want the nested call's %v", err, inner)
 		}
 	})
 }

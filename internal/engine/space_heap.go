@@ -8,7 +8,7 @@ import (
 )
 
 // A space holds the bytes of one memory on Go's heap, where there are too few
-// addresses to reserve, or no way to. wazero interprets there, so a memory may move.
+// addresses to reserve, or no way to. It moves as it grows.
 type space struct{ bytes []byte }
 
 // grow returns the memory at a new size. most is the same on every call.

@@ -2,6 +2,7 @@ package meter
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
@@ -49,8 +50,8 @@ func (a *assembler) scratch(t wasm.ValType, n int) uint32 {
 // spill moves values from the stack to scratch locals, and returns those.
 func (a *assembler) spill(types []wasm.ValType) []uint32 {
 	locals := make([]uint32, len(types))
-	for i := len(types) - 1; i >= 0; i-- {
-		locals[i] = a.scratch(types[i], i)
+	for i, t := range slices.Backward(types) {
+		locals[i] = a.scratch(t, i)
 		a.LocalSet(locals[i])
 	}
 	return locals
