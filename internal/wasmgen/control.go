@@ -45,7 +45,7 @@ func (f *function) statement() {
 			}},
 			option{when(inner, 2*f.control), f.branchIf},
 			option{when(inner, f.control), func() { f.guardedBy(f.condition, f.branch) }},
-			option{1, func() { f.guardedBy(f.seldom, f.exit) }},
+			option{f.exits, func() { f.guardedBy(f.seldom, f.exit) }},
 			option{1, func() { // operands that wait on the stack
 				types := f.typeList(f.types, 6)
 				f.values(types, 1)

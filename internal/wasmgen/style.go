@@ -41,7 +41,7 @@ type style struct {
 	// favorites are the instructions to use most, by the type of their result.
 	favorites map[wasm.ValType][]wasm.Op
 	// The weights of some constructs.
-	selects, control, calls int
+	selects, control, calls, exits int
 	// live is the least number of locals that a large function keeps live.
 	live int
 	// nesting is how deep expressions go.
@@ -60,6 +60,7 @@ func (g *generator) chooseStyle() {
 		selects:   pick(g, 1, 4, 20),
 		control:   pick(g, 1, 2, 4),
 		calls:     pick(g, 2, 4, 10),
+		exits:     pick(g, 1, 1, 8),
 		live:      pick(g, 15, 15, 15, 30),
 		nesting:   pick(g, 1, 1, 2, 3),
 		edgeOdds:  pick(g, 2, 4, 30),
