@@ -61,6 +61,8 @@ func TestBadManifests(t *testing.T) {
 		"i\x00d\x00":                             "UTF-16",
 		with(`"counter"`, "counter"):             "line 1",
 		with(`"counter"`, "“counter”"):           "curly quotes",
+		with(` "counter"`, "\u00a0'counter'"):    "invisible character U+00A0",
+		with("\n", "\r"):                         "lines end in CR alone",
 		with(`"counter"`, `"Counter"`):           "1 to 64 of a-z",
 		with(`"counter"`, `"-counter"`):          "starting with a letter or a digit",
 		with(`"counter"`, `"\u001b[2J"`):         "`\\x1b[2J`",

@@ -4,11 +4,13 @@ package tomlfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -149,11 +151,26 @@ func (d *Document) explain(err error, t reflect.Type) error {
 	}
 	row, _ := decodeErr.Position()
 	lines := strings.Split(string(d.text), "\n")
-	line := strings.TrimSpace(lines[min(max(row, 1), len(lines))-1])
-	if t == nil && strings.ContainsAny(line, "“”‘’„") {
-		problem = "it has curly quotes, but TOML needs straight ones (\")"
+	row = min(max(row, 1), len(lines))
+	if t == nil {
+		problem = cmp.Or(typingSlip(lines[row-1]), problem)
 	}
-	return fmt.Errorf("line %d, %s: %s", row, text.Quote(line), text.Safe(problem))
+	return fmt.Errorf("line %d, %s: %s", row, text.Quote(strings.TrimSpace(lines[row-1])), text.Safe(problem))
+}
+
+// typingSlip names what is hard to see in a line that did not parse, if anything.
+func typingSlip(line string) string {
+	for _, r := range strings.TrimSuffix(line, "\r") {
+		switch {
+		case strings.ContainsRune("“”‘’„", r):
+			return `it has curly quotes, but TOML needs straight ones (")`
+		case r == '\r':
+			return "its lines end in CR alone; save it with LF or CRLF line endings"
+		case r >= utf8.RuneSelf && !strconv.IsPrint(r):
+			return fmt.Sprintf("it has the invisible character %U, which pasted text often does; type the line again", r)
+		}
+	}
+	return ""
 }
 
 func describe(t reflect.Type) string {
