@@ -79,7 +79,7 @@ func (c *checkCommand) run(ctx context.Context, dir string) error {
 		c.report.failure(outcome{}, refusal)
 	}
 	if all := len(loaded.Packages) + len(loaded.Refused); !c.report.json {
-		fmt.Fprintf(c.report.stderr, "%d of %s started\n", all-c.report.failures, countOf(all, "mod"))
+		c.report.result(fmt.Sprintf("%d of %s started", all-c.report.failures, countOf(all, "mod")))
 	}
 	return nil
 }
