@@ -40,11 +40,19 @@ tasks:
       - for: {var: MODULES}
         cmd: cd {{osDir .ITEM}} && "{{.BIN}}/golangci-lint" run --allow-parallel-runners ./... && go vet ./...
       - GOOS=windows go vet ./...
-      - '"{{.BIN}}/cargo" fmt --check --all --manifest-path examples/game/drivers/Cargo.toml'
+      - for: [examples/game/drivers, bench/guests, bench/wasmtime]
+        cmd: '"{{.BIN}}/cargo" fmt --check --all --manifest-path {{.ITEM}}/Cargo.toml'
+
+  bench:
+    desc: Time pfx beside its peers; `task bench -- -h` lists the rows and flags
+    dir: bench
+    cmd: PATH="{{.BIN}}:$PATH" go run . {{.CLI_ARGS}}
 
   generate:
     desc: Regenerate the generated Go
-    cmd: go generate ./...
+    cmds:
+      - go generate ./...
+      - go -C bench generate .
 
   fixtures:
     desc: Rebuild the committed .wasm files
