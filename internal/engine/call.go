@@ -16,6 +16,8 @@ const (
 	// yieldSlice is the fuel between two polls. Even if it all goes on cache misses
 	// and page faults, it lasts a few milliseconds.
 	yieldSlice = 1 << 16
+	// movesPerSlice shortens the slices of code that can do much for little fuel.
+	movesPerSlice = 1 << 27
 	// wholeSlice is all the fuel that can ever be used, and leaves the meter's
 	// arithmetic room to run ahead of it.
 	wholeSlice = 1 << 62
@@ -70,7 +72,7 @@ func (f *Func) Call(stack []uint64) error {
 	s.nesting = 1
 	err := f.direct.CallWithStack((*callContext)(s), stack)
 	fuel := int64(stack[f.fuelOut])
-	if err != nil || fuel < 0 || s.reserve != 0 {
+	if err != nil || fuel < 0 || s.reserve != 0 || s.deep {
 		return f.finish(fuel, err)
 	}
 	s.fuel, s.nesting = fuel, 0
@@ -125,6 +127,7 @@ func (f *Func) handle() api.Function {
 		d.handles = append(d.handles, nil)
 	}
 	if d.handles[s.nesting] == nil {
+		s.deep = s.deep || s.nesting >= keptLevels
 		e := s.program.plan.Doors[f.entry.Door].Export
 		d.handles[s.nesting] = s.instances[e.Group].ExportedFunction(e.Name)
 	}
@@ -151,24 +154,26 @@ func (f *Func) finish(fuel int64, err error) error {
 		s.fuel = -1
 	}
 	t := s.stopped
-	switch s.nesting--; s.nesting {
-	case 0:
+	if s.nesting--; s.nesting == 0 {
 		s.reserve, s.stopped = 0, nil
+		s.dropDeepHandles()
 		if t != nil {
 			s.resetRoom()
-		}
-	case keptLevels - 1:
-		for i := range s.doors {
-			if d := &s.doors[i]; len(d.handles) > keptLevels {
-				clear(d.handles[keptLevels:])
-				d.handles = d.handles[:keptLevels]
-			}
 		}
 	}
 	if t != nil {
 		return t
 	}
 	return nil
+}
+
+func (s *Sandbox) dropDeepHandles() {
+	for i := 0; s.deep && i < len(s.doors); i++ {
+		if d := &s.doors[i]; len(d.handles) > keptLevels {
+			clear(d.handles[keptLevels:])
+		}
+	}
+	s.deep = false
 }
 
 // issue returns the fuel to give to wasm. s.fuel must not be negative.

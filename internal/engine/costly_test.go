@@ -49,6 +49,14 @@ var costly = map[string]func(n int) *module{
 		c := repeat(setLocals(code(), n), n, func(c *wasm.Code, _ uint32) { c.LocalGet(0).If(wasm.Void) })
 		return one(useLocals(repeat(setLocals(c, n), n, func(c *wasm.Code, _ uint32) { c.End() }), n), n)
 	},
+	"locals past many ways into a loop": func(n int) *module {
+		c := setLocals(code(), n).Loop(wasm.Void).Block(wasm.Void).LocalGet(0).BrTable(slices.Repeat([]uint32{1}, n), 0)
+		return one(useLocals(c.End().End(), n), n)
+	},
+	"locals past many ways out of a loop": func(n int) *module {
+		c := setLocals(code(), n).Block(wasm.Void).LocalGet(0).BrIf(0).Loop(wasm.Void).LocalGet(0).BrTable(slices.Repeat([]uint32{1}, n), 0)
+		return one(useLocals(c.End().End(), n), n)
+	},
 	"locals turned in a loop": func(n int) *module {
 		c := setLocals(code(), n).Loop(wasm.Void)
 		repeat(c, n, func(c *wasm.Code, i uint32) { c.LocalGet(i).LocalSet(i + 1).LocalGet(0).BrIf(0) })

@@ -182,6 +182,23 @@ func TestTailCallsBetweenMemories(t *testing.T) {
 	})
 }
 
+func TestDeepReentryKeepsItsHandles(t *testing.T) {
+	needCompiler(t)
+	m := newModule().importFunc(sig(nil)).fn(sig(types{i32}), countdown(code(), func(c *wasm.Code) { c.Call(0) })).fn(sig(nil), code().Call(0))
+	r, level := mode{}.start(t, m, defaults), 0
+	r.call = func(int, []uint64) (err error) {
+		if level++; level < 20 {
+			err = r.Func(1).Call(nil)
+		}
+		level--
+		return err
+	}
+	allocations := func(rounds uint64) float64 { return testing.AllocsPerRun(1, func() { r.run(0, rounds) }) }
+	if once, often := allocations(1), allocations(100); once == 0 || often > 2*once {
+		t.Errorf("%v allocations for one descent, and %v for a hundred", once, often)
+	}
+}
+
 func TestEndlessReentry(t *testing.T) {
 	m := newModule().importFunc(sig(nil)).fn(sig(nil), code().Call(0))
 	eachMode(t, func(t *testing.T, mode mode) {

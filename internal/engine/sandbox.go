@@ -20,6 +20,8 @@ type Sandbox struct {
 	fuel, reserve, slice int64
 	// nesting counts the calls from Go that are under way.
 	nesting int
+	// deep is set while there are handles for more than keptLevels.
+	deep bool
 	// stopped is the trap that is unwinding those calls.
 	stopped *Trap
 	host    Host
@@ -28,7 +30,7 @@ type Sandbox struct {
 	limits  Limits
 	started int // units
 	closed  bool
-	// instances has each group that has been instantiated.
+	// instances has each group, once any unit has started.
 	instances              []api.Module
 	fuelGlobal, roomGlobal api.MutableGlobal
 	state                  []api.MutableGlobal
@@ -62,7 +64,7 @@ func (p *Program) NewSandbox(l Limits, h Host) (*Sandbox, error) {
 		tables:   make([]uint32, len(p.plan.Tables)),
 	}
 	if p.yield {
-		s.slice = yieldSlice
+		s.slice = min(yieldSlice, movesPerSlice/(1+p.plan.Density))
 	}
 	for i := range s.memories {
 		s.memories[i] = Memory{sandbox: s, plan: &p.plan.Memories[i]}
@@ -81,7 +83,7 @@ func (s *Sandbox) Start(unit int) error {
 		return fmt.Errorf("core instance %d is started out of turn", unit)
 	}
 	u := &s.program.plan.Units[unit]
-	if u.Group == len(s.instances) {
+	for len(s.instances) < len(s.program.plan.Groups) {
 		if err := s.instantiate(); err != nil {
 			return err
 		}

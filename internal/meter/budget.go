@@ -21,7 +21,7 @@ const (
 	workPerByte work = 4_000
 	maxWork     work = 60e9
 	// maxFunctionWork bounds the memory for compiling too, since wazero needs most of
-	// that for one function at a time. It is ten times what real functions take.
+	// that for one function at a time. It is several times what real functions take.
 	maxFunctionWork work = 2e9
 )
 
@@ -45,7 +45,18 @@ type budget struct {
 	// perCall is the most that the size of a group adds to a call.
 	perCall work
 	// heaviest is the most work that one function has taken.
-	heaviest atomic.Uint64
+	heaviest peak
+}
+
+// A peak is the greatest of some numbers. It is safe for concurrent use.
+type peak struct{ most atomic.Uint64 }
+
+func (p *peak) load() uint64 { return p.most.Load() }
+
+func (p *peak) raise(n uint64) {
+	for most := p.load(); n > most && !p.most.CompareAndSwap(most, n); {
+		most = p.load()
+	}
 }
 
 func workError(what string, limit work) error {
@@ -180,16 +191,14 @@ func (b *budget) spendOnGroups(groups []*group) error {
 
 // spendOnFunction pays for a function, in every instance of its module.
 func (b *budget) spendOnFunction(f *body) error {
-	w := estimate(f, b.perCall)
-	if w > maxFunctionWork {
+	all, heavy := estimate(f, b.perCall)
+	if heavy > maxFunctionWork {
 		return &wasm.Error{Offset: int(f.fn.Offset), Err: workError("one function", maxFunctionWork)}
 	}
-	for most := b.heaviest.Load(); uint64(w) > most && !b.heaviest.CompareAndSwap(most, uint64(w)); {
-		most = b.heaviest.Load()
-	}
-	return b.spend(w * b.instances[f.unit.module])
+	b.heaviest.raise(uint64(heavy))
+	return b.spend(all * b.instances[f.unit.module])
 }
 
 // workers returns how many functions can be compiled at once within the memory that the
 // heaviest function allowed would take alone.
-func (b *budget) workers() int { return int(uint64(maxFunctionWork) / max(b.heaviest.Load(), 1e6)) }
+func (b *budget) workers() int { return int(uint64(maxFunctionWork) / max(b.heaviest.load(), 1e6)) }

@@ -8,7 +8,7 @@ import (
 
 // A Door is an exported function that calls any of several entries. Each of
 // wazero's handles on a function holds a stack that grows and never shrinks, so
-// there are a few doors to a group, however many entries it has.
+// a graph has only a few doors, however many entries and groups it has.
 //
 // It takes Params slots, the fuel and an [Entry.Selector], and gives Results slots
 // and the fuel, which may be negative. An entry uses the first of each.
@@ -40,11 +40,6 @@ type target struct {
 	typ wasm.FuncType
 }
 
-type doorKey struct {
-	group *group
-	class string
-}
-
 // doorClass returns a name that the types share which can use one door. Narrow
 // ones are kept apart so that their calls move few slots.
 func doorClass(t wasm.FuncType) string {
@@ -61,15 +56,27 @@ func doorClass(t wasm.FuncType) string {
 
 // addEntries adds the doors for the given functions, and for the start of each unit.
 func (p *program) addEntries(entries []wasm.Extern) {
+	if len(p.groups) == 0 {
+		return
+	}
+	home := p.groups[0]
+	if len(p.groups) > 1 {
+		home = p.addGroup()
+		home.link()
+	}
 	var doors []*door
-	indices := map[doorKey]int{}
+	indices := map[string]int{}
 	add := func(g *group, t target) *Entry {
+		if g != home {
+			own := g.out.Funcs[t.index-g.imported[wasm.KindFunc]]
+			t.index = home.importFrom(g, t.index, wasm.Desc{Kind: wasm.KindFunc, Func: home.addType(g.out.Types[own.Type])})
+		}
 		s := wasm.FuncType{Params: slots(t.typ.Params), Results: slots(t.typ.Results)}
-		key := doorKey{g, doorClass(s)}
+		key := doorClass(s)
 		index, ok := indices[key]
 		if !ok {
 			index, indices[key] = len(doors), len(doors)
-			doors = append(doors, &door{group: g})
+			doors = append(doors, &door{group: home})
 		}
 		d := doors[index]
 		d.slots.Params, d.slots.Results = longer(d.slots.Params, s.Params), longer(d.slots.Results, s.Results)
@@ -77,8 +84,12 @@ func (p *program) addEntries(entries []wasm.Extern) {
 		return &Entry{Door: index, Selector: uint64(len(d.targets) - 1), Params: len(s.Params), Results: len(s.Results)}
 	}
 	known := map[wasm.Extern]*Entry{}
+	// A host function is reached through its stub in g.
 	addFunc := func(g *group, x wasm.Extern) *Entry {
 		if known[x] == nil {
+			if x.Unit != wasm.Host {
+				g = p.units[x.Unit].group
+			}
 			known[x] = add(g, target{g.callee(x), p.funcType(x)})
 			if x.Unit != wasm.Host {
 				u := p.units[x.Unit]
@@ -89,7 +100,7 @@ func (p *program) addEntries(entries []wasm.Extern) {
 		return known[x]
 	}
 	for _, x := range entries {
-		p.plan.Entries = append(p.plan.Entries, *addFunc(p.units[x.Unit].group, x))
+		p.plan.Entries = append(p.plan.Entries, *addFunc(nil, x))
 	}
 	for i, u := range p.units {
 		if init, ok := u.group.addInit(u); ok {

@@ -1,6 +1,10 @@
 package meter
 
-import "github.com/pfx-mod/pfx/internal/wasm"
+import (
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
 
 // work is an upper estimate of the time that wazero takes to compile something, in
 // nanoseconds on one core. It is computed from the mod's bytes alone, and for the
@@ -22,6 +26,8 @@ const (
 	perJoin    work = 500   // a local that is live through a join
 	perNesting work = 150   // the same for a loop, for each loop around it
 	perMerge   work = 1_000 // a value that a branch hands to a join
+	perGuess   work = 300   // one that it might have to, until the loops are understood
+	perRival   work = 4     // either, for each other value that the branch hands over
 	perAddress work = 12    // an address known to be in bounds, at a block or a call
 	perClimb   work = 4     // a step up the tree of dominators
 	perGlobal  work = 220   // a mutable global, at a call
@@ -48,7 +54,8 @@ type region struct {
 	entry, first path
 	branches     work
 	// loop is the position of the innermost loop that is or holds it, or -1.
-	loop int
+	loop    int
+	hasLoop bool
 }
 
 // A span is the stretch of the trail through which a local's value may be needed.
@@ -63,18 +70,26 @@ type span struct {
 type estimator struct {
 	// steps is the work that is linear in the size of the code, and rest the rest.
 	steps, rest work
-	now         path
-	open        blocks[region]
-	loops       work
-	locals      []span
+	// rivals is kept apart, because it takes time but no memory.
+	rivals work
+	now    path
+	open   blocks[region]
+	loops  work
+	locals []span
 	// trail is what a local would cost that was live from the start until now.
 	trail work
 	// height is the number of operands on the stack.
 	height work
+	// crossroads are the loops, and the joins that come after one.
+	crossroads []crossroad
 }
 
-// estimate returns the work for a body that the passes have marked, beyond [perFunction].
-func estimate(b *body, perCall work) work {
+// A crossroad is a join at which wazero supposes that every live local may have changed.
+type crossroad struct{ trail, branches work }
+
+// estimate returns the work for a body that the passes have marked, beyond [perFunction],
+// and the part of it that takes memory as well as time.
+func estimate(b *body, perCall work) (all, heavy work) {
 	e := estimator{open: blocks[region]{{opener: &b.outer, loop: -1}}, locals: make([]span, len(b.locals))}
 	e.steps = perMove * work(len(b.locals))
 	for i := range b.code {
@@ -123,13 +138,36 @@ func estimate(b *body, perCall work) work {
 		}
 	}
 	e.rest += 2 * e.trail // the meter's own locals
+	e.addLocals()
+	heavy = e.steps + 2*(max(e.steps, smallFunction)-smallFunction) + e.rest
+	return heavy + e.rivals, heavy
+}
+
+// addLocals adds what the locals cost through their spans.
+func (e *estimator) addLocals() {
+	var starts, ends []work
 	for _, l := range e.locals {
 		if l.toEnd {
 			l.to = e.trail
 		}
-		e.rest += l.to - l.from
+		if l.to > l.from {
+			e.rest += l.to - l.from
+			starts, ends = append(starts, l.from), append(ends, l.to)
+		}
 	}
-	return e.steps + 2*(max(e.steps, smallFunction)-smallFunction) + e.rest
+	slices.Sort(starts)
+	slices.Sort(ends)
+	for _, c := range e.crossroads {
+		started, _ := slices.BinarySearch(starts, c.trail)
+		ended, _ := slices.BinarySearch(ends, c.trail)
+		e.handOver(perGuess, work(started-ended), c.branches)
+	}
+}
+
+// handOver adds the work for values that each of some branches hands to a join.
+func (e *estimator) handOver(price, values, branches work) {
+	e.rest += price * values * branches
+	e.rivals = min(e.rivals+perRival*values*values*branches, 2*maxWork) // far from overflowing
 }
 
 // get extends a local's span to a read of it.
@@ -176,7 +214,10 @@ func (e *estimator) join(r *region, values work) {
 	if e.block(); r.branches > 1 {
 		e.now.run = 0
 		e.trail += perJoin
-		e.rest += perMerge * (values + 1) * (r.branches + 1)
+		e.handOver(perMerge, values+1, r.branches+1)
+		if r.hasLoop {
+			e.crossroads = append(e.crossroads, crossroad{e.trail, r.branches})
+		}
 	}
 }
 
@@ -207,8 +248,9 @@ func (e *estimator) control(in *instr, at int) {
 		if r.entry = e.now; in.Op == wasm.OpLoop {
 			e.loops++
 			e.trail += perJoin + perNesting*e.loops
-			e.rest += perMerge * work(in.assigned+in.pushes+1) * work(in.branches+2)
-			e.now.run, r.loop = 0, at
+			e.handOver(perMerge, work(in.assigned+in.pushes+1), work(in.branches+2))
+			e.crossroads = append(e.crossroads, crossroad{e.trail, work(in.branches + 1)})
+			e.now.run, r.loop, r.hasLoop = 0, at, true
 			e.check()
 		}
 		e.open.push(r)
@@ -220,6 +262,9 @@ func (e *estimator) control(in *instr, at int) {
 		e.block()
 	case wasm.OpEnd:
 		r := e.open.pop()
+		if r.hasLoop && len(e.open) > 0 {
+			e.open.at(0).hasLoop = true
+		}
 		if r.opener.Op == wasm.OpLoop {
 			e.loops--
 			e.block()

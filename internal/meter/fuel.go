@@ -89,6 +89,19 @@ func placeChecks(b *body) {
 	}
 }
 
+// density returns a function's [Plan.Density]. One branch can hand on every local and
+// every result, and entering a loop is free but has a check.
+func density(b *body) uint64 {
+	const perCheck = 20 // as slow as moving that many values
+	var loops, passed int32
+	for i := range b.code {
+		if passed = max(passed, b.code[i].pushes); b.code[i].Op == wasm.OpLoop {
+			loops++
+		}
+	}
+	return uint64(len(b.locals)) + uint64(passed) + perCheck*uint64(loops)
+}
+
 // A function keeps its fuel in a local, and does not subtract from it until it has
 // to. What is owed at each instruction is a constant, emitter.owed.
 

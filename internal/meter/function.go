@@ -1,8 +1,10 @@
 package meter
 
 import (
+	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -12,19 +14,18 @@ import (
 
 // A rewriter rewrites functions one after another, reusing its memory.
 type rewriter struct {
-	body    body
-	emitter emitter
-	// validator is for the unit of the last body.
-	validator *wasm.Validator
+	body       body
+	emitter    emitter
+	validators map[*wasm.Module]*wasm.Validator
 }
 
 // rewrite meters the ith function that u defines, if the budget can bear it.
 func (r *rewriter) rewrite(u *unit, i int, budget *budget) error {
 	b := &r.body
-	if b.unit == nil || b.unit.module != u.module {
-		r.validator = wasm.NewValidator(u.module)
+	if r.validators[u.module] == nil {
+		r.validators[u.module] = wasm.NewValidator(u.module)
 	}
-	if err := b.read(u, r.validator, i); err != nil {
+	if err := b.read(u, r.validators[u.module], i); err != nil {
 		return err
 	}
 	// These two are the rules, and must see the code as the mod shipped it.
@@ -41,6 +42,7 @@ func (r *rewriter) rewrite(u *unit, i int, budget *budget) error {
 			return err
 		}
 	}
+	u.group.density.raise(density(b))
 	e := &r.emitter
 	e.function(b)
 	u.group.setCode(u.funcs[b.index].index, &e.assembler, e.finishSites())
@@ -78,12 +80,14 @@ func rewriteUnits(ctx context.Context, units []*unit, b *budget) error {
 			jobs = append(jobs, job{u, i})
 		}
 	}
+	// The likeliest to be refused go first, which also keeps the workers even.
+	slices.SortFunc(jobs, func(a, b job) int { return cmp.Compare(b.unit.tangles[b.i], a.unit.tangles[a.i]) })
 	const bytesPerWorker = 16 << 10
 	var next atomic.Int64
 	workers, ctx := errgroup.WithContext(ctx)
 	for range min(runtime.GOMAXPROCS(0), 1+size/bytesPerWorker) {
 		workers.Go(func() error {
-			var r rewriter
+			r := rewriter{validators: map[*wasm.Module]*wasm.Validator{}}
 			for n := next.Add(1) - 1; n < int64(len(jobs)) && ctx.Err() == nil; n = next.Add(1) - 1 {
 				if err := r.rewrite(jobs[n].unit, jobs[n].i, b); err != nil {
 					return err

@@ -64,13 +64,25 @@ func (p *program) formGroups() {
 			key = main // one instance fewer to start
 		}
 		if u.group = groups[key]; u.group == nil || alone {
-			u.group = &group{program: p, index: len(p.groups), alone: alone}
-			groups[key] = u.group
-			p.groups = append(p.groups, u.group)
+			u.group = p.addGroup()
+			u.group.alone, groups[key] = alone, u.group
 		}
 		u.group.members = append(u.group.members, u)
-		p.plan.Units[i].Group = u.group.index
 	}
+}
+
+func (p *program) addGroup() *group {
+	g := &group{
+		program:      p,
+		index:        len(p.groups),
+		typeIndices:  map[string]uint32{},
+		indices:      map[wasm.Extern]uint32{},
+		exported:     map[string]bool{},
+		serviceFuncs: map[string]uint32{},
+		refSlots:     map[wasm.Extern]uint32{},
+	}
+	p.groups = append(p.groups, g)
+	return g
 }
 
 func (g *group) name() string { return "g" + strconv.Itoa(g.index) }
@@ -92,6 +104,11 @@ func (g *group) addImport(module, name string, d wasm.Desc) uint32 {
 	g.out.Imports = append(g.out.Imports, wasm.Import{Module: module, Name: name, Desc: d})
 	g.imported[d.Kind]++
 	return g.imported[d.Kind] - 1
+}
+
+// importFrom imports what an earlier group has at an index.
+func (g *group) importFrom(owner *group, index uint32, d wasm.Desc) uint32 {
+	return g.addImport(owner.name(), owner.export(d.Kind, index).Name, d)
 }
 
 // addFunc returns the index of a new function, which has no code yet.

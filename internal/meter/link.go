@@ -10,12 +10,6 @@ import (
 // link assigns every index of the group's module, and writes all of it but the
 // mod's own code. Earlier groups must have been linked.
 func (g *group) link() {
-	g.typeIndices = map[string]uint32{}
-	g.indices = map[wasm.Extern]uint32{}
-	g.exported = map[string]bool{}
-	g.serviceFuncs = map[string]uint32{}
-	g.refSlots = map[wasm.Extern]uint32{}
-
 	hosts := g.addImports()
 	g.addCounters()
 	for _, h := range hosts {
@@ -72,7 +66,7 @@ func (g *group) importExtern(x wasm.Extern) {
 	owner := g.units[x.Unit].group
 	from := func(index uint32, d wasm.Desc) uint32 {
 		d.Kind = x.Kind
-		return g.addImport(owner.name(), owner.export(x.Kind, index).Name, d)
+		return g.importFrom(owner, index, d)
 	}
 	switch index := owner.indices[x]; {
 	case x.Kind == wasm.KindFunc:

@@ -31,7 +31,8 @@ type Options struct {
 
 // A Plan is a metered graph. It holds no limits: those belong to an instance.
 type Plan struct {
-	// Groups import only from earlier groups and from [HostModule].
+	// Groups import only from earlier groups and from [HostModule]. Instantiating
+	// one does nothing that a mod can see.
 	Groups []*Group
 	// Units are those of the graph.
 	Units []Unit
@@ -54,6 +55,9 @@ type Plan struct {
 	// Workers is the most functions that can be compiled at once within the bound on
 	// memory.
 	Workers int
+	// Density bounds the values that the engine moves, and the checks that it makes,
+	// for one unit of fuel.
+	Density int64
 }
 
 // A Group is one module of the output.
@@ -86,10 +90,9 @@ type Memory struct {
 	Export Export
 }
 
-// A Unit says how to start one of the graph's units, once its group has been
-// instantiated. The fields are in the order that they are to be acted on.
+// A Unit says how to start one of the graph's units. The fields are in the order that
+// they are to be acted on.
 type Unit struct {
-	Group int
 	// DepthGlobal, if it has a name, is an i64 global that holds the number of
 	// frames that the unit may still open. It is set when [RoomGlobal] is.
 	DepthGlobal Export
@@ -153,7 +156,7 @@ func Rewrite(ctx context.Context, g *wasm.Graph, entries []wasm.Extern, o Option
 	if err := p.rewriteFunctions(ctx, b); err != nil {
 		return nil, err
 	}
-	p.plan.Workers = b.workers()
+	p.plan.Workers, p.plan.Density = b.workers(), int64(p.density.load())
 	for _, grp := range p.groups {
 		p.plan.Groups = append(p.plan.Groups, grp.encode())
 	}

@@ -22,6 +22,7 @@ type program struct {
 	// planned gives the index of a memory or table in the plan.
 	planned  map[wasm.Extern]int
 	services map[string]int
+	density  peak
 }
 
 // A unit is one instance of a module. Its slices turn the module's own indices

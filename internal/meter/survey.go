@@ -12,6 +12,8 @@ type survey struct {
 	*wasm.Spaces
 	module   *wasm.Module
 	codeSize int
+	// tangles is a rough guess at the work to compile each function that it defines.
+	tangles []uint64
 	// namedTypes marks the types that instructions name.
 	namedTypes []bool
 	// escaping holds the functions that a reference names, and those at either end
@@ -41,11 +43,16 @@ func newSurvey(m *wasm.Module) (*survey, error) {
 	var d wasm.Decoder
 	for i, f := range m.Funcs {
 		s.codeSize += len(f.Code)
+		turns := uint64(1)
 		for d.Reset(f.Code, f.Offset); d.Next(); {
+			if d.Instr.Op <= wasm.OpReturnCallIndirect && d.Instr.Op != wasm.OpNop {
+				turns += 1 + uint64(len(d.Instr.Labels))
+			}
 			if err := s.note(&d.Instr, s.Imported(wasm.KindFunc)+uint32(i)); err != nil {
 				return nil, &wasm.Error{Offset: int(d.Instr.Offset), Err: err}
 			}
 		}
+		s.tangles = append(s.tangles, turns*uint64(len(f.Code)))
 	}
 	for _, e := range m.Elems {
 		for _, ref := range e.Init {
