@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/pfx-mod/pfx/internal/build"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -66,7 +66,7 @@ func flagsFor(l *runtime.Limits) *pflag.FlagSet {
 // neither does, given whether there is a limits file.
 func (f *limitFlags) load(witPath string, logOn func(hasFile bool) bool) (runtime.Limits, error) {
 	limits := runtime.DefaultLimits()
-	path := cmp.Or(f.file, limitsBeside(witPath))
+	path := cmp.Or(f.file, build.FindLimits(witPath))
 	if path != "" {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -102,20 +102,6 @@ func (f *limitFlags) load(witPath string, logOn func(hasFile bool) bool) (runtim
 		limits.Log = runtime.LogLimits{}
 	}
 	return limits, nil
-}
-
-// limitsBeside returns the limits.toml that goes with a WIT file or folder, or
-// "": the one in the folder, or else the one in the folder that holds it.
-func limitsBeside(witPath string) string {
-	if witPath == "" {
-		return ""
-	}
-	for _, dir := range []string{witPath, filepath.Join(witPath, "..")} {
-		if path := filepath.Join(dir, "limits.toml"); exists(path) {
-			return path
-		}
-	}
-	return ""
 }
 
 func exists(path string) bool {

@@ -17,9 +17,9 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -76,17 +76,12 @@ func Mod(ctx context.Context, opts Options) (Result, error) {
 		return Result{}, err
 	}
 
-	host, err := p.host()
-	if err != nil {
-		return Result{}, err
-	}
-	defer host.Close()
 	files := []txtar.File{{Name: manifestName, Data: manifestText}, {Name: manifest.Entry, Data: component}}
 	shipped, err := withAssets(files, opts.Source)
 	if err != nil {
 		return Result{}, err
 	}
-	pkg, err := host.LoadFS(shipped)
+	pkg, err := p.check(ctx, shipped)
 	if err != nil {
 		return Result{}, inFolder(err, opts.Source)
 	}
@@ -140,29 +135,26 @@ func (p *project) component(ctx context.Context, manifest runtime.Manifest) ([]b
 	return out, nil
 }
 
-// host returns one that loads what the game would.
-func (p *project) host() (*runtime.Host[struct{}], error) {
+// check loads the mod as the game would. The package that it returns cannot start.
+func (p *project) check(ctx context.Context, shipped fs.FS) (*runtime.Package, error) {
 	api, err := p.game.Schema()
 	if err != nil {
 		return nil, err
 	}
-	host, err := runtime.NewHost[struct{}](*api, p.limits)
+	game, err := standin.New(*api, p.limits)
 	if err != nil {
 		return nil, err
 	}
-	for _, in := range api.Imports {
-		for _, f := range in.Funcs {
-			host.Linker().Dynamic(f, func(context.Context, struct{}, []abi.Value) (abi.Value, error) {
-				return abi.Value{}, errors.ErrUnsupported // the mod is never started
-			})
-		}
-		for _, def := range in.Types {
-			if def.Resource != nil {
-				host.Linker().Drop(def.Resource, func(context.Context, struct{}, uint64) error { return nil })
-			}
-		}
+	defer game.Close()
+	pkg, err := game.LoadFS(shipped)
+	if err != nil {
+		return nil, err
 	}
-	return host, nil
+	// This only warns, since the real game's answers may be what the mod needs.
+	if _, err := game.Start(ctx, pkg); err != nil && p.Output != nil {
+		fmt.Fprintf(p.Output, "warning: with imports that return zero, it does not start: %v\n", err)
+	}
+	return pkg, nil
 }
 
 // A shippedFS is a mod as it will be shipped: built files beside the source's assets.

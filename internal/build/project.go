@@ -93,6 +93,9 @@ func gameOf(own *wit.World) *wit.World {
 // FindLimits returns the path of the limits.toml that goes with a WIT file or
 // folder, or "" if there is none. It is in the folder, or else next to either.
 func FindLimits(witPath string) string {
+	if witPath == "" {
+		return ""
+	}
 	for _, path := range []string{filepath.Join(witPath, LimitsName), filepath.Join(witPath, "..", LimitsName)} {
 		if _, err := os.Stat(path); err == nil || errors.Is(err, fs.ErrPermission) {
 			return path

@@ -5,8 +5,8 @@
 ;; something that is not implemented.
 (module
   (import "[main]" "memory" (memory 0))
-  (import "console" "put" (func $put (param i32 i32)))
-  (import "console" "exit" (func $exit (param i32)))
+  (import "[console]" "put" (func $put (param i32 i32)))
+  (import "[console]" "exit" (func $exit (param i32)))
 
   ;; The first global and the segment are replaced for each mod.
   (global $environment_size i32 (i32.const 0))

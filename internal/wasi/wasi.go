@@ -25,10 +25,11 @@ var (
 	consoleModule []byte
 )
 
-// The names by which modules import from the libraries.
+// The names of the libraries. Brackets keep them apart from any interface's.
 const (
 	stubsName   = "wasi_snapshot_preview1"
-	consoleName = "console"
+	consoleName = "[console]"
+	guardName   = "[guard]"
 )
 
 // Stubs is the [wrap.Adapter] for WASI preview 1. It adds nothing to a module that
@@ -65,7 +66,7 @@ func (s Stubs) Libraries(main *wasm.Module, world *schema.World) ([]wrap.Library
 	log := console.Imports[0]
 	prints := slices.ContainsFunc(main.Imports, func(imp wasm.Import) bool { return imp.Module == stubsName && imp.Name == "fd_write" })
 	if s.Log && prints && schema.FindInterface(world.Imports, log.Module) != nil {
-		return append(libraries, wrap.Library{Name: "guard", Module: guard(main)}), nil
+		return append(libraries, wrap.Library{Name: guardName, Module: guard(main)}), nil
 	}
 	// A function that does nothing takes the place, and so the index, of the import.
 	console.Imports = nil

@@ -101,14 +101,14 @@ func planRace(t *testing.T, opts wrap.Options, edits ...func(*wasm.Module)) *com
 // outline lists each interface with the names in it.
 func outline(side []*schema.Interface) (lines []string) {
 	for _, in := range side {
-		line := strings.TrimSuffix(strings.TrimPrefix(in.Name, "test:race/"), "@1.2.0") + ":"
+		words := []string{strings.TrimSuffix(strings.TrimPrefix(in.Name, "test:race/"), "@1.2.0") + ":"}
 		for _, d := range in.Types {
-			line += " " + d.Name
+			words = append(words, d.Name)
 		}
 		for _, f := range in.Funcs {
-			line += " " + f.Name
+			words = append(words, f.Name)
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(words, " "))
 	}
 	return lines
 }
@@ -291,4 +291,14 @@ func FuzzComponent(f *testing.F) {
 			t.Error("the result is no component")
 		}
 	})
+}
+
+func BenchmarkComponent(b *testing.B) {
+	world := parse(b, race)
+	module := dummy(world).Encode()
+	for b.Loop() {
+		if _, err := wrap.Component(module, world, wrap.Options{}); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
