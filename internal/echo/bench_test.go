@@ -1,6 +1,7 @@
 package echo_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/echo/api/freight"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
 var sizes = []struct {
@@ -83,9 +85,23 @@ func BenchmarkCargo(b *testing.B) {
 				measure(b, "copy", size.bytes, func() error { m.Game.received = plainCopy(); return nil })
 				measure(b, "in", size.bytes, func() error { return m.CallKeep(ctx, v) })
 				measure(b, "out", size.bytes, func() error { return m.CallSend(ctx) })
+				held := valueOf(b, m, v)
+				measure(b, "in-dynamic", size.bytes, func() error { _, err := m.Call(ctx, "keep", held); return err })
 			})
 		}
 	}
+}
+
+// valueOf converts v, by watching it cross.
+func valueOf(b *testing.B, m *mod, v freight.Cargo) (value abi.Value) {
+	hook := func(_ abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+		value = args.Index(0)
+		return next(args)
+	}
+	if err := errors.Join(m.SetHook(hook), m.CallKeep(b.Context(), v), m.SetHook(nil)); err != nil {
+		b.Fatal(err)
+	}
+	return value
 }
 
 func measure(b *testing.B, name string, bytes int, op func() error) {

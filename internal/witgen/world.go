@@ -111,6 +111,12 @@ func (g *generator) typed() string { return ": " + g.typ(g.rng.IntN(3)) }
 
 var primitives = strings.Fields("bool s8 u8 s16 u16 s32 u32 s64 u64 f32 f32 f64 f64 char string string")
 
+// packed holds lists that can cross in one copy, and some that nearly can.
+var packed = []string{
+	"list<tuple<f32, s32>>", "list<tuple<s8, u8, s16, f32, f64>>", "list<tuple<tuple<f64>, s64, tuple<u32, f32>>>",
+	"list<tuple<u8, u8, u8>>", "list<tuple<f32, char>>", "list<tuple<f64, f32>>", "list<tuple<u8, bool>>",
+}
+
 // typ returns a type that nests at most depth deep, counting a name as a leaf.
 func (g *generator) typ(depth int) string {
 	if depth == 0 || g.rng.IntN(4) == 0 {
@@ -121,7 +127,8 @@ func (g *generator) typ(depth int) string {
 	}
 	form := pick(g.rng, "list<T>", "list<T>", "list<T>", "option<T>", "option<T>",
 		"result", "result<T>", "result<_, T>", "result<T, T>", "result<T, T>",
-		"tuple<T>", "tuple<T, T>", "tuple<T, T, T>", "tuple<T, T, T, T, T>")
+		"tuple<T>", "tuple<T, T>", "tuple<T, T, T>", "tuple<T, T, T, T, T>",
+		pick(g.rng, packed...))
 	for strings.Contains(form, "T") {
 		form = strings.Replace(form, "T", g.typ(depth-1), 1)
 	}
