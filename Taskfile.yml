@@ -68,8 +68,6 @@ tasks:
     cmds:
       - PATH="{{.BIN}}:$PATH" go tool pfxgen build drivers/drifter --wit wit --out mods
       - '"{{.BIN}}/wasm-tools" strip --delete "^\.debug" mods/drifter/drifter.wasm --output mods/drifter/drifter.wasm'
-      - for: [console, stubs]
-        cmd: '"{{.BIN}}/wasm-tools" parse internal/wasi/{{.ITEM}}.wat --output internal/wasi/{{.ITEM}}.wasm'
 
   stale:
     desc: Check that the fixtures and the generated Go are up to date
