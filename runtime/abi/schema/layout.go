@@ -44,6 +44,8 @@ type layout struct {
 	flat     []Core   // nil past MaxFlatParams
 	contents Contents
 	depth    int
+	packed   bool
+	floats   uint64 // if packed
 }
 
 // Size returns the bytes that a value takes in memory. It stops at [MaxSize],
@@ -83,6 +85,11 @@ func (t *Type) Contains(c Contents) bool { return t.contents&c != 0 }
 // Depth returns how deeply the type nests: 1 for a primitive.
 func (t *Type) Depth() int { return t.depth }
 
+// Packed reports whether the type is a number, or a small record or tuple of
+// nothing but numbers with no padding, so that any bytes are a value of it. Bit
+// n of floats is set if its nth four bytes hold a float's exponent.
+func (t *Type) Packed() (floats uint64, ok bool) { return t.floats, t.packed }
+
 func build(t Type) *Type {
 	for _, f := range t.fields {
 		t.include(f.Type)
@@ -121,7 +128,27 @@ func build(t Type) *Type {
 	case KindVariant, KindEnum, KindOption, KindResult:
 		t.layOutCases()
 	}
+	t.floats, t.packed = t.packing()
 	return &t
+}
+
+func (t *Type) packing() (floats uint64, ok bool) {
+	const word, words = 4, 64
+	switch {
+	case t.kind == KindF32 || t.kind == KindF64:
+		return 1 << (t.size/word - 1), true
+	case t.kind != KindRecord && t.kind != KindTuple || t.size > word*words:
+		return 0, t.kind >= KindS8 && t.kind <= KindU64
+	}
+	var size uint32
+	for _, f := range t.fields {
+		if !f.Type.packed {
+			return 0, false
+		}
+		floats |= f.Type.floats << (size / word)
+		size += f.Type.size
+	}
+	return floats, size == t.size
 }
 
 func (t *Type) include(part *Type) {
