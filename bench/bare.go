@@ -67,7 +67,7 @@ func (b *bareCode) compile(config wazero.RuntimeConfig) *bareProgram {
 	host := p.runtime.NewHostModuleBuilder(hostModule)
 	for i, t := range b.plan.Graph.Hosts {
 		host.NewFunctionBuilder().
-			WithGoModuleFunction(bareImports[b.plan.Builtins[i].Func.Type.Name], valueTypes(t.Params), valueTypes(t.Results)).
+			WithGoFunction(bareImports[b.plan.Builtins[i].Func.Type.Name], valueTypes(t.Params), valueTypes(t.Results)).
 			Export(externName(wasm.Extern{Index: uint32(i)}))
 	}
 	must(host.Instantiate(ctx))
@@ -77,9 +77,9 @@ func (b *bareCode) compile(config wazero.RuntimeConfig) *bareProgram {
 	return p
 }
 
-var bareImports = map[string]api.GoModuleFunc{
-	"next": func(_ context.Context, _ api.Module, stack []uint64) { stack[0] = uint64(uint32(stack[0]) + 1) },
-	"say":  func(context.Context, api.Module, []uint64) {},
+var bareImports = map[string]api.GoFunc{
+	"next": func(_ context.Context, stack []uint64) { stack[0] = uint64(uint32(stack[0]) + 1) },
+	"say":  func(context.Context, []uint64) {},
 }
 
 func valueTypes(types []wasm.ValType) []api.ValueType {

@@ -16,6 +16,7 @@ type kernel struct {
 	// stays only if it wins on those that were held out, too.
 	set    string
 	floats bool
+	lua    bool // whether guests/bench.lua has it too
 	index  uint32
 }
 
@@ -25,9 +26,9 @@ const (
 )
 
 var rustKernels = []kernel{
-	{index: 0, set: tuned, name: "recursion", what: "Fibonacci"},
+	{index: 0, set: tuned, name: "recursion", what: "Fibonacci", lua: true},
 	{index: 1, set: tuned, name: "hashing", what: "`sha2`"},
-	{index: 2, set: tuned, name: "sorting", what: "`sort_unstable`"},
+	{index: 2, set: tuned, name: "sorting", what: "`sort_unstable`", lua: true},
 	{index: 3, set: tuned, name: "paths", what: "A\\*"},
 	{index: 4, set: tuned, name: "trees", what: "`BTreeMap`"},
 	{index: 5, set: tuned, name: "machine", what: "an interpreter's loop"},
@@ -42,12 +43,7 @@ var rustKernels = []kernel{
 var goKernel = kernel{set: tuned, name: "gopher", what: "a Go mod"}
 
 func (k kernel) on(m *compute.Mod[*player]) side {
-	return local("pfx", func(n int) (answer uint64) {
-		for range n {
-			answer = must(m.CallRun(ctx, k.index))
-		}
-		return answer
-	})
+	return repeating("pfx", func() uint64 { return must(m.CallRun(ctx, k.index)) })
 }
 
 // contest has the same batch for every side, so that a Go mod's collector works in
@@ -91,6 +87,41 @@ func computeRow(l *lab) {
 	l.addMean("compute: mean of the held out", held, nil)
 	l.addMean("compute: mean of the float work", floats, nil)
 	l.addMean("metered compute, geometric mean", all, map[string]float64{"wazero": 1.10, "wasmtime": 1})
+}
+
+// yieldRow times the meter that a deadline or a very large budget brings in.
+func yieldRow(l *lab) {
+	var all [][]result
+	l.eachKernelMod(func(component []byte, kernels []kernel) {
+		m, plain := l.startCompute(yielding, component), l.startCompute(standard, component)
+		bare := l.bare(wazero.NewRuntimeConfig(), component).start()
+		for _, k := range kernels {
+			all = append(all, l.measure(k.contest(k.on(m), bare.calling("run", k.index), k.on(plain).named("pfx, not yielding"))))
+		}
+	})
+	l.addMean("the meter that yields, geometric mean", all, nil)
+	l.compare(contest{work: "the meter that yields, scalar call", ours: bumping(l.startCalls(yielding)), peers: []side{
+		bumping(l.startCalls(standard)).named("pfx, not yielding"),
+	}})
+}
+
+// interpreterRow times what a platform gets if it forbids generated code, on the
+// kernels that Lua can run too.
+func interpreterRow(l *lab) {
+	m, compiled, script := l.startCompute(interpreted, kernelsMod), l.startCompute(standard, kernelsMod), l.startLua()
+	bare := l.bare(wazero.NewRuntimeConfigInterpreter(), kernelsMod).start()
+	for _, k := range rustKernels {
+		if k.lua {
+			c := k.contest(k.on(m), bare.calling("run", k.index).named("wazero's interpreter"),
+				script.calling(k.name, 0), k.on(compiled).named("pfx, compiled"))
+			c.work = "interpreted: " + k.name
+			l.compare(c)
+		}
+	}
+	l.compare(contest{work: "interpreted: scalar call", ours: bumping(l.startCalls(interpreted)), peers: []side{
+		l.bare(wazero.NewRuntimeConfigInterpreter(), callsMod).start().calling("bump", bumped).named("wazero's interpreter"),
+		script.calling("bump", bumped),
+	}})
 }
 
 // addMean adds the geometric mean of some contests to the table, with goals of its own.

@@ -24,7 +24,18 @@ type row struct {
 }
 
 var rows = []row{
+	{"scalar", scalarRow},
+	{"import", importRow},
+	{"record", recordRow},
+	{"bulk", bulkRow},
 	{"compute", computeRow},
+	{"yield", yieldRow},
+	{"interpreter", interpreterRow},
+	{"start", startRow},
+	{"load", loadRow},
+	{"crowd", crowdRow},
+	{"parallel", parallelRow},
+	{"commands", commandsRow},
 }
 
 // options are the command's flags.

@@ -33,6 +33,16 @@ func local(name string, work func(n int) uint64) side {
 	}}
 }
 
+// repeating is [local] for work that takes far longer than a closure's call.
+func repeating(name string, work func() uint64) side {
+	return local(name, func(n int) (answer uint64) {
+		for range n {
+			answer = work()
+		}
+		return answer
+	})
+}
+
 // within asks pfx to take at most factor times as long as s.
 func (s side) within(factor float64) side {
 	s.goal = factor

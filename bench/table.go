@@ -100,3 +100,10 @@ func duration(nanoseconds float64) string {
 	}
 	return figure(nanoseconds) + " s"
 }
+
+func size(bytes int) string {
+	if bytes < 1<<20 {
+		return fmt.Sprintf("%d KiB", (bytes+512)>>10)
+	}
+	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
+}
