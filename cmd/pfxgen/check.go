@@ -2,7 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -46,12 +49,14 @@ starts, and exits 1 if any is refused or stops.`,
 }
 
 func (c *checkCommand) run(ctx context.Context, dir string) error {
+	_, dirErr := os.Stat(dir)
+	_, manifestErr := os.Stat(filepath.Join(dir, "mod.toml"))
 	switch {
 	case c.witPath == "":
 		return usagef("missing --wit, the game's API")
-	case !exists(dir): // a game takes that for no mods, but here it is surely a slip
+	case errors.Is(dirErr, fs.ErrNotExist): // a game takes that for no mods, but here it is surely a slip
 		return fmt.Errorf("there is no mods folder at %s", dir)
-	case exists(filepath.Join(dir, "mod.toml")):
+	case manifestErr == nil:
 		return usagef("%s is one mod, but MODS is the folder that holds the mods, such as %s", dir, filepath.Join(dir, ".."))
 	}
 	api, err := c.wit.loadAPI(c.witPath)

@@ -103,8 +103,3 @@ func (f *limitFlags) load(witPath string, logOn func(hasFile bool) bool) (runtim
 	}
 	return limits, nil
 }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
