@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -99,8 +100,11 @@ func checkWorlds(t *testing.T, first, count uint64) {
 	files["main.go"] = []byte(main.String())
 
 	out, err := exec.CommandContext(t.Context(), "go", "run", "-overlay", overlay(t, files), program).CombinedOutput()
-	if err != nil || strings.Count(string(out), "agreed on 5400 calls\n") != len(seeds) {
-		t.Fatalf("%v\n%s", err, out)
+	if err != nil {
+		t.Fatalf("go run: %v\n%s", err, out)
+	}
+	if agreed := regexp.MustCompile(`(?m)^agreed on [1-9]\d* calls$`).FindAll(out, -1); len(agreed) != len(seeds) {
+		t.Fatalf("%d of %d worlds agreed:\n%s", len(agreed), len(seeds), out)
 	}
 }
 

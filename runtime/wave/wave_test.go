@@ -157,7 +157,7 @@ var unreadable = [][3]string{
 	{"tuple<u8, option<u8>>", "(1)", "column 3: expected 2 values"},
 	{"tuple<u8>", "(1, 2)", "column 5: expected `)`, as `tuple<u8>` takes no more"},
 	{"car", "{:}", "column 3: expected the field `speed: u8`"},
-	{"car", "{speed: 1, nmae: none}", "column 12: expected a field of `car` (`speed`, `name`, `ok`), but found `nmae`"},
+	{"car", "{speed: 1, paint: none}", "column 12: expected a field of `car` (`speed`, `name`, `ok`), but found `paint`"},
 	{"car", "{speed: 1, %speed: 2}", "column 12: the field `%speed` is given twice"},
 	{"car", "{speed 1}", "column 8: expected `:`"},
 	{"tuning", "{}", "column 2: expected a field of `tuning`, or `{:}`"},
