@@ -121,12 +121,11 @@ func TestCorpusBindings(t *testing.T) {
 
 // BenchmarkCorpusLargest generates the world whose bindings are the longest.
 func BenchmarkCorpusLargest(b *testing.B) {
-	target := gen.Target{ImportPath: modulePath + "/play"}
 	var largest *wit.World
 	most := 0
 	for _, c := range corpusCases(b) {
 		for _, world := range c.worlds {
-			files, _ := gen.Host(world, target) // a refused world has none
+			files, _ := gen.Host(world, play) // a refused world has none
 			size := 0
 			for _, text := range files {
 				size += len(text)
@@ -138,7 +137,11 @@ func BenchmarkCorpusLargest(b *testing.B) {
 	}
 	b.Logf("%s: %d KiB of Go", largest.ID(), most>>10)
 	for b.Loop() {
-		_, err := gen.Host(largest, target)
+		_, err := gen.Host(largest, play)
 		must(b, err)
 	}
+}
+
+func TestCorpusGuestBindings(t *testing.T) {
+	testCorpus(t, newModModule(t), guestWithStub, []string{"vet", "./..."}, []string{"GOOS=wasip1", "GOARCH=wasm", "vet", "./..."})
 }

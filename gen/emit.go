@@ -125,7 +125,20 @@ func (e *emitter) render(f *jen.File) ([]byte, error) {
 	if strings.Contains(text, group) && strings.Contains(text, std) {
 		text = strings.Replace(strings.Replace(text, std, "\n", 1), group, group+std[1:]+"\n", 1)
 	}
-	return format.Source([]byte(text))
+	return gofmt([]byte(text))
+}
+
+// gofmt formats text until it stays as it is. One pass lays out the code, and
+// only the next sees which comments are doc comments, whose lists it indents.
+func gofmt(text []byte) ([]byte, error) {
+	for range 4 {
+		formatted, err := format.Source(text)
+		if err != nil || bytes.Equal(formatted, text) {
+			return formatted, err
+		}
+		text = formatted
+	}
+	return text, nil
 }
 
 // qual refers to a name in one of the generated packages.

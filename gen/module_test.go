@@ -65,10 +65,9 @@ func (m module) generate(t *testing.T, side generator, world *wit.World, folder 
 }
 
 // run runs the go command. Leading arguments with = in them are its environment.
-// -trimpath lets the build cache serve a module in a new folder.
 func (m module) run(t *testing.T, args ...string) (string, error) {
 	t.Helper()
-	env := append(os.Environ(), "GOWORK=off", "GOFLAGS=-trimpath -buildvcs=false")
+	env := append(os.Environ(), "GOWORK=off", "GOFLAGS=-buildvcs=false")
 	for strings.Contains(args[0], "=") {
 		env, args = append(env, args[0]), args[1:]
 	}
@@ -115,4 +114,21 @@ func must(tb testing.TB, err error) {
 	if err != nil {
 		tb.Fatal(err)
 	}
+}
+
+// newModModule returns a module that has only the standard library.
+func newModModule(t *testing.T) module {
+	m := module{t.TempDir()}
+	m.write(t, "go.mod", "module "+modulePath+"\n\ngo 1.24\n")
+	return m
+}
+
+// guestWithStub is gen.Guest, with the stub in the folder stub.
+func guestWithStub(world *wit.World, target gen.Target) (gen.Files, error) {
+	files, err := gen.Guest(world, target)
+	if err != nil {
+		return nil, err
+	}
+	files["stub/main.go"], err = gen.Stub(world, target)
+	return files, err
 }

@@ -225,7 +225,7 @@ func (p *plan) parentFolder(pt *part, oldest map[string]string) string {
 	}
 	folder := path.Join(folderName(of.Namespace), folderName(of.Name))
 	if of.Version != oldest[of.Unversioned()] {
-		folder += "/v" + strings.ToLower(of.Version)
+		folder += "/v" + strings.ReplaceAll(strings.ToLower(of.Version), "+", "_")
 	}
 	return folder
 }
