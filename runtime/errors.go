@@ -121,7 +121,7 @@ func (m *Mod) explain(err error, used int64) *ModError {
 		e.Cause = map[abi.Measure]Cause{abi.ValueBytes: CauseMemory, abi.Handles: CauseTable, abi.Nesting: CauseDepth}[err.Of]
 		e.what = "passed a limit with " + err.Error()
 	case *abi.ImportError:
-		e.Cause, e.Err, e.stack, e.what = CauseError, err.Err, err.Stack, "called an import, and "+text.Safe(err.Error())
+		e.Cause, e.Err, e.stack, e.what = CauseError, err.Err, err.Stack, "called an import, and "+retell(err)
 	case interruption:
 		e.Cause, e.Err, e.what = CauseDeadline, err.error, "was interrupted ("+err.Error()+")"
 	default:
@@ -131,7 +131,7 @@ func (m *Mod) explain(err error, used int64) *ModError {
 		case CauseDisabled:
 			e.Cause, e.what = CauseDisabled, "is disabled: the game closed it during the call"
 		default:
-			e.Cause, e.Err, e.what = CauseError, err, "failed ("+text.Safe(err.Error())+")"
+			e.Cause, e.Err, e.what = CauseError, err, "failed ("+retell(err)+")"
 		}
 	}
 	if e.Cause == CauseFuel {
@@ -139,6 +139,10 @@ func (m *Mod) explain(err error, used int64) *ModError {
 	}
 	return e
 }
+
+// retell returns the text of one of the game's errors, which may repeat megabytes
+// of a mod's.
+func retell(err error) string { return text.Safe(text.Cut(err.Error(), maxMessage)) }
 
 func isPanic(err error) bool {
 	e, ok := err.(*abi.ImportError) //nolint:errorlint // see explain

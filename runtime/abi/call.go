@@ -143,6 +143,13 @@ func (c *Call) delivered() {
 	}
 }
 
+// poll lets the supervisor end the call.
+func (c *Call) poll() {
+	if err := c.in.Supervisor.Poll(); err != nil {
+		c.fail(err)
+	}
+}
+
 // charge takes fuel for a string or list, and reports whether it may cross.
 func (c *Call) charge(bytes uint64) bool {
 	if c.in != nil && c.err == nil {

@@ -8,7 +8,7 @@ import (
 
 // maxNesting bounds the calls in progress between a mod's components and to its
 // destructors, each of which holds a native stack of its own.
-const maxNesting = 1000
+const maxNesting = 64
 
 // An Instance is a running component. It serves one goroutine at a time, and
 // after any error it is good only for [Instance.Close].
@@ -28,6 +28,8 @@ type Instance struct {
 	// orphans are resources that have left a table and not yet reached the game.
 	orphans []entry
 	nesting int
+	// moved counts the values that have passed between its components.
+	moved uint
 }
 
 type componentState struct {

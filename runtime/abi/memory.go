@@ -154,14 +154,10 @@ func (c *Call) realloc(addr, old, align, size uint32) uint32 {
 	case c.in == nil:
 		return c.extend(size, align)
 	}
-	// What other mods ran up on the caller's behalf is settled before it runs again.
-	if c.lowered {
-		if err := c.in.Supervisor.Poll(); err != nil {
-			c.fail(err)
-		}
-		if !c.charge(0) {
-			return 0
-		}
+	// What other mods ran up on the caller's behalf is settled before it runs
+	// again. And a deadline must see a long run of reallocs, each too short to poll.
+	if c.poll(); !c.charge(0) {
+		return 0
 	}
 	s := &c.scratch
 	s[0], s[1], s[2], s[3] = uint64(addr), uint64(old), uint64(align), uint64(size)

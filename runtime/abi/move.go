@@ -10,6 +10,9 @@ type place struct {
 	addr uint32
 }
 
+// valuesPerPoll is how many values move between components in about a millisecond.
+const valuesPerPoll = 1 << 16
+
 // move is the interpreter: it lifts a value of type t from one place and lowers
 // it to another. Either may be in a mod or in a heap.
 func move(t *schema.Type, to, from place) {
@@ -17,6 +20,9 @@ func move(t *schema.Type, to, from place) {
 		// Between two components the mod picks the types, and a byte may hide a
 		// hundred nested tuples, so it pays for each value as well.
 		from.c.charge(1)
+		if from.c.in.moved++; from.c.in.moved%valuesPerPoll == 0 {
+			from.c.poll()
+		}
 	}
 	if from.c.err != nil {
 		return
@@ -86,6 +92,9 @@ func moveList(elem *schema.Type, to, from *Call, s Span) Span {
 		if to.err == nil && n > 0 {
 			copyNumbers(kind, to.mem[out.Addr:], from.mem[s.Addr:][:s.Len*size])
 		}
+		return out
+	}
+	if movePacked(elem, to, out.Addr, from, s) {
 		return out
 	}
 	for i := uint32(0); i < s.Len && from.err == nil; i++ {

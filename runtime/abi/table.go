@@ -13,7 +13,7 @@ type entry struct {
 	rep uint64
 	// scope is the call that a borrow lasts for; nil if the handle owns.
 	scope *Call
-	lends int
+	lent  bool
 	// serial tells a handle that the game holds from earlier ones at its index.
 	serial uint64
 }
@@ -56,7 +56,7 @@ func (in *Instance) removeHandle(t *table, index uint32, res *resource, mayBorro
 	switch {
 	case err != nil:
 		return entry{}, err
-	case e.lends > 0:
+	case e.lent:
 		return entry{}, violationf("cannot give up handle index %d while it is borrowed", index)
 	case e.scope != nil && !mayBorrow:
 		return entry{}, violationf("handle index %d is borrowed, but is passed as owned", index)
@@ -75,14 +75,18 @@ func (c *Call) lend(t *table, index uint32, res *resource) uint64 {
 		c.fail(err)
 		return 0
 	}
-	e.lends++
-	c.lent = append(c.lent, loan{t, index})
+	// Calls nest, so a handle's first loan outlasts the rest, of which a list may
+	// make millions.
+	if !e.lent {
+		e.lent = true
+		c.lent = append(c.lent, loan{t, index})
+	}
 	return e.rep
 }
 
 func (c *Call) returnLoans() {
 	for _, l := range c.lent {
-		l.table.entries[l.index-1].lends--
+		l.table.entries[l.index-1].lent = false
 	}
 	c.lent = c.lent[:0]
 }
