@@ -31,8 +31,10 @@ func sourceCalls(m *wasm.Module, addresses []uint64) (calls [][]Call) {
 		return calls
 	}
 	r := s.data.Reader()
-	for unit := s.next(r); unit != nil; {
-		unit = s.searchUnit(r, unit)
+	// Reader.SkipChildren would recurse, as deep as the entries nest.
+	for _, unit := range s.units {
+		r.Seek(unit.first)
+		s.searchUnit(r, unit.end)
 	}
 	return calls
 }
@@ -55,14 +57,15 @@ func (s *search) pay(e *dwarf.Entry) {
 	}
 }
 
-// searchUnit reads the entries of a compilation unit, and returns the next unit.
-func (s *search) searchUnit(r *dwarf.Reader, unit *dwarf.Entry) (e *dwarf.Entry) {
+// searchUnit reads the entries of the compilation unit that r is at, up to end.
+func (s *search) searchUnit(r *dwarf.Reader, end dwarf.Offset) {
+	unit := s.next(r)
+	if unit == nil || !slices.ContainsFunc(s.addresses, s.ranges(unit, unit).hold) {
+		return
+	}
 	s.scopes = make([][]*dwarf.Entry, len(s.addresses))
 	found := false
-	if ranges := s.ranges(unit, unit); !slices.ContainsFunc(s.addresses, ranges.hold) {
-		r.SkipChildren()
-	}
-	for e = s.next(r); e != nil && e.Tag != dwarf.TagCompileUnit; e = s.next(r) {
+	for e := s.next(r); e != nil && e.Offset < end; e = s.next(r) {
 		if e.Tag != dwarf.TagSubprogram && e.Tag != dwarf.TagInlinedSubroutine {
 			continue
 		}
@@ -76,7 +79,6 @@ func (s *search) searchUnit(r *dwarf.Reader, unit *dwarf.Entry) (e *dwarf.Entry)
 	if found {
 		s.describe(unit)
 	}
-	return e
 }
 
 type ranges [][2]uint64
@@ -87,11 +89,11 @@ func (rs ranges) hold(at uint64) bool {
 
 // ranges returns the addresses that an entry of a unit covers.
 func (s *search) ranges(unit, e *dwarf.Entry) ranges {
-	if e.Val(dwarf.AttrRanges) != nil {
+	if offset, ok := e.Val(dwarf.AttrRanges).(int64); ok {
 		s.pay(unit) // which package dwarf reads again
+		s.payForRanges(offset)
 	}
 	rs, _ := s.data.Ranges(e)
-	s.spend(len(rs))
 	return rs
 }
 

@@ -24,9 +24,13 @@ const (
 
 // sections holds what is needed to keep the reading of DWARF in bounds.
 type sections struct {
-	line []byte
-	work int
+	line, rangeLists []byte
+	units            []span
+	work             int
 }
+
+// A span is where the entries of a compilation unit lie.
+type span struct{ first, end dwarf.Offset }
 
 func (s *sections) spend(n int) {
 	if s.work += n; s.work > maxWork {
@@ -43,11 +47,11 @@ func open(m *wasm.Module) (*sections, *dwarf.Data) {
 		return nil
 	}
 	abbrev, info := section("abbrev"), section("info")
-	if len(info) == 0 || len(abbrev) > maxAbbrevs || !checkUnits(info, abbrevTables(abbrev)) {
+	s := &sections{line: section("line"), rangeLists: section("ranges")}
+	if len(info) == 0 || len(abbrev) > maxAbbrevs || !s.findUnits(info, abbrevTables(abbrev)) {
 		return nil, nil
 	}
-	s := &sections{line: section("line")}
-	data, _ := dwarf.New(abbrev, nil, nil, info, s.line, nil, section("ranges"), shortStrings(section("str")))
+	data, _ := dwarf.New(abbrev, nil, nil, info, s.line, nil, s.rangeLists, shortStrings(section("str")))
 	return s, data
 }
 
@@ -76,17 +80,27 @@ func abbrevTables(b []byte) map[uint32]bool {
 	return starts
 }
 
-// checkUnits reports whether each unit is of an old version and uses a whole table.
-func checkUnits(info []byte, tables map[uint32]bool) bool {
-	const maxUnits = 50_000
-	for n := 0; len(info) > 0; n++ {
-		unit, ok := oldUnit(info)
-		if !ok || n == maxUnits || !tables[binary.LittleEndian.Uint32(unit[6:])] {
+// findUnits notes each unit, and reports whether they are all of an old version,
+// with 32-bit addresses and a whole table.
+func (s *sections) findUnits(info []byte, tables map[uint32]bool) bool {
+	const maxUnits, header = 50_000, 11
+	for at := 0; at < len(info); {
+		unit, ok := oldUnit(info[at:])
+		if !ok || len(s.units) == maxUnits || len(unit) < header || unit[10] != 4 || !tables[binary.LittleEndian.Uint32(unit[6:])] {
 			return false
 		}
-		info = info[len(unit):]
+		s.units = append(s.units, span{dwarf.Offset(at + header), dwarf.Offset(at + len(unit))})
+		at += len(unit)
 	}
 	return true
+}
+
+// payForRanges spends the length of the list at an offset. Its entries need not
+// all be ranges, so the number of those says nothing of the work.
+func (s *sections) payForRanges(offset int64) {
+	for list := s.rangeLists[offset:]; len(list) >= 8 && binary.LittleEndian.Uint64(list) != 0; list = list[8:] {
+		s.spend(1)
+	}
 }
 
 // oldUnit returns the compilation unit or line table that b starts with. Both
