@@ -1,0 +1,134 @@
+package escape
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+// An attack is a hostile mod, and what must become of it.
+type attack struct {
+	name string
+	// want is the [runtime.RefusalKind] or [runtime.Cause] that it must get, or
+	// nil if what it tries must come to nothing. saying is part of the message.
+	want   error
+	saying string
+
+	// mod makes its component. It is loaded from a folder, which tamper may alter.
+	mod    func() []byte
+	tamper func(folder string) error
+	// load, if set, takes the place of Host.LoadFolder.
+	load func(h *host, folder string) (*runtime.Package, error)
+
+	// limits adjusts the defaults.
+	limits    func(*runtime.Limits)
+	interpret bool
+	// play is what the game does with the mod. The default calls run, if it has one.
+	play func(ctx context.Context, a *arena, m *mod) error
+	// blunder is what the import of that name does.
+	blunder func(ctx context.Context, s *state) error
+	// apart puts the healthy mod on another host, for a game that closes this one.
+	apart bool
+
+	// caps has those that differ from defaultCaps.
+	caps caps
+	// slow leaves it out unless PFX_SLOW is set.
+	slow bool
+}
+
+// gate is the table. Names must be unique within a kind.
+func gate() []attack {
+	return slices.Concat(
+		kind("work", workAttacks()),
+		kind("memory", memoryAttacks()),
+		kind("meter", meterAttacks()),
+		kind("boundary", boundaryAttacks()),
+		kind("report", reportAttacks()),
+		kind("loading", loadingAttacks()),
+		kind("files", append(fileAttacks(), specialFileAttacks()...)),
+	)
+}
+
+func kind(name string, attacks []attack) []attack {
+	for i := range attacks {
+		attacks[i].name = name + "/" + attacks[i].name
+	}
+	return attacks
+}
+
+// TestEscape is the gate. With -v it gives what each attack cost.
+func TestEscape(t *testing.T) {
+	var tried, escaped atomic.Int32
+	t.Cleanup(func() { fmt.Printf("hostile mods: %d\nescaped: %d\n", tried.Load(), escaped.Load()) })
+	for _, a := range gate() {
+		t.Run(a.name, func(t *testing.T) {
+			if a.slow {
+				testenv.Slow(t)
+			}
+			t.Parallel()
+			tried.Add(1)
+			v := tryInChild(t, a)
+			t.Logf("load %d ms, run %d ms, peak %d MiB: %s", v.Load.Milliseconds(), v.Run.Milliseconds(), v.Peak>>20, text.Cut(v.Outcome, 200))
+			if v.Escape != "" {
+				escaped.Add(1)
+				t.Error("escaped: it " + v.Escape)
+			}
+		})
+	}
+}
+
+// A verdict is what became of an attack.
+type verdict struct {
+	// Escape completes the sentence "It …", or is empty if the mod was contained.
+	Escape  string
+	Outcome string
+	// Load and Run are CPU time, and Peak is bytes of memory.
+	Load, Run time.Duration
+	Peak      uint64
+}
+
+// attackVariable names the attack that a child is to try.
+const attackVariable = "PFX_ATTACK"
+
+func TestMain(m *testing.M) {
+	name := os.Getenv(attackVariable)
+	if name == "" {
+		os.Exit(m.Run())
+	}
+	all := append(gate(), breaches()...)
+	try(all[slices.IndexFunc(all, func(a attack) bool { return a.name == name })], os.Args[1])
+}
+
+func tryInChild(t *testing.T, a attack) (v verdict) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), a.caps.effective().wall)
+	defer cancel()
+	args := append(strings.Fields(emulator), self, t.TempDir())
+	child := exec.CommandContext(ctx, args[0], args[1:]...)
+	child.Env = append(os.Environ(), attackVariable+"="+a.name)
+	var stderr strings.Builder
+	child.Stderr = &stderr
+	switch out, err := child.Output(); {
+	case err != nil && ctx.Err() != nil:
+		v.Escape = "hung the game"
+	case err != nil:
+		v.Escape = fmt.Sprintf("ended the game (%v):\n%s", err, text.Cut(stderr.String(), 4000))
+	case json.Unmarshal(out, &v) != nil:
+		v.Escape = fmt.Sprintf("left the game to print %.200q", out)
+	}
+	return v
+}
