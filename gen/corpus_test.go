@@ -80,11 +80,11 @@ func testCorpus(t *testing.T, m module, side generator, checks ...[]string) {
 			results[i] = append(results[i], m.generate(t, side, world, fmt.Sprint(folder(i), "world", j)))
 		}
 	}
-	var output string
+	var output strings.Builder
 	for _, args := range checks {
 		if out, err := m.run(t, args...); err != nil {
 			t.Errorf("go %s: %v\n%.2000s", strings.Join(args, " "), err, out)
-			output += out
+			output.WriteString(out)
 		}
 	}
 	var passed, refused int
@@ -105,7 +105,7 @@ func testCorpus(t *testing.T, m module, side generator, checks ...[]string) {
 					passed++
 				}
 			}
-			for line := range strings.Lines(filepath.ToSlash(output)) {
+			for line := range strings.Lines(filepath.ToSlash(output.String())) {
 				if strings.Contains(line, folder(i)) {
 					t.Error(strings.TrimSpace(line))
 				}

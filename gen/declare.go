@@ -78,14 +78,14 @@ func (t *typ) fieldDocs(i int) []string {
 
 // zero returns the zero value of a type.
 func (e *emitter) zero(t *typ) jen.Code {
-	switch real := t.real(); {
-	case real.kind == wit.Bool:
+	switch base := t.real(); {
+	case base.kind == wit.Bool:
 		return jen.False()
-	case real.kind == wit.String:
+	case base.kind == wit.String:
 		return jen.Lit("")
-	case real.kind == wit.List:
+	case base.kind == wit.List:
 		return jen.Nil()
-	case real.kind < wit.String, real.kind == wit.Enum, real.kind == wit.Flags, real.kind == wit.Own && !real.ofMod:
+	case base.kind < wit.String, base.kind == wit.Enum, base.kind == wit.Flags, base.kind == wit.Own && !base.ofMod:
 		return jen.Lit(0)
 	}
 	return e.goType(t).Values()

@@ -35,7 +35,7 @@ var (
 func TestGolden(t *testing.T) {
 	for name, side := range sides {
 		t.Run(name, func(t *testing.T) {
-			files, err := side(loadWorld(t, "testdata/play.wit", ""), play)
+			files, err := side(loadWorld(t, "testdata/play.wit"), play)
 			must(t, err)
 			var archive txtar.Archive
 			for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -63,7 +63,7 @@ func TestHostCompiles(t *testing.T) {
 	for _, name := range []string{"play", "names"} {
 		file := filepath.Join("testdata", name+".wit")
 		m.write(t, name+".wit", string(read(t, file)))
-		must(t, m.generate(t, gen.Host, loadWorld(t, file, ""), name))
+		must(t, m.generate(t, gen.Host, loadWorld(t, file), name))
 	}
 	must(t, m.generate(t, gen.Host, multiplying(t), "multiplying"))
 	m.mustRun(t, "vet", "./...")
@@ -75,8 +75,8 @@ func TestGuestCompiles(t *testing.T) {
 	t.Parallel()
 	m := newModModule(t)
 	must(t, os.CopyFS(m.dir, os.DirFS("testdata/mod")))
-	must(t, m.generate(t, guestWithStub, loadWorld(t, "testdata/play.wit", ""), "play"))
-	must(t, m.generate(t, guestWithStub, loadWorld(t, "testdata/names.wit", ""), "names"))
+	must(t, m.generate(t, guestWithStub, loadWorld(t, "testdata/play.wit"), "play"))
+	must(t, m.generate(t, guestWithStub, loadWorld(t, "testdata/names.wit"), "names"))
 	must(t, m.generate(t, guestWithStub, multiplying(t), "multiplying"))
 	m.mustRun(t, "vet", "./...")
 	m.mustRun(t, "test", "-vet=off", ".")
@@ -89,7 +89,7 @@ func TestGuestCompiles(t *testing.T) {
 // TestOptionalExports builds a mod with and without its optional exports.
 func TestOptionalExports(t *testing.T) {
 	testenv.Slow(t)
-	m, world := newModModule(t), loadWorld(t, "testdata/names.wit", "")
+	m, world := newModModule(t), loadWorld(t, "testdata/names.wit")
 	must(t, m.generate(t, guestWithStub, world, "names"))
 	m.write(t, "bare/main.go", "package main\n\nimport _ \""+modulePath+"/names\"\n\nfunc main() {}\n")
 	api, err := world.Schema()
@@ -137,9 +137,9 @@ func TestOutputGrowsWithTheText(t *testing.T) {
 
 func TestSameBytesEveryRun(t *testing.T) {
 	for name, side := range sides {
-		first, err := side(loadWorld(t, "testdata/names.wit", ""), play)
+		first, err := side(loadWorld(t, "testdata/names.wit"), play)
 		must(t, err)
-		second, err := side(loadWorld(t, "testdata/names.wit", ""), play)
+		second, err := side(loadWorld(t, "testdata/names.wit"), play)
 		must(t, err)
 		if !cmp.Equal(first, second) {
 			t.Errorf("the %s's bindings differ between runs", name)
@@ -148,7 +148,7 @@ func TestSameBytesEveryRun(t *testing.T) {
 }
 
 func TestCommentsStayComments(t *testing.T) {
-	files, err := gen.Host(loadWorld(t, "testdata/names.wit", ""), play)
+	files, err := gen.Host(loadWorld(t, "testdata/names.wit"), play)
 	must(t, err)
 	for name, text := range files {
 		f, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ParseComments)

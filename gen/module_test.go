@@ -84,11 +84,11 @@ func (m module) mustRun(t *testing.T, args ...string) {
 	}
 }
 
-func loadWorld(tb testing.TB, path, name string) *wit.World {
+func loadWorld(tb testing.TB, path string) *wit.World {
 	tb.Helper()
 	model, err := wit.Load(path, wit.Options{})
 	must(tb, err)
-	world, err := model.World(name)
+	world, err := model.World("")
 	must(tb, err)
 	return world
 }

@@ -114,11 +114,11 @@ func (s stubber) writeFunc(f *function, head jen.Code, firstParam int) {
 
 // answer returns the zero value of t, or a new resource for a constructor to return.
 func (s stubber) answer(t *typ) jen.Code {
-	switch real := t.real(); {
-	case real.kind == wit.Own && real.ofMod:
-		return jen.Op("&").Id(s.resourceImpl[real.parts[0].real()]).Values()
-	case real.kind == wit.Result && real.decl == nil && real.parts[0] != nil && real.parts[0].ofMod:
-		return s.support("OK").Types(s.goTypes(real.parts)...).Call(s.answer(real.parts[0]))
+	switch base := t.real(); {
+	case base.kind == wit.Own && base.ofMod:
+		return jen.Op("&").Id(s.resourceImpl[base.parts[0].real()]).Values()
+	case base.kind == wit.Result && base.decl == nil && base.parts[0] != nil && base.parts[0].ofMod:
+		return s.support("OK").Types(s.goTypes(base.parts)...).Call(s.answer(base.parts[0]))
 	}
 	return s.zero(t)
 }

@@ -82,12 +82,12 @@ func (m *Mod[T]) Counters() counters.Exports {
 }
 
 // Keeps `v`, in place of what was kept before.
-func (m *Mod[T]) CallKeep(ctx context.Context, v_ Cargo) error {
+func (m *Mod[T]) CallKeep(ctx context.Context, v Cargo) error {
 	c, err := m.Enter(ctx, 64)
 	if err != nil {
 		return err
 	}
-	lowerCargo(c, c.Flat, v_)
+	lowerCargo(c, c.Flat, v)
 	c.Invoke()
 	return m.Leave(c)
 }

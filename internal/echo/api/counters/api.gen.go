@@ -85,12 +85,12 @@ func (e Exports) CallCounterMerge(ctx context.Context, a Counter, b Counter) (Co
 }
 
 // Returns its argument.
-func (e Exports) CallEchoRack(ctx context.Context, v_ Rack) (Rack, error) {
+func (e Exports) CallEchoRack(ctx context.Context, v Rack) (Rack, error) {
 	c, err := e.mod.Enter(ctx, 61)
 	if err != nil {
 		return Rack{}, err
 	}
-	lowerRack(c, c.Flat, v_)
+	lowerRack(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 20, 4)
 	result := loadRack(c, addr)

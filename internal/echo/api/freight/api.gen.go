@@ -139,11 +139,11 @@ type Host interface {
 // AddToLinker lets mods call a [Host], which host finds in the game's state for each mod.
 func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 	l.Func(Interface.Func("receive"), func(state T, c *abi.Call) error {
-		v_ := liftCargo(c, c.Flat)
+		v := liftCargo(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		return host(state).Receive(ctx, v_)
+		return host(state).Receive(ctx, v)
 	})
 }

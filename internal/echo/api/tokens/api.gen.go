@@ -81,12 +81,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-token"), func(state T, c *abi.Call) error {
-		v_ := Token(c.LiftOwn(resourceToken, c.Flat[0]).ID())
+		v := Token(c.LiftOwn(resourceToken, c.Flat[0]).ID())
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoToken(ctx, v_)
+		result, err := host(state).EchoToken(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -94,12 +94,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-purse"), func(state T, c *abi.Call) error {
-		v_ := liftPurse(c, c.Flat)
+		v := liftPurse(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoPurse(ctx, v_)
+		result, err := host(state).EchoPurse(ctx, v)
 		if err != nil {
 			return err
 		}

@@ -140,12 +140,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return host(state).EchoNothing(ctx)
 	})
 	l.Func(Interface.Func("echo-bool"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftBool(c.Flat[0])
+		v := abi.LiftBool(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoBool(ctx, v_)
+		result, err := host(state).EchoBool(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -153,12 +153,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-s8"), func(state T, c *abi.Call) error {
-		v_ := int8(c.Flat[0])
+		v := int8(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoS8(ctx, v_)
+		result, err := host(state).EchoS8(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -166,12 +166,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-u8"), func(state T, c *abi.Call) error {
-		v_ := uint8(c.Flat[0])
+		v := uint8(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoU8(ctx, v_)
+		result, err := host(state).EchoU8(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -179,12 +179,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-s16"), func(state T, c *abi.Call) error {
-		v_ := int16(c.Flat[0])
+		v := int16(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoS16(ctx, v_)
+		result, err := host(state).EchoS16(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -192,12 +192,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-u16"), func(state T, c *abi.Call) error {
-		v_ := uint16(c.Flat[0])
+		v := uint16(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoU16(ctx, v_)
+		result, err := host(state).EchoU16(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -205,12 +205,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-s32"), func(state T, c *abi.Call) error {
-		v_ := int32(c.Flat[0])
+		v := int32(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoS32(ctx, v_)
+		result, err := host(state).EchoS32(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -218,12 +218,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-u32"), func(state T, c *abi.Call) error {
-		v_ := uint32(c.Flat[0])
+		v := uint32(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoU32(ctx, v_)
+		result, err := host(state).EchoU32(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -231,12 +231,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-s64"), func(state T, c *abi.Call) error {
-		v_ := int64(c.Flat[0])
+		v := int64(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoS64(ctx, v_)
+		result, err := host(state).EchoS64(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -244,12 +244,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-u64"), func(state T, c *abi.Call) error {
-		v_ := c.Flat[0]
+		v := c.Flat[0]
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoU64(ctx, v_)
+		result, err := host(state).EchoU64(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -257,12 +257,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-f32"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftF32(c.Flat[0])
+		v := abi.LiftF32(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoF32(ctx, v_)
+		result, err := host(state).EchoF32(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -270,12 +270,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-f64"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftF64(c.Flat[0])
+		v := abi.LiftF64(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoF64(ctx, v_)
+		result, err := host(state).EchoF64(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -283,12 +283,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-char"), func(state T, c *abi.Call) error {
-		v_ := c.LiftChar(c.Flat[0])
+		v := c.LiftChar(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoChar(ctx, v_)
+		result, err := host(state).EchoChar(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -296,12 +296,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-string"), func(state T, c *abi.Call) error {
-		v_ := c.LiftString(abi.SpanOf(c.Flat[0], c.Flat[1]))
+		v := c.LiftString(abi.SpanOf(c.Flat[0], c.Flat[1]))
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoString(ctx, v_)
+		result, err := host(state).EchoString(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -310,12 +310,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-bytes"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftNumbers[uint8](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
+		v := abi.LiftNumbers[uint8](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoBytes(ctx, v_)
+		result, err := host(state).EchoBytes(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -324,12 +324,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-bools"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 1, 1, loadBool)
+		v := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 1, 1, loadBool)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoBools(ctx, v_)
+		result, err := host(state).EchoBools(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -338,12 +338,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-shorts"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftNumbers[int16](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
+		v := abi.LiftNumbers[int16](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoShorts(ctx, v_)
+		result, err := host(state).EchoShorts(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -352,12 +352,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-floats"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftNumbers[float32](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
+		v := abi.LiftNumbers[float32](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoFloats(ctx, v_)
+		result, err := host(state).EchoFloats(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -366,12 +366,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-doubles"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftNumbers[float64](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
+		v := abi.LiftNumbers[float64](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoDoubles(ctx, v_)
+		result, err := host(state).EchoDoubles(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -380,12 +380,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-chars"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 4, 4, loadChar)
+		v := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 4, 4, loadChar)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoChars(ctx, v_)
+		result, err := host(state).EchoChars(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -394,12 +394,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-strings"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 8, 4, loadString)
+		v := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 8, 4, loadString)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoStrings(ctx, v_)
+		result, err := host(state).EchoStrings(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -408,12 +408,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-grid"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 8, 4, loadListU32)
+		v := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 8, 4, loadListU32)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoGrid(ctx, v_)
+		result, err := host(state).EchoGrid(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -422,12 +422,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-points"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 12, 4, loadPoint)
+		v := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 12, 4, loadPoint)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoPoints(ctx, v_)
+		result, err := host(state).EchoPoints(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -436,12 +436,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-point"), func(state T, c *abi.Call) error {
-		v_ := liftPoint(c, c.Flat)
+		v := liftPoint(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoPoint(ctx, v_)
+		result, err := host(state).EchoPoint(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -450,12 +450,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-scalars"), func(state T, c *abi.Call) error {
-		v_ := liftScalars(c, c.Flat)
+		v := liftScalars(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoScalars(ctx, v_)
+		result, err := host(state).EchoScalars(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -464,12 +464,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-single"), func(state T, c *abi.Call) error {
-		v_ := liftSingle(c, c.Flat)
+		v := liftSingle(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoSingle(ctx, v_)
+		result, err := host(state).EchoSingle(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -477,12 +477,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-direction"), func(state T, c *abi.Call) error {
-		v_ := Direction(c.LiftCase(c.Flat[0], 4))
+		v := Direction(c.LiftCase(c.Flat[0], 4))
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoDirection(ctx, v_)
+		result, err := host(state).EchoDirection(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -490,12 +490,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-many"), func(state T, c *abi.Call) error {
-		v_ := Many(c.LiftCase(c.Flat[0], 257))
+		v := Many(c.LiftCase(c.Flat[0], 257))
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoMany(ctx, v_)
+		result, err := host(state).EchoMany(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -503,12 +503,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-bits8"), func(state T, c *abi.Call) error {
-		v_ := Bits8(c.Flat[0] & 0xff)
+		v := Bits8(c.Flat[0] & 0xff)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoBits8(ctx, v_)
+		result, err := host(state).EchoBits8(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -516,12 +516,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-bits9"), func(state T, c *abi.Call) error {
-		v_ := Bits9(c.Flat[0] & 0x1ff)
+		v := Bits9(c.Flat[0] & 0x1ff)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoBits9(ctx, v_)
+		result, err := host(state).EchoBits9(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -529,12 +529,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-bits16"), func(state T, c *abi.Call) error {
-		v_ := Bits16(c.Flat[0] & 0xffff)
+		v := Bits16(c.Flat[0] & 0xffff)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoBits16(ctx, v_)
+		result, err := host(state).EchoBits16(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -542,12 +542,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-bits17"), func(state T, c *abi.Call) error {
-		v_ := Bits17(c.Flat[0] & 0x1ffff)
+		v := Bits17(c.Flat[0] & 0x1ffff)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoBits17(ctx, v_)
+		result, err := host(state).EchoBits17(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -555,12 +555,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-bits32"), func(state T, c *abi.Call) error {
-		v_ := Bits32(c.Flat[0] & 0xffffffff)
+		v := Bits32(c.Flat[0] & 0xffffffff)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoBits32(ctx, v_)
+		result, err := host(state).EchoBits32(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -568,12 +568,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-narrow"), func(state T, c *abi.Call) error {
-		v_ := liftNarrow(c, c.Flat)
+		v := liftNarrow(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoNarrow(ctx, v_)
+		result, err := host(state).EchoNarrow(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -582,12 +582,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-joined"), func(state T, c *abi.Call) error {
-		v_ := liftJoined(c, c.Flat)
+		v := liftJoined(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoJoined(ctx, v_)
+		result, err := host(state).EchoJoined(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -596,12 +596,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-shape"), func(state T, c *abi.Call) error {
-		v_ := liftShape(c, c.Flat)
+		v := liftShape(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoShape(ctx, v_)
+		result, err := host(state).EchoShape(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -611,12 +611,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 	})
 	l.Func(Interface.Func("echo-scene"), func(state T, c *abi.Call) error {
 		addr := c.Region(c.Flat[0], 104, 8)
-		v_ := loadScene(c, addr)
+		v := loadScene(c, addr)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoScene(ctx, v_)
+		result, err := host(state).EchoScene(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -625,12 +625,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-alias"), func(state T, c *abi.Call) error {
-		v_ := Alias(c.Flat[0])
+		v := Alias(c.Flat[0])
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoAlias(ctx, v_)
+		result, err := host(state).EchoAlias(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -638,12 +638,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-path"), func(state T, c *abi.Call) error {
-		v_ := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 12, 4, loadPoint)
+		v := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 12, 4, loadPoint)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoPath(ctx, v_)
+		result, err := host(state).EchoPath(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -652,12 +652,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-option"), func(state T, c *abi.Call) error {
-		v_ := liftOptionU32(c, c.Flat)
+		v := liftOptionU32(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoOption(ctx, v_)
+		result, err := host(state).EchoOption(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -666,12 +666,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-options"), func(state T, c *abi.Call) error {
-		v_ := liftOptionOptionString(c, c.Flat)
+		v := liftOptionOptionString(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoOptions(ctx, v_)
+		result, err := host(state).EchoOptions(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -680,12 +680,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-result"), func(state T, c *abi.Call) error {
-		v_ := liftResultPointString(c, c.Flat)
+		v := liftResultPointString(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoResult(ctx, v_)
+		result, err := host(state).EchoResult(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -694,12 +694,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-ok"), func(state T, c *abi.Call) error {
-		v_ := liftResultF64Unit(c, c.Flat)
+		v := liftResultF64Unit(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoOK(ctx, v_)
+		result, err := host(state).EchoOK(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -708,12 +708,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-err"), func(state T, c *abi.Call) error {
-		v_ := liftResultUnitDirection(c, c.Flat)
+		v := liftResultUnitDirection(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoErr(ctx, v_)
+		result, err := host(state).EchoErr(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -722,12 +722,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-outcome"), func(state T, c *abi.Call) error {
-		v_ := liftResultUnitUnit(c, c.Flat)
+		v := liftResultUnitUnit(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoOutcome(ctx, v_)
+		result, err := host(state).EchoOutcome(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -735,12 +735,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-pair"), func(state T, c *abi.Call) error {
-		v_ := liftTupleU8String(c, c.Flat)
+		v := liftTupleU8String(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoPair(ctx, v_)
+		result, err := host(state).EchoPair(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -749,12 +749,12 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-five"), func(state T, c *abi.Call) error {
-		v_ := liftTupleBoolF32S64CharListU16(c, c.Flat)
+		v := liftTupleBoolF32S64CharListU16(c, c.Flat)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
 		}
-		result, err := host(state).EchoFive(ctx, v_)
+		result, err := host(state).EchoFive(ctx, v)
 		if err != nil {
 			return err
 		}
@@ -819,12 +819,12 @@ func (e Exports) CallEchoNothing(ctx context.Context) error {
 }
 
 // CallEchoBool calls the mod's echo-bool.
-func (e Exports) CallEchoBool(ctx context.Context, v_ bool) (bool, error) {
+func (e Exports) CallEchoBool(ctx context.Context, v bool) (bool, error) {
 	c, err := e.mod.Enter(ctx, 1)
 	if err != nil {
 		return false, err
 	}
-	c.Flat[0] = abi.LowerBool(v_)
+	c.Flat[0] = abi.LowerBool(v)
 	c.Invoke()
 	result := abi.LiftBool(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -834,12 +834,12 @@ func (e Exports) CallEchoBool(ctx context.Context, v_ bool) (bool, error) {
 }
 
 // CallEchoS8 calls the mod's echo-s8.
-func (e Exports) CallEchoS8(ctx context.Context, v_ int8) (int8, error) {
+func (e Exports) CallEchoS8(ctx context.Context, v int8) (int8, error) {
 	c, err := e.mod.Enter(ctx, 2)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(uint32(v_))
+	c.Flat[0] = uint64(uint32(v))
 	c.Invoke()
 	result := int8(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -849,12 +849,12 @@ func (e Exports) CallEchoS8(ctx context.Context, v_ int8) (int8, error) {
 }
 
 // CallEchoU8 calls the mod's echo-u8.
-func (e Exports) CallEchoU8(ctx context.Context, v_ uint8) (uint8, error) {
+func (e Exports) CallEchoU8(ctx context.Context, v uint8) (uint8, error) {
 	c, err := e.mod.Enter(ctx, 3)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(v_)
+	c.Flat[0] = uint64(v)
 	c.Invoke()
 	result := uint8(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -864,12 +864,12 @@ func (e Exports) CallEchoU8(ctx context.Context, v_ uint8) (uint8, error) {
 }
 
 // CallEchoS16 calls the mod's echo-s16.
-func (e Exports) CallEchoS16(ctx context.Context, v_ int16) (int16, error) {
+func (e Exports) CallEchoS16(ctx context.Context, v int16) (int16, error) {
 	c, err := e.mod.Enter(ctx, 4)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(uint32(v_))
+	c.Flat[0] = uint64(uint32(v))
 	c.Invoke()
 	result := int16(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -879,12 +879,12 @@ func (e Exports) CallEchoS16(ctx context.Context, v_ int16) (int16, error) {
 }
 
 // CallEchoU16 calls the mod's echo-u16.
-func (e Exports) CallEchoU16(ctx context.Context, v_ uint16) (uint16, error) {
+func (e Exports) CallEchoU16(ctx context.Context, v uint16) (uint16, error) {
 	c, err := e.mod.Enter(ctx, 5)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(v_)
+	c.Flat[0] = uint64(v)
 	c.Invoke()
 	result := uint16(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -894,12 +894,12 @@ func (e Exports) CallEchoU16(ctx context.Context, v_ uint16) (uint16, error) {
 }
 
 // CallEchoS32 calls the mod's echo-s32.
-func (e Exports) CallEchoS32(ctx context.Context, v_ int32) (int32, error) {
+func (e Exports) CallEchoS32(ctx context.Context, v int32) (int32, error) {
 	c, err := e.mod.Enter(ctx, 6)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(uint32(v_))
+	c.Flat[0] = uint64(uint32(v))
 	c.Invoke()
 	result := int32(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -909,12 +909,12 @@ func (e Exports) CallEchoS32(ctx context.Context, v_ int32) (int32, error) {
 }
 
 // CallEchoU32 calls the mod's echo-u32.
-func (e Exports) CallEchoU32(ctx context.Context, v_ uint32) (uint32, error) {
+func (e Exports) CallEchoU32(ctx context.Context, v uint32) (uint32, error) {
 	c, err := e.mod.Enter(ctx, 7)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(v_)
+	c.Flat[0] = uint64(v)
 	c.Invoke()
 	result := uint32(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -924,12 +924,12 @@ func (e Exports) CallEchoU32(ctx context.Context, v_ uint32) (uint32, error) {
 }
 
 // CallEchoS64 calls the mod's echo-s64.
-func (e Exports) CallEchoS64(ctx context.Context, v_ int64) (int64, error) {
+func (e Exports) CallEchoS64(ctx context.Context, v int64) (int64, error) {
 	c, err := e.mod.Enter(ctx, 8)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(v_)
+	c.Flat[0] = uint64(v)
 	c.Invoke()
 	result := int64(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -939,12 +939,12 @@ func (e Exports) CallEchoS64(ctx context.Context, v_ int64) (int64, error) {
 }
 
 // CallEchoU64 calls the mod's echo-u64.
-func (e Exports) CallEchoU64(ctx context.Context, v_ uint64) (uint64, error) {
+func (e Exports) CallEchoU64(ctx context.Context, v uint64) (uint64, error) {
 	c, err := e.mod.Enter(ctx, 9)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = v_
+	c.Flat[0] = v
 	c.Invoke()
 	result := c.Flat[0]
 	if err := e.mod.Leave(c); err != nil {
@@ -954,12 +954,12 @@ func (e Exports) CallEchoU64(ctx context.Context, v_ uint64) (uint64, error) {
 }
 
 // CallEchoF32 calls the mod's echo-f32.
-func (e Exports) CallEchoF32(ctx context.Context, v_ float32) (float32, error) {
+func (e Exports) CallEchoF32(ctx context.Context, v float32) (float32, error) {
 	c, err := e.mod.Enter(ctx, 10)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = abi.LowerF32(v_)
+	c.Flat[0] = abi.LowerF32(v)
 	c.Invoke()
 	result := abi.LiftF32(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -969,12 +969,12 @@ func (e Exports) CallEchoF32(ctx context.Context, v_ float32) (float32, error) {
 }
 
 // CallEchoF64 calls the mod's echo-f64.
-func (e Exports) CallEchoF64(ctx context.Context, v_ float64) (float64, error) {
+func (e Exports) CallEchoF64(ctx context.Context, v float64) (float64, error) {
 	c, err := e.mod.Enter(ctx, 11)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = abi.LowerF64(v_)
+	c.Flat[0] = abi.LowerF64(v)
 	c.Invoke()
 	result := abi.LiftF64(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -984,12 +984,12 @@ func (e Exports) CallEchoF64(ctx context.Context, v_ float64) (float64, error) {
 }
 
 // CallEchoChar calls the mod's echo-char.
-func (e Exports) CallEchoChar(ctx context.Context, v_ rune) (rune, error) {
+func (e Exports) CallEchoChar(ctx context.Context, v rune) (rune, error) {
 	c, err := e.mod.Enter(ctx, 12)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = abi.LowerChar(v_)
+	c.Flat[0] = abi.LowerChar(v)
 	c.Invoke()
 	result := c.LiftChar(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -999,12 +999,12 @@ func (e Exports) CallEchoChar(ctx context.Context, v_ rune) (rune, error) {
 }
 
 // CallEchoString calls the mod's echo-string.
-func (e Exports) CallEchoString(ctx context.Context, v_ string) (string, error) {
+func (e Exports) CallEchoString(ctx context.Context, v string) (string, error) {
 	c, err := e.mod.Enter(ctx, 13)
 	if err != nil {
 		return "", err
 	}
-	c.Flat[0], c.Flat[1] = c.LowerString(v_).Flat()
+	c.Flat[0], c.Flat[1] = c.LowerString(v).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := c.LiftString(c.LoadSpan(addr))
@@ -1015,12 +1015,12 @@ func (e Exports) CallEchoString(ctx context.Context, v_ string) (string, error) 
 }
 
 // CallEchoBytes calls the mod's echo-bytes.
-func (e Exports) CallEchoBytes(ctx context.Context, v_ []byte) ([]byte, error) {
+func (e Exports) CallEchoBytes(ctx context.Context, v []byte) ([]byte, error) {
 	c, err := e.mod.Enter(ctx, 14)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerNumbers(c, v_).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerNumbers(c, v).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := abi.LiftNumbers[uint8](c, c.LoadSpan(addr))
@@ -1031,12 +1031,12 @@ func (e Exports) CallEchoBytes(ctx context.Context, v_ []byte) ([]byte, error) {
 }
 
 // CallEchoBools calls the mod's echo-bools.
-func (e Exports) CallEchoBools(ctx context.Context, v_ []bool) ([]bool, error) {
+func (e Exports) CallEchoBools(ctx context.Context, v []bool) ([]bool, error) {
 	c, err := e.mod.Enter(ctx, 15)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerList(c, v_, 1, 1, storeBool).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerList(c, v, 1, 1, storeBool).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := abi.LiftList(c, c.LoadSpan(addr), 1, 1, loadBool)
@@ -1047,12 +1047,12 @@ func (e Exports) CallEchoBools(ctx context.Context, v_ []bool) ([]bool, error) {
 }
 
 // CallEchoShorts calls the mod's echo-shorts.
-func (e Exports) CallEchoShorts(ctx context.Context, v_ []int16) ([]int16, error) {
+func (e Exports) CallEchoShorts(ctx context.Context, v []int16) ([]int16, error) {
 	c, err := e.mod.Enter(ctx, 16)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerNumbers(c, v_).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerNumbers(c, v).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := abi.LiftNumbers[int16](c, c.LoadSpan(addr))
@@ -1063,12 +1063,12 @@ func (e Exports) CallEchoShorts(ctx context.Context, v_ []int16) ([]int16, error
 }
 
 // CallEchoFloats calls the mod's echo-floats.
-func (e Exports) CallEchoFloats(ctx context.Context, v_ []float32) ([]float32, error) {
+func (e Exports) CallEchoFloats(ctx context.Context, v []float32) ([]float32, error) {
 	c, err := e.mod.Enter(ctx, 17)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerNumbers(c, v_).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerNumbers(c, v).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := abi.LiftNumbers[float32](c, c.LoadSpan(addr))
@@ -1079,12 +1079,12 @@ func (e Exports) CallEchoFloats(ctx context.Context, v_ []float32) ([]float32, e
 }
 
 // CallEchoDoubles calls the mod's echo-doubles.
-func (e Exports) CallEchoDoubles(ctx context.Context, v_ []float64) ([]float64, error) {
+func (e Exports) CallEchoDoubles(ctx context.Context, v []float64) ([]float64, error) {
 	c, err := e.mod.Enter(ctx, 18)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerNumbers(c, v_).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerNumbers(c, v).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := abi.LiftNumbers[float64](c, c.LoadSpan(addr))
@@ -1095,12 +1095,12 @@ func (e Exports) CallEchoDoubles(ctx context.Context, v_ []float64) ([]float64, 
 }
 
 // CallEchoChars calls the mod's echo-chars.
-func (e Exports) CallEchoChars(ctx context.Context, v_ []rune) ([]rune, error) {
+func (e Exports) CallEchoChars(ctx context.Context, v []rune) ([]rune, error) {
 	c, err := e.mod.Enter(ctx, 19)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerList(c, v_, 4, 4, storeChar).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerList(c, v, 4, 4, storeChar).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := abi.LiftList(c, c.LoadSpan(addr), 4, 4, loadChar)
@@ -1111,12 +1111,12 @@ func (e Exports) CallEchoChars(ctx context.Context, v_ []rune) ([]rune, error) {
 }
 
 // CallEchoStrings calls the mod's echo-strings.
-func (e Exports) CallEchoStrings(ctx context.Context, v_ []string) ([]string, error) {
+func (e Exports) CallEchoStrings(ctx context.Context, v []string) ([]string, error) {
 	c, err := e.mod.Enter(ctx, 20)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerList(c, v_, 8, 4, storeString).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerList(c, v, 8, 4, storeString).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := abi.LiftList(c, c.LoadSpan(addr), 8, 4, loadString)
@@ -1127,12 +1127,12 @@ func (e Exports) CallEchoStrings(ctx context.Context, v_ []string) ([]string, er
 }
 
 // CallEchoGrid calls the mod's echo-grid.
-func (e Exports) CallEchoGrid(ctx context.Context, v_ [][]uint32) ([][]uint32, error) {
+func (e Exports) CallEchoGrid(ctx context.Context, v [][]uint32) ([][]uint32, error) {
 	c, err := e.mod.Enter(ctx, 21)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerList(c, v_, 8, 4, storeListU32).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerList(c, v, 8, 4, storeListU32).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := abi.LiftList(c, c.LoadSpan(addr), 8, 4, loadListU32)
@@ -1143,12 +1143,12 @@ func (e Exports) CallEchoGrid(ctx context.Context, v_ [][]uint32) ([][]uint32, e
 }
 
 // CallEchoPoints calls the mod's echo-points.
-func (e Exports) CallEchoPoints(ctx context.Context, v_ []Point) ([]Point, error) {
+func (e Exports) CallEchoPoints(ctx context.Context, v []Point) ([]Point, error) {
 	c, err := e.mod.Enter(ctx, 22)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerList(c, v_, 12, 4, storePoint).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerList(c, v, 12, 4, storePoint).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := abi.LiftList(c, c.LoadSpan(addr), 12, 4, loadPoint)
@@ -1159,12 +1159,12 @@ func (e Exports) CallEchoPoints(ctx context.Context, v_ []Point) ([]Point, error
 }
 
 // CallEchoPoint calls the mod's echo-point.
-func (e Exports) CallEchoPoint(ctx context.Context, v_ Point) (Point, error) {
+func (e Exports) CallEchoPoint(ctx context.Context, v Point) (Point, error) {
 	c, err := e.mod.Enter(ctx, 23)
 	if err != nil {
 		return Point{}, err
 	}
-	lowerPoint(c, c.Flat, v_)
+	lowerPoint(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 12, 4)
 	result := loadPoint(c, addr)
@@ -1175,12 +1175,12 @@ func (e Exports) CallEchoPoint(ctx context.Context, v_ Point) (Point, error) {
 }
 
 // CallEchoScalars calls the mod's echo-scalars.
-func (e Exports) CallEchoScalars(ctx context.Context, v_ Scalars) (Scalars, error) {
+func (e Exports) CallEchoScalars(ctx context.Context, v Scalars) (Scalars, error) {
 	c, err := e.mod.Enter(ctx, 24)
 	if err != nil {
 		return Scalars{}, err
 	}
-	lowerScalars(c, c.Flat, v_)
+	lowerScalars(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 64, 8)
 	result := loadScalars(c, addr)
@@ -1191,12 +1191,12 @@ func (e Exports) CallEchoScalars(ctx context.Context, v_ Scalars) (Scalars, erro
 }
 
 // CallEchoSingle calls the mod's echo-single.
-func (e Exports) CallEchoSingle(ctx context.Context, v_ Single) (Single, error) {
+func (e Exports) CallEchoSingle(ctx context.Context, v Single) (Single, error) {
 	c, err := e.mod.Enter(ctx, 25)
 	if err != nil {
 		return Single{}, err
 	}
-	lowerSingle(c, c.Flat, v_)
+	lowerSingle(c, c.Flat, v)
 	c.Invoke()
 	result := liftSingle(c, c.Flat)
 	if err := e.mod.Leave(c); err != nil {
@@ -1206,12 +1206,12 @@ func (e Exports) CallEchoSingle(ctx context.Context, v_ Single) (Single, error) 
 }
 
 // CallEchoDirection calls the mod's echo-direction.
-func (e Exports) CallEchoDirection(ctx context.Context, v_ Direction) (Direction, error) {
+func (e Exports) CallEchoDirection(ctx context.Context, v Direction) (Direction, error) {
 	c, err := e.mod.Enter(ctx, 26)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = c.LowerCase(uint32(v_), 4)
+	c.Flat[0] = c.LowerCase(uint32(v), 4)
 	c.Invoke()
 	result := Direction(c.LiftCase(c.Flat[0], 4))
 	if err := e.mod.Leave(c); err != nil {
@@ -1221,12 +1221,12 @@ func (e Exports) CallEchoDirection(ctx context.Context, v_ Direction) (Direction
 }
 
 // CallEchoMany calls the mod's echo-many.
-func (e Exports) CallEchoMany(ctx context.Context, v_ Many) (Many, error) {
+func (e Exports) CallEchoMany(ctx context.Context, v Many) (Many, error) {
 	c, err := e.mod.Enter(ctx, 27)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = c.LowerCase(uint32(v_), 257)
+	c.Flat[0] = c.LowerCase(uint32(v), 257)
 	c.Invoke()
 	result := Many(c.LiftCase(c.Flat[0], 257))
 	if err := e.mod.Leave(c); err != nil {
@@ -1236,12 +1236,12 @@ func (e Exports) CallEchoMany(ctx context.Context, v_ Many) (Many, error) {
 }
 
 // CallEchoBits8 calls the mod's echo-bits8.
-func (e Exports) CallEchoBits8(ctx context.Context, v_ Bits8) (Bits8, error) {
+func (e Exports) CallEchoBits8(ctx context.Context, v Bits8) (Bits8, error) {
 	c, err := e.mod.Enter(ctx, 28)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(v_ & 0xff)
+	c.Flat[0] = uint64(v & 0xff)
 	c.Invoke()
 	result := Bits8(c.Flat[0] & 0xff)
 	if err := e.mod.Leave(c); err != nil {
@@ -1251,12 +1251,12 @@ func (e Exports) CallEchoBits8(ctx context.Context, v_ Bits8) (Bits8, error) {
 }
 
 // CallEchoBits9 calls the mod's echo-bits9.
-func (e Exports) CallEchoBits9(ctx context.Context, v_ Bits9) (Bits9, error) {
+func (e Exports) CallEchoBits9(ctx context.Context, v Bits9) (Bits9, error) {
 	c, err := e.mod.Enter(ctx, 29)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(v_ & 0x1ff)
+	c.Flat[0] = uint64(v & 0x1ff)
 	c.Invoke()
 	result := Bits9(c.Flat[0] & 0x1ff)
 	if err := e.mod.Leave(c); err != nil {
@@ -1266,12 +1266,12 @@ func (e Exports) CallEchoBits9(ctx context.Context, v_ Bits9) (Bits9, error) {
 }
 
 // CallEchoBits16 calls the mod's echo-bits16.
-func (e Exports) CallEchoBits16(ctx context.Context, v_ Bits16) (Bits16, error) {
+func (e Exports) CallEchoBits16(ctx context.Context, v Bits16) (Bits16, error) {
 	c, err := e.mod.Enter(ctx, 30)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(v_ & 0xffff)
+	c.Flat[0] = uint64(v & 0xffff)
 	c.Invoke()
 	result := Bits16(c.Flat[0] & 0xffff)
 	if err := e.mod.Leave(c); err != nil {
@@ -1281,12 +1281,12 @@ func (e Exports) CallEchoBits16(ctx context.Context, v_ Bits16) (Bits16, error) 
 }
 
 // CallEchoBits17 calls the mod's echo-bits17.
-func (e Exports) CallEchoBits17(ctx context.Context, v_ Bits17) (Bits17, error) {
+func (e Exports) CallEchoBits17(ctx context.Context, v Bits17) (Bits17, error) {
 	c, err := e.mod.Enter(ctx, 31)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(v_ & 0x1ffff)
+	c.Flat[0] = uint64(v & 0x1ffff)
 	c.Invoke()
 	result := Bits17(c.Flat[0] & 0x1ffff)
 	if err := e.mod.Leave(c); err != nil {
@@ -1296,12 +1296,12 @@ func (e Exports) CallEchoBits17(ctx context.Context, v_ Bits17) (Bits17, error) 
 }
 
 // CallEchoBits32 calls the mod's echo-bits32.
-func (e Exports) CallEchoBits32(ctx context.Context, v_ Bits32) (Bits32, error) {
+func (e Exports) CallEchoBits32(ctx context.Context, v Bits32) (Bits32, error) {
 	c, err := e.mod.Enter(ctx, 32)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(v_ & 0xffffffff)
+	c.Flat[0] = uint64(v & 0xffffffff)
 	c.Invoke()
 	result := Bits32(c.Flat[0] & 0xffffffff)
 	if err := e.mod.Leave(c); err != nil {
@@ -1311,12 +1311,12 @@ func (e Exports) CallEchoBits32(ctx context.Context, v_ Bits32) (Bits32, error) 
 }
 
 // CallEchoNarrow calls the mod's echo-narrow.
-func (e Exports) CallEchoNarrow(ctx context.Context, v_ Narrow) (Narrow, error) {
+func (e Exports) CallEchoNarrow(ctx context.Context, v Narrow) (Narrow, error) {
 	c, err := e.mod.Enter(ctx, 33)
 	if err != nil {
 		return Narrow{}, err
 	}
-	lowerNarrow(c, c.Flat, v_)
+	lowerNarrow(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := loadNarrow(c, addr)
@@ -1327,12 +1327,12 @@ func (e Exports) CallEchoNarrow(ctx context.Context, v_ Narrow) (Narrow, error) 
 }
 
 // CallEchoJoined calls the mod's echo-joined.
-func (e Exports) CallEchoJoined(ctx context.Context, v_ Joined) (Joined, error) {
+func (e Exports) CallEchoJoined(ctx context.Context, v Joined) (Joined, error) {
 	c, err := e.mod.Enter(ctx, 34)
 	if err != nil {
 		return Joined{}, err
 	}
-	lowerJoined(c, c.Flat, v_)
+	lowerJoined(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 24, 8)
 	result := loadJoined(c, addr)
@@ -1343,12 +1343,12 @@ func (e Exports) CallEchoJoined(ctx context.Context, v_ Joined) (Joined, error) 
 }
 
 // CallEchoShape calls the mod's echo-shape.
-func (e Exports) CallEchoShape(ctx context.Context, v_ Shape) (Shape, error) {
+func (e Exports) CallEchoShape(ctx context.Context, v Shape) (Shape, error) {
 	c, err := e.mod.Enter(ctx, 35)
 	if err != nil {
 		return Shape{}, err
 	}
-	lowerShape(c, c.Flat, v_)
+	lowerShape(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 32, 8)
 	result := loadShape(c, addr)
@@ -1359,14 +1359,14 @@ func (e Exports) CallEchoShape(ctx context.Context, v_ Shape) (Shape, error) {
 }
 
 // CallEchoScene calls the mod's echo-scene.
-func (e Exports) CallEchoScene(ctx context.Context, v_ Scene) (Scene, error) {
+func (e Exports) CallEchoScene(ctx context.Context, v Scene) (Scene, error) {
 	c, err := e.mod.Enter(ctx, 36)
 	if err != nil {
 		return Scene{}, err
 	}
 	addr := c.Alloc(104, 8)
 	c.Flat[0] = uint64(addr)
-	storeScene(c, addr, v_)
+	storeScene(c, addr, v)
 	c.Invoke()
 	addr = c.Region(c.Flat[0], 104, 8)
 	result := loadScene(c, addr)
@@ -1377,12 +1377,12 @@ func (e Exports) CallEchoScene(ctx context.Context, v_ Scene) (Scene, error) {
 }
 
 // CallEchoAlias calls the mod's echo-alias.
-func (e Exports) CallEchoAlias(ctx context.Context, v_ Alias) (Alias, error) {
+func (e Exports) CallEchoAlias(ctx context.Context, v Alias) (Alias, error) {
 	c, err := e.mod.Enter(ctx, 37)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = uint64(v_)
+	c.Flat[0] = uint64(v)
 	c.Invoke()
 	result := Alias(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
@@ -1392,12 +1392,12 @@ func (e Exports) CallEchoAlias(ctx context.Context, v_ Alias) (Alias, error) {
 }
 
 // CallEchoPath calls the mod's echo-path.
-func (e Exports) CallEchoPath(ctx context.Context, v_ Path) (Path, error) {
+func (e Exports) CallEchoPath(ctx context.Context, v Path) (Path, error) {
 	c, err := e.mod.Enter(ctx, 38)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerList(c, v_, 12, 4, storePoint).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerList(c, v, 12, 4, storePoint).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := abi.LiftList(c, c.LoadSpan(addr), 12, 4, loadPoint)
@@ -1408,12 +1408,12 @@ func (e Exports) CallEchoPath(ctx context.Context, v_ Path) (Path, error) {
 }
 
 // CallEchoOption calls the mod's echo-option.
-func (e Exports) CallEchoOption(ctx context.Context, v_ abi.Option[uint32]) (abi.Option[uint32], error) {
+func (e Exports) CallEchoOption(ctx context.Context, v abi.Option[uint32]) (abi.Option[uint32], error) {
 	c, err := e.mod.Enter(ctx, 39)
 	if err != nil {
 		return abi.Option[uint32]{}, err
 	}
-	lowerOptionU32(c, c.Flat, v_)
+	lowerOptionU32(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
 	result := loadOptionU32(c, addr)
@@ -1424,12 +1424,12 @@ func (e Exports) CallEchoOption(ctx context.Context, v_ abi.Option[uint32]) (abi
 }
 
 // CallEchoOptions calls the mod's echo-options.
-func (e Exports) CallEchoOptions(ctx context.Context, v_ abi.Option[abi.Option[string]]) (abi.Option[abi.Option[string]], error) {
+func (e Exports) CallEchoOptions(ctx context.Context, v abi.Option[abi.Option[string]]) (abi.Option[abi.Option[string]], error) {
 	c, err := e.mod.Enter(ctx, 40)
 	if err != nil {
 		return abi.Option[abi.Option[string]]{}, err
 	}
-	lowerOptionOptionString(c, c.Flat, v_)
+	lowerOptionOptionString(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 16, 4)
 	result := loadOptionOptionString(c, addr)
@@ -1440,12 +1440,12 @@ func (e Exports) CallEchoOptions(ctx context.Context, v_ abi.Option[abi.Option[s
 }
 
 // CallEchoResult calls the mod's echo-result.
-func (e Exports) CallEchoResult(ctx context.Context, v_ abi.Result[Point, string]) (abi.Result[Point, string], error) {
+func (e Exports) CallEchoResult(ctx context.Context, v abi.Result[Point, string]) (abi.Result[Point, string], error) {
 	c, err := e.mod.Enter(ctx, 41)
 	if err != nil {
 		return abi.Result[Point, string]{}, err
 	}
-	lowerResultPointString(c, c.Flat, v_)
+	lowerResultPointString(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 16, 4)
 	result := loadResultPointString(c, addr)
@@ -1456,12 +1456,12 @@ func (e Exports) CallEchoResult(ctx context.Context, v_ abi.Result[Point, string
 }
 
 // CallEchoOK calls the mod's echo-ok.
-func (e Exports) CallEchoOK(ctx context.Context, v_ abi.Result[float64, abi.Unit]) (abi.Result[float64, abi.Unit], error) {
+func (e Exports) CallEchoOK(ctx context.Context, v abi.Result[float64, abi.Unit]) (abi.Result[float64, abi.Unit], error) {
 	c, err := e.mod.Enter(ctx, 42)
 	if err != nil {
 		return abi.Result[float64, abi.Unit]{}, err
 	}
-	lowerResultF64Unit(c, c.Flat, v_)
+	lowerResultF64Unit(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 16, 8)
 	result := loadResultF64Unit(c, addr)
@@ -1472,12 +1472,12 @@ func (e Exports) CallEchoOK(ctx context.Context, v_ abi.Result[float64, abi.Unit
 }
 
 // CallEchoErr calls the mod's echo-err.
-func (e Exports) CallEchoErr(ctx context.Context, v_ abi.Result[abi.Unit, Direction]) (abi.Result[abi.Unit, Direction], error) {
+func (e Exports) CallEchoErr(ctx context.Context, v abi.Result[abi.Unit, Direction]) (abi.Result[abi.Unit, Direction], error) {
 	c, err := e.mod.Enter(ctx, 43)
 	if err != nil {
 		return abi.Result[abi.Unit, Direction]{}, err
 	}
-	lowerResultUnitDirection(c, c.Flat, v_)
+	lowerResultUnitDirection(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 2, 1)
 	result := loadResultUnitDirection(c, addr)
@@ -1488,12 +1488,12 @@ func (e Exports) CallEchoErr(ctx context.Context, v_ abi.Result[abi.Unit, Direct
 }
 
 // CallEchoOutcome calls the mod's echo-outcome.
-func (e Exports) CallEchoOutcome(ctx context.Context, v_ abi.Result[abi.Unit, abi.Unit]) (abi.Result[abi.Unit, abi.Unit], error) {
+func (e Exports) CallEchoOutcome(ctx context.Context, v abi.Result[abi.Unit, abi.Unit]) (abi.Result[abi.Unit, abi.Unit], error) {
 	c, err := e.mod.Enter(ctx, 44)
 	if err != nil {
 		return abi.Result[abi.Unit, abi.Unit]{}, err
 	}
-	lowerResultUnitUnit(c, c.Flat, v_)
+	lowerResultUnitUnit(c, c.Flat, v)
 	c.Invoke()
 	result := liftResultUnitUnit(c, c.Flat)
 	if err := e.mod.Leave(c); err != nil {
@@ -1503,12 +1503,12 @@ func (e Exports) CallEchoOutcome(ctx context.Context, v_ abi.Result[abi.Unit, ab
 }
 
 // CallEchoPair calls the mod's echo-pair.
-func (e Exports) CallEchoPair(ctx context.Context, v_ abi.Tuple2[uint8, string]) (abi.Tuple2[uint8, string], error) {
+func (e Exports) CallEchoPair(ctx context.Context, v abi.Tuple2[uint8, string]) (abi.Tuple2[uint8, string], error) {
 	c, err := e.mod.Enter(ctx, 45)
 	if err != nil {
 		return abi.Tuple2[uint8, string]{}, err
 	}
-	lowerTupleU8String(c, c.Flat, v_)
+	lowerTupleU8String(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 12, 4)
 	result := loadTupleU8String(c, addr)
@@ -1519,7 +1519,7 @@ func (e Exports) CallEchoPair(ctx context.Context, v_ abi.Tuple2[uint8, string])
 }
 
 // CallEchoFive calls the mod's echo-five.
-func (e Exports) CallEchoFive(ctx context.Context, v_ struct {
+func (e Exports) CallEchoFive(ctx context.Context, v struct {
 	F0 bool
 	F1 float32
 	F2 int64
@@ -1542,7 +1542,7 @@ func (e Exports) CallEchoFive(ctx context.Context, v_ struct {
 			F4 []uint16
 		}{}, err
 	}
-	lowerTupleBoolF32S64CharListU16(c, c.Flat, v_)
+	lowerTupleBoolF32S64CharListU16(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 32, 8)
 	result := loadTupleBoolF32S64CharListU16(c, addr)

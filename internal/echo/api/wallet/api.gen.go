@@ -29,12 +29,12 @@ func ExportsOf(m abi.Callee) Exports {
 }
 
 // These call the game's function of the same name, or the constructor.
-func (e Exports) CallEchoToken(ctx context.Context, v_ Token) (Token, error) {
+func (e Exports) CallEchoToken(ctx context.Context, v Token) (Token, error) {
 	c, err := e.mod.Enter(ctx, 49)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = c.LowerOwn(resourceToken, abi.HandleOf(uint64(v_)))
+	c.Flat[0] = c.LowerOwn(resourceToken, abi.HandleOf(uint64(v)))
 	c.Invoke()
 	result := Token(c.LiftOwn(resourceToken, c.Flat[0]).ID())
 	if err := e.mod.Leave(c); err != nil {
@@ -44,12 +44,12 @@ func (e Exports) CallEchoToken(ctx context.Context, v_ Token) (Token, error) {
 }
 
 // CallEchoPurse calls the mod's echo-purse.
-func (e Exports) CallEchoPurse(ctx context.Context, v_ Purse) (Purse, error) {
+func (e Exports) CallEchoPurse(ctx context.Context, v Purse) (Purse, error) {
 	c, err := e.mod.Enter(ctx, 50)
 	if err != nil {
 		return Purse{}, err
 	}
-	lowerPurse(c, c.Flat, v_)
+	lowerPurse(c, c.Flat, v)
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 20, 4)
 	result := loadPurse(c, addr)
@@ -75,12 +75,12 @@ func (e Exports) CallMint(ctx context.Context, worth uint32) (Token, error) {
 }
 
 // CallWorth calls the mod's worth.
-func (e Exports) CallWorth(ctx context.Context, v_ Token) (uint32, error) {
+func (e Exports) CallWorth(ctx context.Context, v Token) (uint32, error) {
 	c, err := e.mod.Enter(ctx, 52)
 	if err != nil {
 		return 0, err
 	}
-	c.Flat[0] = c.LowerBorrow(resourceToken, abi.HandleOf(uint64(v_)))
+	c.Flat[0] = c.LowerBorrow(resourceToken, abi.HandleOf(uint64(v)))
 	c.Invoke()
 	result := uint32(c.Flat[0])
 	if err := e.mod.Leave(c); err != nil {
