@@ -57,7 +57,7 @@ const (
 // locate fills in where a trap happened, and what the mod said about it. Names and
 // debug information are read only now, so they cost a healthy mod nothing.
 func (m *Mod) locate(e *ModError, trap *engine.Trap) {
-	graph := m.pkg.program.Graph()
+	graph := m.Package().program.Graph()
 	places := map[*wasm.Module][]backtrace.Place{}
 	for _, f := range trap.Frames {
 		module := graph.Units[f.Unit].Module

@@ -52,7 +52,8 @@ func (h *hostCore) build(ctx context.Context, s *Source, extensions []Extension)
 	if err := errors.Join(c.Limits.check(), h.engine.Check(c.Limits.forEngine())); err != nil {
 		return nil, refusef(RefusedPolicy, "cannot run on the terms that it was given: %v", err)
 	}
-	program, r := h.link(c, plan)
+	keeps := findStateExports(plan.World, c.API)
+	program, r := h.link(c, plan, keeps)
 	if r = cmp.Or(r, checkCounts(&plan.Graph, c.Limits)); r != nil {
 		return nil, r
 	}
@@ -61,7 +62,7 @@ func (h *hostCore) build(ctx context.Context, s *Source, extensions []Extension)
 	}
 
 	pkg = &Package{
-		host: h, source: *s, program: program, exports: h.exports,
+		host: h, source: *s, program: program, keeps: keeps, exports: h.exports,
 		limits: c.Limits, linker: c.Linker, passive: c.Passive, sync: c.Sync, values: c.values,
 	}
 	if len(c.API.Exports) > len(h.api.Exports) {
@@ -89,12 +90,12 @@ func decodeEntry(s *Source) (*component.Plan, *Refusal) {
 	return plan, nil
 }
 
-func (h *hostCore) link(c *Candidate, plan *component.Plan) (*abi.Program, *Refusal) {
+func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports) (*abi.Program, *Refusal) {
 	terms := abi.Terms{MadeFor: c.manifest.API}
 	if c.Passive {
 		terms.Excused = len(h.api.Exports)
 	}
-	program, err := abi.Link(plan, c.API, terms)
+	program, err := abi.Link(plan, keeps.addTo(c.API), terms)
 	if mismatch, ok := errors.AsType[*abi.Mismatch](err); ok {
 		if mismatch.Export && len(plan.World.Exports) == 0 {
 			mismatch.Text += "; it exports nothing at all, so its file may be cut off"

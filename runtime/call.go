@@ -30,7 +30,7 @@ func (m *Mod) prepare(ctx context.Context, export int) (*abi.Call, error) {
 	c := m.inst.Export(export)
 	if c == nil {
 		m.release()
-		return nil, fmt.Errorf("mod `%s` cannot be called for `%s`: %w", m.id, m.pkg.exports.names[export], ErrAbsent)
+		return nil, fmt.Errorf("mod `%s` cannot be called for `%s`: %w", m.id, m.Package().exports.names[export], ErrAbsent)
 	}
 	if err := m.begin(ctx); err != nil {
 		m.release()
@@ -55,7 +55,7 @@ func (m *Mod) begin(ctx context.Context) error {
 	}
 	m.box.SetFuel(m.budget)
 	if m.timed {
-		m.deadline = time.Now().Add(m.pkg.limits.Deadline)
+		m.deadline = time.Now().Add(m.Package().limits.Deadline)
 	}
 	return nil
 }
@@ -77,7 +77,7 @@ func (m *Mod) Leave(c *abi.Call) error {
 }
 
 // Has is for generated code: see [abi.Callee].
-func (m *Mod) Has(export int) bool { return m.pkg.program.Has(export) }
+func (m *Mod) Has(export int) bool { return m.Package().program.Has(export) }
 
 // claim makes the mod busy, and reports whether it could.
 func (m *Mod) claim() bool { return !m.closing.Load() && m.state.CompareAndSwap(idle, busy) }
@@ -91,7 +91,10 @@ func (m *Mod) unavailable() error {
 }
 
 // finish is Leave for every case. It ends the start too.
-func (m *Mod) finish(err error) error {
+func (m *Mod) finish(err error) error { return m.conclude(m.settle(err)) }
+
+// settle does a call's accounts, and returns why it failed. The mod stays busy.
+func (m *Mod) settle(err error) *ModError {
 	left := max(m.box.Fuel(), 0)
 	used := m.budget - left
 	var why *ModError
@@ -104,10 +107,15 @@ func (m *Mod) finish(err error) error {
 	} else {
 		m.unnest(used)
 	}
+	m.used.Store(uint64(used))
+	return why
+}
+
+// conclude stops a busy mod if there is a reason, and else lets the next call in.
+func (m *Mod) conclude(why *ModError) error {
 	if why != nil {
 		return m.stop(why)
 	}
-	m.used.Store(uint64(used))
 	m.release()
 	return nil
 }
@@ -142,7 +150,7 @@ func (s *supervisor) Poll() error {
 		return nil
 	case s.ctx.Err() != nil:
 		return interruption{s.ctx.Err()}
-	case s.pkg.limits.Deadline > 0 && time.Until(s.deadline) < 0:
+	case s.pkg.Load().limits.Deadline > 0 && time.Until(s.deadline) < 0:
 		return interruption{context.DeadlineExceeded}
 	}
 	return nil

@@ -34,11 +34,12 @@ func listExports(api API) *exportList {
 // A name that is not in the API, or arguments of the wrong types, give an error
 // and leave the mod as it was.
 func (m *Mod) Call(ctx context.Context, name string, args ...abi.Value) (abi.Value, error) {
-	n, ok := m.pkg.exports.numbers[name]
+	pkg := m.Package()
+	n, ok := pkg.exports.numbers[name]
 	if !ok {
-		return abi.Value{}, fmt.Errorf("the `%s` API has no export %s", m.pkg.host.api.Name, text.Quote(name))
+		return abi.Value{}, fmt.Errorf("the `%s` API has no export %s", pkg.host.api.Name, text.Quote(name))
 	}
-	tuple, err := abi.Args(m.pkg.exports.funcs[n], args...)
+	tuple, err := abi.Args(pkg.exports.funcs[n], args...)
 	if err != nil {
 		return abi.Value{}, err
 	}

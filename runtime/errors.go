@@ -90,11 +90,17 @@ func (e *ModError) Unwrap() error { return e.Err }
 
 // disabled returns the error for a call to a mod that has stopped or is about to.
 func (m *Mod) disabled() *ModError {
-	e := &ModError{ID: m.id, Cause: CauseDisabled, what: "is disabled: the game closed it"}
-	if m.state.Load() == stopped && m.err.Cause != CauseDisabled {
-		e.what = "is disabled: earlier in this run it " + m.err.what
+	e := m.closedError()
+	if m.state.Load() == stopped {
+		if why := m.err.Load(); why.Cause != CauseDisabled {
+			e.what = "is disabled: earlier in this run it " + why.what
+		}
 	}
 	return e
+}
+
+func (m *Mod) closedError() *ModError {
+	return &ModError{ID: m.id, Cause: CauseDisabled, what: "is disabled: the game closed it"}
 }
 
 // explain turns the failure of a call into a ModError. It looks at each error
@@ -114,7 +120,7 @@ func (m *Mod) explain(err error, used int64) *ModError {
 	}
 	switch err := err.(type) {
 	case *engine.Trap:
-		e.Cause, e.what = explainTrap(err, m.pkg.limits)
+		e.Cause, e.what = explainTrap(err, m.Package().limits)
 	case abi.Violation:
 		e.Cause, e.what = CauseTrap, "trapped ("+text.Safe(string(err))+")"
 	case *abi.Excess:

@@ -48,13 +48,19 @@ type logBuffer struct {
 	dropped uint64
 }
 
+func (b *logBuffer) setLimits(limits LogLimits) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.limits = limits
+}
+
 func (b *logBuffer) add(line string, tick uint64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if tick != b.tick {
 		b.tick, b.kept = tick, 0
 	}
-	if b.kept == b.limits.LinesPerTick || len(b.lines) >= max(maxBacklog, b.limits.LinesPerTick) {
+	if b.kept >= b.limits.LinesPerTick || len(b.lines) >= max(maxBacklog, b.limits.LinesPerTick) {
 		b.dropped++
 		return
 	}

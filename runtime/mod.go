@@ -22,6 +22,7 @@ type Mod struct {
 	state atomic.Uint64
 	// closing is set once the mod is to stop, which a busy one does when it can.
 	closing atomic.Bool
+	closed  atomic.Bool   // by the game, so that nothing starts it again
 	used    atomic.Uint64 // by the last call
 	ticks   atomic.Uint64
 	// owed is what imports have charged and the mod has yet to pay.
@@ -46,17 +47,21 @@ type Mod struct {
 	deadline time.Time
 
 	id   string
-	pkg  *Package
+	pkg  atomic.Pointer[Package]
+	err  atomic.Pointer[ModError] // set before the state is stopped
 	hook abi.Hook
-	err  *ModError // set before the state is stopped
 	log  logBuffer
+
+	// What carries over from one instance to the next.
+	bind   func(*Package) abi.Imports
+	serial uint64 // of the last handle that an earlier instance gave the game
 }
 
 // ID returns the mod's id.
 func (m *Mod) ID() string { return m.id }
 
-// Package returns what the mod was started from.
-func (m *Mod) Package() *Package { return m.pkg }
+// Package returns what the mod was started from, or last swapped to.
+func (m *Mod) Package() *Package { return m.pkg.Load() }
 
 // Stopped reports whether the mod has failed or been closed.
 func (m *Mod) Stopped() bool { return m.closing.Load() }
@@ -66,7 +71,7 @@ func (m *Mod) Err() error {
 	if m.state.Load() != stopped {
 		return nil
 	}
-	return m.err
+	return m.err.Load()
 }
 
 // Tick starts a new tick: it refills the budget of [PerTick] or [Banked] fuel
@@ -132,8 +137,10 @@ func (m *Mod) SetHook(h abi.Hook) error {
 
 // Close stops the mod, frees its memory and drops the game's resources that it
 // held, whose drop functions are the only source of an error. A mod that is in
-// a call stops when it next leaves its own code.
+// a call stops when it next leaves its own code. Unlike a failure, Close is
+// final: [Mod.Swap] does not undo it.
 func (m *Mod) Close() error {
+	m.closed.Store(true)
 	if m.closing.Swap(true) {
 		return nil
 	}
@@ -166,16 +173,26 @@ func (m *Mod) stop(why *ModError) *ModError {
 }
 
 // shutDown ends a mod that this goroutine has made busy.
-func (m *Mod) shutDown(why *ModError) (err error) {
+func (m *Mod) shutDown(why *ModError) error {
 	m.closing.Store(true)
-	if m.inst != nil {
-		m.box = nil // so that the game's drop functions charge nothing
-		err = m.inst.Close()
-	}
-	m.inst, m.ctx, m.scope, m.outer, m.err = nil, nil, nil, nil, why
-	m.state.Store(stopped)
-	if closeErr := m.pkg.host.release(m); err == nil {
+	err := m.discard()
+	if closeErr := m.Package().host.release(m); err == nil {
 		err = closeErr
 	}
+	m.ctx, m.scope, m.outer = nil, nil, nil
+	m.err.Store(why)
+	m.state.Store(stopped) // last, since another goroutine may then restart it
+	return err
+}
+
+// discard closes a busy mod's instance, if it has one. The error is from the
+// game's drop functions.
+func (m *Mod) discard() error {
+	if m.inst == nil {
+		return nil
+	}
+	m.box = nil // so that they charge nothing
+	err := m.inst.Close()
+	m.inst, m.serial = nil, m.inst.Serial
 	return err
 }

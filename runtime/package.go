@@ -15,6 +15,7 @@ type Package struct {
 	source  Source
 	program *abi.Program
 	closed  atomic.Bool
+	keeps   stateExports
 
 	// Its terms: see [Candidate].
 	exports *exportList

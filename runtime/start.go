@@ -20,50 +20,77 @@ type Hosted[T any] struct {
 // newState, which may be nil, makes the game's state for the mod first. The
 // error is a [*ModError], unless the mistake is the game's.
 func (h *Host[T]) Start(ctx context.Context, pkg *Package, newState func(*Mod) T) (*Hosted[T], error) {
-	switch {
-	case pkg == nil:
-		return nil, errors.New("there is no package to start")
-	case pkg.host != h.hostCore:
-		return nil, fmt.Errorf("mod `%s` was loaded by another host", pkg.Manifest().ID)
-	case pkg.closed.Load():
-		return nil, fmt.Errorf("the package of mod `%s` is closed", pkg.Manifest().ID)
+	if err := h.owns(pkg); err != nil {
+		return nil, err
 	}
 	m := &Hosted[T]{Mod: newMod(pkg)}
+	m.bind = func(pkg *Package) abi.Imports { return h.linker.Bind(&m.Game, pkg.linker.Bind(&m.Mod, nil)) }
 	if newState != nil {
 		m.Game = newState(m.Mod)
 	}
-	if err := m.start(ctx, h.linker.Bind(&m.Game, pkg.linker.Bind(&m.Mod, nil))); err != nil {
+	if err := h.acquireFor(m.Mod); err != nil {
+		m.closed.Store(true)
+		m.closing.Store(true)
+		m.err.Store(m.closedError())
+		m.state.Store(stopped)
+		return nil, err
+	}
+	if err := m.conclude(m.start(ctx)); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
+// owns returns an error unless the host can start pkg.
+func (h *hostCore) owns(pkg *Package) error {
+	switch {
+	case pkg == nil:
+		return errors.New("there is no package to start")
+	case pkg.host != h:
+		return fmt.Errorf("mod `%s` was loaded by another host", pkg.Manifest().ID)
+	case pkg.closed.Load():
+		return fmt.Errorf("the package of mod `%s` is closed", pkg.Manifest().ID)
+	}
+	return nil
+}
+
 // newMod returns a mod that is busy until it has started.
 func newMod(pkg *Package) *Mod {
-	m := &Mod{id: pkg.Manifest().ID, pkg: pkg, policy: pkg.limits.Fuel, left: pkg.limits.Fuel.most, timed: pkg.limits.yields()}
-	m.log.limits = pkg.limits.Log
+	m := &Mod{id: pkg.Manifest().ID}
 	m.state.Store(busy)
+	m.adopt(pkg)
 	return m
 }
 
-func (m *Mod) start(ctx context.Context, imports abi.Imports) error {
-	limits := m.pkg.limits
-	if err := m.pkg.host.acquireFor(m); err != nil {
-		m.err = m.disabled()
-		m.closing.Store(true)
-		m.state.Store(stopped)
-		return err
-	}
-	inst, err := m.pkg.program.NewInstance(abi.Config{
-		Imports: imports, Supervisor: (*supervisor)(m), Callee: m, Hook: m.hook,
-		Limits: limits.forEngine(), MaxHandles: limits.Handles,
+// adopt puts a busy mod that has no instance on pkg's terms, with a full budget.
+func (m *Mod) adopt(pkg *Package) {
+	m.pkg.Store(pkg)
+	m.policy, m.left, m.timed = pkg.limits.Fuel, pkg.limits.Fuel.most, pkg.limits.yields()
+	m.owed.Store(0)
+	m.log.setLimits(pkg.limits.Log)
+}
+
+// instantiate gives a busy mod a new instance of its package, yet to be started.
+func (m *Mod) instantiate() *ModError {
+	pkg := m.Package()
+	inst, err := pkg.program.NewInstance(abi.Config{
+		Imports: m.bind(pkg), Supervisor: (*supervisor)(m), Callee: m, Hook: m.hook, Serial: m.serial,
+		Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
 	})
 	if err != nil {
-		return m.stop(m.explain(err, 0))
+		return m.explain(err, 0)
 	}
 	m.inst, m.box = inst, inst.Sandbox()
-	if err := m.begin(ctx); err != nil {
-		return m.stop(m.explain(err, 0))
+	return nil
+}
+
+// start gives a busy mod an instance and runs its start functions. It stays busy.
+func (m *Mod) start(ctx context.Context) *ModError {
+	if why := m.instantiate(); why != nil {
+		return why
 	}
-	return m.finish(inst.Start())
+	if err := m.begin(ctx); err != nil {
+		return m.explain(err, 0)
+	}
+	return m.settle(m.inst.Start())
 }

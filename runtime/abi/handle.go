@@ -89,8 +89,8 @@ func (c *Call) LiftOwn(r *schema.Resource, core uint64) Handle {
 		}
 		return HandleOf(e.rep)
 	}
-	in.serial++
-	e.serial = in.serial
+	in.Serial++
+	e.serial = in.Serial
 	index, _ := in.addHandle(&in.held, e) // it takes the place of the one removed
 	return Handle{e.serial, index, in.Callee}
 }

@@ -22,9 +22,8 @@ type Instance struct {
 	exports, imports []*Call
 
 	components []componentState
-	held       table  // the mod's resources that the game holds
-	serial     uint64 // of the last handle given to the game
-	handles    int    // in all the tables
+	held       table // the mod's resources that the game holds
+	handles    int   // in all the tables
 	// orphans are resources that have left a table and not yet reached the game.
 	orphans []entry
 	nesting int
@@ -45,6 +44,9 @@ type Config struct {
 	// Callee is how the handles that the game receives reach the instance.
 	Callee Callee
 	Hook   Hook // may be nil
+	// Serial numbers the last handle that the game received. An instance that
+	// takes over from another counts on from it, so that old handles are stale.
+	Serial uint64
 
 	Limits     engine.Limits
 	MaxHandles int
