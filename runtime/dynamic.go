@@ -39,15 +39,14 @@ func (m *Mod) Call(ctx context.Context, name string, args ...abi.Value) (abi.Val
 	if !ok {
 		return abi.Value{}, fmt.Errorf("the `%s` API has no export %s", pkg.host.api.Name, text.Quote(name))
 	}
-	tuple, err := abi.Args(pkg.exports.funcs[n], args...)
-	if err != nil {
+	if err := abi.CheckArgs(pkg.exports.funcs[n], args); err != nil {
 		return abi.Value{}, err
 	}
 	c, err := m.Enter(ctx, n)
 	if err != nil {
 		return abi.Value{}, err
 	}
-	result := c.InvokeDynamic(tuple)
+	result := c.InvokeDynamic(args)
 	if err := m.Leave(c); err != nil {
 		return abi.Value{}, err
 	}

@@ -6,24 +6,34 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// Args returns the arguments of a call to f as one tuple, or an error that says
-// which of them does not fit.
-func Args(f *schema.Func, args ...Value) (Value, error) {
+// CheckArgs returns an error that says which argument of a call to f does not
+// fit, if any.
+func CheckArgs(f *schema.Func, args []Value) error {
 	if len(args) != len(f.Params) {
-		return Value{}, fmt.Errorf("`%s` was given %d arguments", f, len(args))
+		return fmt.Errorf("`%s` was given %d arguments", f, len(args))
 	}
 	for i, p := range f.Params {
 		if !args[i].is(p.Type) {
-			return Value{}, fmt.Errorf("`%s` was given %s for `%s`", f, args[i].describe(), p.Name)
+			return fmt.Errorf("`%s` was given %s for `%s`", f, args[i].describe(), p.Name)
 		}
 	}
-	return RecordValue(f.ParamsType(), args...), nil
+	return nil
 }
 
-// InvokeDynamic lowers args, which came from [Args], runs the export and lifts
-// its result: the zero Value if it has none.
-func (c *Call) InvokeDynamic(args Value) Value {
-	c.lowerValue(c.fn.params, c.paramsOut(), args)
+// InvokeDynamic lowers args, which have passed [CheckArgs], runs the export and
+// lifts its result: the zero Value if it has none.
+func (c *Call) InvokeDynamic(args []Value) Value {
+	to, slot := c.paramsOut(), 0
+	for i, p := range c.fn.fn.Params {
+		move(p.Type, to.part(slot, c.fn.params.Offset(i)), args[i].place())
+		flat, _ := p.Type.Flat()
+		slot += len(flat)
+	}
+	return c.invokeForValue()
+}
+
+// invokeForValue runs an export whose arguments are in place.
+func (c *Call) invokeForValue() Value {
 	c.Invoke()
 	if c.fn.fn.Result == nil {
 		return Value{}

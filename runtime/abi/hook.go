@@ -31,7 +31,8 @@ func stage(c *Call) *Call {
 func (c *Call) invokeHooked() {
 	args := c.liftValue(c.fn.params, c.paramsIn())
 	result, err := c.real.in.Hook(Crossing{false, c.fn.iface, c.fn.fn}, args, func(args Value) (Value, error) {
-		result := c.real.InvokeDynamic(args)
+		c.real.lowerValue(c.fn.params, c.real.paramsOut(), args)
+		result := c.real.invokeForValue()
 		return result, c.real.Finish()
 	})
 	if err != nil {
