@@ -8,6 +8,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -78,6 +79,12 @@ func main() {
 `))
 
 func checkWorlds(t *testing.T, first, count uint64) {
+	// The go command does not know that the program uses these packages. Listing
+	// them here makes it forget a cached pass when one of them changes.
+	for _, dir := range []string{"..", "../../runtime"} {
+		must(t, filepath.WalkDir(dir, func(string, fs.DirEntry, error) error { return nil }))
+	}
+
 	var seeds []uint64
 	files := gen.Files{}
 	for seed := first; seed < first+count; seed++ {
