@@ -57,7 +57,7 @@ func (h *hostCore) build(ctx context.Context, s *Source, extensions []Extension)
 	if r = cmp.Or(r, checkCounts(&plan.Graph, c.Limits)); r != nil {
 		return nil, r
 	}
-	if err := program.Compile(ctx, h.engine, engine.Options{Yield: c.Limits.yields()}); err != nil {
+	if err := h.compile(ctx, program, c); err != nil {
 		return nil, badComponent(s.manifest.Entry, err)
 	}
 
@@ -70,6 +70,14 @@ func (h *hostCore) build(ctx context.Context, s *Source, extensions []Extension)
 	}
 	goruntime.AddCleanup(pkg, (*abi.Program).Close, program)
 	return pkg, nil
+}
+
+func (h *hostCore) compile(ctx context.Context, program *abi.Program, c *Candidate) error {
+	o := engine.Options{Yield: c.Limits.yields()}
+	if h.cache.Path == "" {
+		return program.Compile(ctx, h.engine, o)
+	}
+	return program.CompileCached(ctx, h.engine, h.cache, c.component, o)
 }
 
 // emptyComponent stands in for the entry of a data-only mod.
@@ -134,6 +142,9 @@ func checkPreamble(entry string, b []byte) *Refusal {
 const isCutOff = "cut off (truncated); build or download it again"
 
 func badComponent(entry string, err error) *Refusal {
+	if errors.Is(err, engine.ErrNotCached) {
+		return refusef(RefusedPolicy, "is %v, and this game compiles nothing; `pfxgen check --cache` adds it, given the same API and limits", err)
+	}
 	if feature, ok := errors.AsType[*wasm.FeatureError](err); ok {
 		return refusef(RefusedFeature, "%v", feature)
 	}

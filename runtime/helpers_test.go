@@ -22,9 +22,9 @@ func manifestFor(id, api string) []byte {
 	return fmt.Appendf(nil, "id = %q\nversion = \"1.0.0\"\napi = %q\nentry = \"%[1]s.wasm\"\n", id, api)
 }
 
-func newHost[T any](tb testing.TB, api runtime.API, limits runtime.Limits) *runtime.Host[T] {
+func newHost[T any](tb testing.TB, api runtime.API, limits runtime.Limits, options ...runtime.Option) *runtime.Host[T] {
 	tb.Helper()
-	host, err := runtime.NewHost[T](api, limits)
+	host, err := runtime.NewHost[T](api, limits, options...)
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -35,6 +35,7 @@ type hostCore struct {
 	exports *exportList
 	limits  Limits
 	engine  *engine.Engine
+	cache   engine.Cache
 
 	mu         sync.Mutex
 	extensions []Extension
@@ -43,13 +44,6 @@ type hostCore struct {
 	mods       map[*Mod]uint64
 	starts     uint64 // numbers the mods, so that they close in a fixed order
 }
-
-// An Option changes how a [Host] runs mods, but never what they compute.
-type Option func(*engine.Config)
-
-// WithInterpreter runs mods on wazero's interpreter, for a platform that
-// forbids generated machine code. It is many times slower.
-func WithInterpreter() Option { return func(c *engine.Config) { c.Interpreter = true } }
 
 // NewHost returns a host for api. The game then registers its imports with the
 // [Host.Linker]; the host registers pfx:mods/log itself, if limits turn it on.
@@ -60,17 +54,17 @@ func NewHost[T any](api API, limits Limits, options ...Option) (*Host[T], error)
 	if api.Version != "" && !schema.ValidVersion(api.Version) {
 		return nil, fmt.Errorf("the `%s` API's version %q is not a semantic version", api.Name, api.Version)
 	}
-	var config engine.Config
-	for _, option := range options {
-		option(&config)
+	o, err := newOptions(options)
+	if err != nil {
+		return nil, err
 	}
-	e := engine.New(config)
+	e := engine.New(o.engine)
 	if err := e.Check(limits.forEngine()); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 
 	h := &Host[T]{hostCore: &hostCore{
-		api: api, exports: listExports(api), limits: limits, engine: e, mods: map[*Mod]uint64{},
+		api: api, exports: listExports(api), limits: limits, engine: e, cache: o.cache, mods: map[*Mod]uint64{},
 	}}
 	h.api.Imports = slices.DeleteFunc(slices.Clone(api.Imports), func(i *schema.Interface) bool { return isLog(i.Name) })
 	if limits.Log != (LogLimits{}) {

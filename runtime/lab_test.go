@@ -33,7 +33,7 @@ type subject struct {
 	dropped []uint64
 }
 
-func newLab(tb testing.TB, change func(*runtime.Limits)) *lab {
+func newLab(tb testing.TB, change func(*runtime.Limits), options ...runtime.Option) *lab {
 	tb.Helper()
 	world := must(must(wit.Load("testdata/lab.wit", wit.Options{}))(tb).World(""))(tb)
 	api := must(world.Schema())(tb)
@@ -43,7 +43,7 @@ func newLab(tb testing.TB, change func(*runtime.Limits)) *lab {
 	}
 	game := schema.FindInterface(api.Imports, labGame)
 	l := &lab{
-		Host: newHost[*subject](tb, *api, limits), tb: tb, token: game.Resource("token"),
+		Host: newHost[*subject](tb, *api, limits, options...), tb: tb, token: game.Resource("token"),
 		component: must(wrap.Component(fixture(tb, "lab"), api, wrap.Options{API: "0.1.0"}))(tb),
 	}
 	l.Linker().Dynamic(game.Func("poke"), func(ctx context.Context, s *subject, args []abi.Value) (abi.Value, error) {

@@ -43,6 +43,10 @@ func (p *Package) Folder() string { return p.source.Folder }
 // [Extension] changed them.
 func (p *Package) Limits() Limits { return p.limits }
 
+// CacheError returns why the compiled code could not be kept in the folder from
+// [WithCache], or nil. The package works either way.
+func (p *Package) CacheError() error { return p.program.Code().CacheError() }
+
 // Close frees the compiled code as soon as the mods that were started from the
 // package have stopped. Without it, that happens when the package is collected
 // or the host is closed.

@@ -24,7 +24,7 @@ const (
 	RefusedImport     RefusalKind = "import"      // it imports what the game does not offer
 	RefusedExport     RefusalKind = "export"      // it lacks an export that the game needs
 	RefusedType       RefusalKind = "type"        // an import or export has the wrong type
-	RefusedPolicy     RefusalKind = "policy"      // an [Extension] turned it away
+	RefusedPolicy     RefusalKind = "policy"      // an [Extension], or [WithCacheOnly], turned it away
 )
 
 func (k RefusalKind) Error() string { return string(k) }

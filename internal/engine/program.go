@@ -36,6 +36,9 @@ type Program struct {
 	// groups finds a group by its name.
 	groups map[string]int
 	life   lifetime
+
+	cache    wazero.CompilationCache // nil if it is the engine's
+	cacheErr error
 }
 
 // Compile meters and compiles a graph of modules from [wasm.Decode]. The entries
@@ -43,25 +46,50 @@ type Program struct {
 //
 // A graph that would take too long to compile gives a [wasm.LimitError].
 func (e *Engine) Compile(ctx context.Context, g *wasm.Graph, entries []wasm.Extern, o Options) (*Program, error) {
+	plan, err := meter.Rewrite(ctx, g, entries, e.meterOptions(o))
+	if err != nil {
+		return nil, err
+	}
+	p, err := e.compilePlan(ctx, plan, o, nil)
+	if err != nil {
+		return nil, err
+	}
+	return p.ready(), nil
+}
+
+func (e *Engine) meterOptions(o Options) meter.Options {
 	options := meter.Options{Yield: o.Yield}
 	if !e.interpreter {
 		options.Mend = meter.FaultsOf(runtime.GOARCH) &^ o.Unmended
 	}
-	plan, err := meter.Rewrite(ctx, g, entries, options)
-	if err != nil {
-		return nil, err
-	}
+	return options
+}
+
+// compilePlan compiles into the engine's cache, or else into one that the program then owns.
+func (e *Engine) compilePlan(ctx context.Context, plan *meter.Plan, o Options, own wazero.CompilationCache) (*Program, error) {
 	if !e.life.acquire() {
 		return nil, ErrClosed
 	}
-	p := &Program{engine: e, plan: plan, yield: o.Yield, groups: map[string]int{}}
-	p.runtime = wazero.NewRuntimeWithConfig(context.Background(), e.config)
+	p := &Program{engine: e, plan: plan, yield: o.Yield, groups: map[string]int{}, cache: own}
+	config := e.config
+	if own != nil {
+		config = config.WithCompilationCache(own)
+	}
+	p.runtime = wazero.NewRuntimeWithConfig(context.Background(), config)
 	p.life.start(p.free)
 	if err := p.compile(ctx); err != nil {
 		p.Close()
 		return nil, fmt.Errorf("compiling: %w", err)
 	}
 	return p, nil
+}
+
+// ready lets go of the metered bytes, which have done their job.
+func (p *Program) ready() *Program {
+	for _, g := range p.plan.Groups {
+		g.Binary = nil
+	}
+	return p
 }
 
 // bytesPerWorker is the least code that is worth another goroutine.
@@ -79,7 +107,7 @@ func (p *Program) compile(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		p.modules, p.groups[g.Name], g.Binary = append(p.modules, m), i, nil
+		p.modules, p.groups[g.Name] = append(p.modules, m), i
 	}
 	if len(p.plan.Services) == 0 {
 		return nil
@@ -116,6 +144,9 @@ func (p *Program) free() {
 	_ = p.runtime.Close(ctx)
 	for _, m := range p.modules {
 		_ = m.Close(ctx)
+	}
+	if p.cache != nil {
+		_ = p.cache.Close(ctx)
 	}
 	p.engine.life.release()
 }

@@ -111,6 +111,6 @@ func (g *group) addSpringboards(u *unit) {
 		}
 		a.GlobalGet(u.jumpTarget).Instr(&wasm.Instr{Op: wasm.OpReturnCallIndirect, Index: u.types[j.typ], Table: u.tables[j.table]}).End()
 		u.springboards[j] = g.addFunc(t)
-		g.setCode(u.springboards[j], a, funcSites{start: Place{u.index, j.fn, j.offset}, sites: []site{{0, j.offset}}})
+		g.setCode(u.springboards[j], a, funcSites{Start: Place{u.index, j.fn, j.offset}, Sites: []site{{0, j.offset}}})
 	}
 }

@@ -101,13 +101,13 @@ func (e *emitter) declareLocals(inRegisters bool) {
 
 // mark says that what is written next belongs to an offset in the mod's module.
 func (e *emitter) mark(offset uint32) {
-	if last := len(e.sites) - 1; last < 0 || e.sites[last].offset != offset {
+	if last := len(e.sites) - 1; last < 0 || e.sites[last].Offset != offset {
 		e.sites = append(e.sites, site{uint32(e.Len()), offset})
 	}
 }
 
 func (e *emitter) finishSites() funcSites {
-	return funcSites{start: Place{e.unit.index, e.index, e.fn.Offset}, sites: slices.Clone(e.sites)}
+	return funcSites{Start: Place{e.unit.index, e.index, e.fn.Offset}, Sites: slices.Clone(e.sites)}
 }
 
 func (e *emitter) instruction(in *instr) {

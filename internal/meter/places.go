@@ -28,22 +28,22 @@ const (
 	OutOfRoom
 )
 
-// A site ties code of the output, from at up to the next site, to its source.
+// A site ties code of the output, from At up to the next site, to its source.
 type site struct {
-	at     uint32 // from the start of the function's code
-	offset uint32 // in the module as shipped, or a Stop
+	At     uint32 // from the start of the function's code
+	Offset uint32 // in the module as shipped, or a Stop
 }
 
 // funcSites are the sites of one function. Injected functions have none.
 type funcSites struct {
-	start Place
-	sites []site
-	// at is where the code starts, from the start of the code section.
-	at uint32
+	Start Place
+	Sites []site
+	// At is where the code starts, from the start of the code section.
+	At uint32
 }
 
 // Places finds the mod's own instruction for an offset in a group's code.
-type Places struct{ funcs []funcSites }
+type Places struct{ Funcs []funcSites }
 
 func newPlaces(funcs []wasm.Func, sites []funcSites) Places {
 	lebSize := func(n int) int { return len(wasm.AppendU32(make([]byte, 0, 5), uint32(n))) }
@@ -54,7 +54,7 @@ func newPlaces(funcs []wasm.Func, sites []funcSites) Places {
 			header += lebSize(int(l.Count)) + 1
 		}
 		at += lebSize(header+len(f.Code)) + header
-		sites[i].at = uint32(at)
+		sites[i].At = uint32(at)
 		at += len(f.Code)
 	}
 	return Places{sites}
@@ -64,15 +64,15 @@ func newPlaces(funcs []wasm.Func, sites []funcSites) Places {
 // false if that is in an injected function. For a [Stop] it is the place where
 // the function starts.
 func (p Places) Find(at uint32) (Place, Stop, bool) {
-	f, ok := lastAtOrBefore(p.funcs, at, func(f funcSites) uint32 { return f.at })
+	f, ok := lastAtOrBefore(p.Funcs, at, func(f funcSites) uint32 { return f.At })
 	if !ok {
 		return Place{}, NoStop, false
 	}
-	s, ok := lastAtOrBefore(f.sites, at-f.at, func(s site) uint32 { return s.at })
-	if !ok || s.offset <= uint32(OutOfRoom) { // no code starts that early in a module
-		return f.start, Stop(s.offset), ok
+	s, ok := lastAtOrBefore(f.Sites, at-f.At, func(s site) uint32 { return s.At })
+	if !ok || s.Offset <= uint32(OutOfRoom) { // no code starts that early in a module
+		return f.Start, Stop(s.Offset), ok
 	}
-	return Place{f.start.Unit, f.start.Func, s.offset}, NoStop, true
+	return Place{f.Start.Unit, f.Start.Func, s.Offset}, NoStop, true
 }
 
 func lastAtOrBefore[T any](sorted []T, at uint32, key func(T) uint32) (found T, ok bool) {

@@ -117,6 +117,15 @@ func (p *Program) Compile(ctx context.Context, e *engine.Engine, o engine.Option
 	return err
 }
 
+// CompileCached is Compile through a cache. source is the component's bytes.
+func (p *Program) CompileCached(ctx context.Context, e *engine.Engine, c engine.Cache, source []byte, o engine.Options) (err error) {
+	p.code, err = e.CompileCached(ctx, c, source, &p.plan.Graph, p.entries, o)
+	return err
+}
+
+// Code returns what was compiled.
+func (p *Program) Code() *engine.Program { return p.code }
+
 // Close frees the compiled code, once the instances that use it are closed.
 func (p *Program) Close() { p.code.Close() }
 

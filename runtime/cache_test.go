@@ -1,0 +1,56 @@
+package runtime_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+func TestCache(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "cache")
+	only := []runtime.Option{runtime.WithCache(dir), runtime.WithCacheOnly()}
+	load := func(change func(*runtime.Limits), options ...runtime.Option) (*runtime.Package, error) {
+		l := newLab(t, change, options...)
+		pkg, err := l.Load(manifest("a"), l.component)
+		if err != nil {
+			return nil, err
+		}
+		// All that the meter knows of a mod has to come back from the disk.
+		outcome := func(m *subject) string {
+			m.do("grow-table", 1)
+			return m.do("text-at", 16, 2).Text() + m.fail(runtime.CauseTrap, "crash").Backtrace.String()
+		}
+		wantEqual(t, "the outcome", outcome(must(l.startPackage(pkg))(t)), outcome(newLab(t, change).start("a")))
+		return pkg, pkg.CacheError()
+	}
+
+	_, err := load(nil, only...)
+	wantRefusal(t, err, runtime.RefusedPolicy, "not in the compile cache")
+	must(load(nil, runtime.WithCache(dir)))(t)
+	must(load(nil, only...))(t)
+	must(load(func(l *runtime.Limits) { l.Depth = 50 }, only...))(t)
+	_, err = load(withFuel(runtime.PerCall(1<<40)), only...)
+	wantRefusal(t, err, runtime.RefusedPolicy)
+
+	entry := must(filepath.Glob(filepath.Join(dir, "*")))(t)[0]
+	damaged := must(os.ReadFile(entry))(t)
+	damaged[len(damaged)-100] ^= 0xff
+	if err := os.WriteFile(entry, damaged, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err = load(nil, only...)
+	wantRefusal(t, err, runtime.RefusedPolicy)
+	must(load(nil, runtime.WithCache(dir)))(t)
+	must(load(nil, only...))(t)
+
+	must(load(nil, runtime.WithCache(dir), runtime.WithInterpreter()))(t)
+	must(load(nil, append(only, runtime.WithInterpreter())...))(t)
+
+	for _, unusable := range [][]runtime.Option{{runtime.WithCache(entry)}, {runtime.WithCache(t.TempDir()), runtime.WithCacheBytes(100)}} {
+		if pkg, err := load(nil, unusable...); pkg == nil || err == nil {
+			t.Errorf("got %v and %v, want a package that says why it is not cached", pkg, err)
+		}
+	}
+}

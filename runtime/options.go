@@ -1,0 +1,55 @@
+package runtime
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/pfx-mod/pfx/internal/engine"
+)
+
+// An Option changes how a [Host] runs mods, but never what they compute.
+type Option func(*options)
+
+type options struct {
+	engine engine.Config
+	cache  engine.Cache // off if it has no path
+}
+
+// WithInterpreter runs mods on wazero's interpreter, for a platform that
+// forbids generated machine code. It is many times slower.
+func WithInterpreter() Option { return func(o *options) { o.engine.Interpreter = true } }
+
+// WithCache keeps compiled mods in dir, which processes may share, so that a
+// large mod loads quickly the next time. An empty dir means a folder named pfx
+// in the user's cache folder, if there is one. What is in there is machine code:
+// whoever can write it can do anything that the game can.
+func WithCache(dir string) Option {
+	return func(o *options) {
+		o.cache.Path = dir
+		if user, err := os.UserCacheDir(); dir == "" && err == nil {
+			o.cache.Path = filepath.Join(user, "pfx")
+		}
+	}
+}
+
+// WithCacheBytes bounds the size of the cache. The default is 1 GiB.
+func WithCacheBytes(n int64) Option { return func(o *options) { o.cache.MaxBytes = n } }
+
+// WithCacheOnly refuses a mod that is not in the cache, for a server that is to
+// compile nothing. `pfxgen check --cache` fills one.
+func WithCacheOnly() Option { return func(o *options) { o.cache.Only = true } }
+
+func newOptions(list []Option) (o options, err error) {
+	o.cache.MaxBytes = 1 << 30
+	for _, option := range list {
+		option(&o)
+	}
+	switch {
+	case o.cache.Path != "":
+		o.cache.Path, err = filepath.Abs(o.cache.Path) // the game may change its folder later
+	case o.cache.Only:
+		err = errors.New("WithCacheOnly needs a folder from WithCache")
+	}
+	return o, err
+}
