@@ -15,7 +15,7 @@ import (
 )
 
 type checkCommand struct {
-	witPath string
+	witPath, cache string
 
 	wit    witFlags
 	limits limitFlags
@@ -31,7 +31,8 @@ func newCheckCommand() *cobra.Command {
 imports that return zero values. It prints the id, version and fingerprint of each mod that
 starts, and exits 1 if any is refused or stops.`,
 		Example: `  pfxgen check mods --wit wit
-  pfxgen check mods --wit api.wit --world play --memory-bytes 8388608 --json`,
+  pfxgen check mods --wit api.wit --world play --memory-bytes 8388608 --json
+  pfxgen check mods --wit wit --cache /var/cache/mygame`,
 		Args: exactArgs("MODS"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c.report.begin(cmd)
@@ -42,6 +43,7 @@ starts, and exits 1 if any is refused or stops.`,
 		},
 	}
 	cmd.Flags().StringVar(&c.witPath, "wit", "", "the game's API: a WIT file or folder at this `path`")
+	registerCache(cmd, &c.cache)
 	c.wit.register(cmd)
 	c.report.register(cmd)
 	c.limits.register(cmd, "serve pfx:mods/log (default: as limits.toml says, or without one, if the world imports it)")
@@ -67,7 +69,7 @@ func (c *checkCommand) run(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	game, err := newGame(api, limits)
+	game, err := newGame(api, limits, c.cache)
 	if err != nil {
 		return err
 	}
@@ -78,6 +80,9 @@ func (c *checkCommand) run(ctx context.Context, dir string) error {
 	}
 
 	for _, pkg := range loaded.Packages {
+		if err := pkg.CacheError(); err != nil && c.cache != "" {
+			return fmt.Errorf("cannot keep mod `%s` in the cache: %w", pkg.Manifest().ID, err)
+		}
 		c.start(ctx, game, pkg)
 	}
 	for _, refusal := range loaded.Refused {
@@ -115,10 +120,14 @@ func (f *witFlags) loadAPI(path string) (runtime.API, error) {
 	return *api, nil
 }
 
+func registerCache(cmd *cobra.Command, dir *string) {
+	cmd.Flags().StringVar(dir, "cache", "", "keep compiled mods in this `folder` (default: pfx, in the user's cache folder)")
+}
+
 // newGame takes any error for wrong usage, since a limits.toml has been checked
 // by now and only a flag can be at fault.
-func newGame(api runtime.API, limits runtime.Limits) (*standin.Game, error) {
-	game, err := standin.New(api, limits)
+func newGame(api runtime.API, limits runtime.Limits, cache string) (*standin.Game, error) {
+	game, err := standin.New(api, limits, runtime.WithCache(cache))
 	if err != nil {
 		return nil, usageError{err}
 	}

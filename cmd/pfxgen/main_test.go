@@ -2,7 +2,9 @@ package main
 
 import (
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -10,7 +12,12 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"pfxgen": main})
+	testscript.Main(m, map[string]func(){"pfxgen": func() {
+		if os.Getenv("HOME") == "/no-home" { // testscript's, where the compile cache must not go
+			os.Setenv("XDG_CACHE_HOME", filepath.Join(os.Getenv("TMPDIR"), "cache"))
+		}
+		main()
+	}})
 }
 
 // TestScripts runs every script in testdata/script.

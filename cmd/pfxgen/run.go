@@ -17,7 +17,7 @@ import (
 type runCommand struct {
 	invokes, imports []string
 	oneTick          bool
-	witPath          string
+	witPath, cache   string
 
 	wit    witFlags
 	limits limitFlags
@@ -53,6 +53,7 @@ anything but WASI.`,
 	flags.BoolVar(&c.oneTick, "one-tick", false, "make all the calls in one tick, not each in its own")
 	c.report.register(cmd)
 	flags.StringVar(&c.witPath, "wit", "", "the game's API: a WIT file or folder at this `path`")
+	registerCache(cmd, &c.cache)
 	c.wit.register(cmd)
 	c.limits.register(cmd, "serve pfx:mods/log; --log=false refuses a mod that imports it (default true)")
 	return cmd
@@ -102,13 +103,13 @@ func (c *runCommand) newGame(path string) (*standin.Game, error) {
 	case c.witPath == "" && c.wit.world != "":
 		return nil, usagef("--world needs --wit")
 	case c.witPath == "":
-		return newGame(standin.OwnAPI(path, limits), limits)
+		return newGame(standin.OwnAPI(path, limits), limits, c.cache)
 	}
 	api, err := c.wit.loadAPI(c.witPath)
 	if err != nil {
 		return nil, err
 	}
-	return newGame(api, limits)
+	return newGame(api, limits, c.cache)
 }
 
 // parse reads every --import and --invoke, so that a slip in the last is found

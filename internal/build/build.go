@@ -141,7 +141,7 @@ func (p *project) check(ctx context.Context, shipped fs.FS) (*runtime.Package, e
 	if err != nil {
 		return nil, err
 	}
-	game, err := standin.New(*api, p.limits)
+	game, err := standin.New(*api, p.limits, runtime.WithCache("")) // the game then finds it compiled
 	if err != nil {
 		return nil, err
 	}
