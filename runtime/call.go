@@ -133,10 +133,10 @@ func (m *Mod) release() {
 type supervisor Mod
 
 func (s *supervisor) Context() context.Context {
-	if s.scope == nil {
-		s.scope = &scope{s.ctx, (*Mod)(s)}
+	if s.briefing.Context == nil {
+		s.briefing.Context = &scope{s.ctx, (*Mod)(s)}
 	}
-	return s.scope
+	return s.briefing.Context
 }
 
 func (s *supervisor) Poll() error {

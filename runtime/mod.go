@@ -39,9 +39,12 @@ type Mod struct {
 	budget   int64  // of the current call
 
 	ctx    context.Context // of the latest call
-	scope  *scope          // ctx as imports get it; nil until one does
 	outer  *Mod            // whose import ctx was given to, if any
 	caller *Mod            // outer, if it is waiting for this call and will pay
+
+	// briefing has ctx as imports get it, once one has. It asks for polls from
+	// when the mod is first timed, charged or closed.
+	briefing abi.Briefing
 
 	timed    bool // whether the clock and the context can stop a call
 	deadline time.Time
@@ -111,6 +114,9 @@ func (m *Mod) Charge(n uint64) error {
 
 // owe adds to what the mod must pay, and returns the total.
 func (m *Mod) owe(n int64) int64 {
+	if !m.briefing.Poll.Load() { // a load is far cheaper than a store
+		m.briefing.Poll.Store(true)
+	}
 	for {
 		old := m.owed.Load()
 		if total := min(old+n, 2*maxFuel); m.owed.CompareAndSwap(old, total) {
@@ -140,6 +146,7 @@ func (m *Mod) SetHook(h abi.Hook) error {
 // a call stops when it next leaves its own code. Unlike a failure, Close is
 // final: [Mod.Swap] does not undo it.
 func (m *Mod) Close() error {
+	m.briefing.Poll.Store(true)
 	m.closed.Store(true)
 	if m.closing.Swap(true) {
 		return nil
@@ -179,7 +186,7 @@ func (m *Mod) shutDown(why *ModError) error {
 	if closeErr := m.Package().host.release(m); err == nil {
 		err = closeErr
 	}
-	m.ctx, m.scope, m.outer = nil, nil, nil
+	m.ctx, m.briefing.Context, m.outer = nil, nil, nil
 	m.err.Store(why)
 	m.state.Store(stopped) // last, since another goroutine may then restart it
 	return err

@@ -67,6 +67,9 @@ func (m *Mod) adopt(pkg *Package) {
 	m.pkg.Store(pkg)
 	m.policy, m.left, m.timed = pkg.limits.Fuel, pkg.limits.Fuel.most, pkg.limits.yields()
 	m.owed.Store(0)
+	if m.timed {
+		m.briefing.Poll.Store(true)
+	}
 	m.log.setLimits(pkg.limits.Log)
 }
 
@@ -74,8 +77,8 @@ func (m *Mod) adopt(pkg *Package) {
 func (m *Mod) instantiate() *ModError {
 	pkg := m.Package()
 	inst, err := pkg.program.NewInstance(abi.Config{
-		Imports: m.bind(pkg), Supervisor: (*supervisor)(m), Callee: m, Hook: m.hook, Serial: m.serial,
-		Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
+		Imports: m.bind(pkg), Supervisor: (*supervisor)(m), Briefing: &m.briefing, Callee: m,
+		Hook: m.hook, Serial: m.serial, Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
 	})
 	if err != nil {
 		return m.explain(err, 0)

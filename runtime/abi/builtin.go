@@ -17,14 +17,62 @@ const errPinned = Violation("cannot leave a component during realloc or post-ret
 
 func (h *host) Poll() error { return h.Supervisor.Poll() }
 
-func (h *host) CallHost(index int, stack []uint64) error {
+// CallHost runs one of the game's imports, or else a built-in.
+func (h *host) CallHost(index int, stack []uint64) (err error) {
 	in := (*Instance)(h)
-	var err error
-	if c := in.imports[index]; c != nil {
-		err = c.callGame(stack)
-	} else {
-		err = in.builtin(index, stack)
+	c := in.imports[index]
+	if c == nil {
+		b := &in.prog.builtins[index]
+		if b.op != component.Lower || b.callee != nil {
+			return in.settle(in.builtin(b, stack))
+		}
+		c = in.newImport(b.lowered)
+		in.imports[index] = c
 	}
+	if c.comp.pinned {
+		return in.settle(errPinned)
+	}
+	if err := in.Charge(importFuel); err != nil {
+		return in.settle(err)
+	}
+	c.Flat = stack
+	c.resume(nil)
+
+	returned := false
+	defer func() {
+		if !returned {
+			err = in.settle(panicked(c.name(), recover()))
+		}
+	}()
+	err = c.serve(c)
+	returned = true
+
+	c.returnLoans()
+	switch {
+	case c.err != nil:
+		return in.settle(c.err)
+	case err != nil:
+		return in.settle(&ImportError{Func: c.name(), Err: err})
+	case in.Briefing.Poll.Load():
+		return in.settle(nil)
+	}
+	return nil
+}
+
+func (in *Instance) newImport(fn *function) *Call {
+	c := in.newCall(fn)
+	c.lowered, c.serve = true, in.Imports.call(fn.fn)
+	if in.Hook != nil {
+		c.serve = hookImport(c.serve)
+	}
+	return c
+}
+
+func (c *Call) name() string { return c.fn.iface.Qualify(c.fn.fn.Name) }
+
+// settle polls after a built-in or an import that gave err, and returns whichever
+// error is to stop the mod.
+func (in *Instance) settle(err error) error {
 	// Fuel comes first: an import that fails for want of it has run the mod dry.
 	interrupt := in.Supervisor.Poll()
 	switch {
@@ -42,8 +90,7 @@ func isImportError(err error) bool {
 	return ok && e.Stack == nil
 }
 
-func (in *Instance) builtin(index int, stack []uint64) error {
-	b := &in.prog.builtins[index]
+func (in *Instance) builtin(b *builtin, stack []uint64) error {
 	comp := &in.components[b.instance]
 	switch {
 	case b.op == component.ResourceRep:
@@ -60,43 +107,8 @@ func (in *Instance) builtin(index int, stack []uint64) error {
 		return err
 	case b.op == component.ResourceDrop:
 		return in.dropHandle(comp, uint32(stack[0]), b.res)
-	case b.callee != nil:
-		return in.callComponent(b, stack)
 	}
-	c := in.newCall(b.lowered)
-	c.lowered, c.serve = true, in.Imports.call(b.lowered.fn)
-	if in.Hook != nil {
-		c.serve = hookImport(c.serve)
-	}
-	in.imports[index] = c
-	return c.callGame(stack)
-}
-
-// callGame runs one of the game's imports.
-func (c *Call) callGame(stack []uint64) (err error) {
-	if c.comp.pinned {
-		return errPinned
-	}
-	if err := c.in.Charge(importFuel); err != nil {
-		return err
-	}
-	c.Flat = stack
-	c.resume(nil)
-
-	returned := false
-	defer func() {
-		if !returned {
-			err = panicked(c.fn.iface.Qualify(c.fn.fn.Name), recover())
-		}
-	}()
-	err = c.serve(c)
-	returned = true
-
-	c.returnLoans()
-	if err != nil && c.err == nil {
-		return &ImportError{Func: c.fn.iface.Qualify(c.fn.fn.Name), Err: err}
-	}
-	return c.err
+	return in.callComponent(b, stack)
 }
 
 // panicked describes a panic in the game's code, which has not yet unwound.

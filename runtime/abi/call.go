@@ -132,6 +132,9 @@ func (c *Call) Begin() (context.Context, error) {
 		return c.real.in.Supervisor.Context(), nil
 	}
 	c.delivered()
+	if ctx := c.in.Briefing.Context; ctx != nil {
+		return ctx, nil
+	}
 	return c.in.Supervisor.Context(), nil
 }
 
@@ -145,6 +148,9 @@ func (c *Call) delivered() {
 
 // poll lets the supervisor end the call.
 func (c *Call) poll() {
+	if !c.in.Briefing.Poll.Load() {
+		return
+	}
 	if err := c.in.Supervisor.Poll(); err != nil {
 		c.fail(err)
 	}

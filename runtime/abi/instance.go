@@ -2,6 +2,7 @@ package abi
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/engine"
 )
@@ -41,6 +42,7 @@ type componentState struct {
 type Config struct {
 	Imports    Imports
 	Supervisor Supervisor
+	Briefing   *Briefing
 	// Callee is how the handles that the game receives reach the instance.
 	Callee Callee
 	Hook   Hook // may be nil
@@ -56,9 +58,18 @@ type Config struct {
 type Supervisor interface {
 	// Context returns the context to give an import.
 	Context() context.Context
-	// Poll is called after each built-in or import, and at intervals in code
-	// that was compiled to yield. An error ends the call.
+	// Poll is called at intervals in code that was compiled to yield, and, if the
+	// [Briefing] asks, after each built-in or import. An error ends the call.
 	Poll() error
+}
+
+// A Briefing is what a [Supervisor] says in advance, so that the usual import
+// need not call it.
+type Briefing struct {
+	// Context is the one to give an import, or nil to ask.
+	Context context.Context
+	// Poll is set, from any goroutine, once polling could have an effect.
+	Poll atomic.Bool
 }
 
 // A Callee is a mod as generated code sees it.
