@@ -84,7 +84,7 @@ func (s stubber) writeInit() {
 			s.file(apiFile).Anon(u.pkg.path)
 			continue
 		}
-		body = append(body, s.qual(u.pkg, "Export").Call(impl).Comment("// optional: delete this line to leave it out"))
+		body = append(body, s.qual(u.pkg, "Export").Call(impl).Comment("// optional: to leave it out, delete this and its import"))
 	}
 	s.declare(apiFile,
 		jen.Func().Id("init").Params().Block(body...),
