@@ -102,7 +102,7 @@ func canonicalise[T Number](list []T) {
 	// A sum is a NaN if any of its terms is, so most of a list needs no branches.
 	for len(list) >= 8 {
 		v := (*[8]T)(list)
-		if sum := ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7])); sum != sum { //nolint:staticcheck,gocritic // a test for NaN
+		if sum := ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7])); sum != sum { //nolint:gocritic // a test for NaN
 			canonicaliseEach(v[:])
 		}
 		list = list[8:]
