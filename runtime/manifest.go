@@ -12,7 +12,10 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-const manifestName = "mod.toml"
+const (
+	manifestName = "mod.toml"
+	idRule       = "1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or a digit"
+)
 
 // A Manifest is a mod's mod.toml.
 type Manifest struct {
@@ -141,7 +144,7 @@ func (m *Manifest) dataOnly() bool {
 
 func (m *Manifest) checkValues() error {
 	if !validID.MatchString(m.ID) {
-		return fmt.Errorf("the id %s must be 1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or a digit", text.Quote(m.ID))
+		return fmt.Errorf("the id %s must be %s", text.Quote(m.ID), idRule)
 	}
 	if err := errors.Join(checkVersion("version", m.Version), checkVersion("api", m.API)); err != nil {
 		return errors.New(strings.ReplaceAll(err.Error(), "\n", ", and "))

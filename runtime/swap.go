@@ -17,7 +17,7 @@ import (
 // drops failed, or because the game had closed it. Any other error, such as
 // [ErrBusy] or [ErrClosed], leaves the mod as it was.
 func (m *Mod) Swap(ctx context.Context, pkg *Package) error {
-	if err := m.seize(pkg); err != nil {
+	if err := m.seizeIn(ctx, pkg); err != nil {
 		return err
 	}
 	return m.conclude(m.replace(ctx, pkg))
@@ -27,7 +27,7 @@ func (m *Mod) Swap(ctx context.Context, pkg *Package) error {
 // [Mod.Save] on the old instance and [Mod.Restore] on the new one, and no other
 // call comes between them. A restore that fails stops the mod.
 func (m *Mod) Reload(ctx context.Context, pkg *Package) (Swapped, error) {
-	if err := m.seize(pkg); err != nil {
+	if err := m.seizeIn(ctx, pkg); err != nil {
 		return Swapped{}, err
 	}
 	state, swapped := m.handOver(ctx, pkg)
@@ -61,6 +61,25 @@ func (m *Mod) handOver(ctx context.Context, next *Package) ([]byte, Swapped) {
 	default:
 		return state, Swapped{Outcome: Kept, Bytes: len(state)}
 	}
+}
+
+func (m *Mod) seizeIn(ctx context.Context, pkg *Package) error {
+	if err := m.checkNesting(ctx); err != nil {
+		return err
+	}
+	return m.seize(pkg)
+}
+
+// checkNesting finds out early what begin would, while the mod can still be left
+// as it is.
+func (m *Mod) checkNesting(ctx context.Context) error {
+	if ctx == nil {
+		return nil
+	}
+	if outer := Caller(ctx); outer != nil && outer.nesting.Load() >= maxNesting {
+		return fmt.Errorf("mod `%s` cannot be called: %w", m.id, errNested)
+	}
+	return nil
 }
 
 // seize makes the mod busy so that it can be given an instance of pkg, even if it

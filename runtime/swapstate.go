@@ -17,8 +17,8 @@ import (
 // and leaves the mod's as it was. The error is [ErrAbsent] if the mod has no such
 // export, and otherwise that of any call.
 func (m *Mod) Save(ctx context.Context) ([]byte, error) {
-	if !m.claim() {
-		return nil, m.unavailable()
+	if err := m.claimIn(ctx); err != nil {
+		return nil, err
 	}
 	if err := m.require(saveFunc, m.Package().keeps.save); err != nil {
 		return nil, err
@@ -37,13 +37,20 @@ func (m *Mod) Save(ctx context.Context) ([]byte, error) {
 //
 // Its budget and its errors are like Save's.
 func (m *Mod) Restore(ctx context.Context, state []byte) error {
-	if !m.claim() {
-		return m.unavailable()
+	if err := m.claimIn(ctx); err != nil {
+		return err
 	}
 	if err := m.require(restoreFunc, m.Package().keeps.restore); err != nil {
 		return err
 	}
 	return m.conclude(m.restore(ctx, state))
+}
+
+func (m *Mod) claimIn(ctx context.Context) error {
+	if err := m.checkNesting(ctx); err != nil || m.claim() {
+		return err
+	}
+	return m.unavailable()
 }
 
 // require releases a claimed mod that cannot be called for f, and says why.

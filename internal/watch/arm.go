@@ -1,0 +1,128 @@
+package watch
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// arm watches the folders that are there now. Each is watched before it is listed
+// or entered, so nothing can appear unseen.
+func (w *Watcher) arm() error {
+	roots := slices.Clone(w.trees)
+	for _, r := range w.trees {
+		if target, ok := linkedFile(r.abs); ok {
+			roots = append(roots, root{r.Tree, target, r.top})
+		}
+	}
+	w.mu.Lock()
+	moved := w.moved
+	w.roots, w.moved = roots, map[string]bool{}
+	w.mu.Unlock()
+
+	// A watch follows its folder, and not its path.
+	maps.DeleteFunc(w.watched, func(dir string, _ bool) bool {
+		stale := slices.ContainsFunc(lineage("", dir), func(path string) bool { return moved[path] })
+		if stale {
+			_ = w.notify.Remove(dir) // it may have gone with the folder
+		}
+		return stale
+	})
+	var errs []error
+	for _, r := range roots {
+		errs = append(errs, w.approach(r), w.walk(r, nil))
+	}
+	return errors.Join(errs...)
+}
+
+// approach watches the folders above a root. Only the innermost that exists is
+// needed; the rest tell when it is moved.
+func (w *Watcher) approach(r root) (err error) {
+	if r.abs == r.top {
+		return nil
+	}
+	for _, dir := range lineage(r.top, filepath.Dir(r.abs)) {
+		if !isDir(dir) {
+			break
+		}
+		err = w.add(dir)
+	}
+	return err
+}
+
+// walk watches a folder within a root. It follows a link only among the root's
+// own entries, so it cannot go round in a circle.
+func (w *Watcher) walk(r root, inner []string) error {
+	dir := filepath.Join(r.abs, filepath.Join(inner...))
+	if r.skips(inner) || !isDir(dir) {
+		return nil
+	}
+	errs := []error{w.add(dir)}
+	entries, _ := os.ReadDir(dir) // whoever reads the files says if they cannot be read
+	for _, e := range entries {
+		if e.IsDir() || len(inner) == 0 && e.Type()&fs.ModeSymlink != 0 {
+			errs = append(errs, w.walk(r, append(slices.Clip(inner), e.Name())))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (w *Watcher) add(dir string) error {
+	if w.watched[dir] {
+		return nil
+	}
+	switch err := w.notify.Add(dir); {
+	case err == nil:
+		w.watched[dir] = true
+	case !errors.Is(err, fs.ErrNotExist): // if it has gone, the folder above says so
+		return fmt.Errorf("cannot watch %s: %w", dir, err)
+	}
+	return nil
+}
+
+func (r root) skips(inner []string) bool { return len(inner) > 0 && r.Skip != nil && r.Skip(inner) }
+
+// Beneath returns the elements that lead from dir to path, if it is dir or lies in it.
+func Beneath(dir, path string) (inner []string, ok bool) {
+	dir, dirErr := filepath.Abs(dir)
+	path, pathErr := filepath.Abs(path)
+	switch rel, err := filepath.Rel(dir, path); {
+	case errors.Join(dirErr, pathErr, err) != nil || !filepath.IsLocal(rel):
+		return nil, false
+	case rel == ".":
+		return nil, true
+	default:
+		return strings.Split(rel, string(filepath.Separator)), true
+	}
+}
+
+// lineage returns the paths down to path from top or, if it is not beneath top,
+// from the file system's root.
+func lineage(top, path string) []string {
+	if path == top || filepath.Dir(path) == path {
+		return []string{path}
+	}
+	return append(lineage(top, filepath.Dir(path)), path)
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// linkedFile returns where path leads, if it is a link and not to a folder.
+func linkedFile(path string) (target string, ok bool) {
+	target, err := os.Readlink(path)
+	if err != nil || isDir(path) {
+		return "", false
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(path), target)
+	}
+	return target, true
+}

@@ -1,0 +1,18 @@
+package live
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestOutsidePackage(t *testing.T) {
+	for path, want := range map[string]bool{
+		"a": false, "data": false, "a/mod.toml": false, "a/a.wasm": false, "a/assets": false, "a/assets/data/x": false,
+		"a/data": true, "a/data/x.wasm": true, "a/README.md": true, "a/.a.wasm.new": true, "a/assets/.DS_Store": true,
+		".a.new/mod.toml": true, "__MACOSX": true,
+	} {
+		if got := outsidePackage(strings.Split(path, "/")); got != want {
+			t.Errorf("%s: got %t, want %t", path, got, want)
+		}
+	}
+}
