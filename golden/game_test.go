@@ -30,7 +30,7 @@ func (s *state) Seed(context.Context) (uint64, error) { return s.rng.Uint64(), n
 
 func (*state) Samples(context.Context) ([]float64, error) {
 	zero := 0.0 // the sign of zero/zero depends on the CPU
-	return []float64{math.NaN(), zero / zero, math.Inf(-1), 1.5}, nil //nolint:staticcheck // as above
+	return []float64{math.NaN(), zero / zero, math.Inf(-1), 1.5}, nil
 }
 
 func (*state) Double(_ context.Context, text string) (string, error) { return text + text, nil }

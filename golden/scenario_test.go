@@ -3,6 +3,7 @@ package golden
 import (
 	"context"
 	"math"
+	"slices"
 	"testing/fstest"
 
 	"github.com/pfx-mod/pfx/golden/internal/play"
@@ -90,7 +91,7 @@ func playBoundary(ctx context.Context, r *transcript) {
 		r.call("from-bits(%016x)", x)(r.mod().CallFromBits(ctx, x))
 	}
 	// Lists are checked eight at a time, so these have a ninth.
-	wide, narrow := append(doubles[:8:8], doubles[0]), append(singles[:8:8], singles[0])
+	wide, narrow := slices.Concat(doubles, doubles[:1]), slices.Concat(singles, singles[:1])
 	r.call("bits-of-doubles")(r.mod().CallBitsOfDoubles(ctx, each(math.Float64frombits)(wide...)))
 	r.call("doubles-from-bits")(r.mod().CallDoublesFromBits(ctx, wide))
 	r.call("bits-of-singles")(r.mod().CallBitsOfSingles(ctx, each(math.Float32frombits)(narrow...)))

@@ -48,8 +48,7 @@ func (p *Package) Limits() Limits { return p.limits }
 func (p *Package) CacheError() error { return p.program.Code().CacheError() }
 
 // Close frees the compiled code as soon as the mods that were started from the
-// package have stopped. Without it, that happens when the package is collected
-// or the host is closed.
+// package have stopped. Without it, that happens when the package is collected.
 func (p *Package) Close() {
 	if p.closed.CompareAndSwap(false, true) {
 		p.program.Close()

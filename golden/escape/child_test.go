@@ -77,7 +77,7 @@ func (a attack) judge(outcome error) error {
 	}
 	message := fmt.Sprint(outcome)
 	if !errors.Is(got, a.want) || !strings.Contains(message, a.saying) {
-		return fmt.Errorf("got %v (%.500q), not %v saying %q", got, message, a.want, a.saying)
+		return fmt.Errorf("got %.500q, not %s saying %q", message, fmt.Sprint(a.want), a.saying)
 	}
 	return checkPrintable(message)
 }

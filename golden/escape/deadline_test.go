@@ -127,19 +127,22 @@ func TestCollectionsGoOnDuringALongCall(t *testing.T) {
 }
 
 // BenchmarkStopTheWorld measures how long it takes to stop every goroutine, as a
-// collection does twice, during a long call.
+// collection does twice, during a long call. On a busy machine most of that is
+// waiting for a core, so it gives the CPU time that passed as well.
 func BenchmarkStopTheWorld(b *testing.B) {
 	for name, g := range longCalls() {
 		b.Run(name, func(b *testing.B) {
 			ctx, cancel := context.WithCancel(b.Context())
 			_, result := startSpinning(ctx, b, attack{limits: boundless}, g)
-			var waits []time.Duration
+			var waits, works []time.Duration
 			var stats goruntime.MemStats
 			for b.Loop() {
 				time.Sleep(time.Millisecond) // for the mod to be running again
+				before, _ := usage()
 				began := time.Now()
 				goruntime.ReadMemStats(&stats)
-				waits = append(waits, time.Since(began))
+				after, _ := usage()
+				waits, works = append(waits, time.Since(began)), append(works, after-before)
 			}
 			cancel()
 			<-result
@@ -147,6 +150,7 @@ func BenchmarkStopTheWorld(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(waits[len(waits)/2].Seconds()*1e3, "median-ms")
 			b.ReportMetric(waits[len(waits)*99/100].Seconds()*1e3, "p99-ms")
+			b.ReportMetric(slices.Max(works).Seconds()*1e3, "max-cpu-ms")
 		})
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -117,7 +119,7 @@ func tryInChild(t *testing.T, a attack) (v verdict) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), a.caps.effective().wall)
 	defer cancel()
-	args := append(strings.Fields(emulator), self, t.TempDir())
+	args := append(strings.Fields(emulator), self, scratch(t))
 	child := exec.CommandContext(ctx, args[0], args[1:]...)
 	child.Env = append(os.Environ(), attackVariable+"="+a.name)
 	var stderr strings.Builder
@@ -131,4 +133,20 @@ func tryInChild(t *testing.T, a attack) (v verdict) {
 		v.Escape = fmt.Sprintf("left the game to print %.200q", out)
 	}
 	return v
+}
+
+// scratch is t.TempDir, removed one entry at a time: os.RemoveAll fails under Wine.
+func scratch(t *testing.T) string {
+	dir := t.TempDir()
+	t.Cleanup(func() {
+		var paths []string
+		check(filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+			paths = append(paths, path)
+			return err
+		}))
+		for _, path := range slices.Backward(paths) {
+			check(os.Remove(path))
+		}
+	})
+	return dir
 }

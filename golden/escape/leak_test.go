@@ -97,8 +97,8 @@ func failing(i int) []byte {
 // A footprint is what the process holds.
 type footprint struct {
 	heap, goroutines int
-	// These are known only where there is a /proc. regions are writable mappings of
-	// no file as large as a mod's memory, and code is executable ones, in bytes.
+	// These are known only on Linux. regions is the bytes in writable mappings that
+	// could hold a mod's memory, and code is the bytes in executable ones.
 	mappings, regions, code int
 }
 
@@ -107,8 +107,8 @@ func (f footprint) String() string {
 		f.heap>>10, f.goroutines, f.mappings, f.regions>>20, f.code>>10)
 }
 
-// within allows for maps that have grown and for Go's own mappings. Leaking a
-// mod's memory or code once in ten rounds, or 1.5 KiB in each, passes these.
+// within allows for maps that have grown and for Go's own mappings. Even in 200
+// rounds it notices a mod's memory or code lost once in ten, or 1.5 KiB lost in each.
 func (f footprint) within(before footprint) bool {
 	return f.heap < before.heap+256<<10 && f.goroutines <= before.goroutines &&
 		f.mappings < before.mappings+64 && f.regions < before.regions+512<<20 && f.code < before.code+64<<10

@@ -91,17 +91,17 @@ func memoryAttacks() []attack {
 		{name: "recursion", want: runtime.CauseDepth, mod: running(code().Call(firstFunc)).wrapped},
 		{name: "recursion with no depth limit", want: runtime.CauseStack, limits: func(l *runtime.Limits) { l.Depth = math.MaxInt32 }, mod: running(code().Call(firstFunc)).wrapped},
 		{name: "recursion through a destructor", want: runtime.CauseDepth, mod: running(discard(push(-1))).export(destructor, i32s(1, 0), descend).wrapped},
-		{name: "huge frames", want: runtime.CauseStack, mod: running(code().Call(firstFunc+1)).heavy(void, 25, code().Call(firstFunc+1)).wrapped},
-		{name: "huge frames, interpreted", want: runtime.CauseStack, interpret: true, mod: running(code().Call(firstFunc+1)).heavy(void, 25, code().Call(firstFunc+1)).wrapped},
+		{name: "huge frames", want: runtime.CauseStack, mod: running(code().Call(firstFunc+1)).heavy(void, code().Call(firstFunc+1)).wrapped},
+		{name: "huge frames, interpreted", want: runtime.CauseStack, interpret: true, mod: running(code().Call(firstFunc+1)).heavy(void, code().Call(firstFunc+1)).wrapped},
 		{name: "frames of many locals, interpreted", want: runtime.CauseStack, interpret: true, mod: func() []byte {
 			const n = 5000
 			return running(join(code().Call(firstFunc), each(n, func(i uint32) *wasm.Code { return drop(code().LocalGet(i)) })), locals(n, wasm.V128)).wrapped()
 		}},
 		{name: "a full stack for each memory", mod: func() []byte {
-			return instantiating(4, string(loner().heavy(i32s(1, 0), 25, countdown(0)).fn(void, push(75).Call(0)).starting().Encode()))
+			return instantiating(4, string(loner().heavy(i32s(1, 0), countdown(0)).fn(void, push(75).Call(0)).starting().Encode()))
 		}},
 		{name: "a stack for each nested destructor", want: runtime.CauseDepth, mod: running(discard(push(-1))).
-			export(destructor, i32s(1, 0), join(code().Call(firstFunc+2), descend)).heavy(void, 25, code()).wrapped},
+			export(destructor, i32s(1, 0), join(code().Call(firstFunc+2), descend)).heavy(void, code()).wrapped},
 
 		{name: "what an earlier instance left behind", mod: scavenger, play: scavenge},
 		{name: "what an earlier instance left behind, interpreted", interpret: true, mod: scavenger, play: scavenge},

@@ -36,7 +36,7 @@ func endless(attacks ...attack) (all []attack) {
 }
 
 func workAttacks() []attack {
-	return slices.Concat(endless(ownWork()...), endless(enginesWork()...), endless(boundarysWork()...), eventAttacks())
+	return slices.Concat(endless(ownWork()...), endless(enginesWork()...), mostLocals(), endless(boundarysWork()...), eventAttacks())
 }
 
 var spin = forever(code())
@@ -108,10 +108,8 @@ func enginesWork() []attack {
 		{name: "table.init", mod: running(forever(push(0, 0, 9000).Op(wasm.OpTableInit))).with(func(g *guest) {
 			g.Elems = []wasm.Elem{{Mode: wasm.Passive, Type: wasm.FuncRef, Init: wasm.FuncRefs(slices.Repeat([]uint32{firstFunc}, 9000)...)}}
 		}).table(9000).wrapped},
-		{name: "calls to a function of unused locals", mod: running(forever(code().Call(firstFunc+1))).
-			fn(void, code(), locals(49_000, wasm.V128)).wrapped},
-		{name: "calls to a function of locals that it skips", slow: true, caps: caps{run: 10 * time.Second}, mod: func() []byte {
-			const n = 5000
+		{name: "calls to a function of locals that it skips", slow: true, caps: caps{run: 5 * time.Second}, mod: func() []byte {
+			const n = 2000
 			use := each(n, func(i uint32) *wasm.Code { return code().LocalGet(i).GlobalSet(1) })
 			set := each(n, func(i uint32) *wasm.Code { return code().GlobalGet(1).LocalSet(i) })
 			skipped := func(c *wasm.Code) *wasm.Code { return join(code().GlobalGet(0).If(wasm.Void), c).End() }
@@ -126,6 +124,20 @@ func enginesWork() []attack {
 			return g.export("run", void, body).wrapped()
 		}},
 		{name: "calls among many globals", mod: running(forever(code().Call(firstFunc+1))).fn(void, code()).globals(10_000, wasm.I64).wrapped},
+	}
+}
+
+// mostLocals calls a function with nearly all the locals allowed. The interpreter
+// clears them on each entry, so there the default budget lasts for minutes: it takes
+// a deadline, or a small budget, to contain this.
+func mostLocals() []attack {
+	const name = "calls to a function of unused locals"
+	mod := running(forever(code().Call(firstFunc+1))).fn(void, code(), locals(49_000, wasm.V128)).wrapped
+	return []attack{
+		{name: name, want: runtime.CauseFuel, mod: mod},
+		{name: name + ", interpreted by deadline", want: runtime.CauseDeadline, mod: mod, interpret: true, limits: timed},
+		{name: name + ", interpreted on a small budget", want: runtime.CauseFuel, mod: mod, interpret: true,
+			limits: func(l *runtime.Limits) { l.Fuel = runtime.PerCall(10_000) }},
 	}
 }
 
@@ -170,15 +182,16 @@ func boundarysWork() []attack {
 		},
 		{name: "destructors that nest and unwind", mod: running(forever(discard(push(50)))).export(destructor, i32s(1, 0), descend).wrapped},
 		{name: "destructors that each grow a stack", mod: running(forever(discard(push(20)))).
-			export(destructor, i32s(1, 0), join(code().Call(firstFunc+2), descend)).heavy(void, 25, code()).wrapped},
+			export(destructor, i32s(1, 0), join(code().Call(firstFunc+2), descend)).heavy(void, code()).wrapped},
 		{name: "calls between components", mod: fixture("chatter")},
 		{name: "nested tuples between components", mod: fixture("tuples")},
 	}
 }
 
-// heavy adds a function that runs body in a native frame of about n times 16 KB,
-// and two more after it.
-func (g *guest) heavy(t wasm.FuncType, n int, body *wasm.Code) *guest {
+// heavy adds a function that runs body in a native frame of about 400 KB, and two
+// more after it.
+func (g *guest) heavy(t wasm.FuncType, body *wasm.Code) *guest {
+	const n = 25
 	vectors, source, sink := many(1000, wasm.V128), g.last()+2, g.last()+3
 	never := join(push(0).Mem(wasm.OpI32Load, 60_000).If(wasm.Void), repeat(n, code().Call(source)), repeat(n, code().Call(sink))).End()
 	return g.fn(t, join(body, never)).
