@@ -111,6 +111,12 @@ func (t *typ) isCompound() bool {
 	return false
 }
 
+// packing returns where the floats are, if a list of elem can cross in one copy.
+func (e *emitter) packing(elem *typ) (floats jen.Code, ok bool) {
+	mask, packed := elem.layout.Packed()
+	return jen.Id(fmt.Sprintf("%#b", mask)), packed && !e.guest
+}
+
 func (t *typ) flagMask() jen.Code { return jen.Id(fmt.Sprintf("%#x", uint64(1)<<len(t.parts)-1)) }
 
 // lift returns an expression for the value of type t at a place.
@@ -133,6 +139,9 @@ func (e *emitter) lift(named *typ, from place) jen.Code {
 		elem := t.parts[0]
 		if elem.isNumber() {
 			return e.support("LiftNumbers").Types(e.goType(elem)).Call(jen.Id("c"), e.getSpan(from))
+		}
+		if floats, ok := e.packing(elem); ok {
+			return e.support("LiftPacked").Call(jen.Id("c"), e.getSpan(from), sizeAndAlign(elem.layout), floats, e.lifter(elem, false))
 		}
 		return e.support("LiftList").Call(jen.Id("c"), e.getSpan(from), sizeAndAlign(elem.layout), e.lifter(elem, false))
 	case wit.Enum:
@@ -161,6 +170,9 @@ func (e *emitter) lower(named *typ, to place, v jen.Code) jen.Code {
 		elem := t.parts[0]
 		if elem.isNumber() {
 			return to.putSpan(e.support("LowerNumbers").Call(jen.Id("c"), v))
+		}
+		if floats, ok := e.packing(elem); ok {
+			return to.putSpan(e.support("LowerPacked").Call(jen.Id("c"), v, sizeAndAlign(elem.layout), floats, e.lowerer(elem, false)))
 		}
 		return to.putSpan(e.support("LowerList").Call(jen.Id("c"), v, sizeAndAlign(elem.layout), e.lowerer(elem, false)))
 	}

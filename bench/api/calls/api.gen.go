@@ -128,7 +128,7 @@ func (m *Mod[T]) CallSteer(ctx context.Context, me Unit, others []Unit) (Order, 
 		return Order{}, err
 	}
 	lowerUnit(c, c.Flat, me)
-	c.Flat[4], c.Flat[5] = abi.LowerList(c, others, 16, 4, storeUnit).Flat()
+	c.Flat[4], c.Flat[5] = abi.LowerPacked(c, others, 16, 4, 0b1100, storeUnit).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 12, 4)
 	result := loadOrder(c, addr)

@@ -49,7 +49,7 @@ func lowerCargo(c *abi.Call, flat []uint64, v Cargo) {
 		flat[1], flat[2] = abi.LowerNumbers(c, payload).Flat()
 	case freight.CargoKindPoints:
 		payload, _ := v.Points()
-		flat[1], flat[2] = abi.LowerList(c, payload, 12, 4, storePoint).Flat()
+		flat[1], flat[2] = abi.LowerPacked(c, payload, 12, 4, 0b11, storePoint).Flat()
 	case freight.CargoKindStrings:
 		payload, _ := v.Strings()
 		flat[1], flat[2] = abi.LowerList(c, payload, 8, 4, storeString).Flat()

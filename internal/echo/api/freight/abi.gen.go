@@ -46,7 +46,7 @@ func liftCargo(c *abi.Call, flat []uint64) Cargo {
 	case CargoKindFloats:
 		return NewCargoFloats(abi.LiftNumbers[float32](c, abi.SpanOf(flat[1], flat[2])))
 	case CargoKindPoints:
-		return NewCargoPoints(abi.LiftList(c, abi.SpanOf(flat[1], flat[2]), 12, 4, loadPoint))
+		return NewCargoPoints(abi.LiftPacked(c, abi.SpanOf(flat[1], flat[2]), 12, 4, 0b11, loadPoint))
 	default:
 		return NewCargoStrings(abi.LiftList(c, abi.SpanOf(flat[1], flat[2]), 8, 4, loadString))
 	}

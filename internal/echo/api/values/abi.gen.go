@@ -777,7 +777,7 @@ func liftShape(c *abi.Call, flat []uint64) Shape {
 	case types.ShapeKindDot:
 		return types.NewShapeDot(liftPoint(c, flat[1:]))
 	case types.ShapeKindLine:
-		return types.NewShapeLine(abi.LiftList(c, abi.SpanOf(flat[1], flat[2]), 12, 4, loadPoint))
+		return types.NewShapeLine(abi.LiftPacked(c, abi.SpanOf(flat[1], flat[2]), 12, 4, 0b11, loadPoint))
 	case types.ShapeKindLabel:
 		return types.NewShapeLabel(liftOptionString(c, flat[1:]))
 	default:
@@ -793,7 +793,7 @@ func storeShape(c *abi.Call, addr uint32, v Shape) {
 		storePoint(c, addr+8, payload)
 	case types.ShapeKindLine:
 		payload, _ := v.Line()
-		c.StoreSpan(addr+8, abi.LowerList(c, payload, 12, 4, storePoint))
+		c.StoreSpan(addr+8, abi.LowerPacked(c, payload, 12, 4, 0b11, storePoint))
 	case types.ShapeKindLabel:
 		payload, _ := v.Label()
 		storeOptionString(c, addr+8, payload)
@@ -1108,7 +1108,7 @@ func lowerShape(c *abi.Call, flat []uint64, v Shape) {
 		lowerPoint(c, flat[1:], payload)
 	case types.ShapeKindLine:
 		payload, _ := v.Line()
-		flat[1], flat[2] = abi.LowerList(c, payload, 12, 4, storePoint).Flat()
+		flat[1], flat[2] = abi.LowerPacked(c, payload, 12, 4, 0b11, storePoint).Flat()
 	case types.ShapeKindLabel:
 		payload, _ := v.Label()
 		lowerOptionString(c, flat[1:], payload)
@@ -1125,7 +1125,7 @@ func loadShape(c *abi.Call, addr uint32) Shape {
 	case types.ShapeKindDot:
 		return types.NewShapeDot(loadPoint(c, addr+8))
 	case types.ShapeKindLine:
-		return types.NewShapeLine(abi.LiftList(c, c.LoadSpan(addr+8), 12, 4, loadPoint))
+		return types.NewShapeLine(abi.LiftPacked(c, c.LoadSpan(addr+8), 12, 4, 0b11, loadPoint))
 	case types.ShapeKindLabel:
 		return types.NewShapeLabel(loadOptionString(c, addr+8))
 	default:

@@ -422,7 +422,7 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-points"), func(state T, c *abi.Call) error {
-		v := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 12, 4, loadPoint)
+		v := abi.LiftPacked(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 12, 4, 0b11, loadPoint)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
@@ -432,7 +432,7 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 			return err
 		}
 		addr := c.Region(c.Flat[2], 8, 4)
-		c.StoreSpan(addr, abi.LowerList(c, result, 12, 4, storePoint))
+		c.StoreSpan(addr, abi.LowerPacked(c, result, 12, 4, 0b11, storePoint))
 		return nil
 	})
 	l.Func(Interface.Func("echo-point"), func(state T, c *abi.Call) error {
@@ -638,7 +638,7 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("echo-path"), func(state T, c *abi.Call) error {
-		v := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 12, 4, loadPoint)
+		v := abi.LiftPacked(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 12, 4, 0b11, loadPoint)
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
@@ -648,7 +648,7 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 			return err
 		}
 		addr := c.Region(c.Flat[2], 8, 4)
-		c.StoreSpan(addr, abi.LowerList(c, result, 12, 4, storePoint))
+		c.StoreSpan(addr, abi.LowerPacked(c, result, 12, 4, 0b11, storePoint))
 		return nil
 	})
 	l.Func(Interface.Func("echo-option"), func(state T, c *abi.Call) error {
@@ -1148,10 +1148,10 @@ func (e Exports) CallEchoPoints(ctx context.Context, v []Point) ([]Point, error)
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerList(c, v, 12, 4, storePoint).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerPacked(c, v, 12, 4, 0b11, storePoint).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
-	result := abi.LiftList(c, c.LoadSpan(addr), 12, 4, loadPoint)
+	result := abi.LiftPacked(c, c.LoadSpan(addr), 12, 4, 0b11, loadPoint)
 	if err := e.mod.Leave(c); err != nil {
 		return nil, err
 	}
@@ -1397,10 +1397,10 @@ func (e Exports) CallEchoPath(ctx context.Context, v Path) (Path, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.Flat[0], c.Flat[1] = abi.LowerList(c, v, 12, 4, storePoint).Flat()
+	c.Flat[0], c.Flat[1] = abi.LowerPacked(c, v, 12, 4, 0b11, storePoint).Flat()
 	c.Invoke()
 	addr := c.Region(c.Flat[0], 8, 4)
-	result := abi.LiftList(c, c.LoadSpan(addr), 12, 4, loadPoint)
+	result := abi.LiftPacked(c, c.LoadSpan(addr), 12, 4, 0b11, loadPoint)
 	if err := e.mod.Leave(c); err != nil {
 		return nil, err
 	}
