@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+
 	"github.com/pfx-mod/pfx/bench/api/calls"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/parallel"
@@ -47,19 +50,35 @@ func crowdRow(l *lab) {
 	})
 
 	one := l.startCalls(standard)
-	l.compare(contest{work: "1,000 mods, an empty call each a tick", per: crowd, batch: 8, ours: repeating("pfx", tick), peers: []side{
+	l.compare(contest{work: "1,000 mods, an empty call each a tick", per: crowd, batch: 64, cpu: true, ours: repeating("pfx", tick), peers: []side{
 		local("pfx, one mod", func(n int) uint64 {
 			for range n * crowd {
 				check(one.CallIdle(ctx))
 			}
 			return 0
 		}).within(2),
+		l.bareCrowd(crowd),
 		l.onWasmtime("crowd", callsMod, crowd),
 	}})
 	if ok {
 		l.table.note("an idle Rust mod, resident", size(started/crowd), "< 96 KiB", started/crowd < 96<<10)
 		l.table.print(line{work: "its package, without machine code", ours: size(loaded / crowd)})
 	}
+}
+
+// bareCrowd returns a side that makes an empty call to each of n instances.
+func (l *lab) bareCrowd(n int) side {
+	program := l.bare(wazero.NewRuntimeConfig(), callsMod)
+	funcs := make([]api.Function, n)
+	for i := range funcs {
+		funcs[i] = program.start().ExportedFunction("idle")
+	}
+	return repeating("wazero", func() uint64 {
+		for _, f := range funcs {
+			check(f.CallWithStack(ctx, nil))
+		}
+		return 0
+	})
 }
 
 // growth returns how much more memory the process has in RAM after f.

@@ -59,6 +59,12 @@ func loadRow(l *lab) {
 	cold("Rust", compute.API, kernelsMod)
 	cold("Go", compute.API, l.goMod())
 
+	cached := loading(setup{standard.fuel, []runtime.Option{runtime.WithCache(filepath.Join(l.dir, "cache"))}}, compute.API, l.goMod())
+	cached.turn(1) // fills the cache
+	l.compare(contest{work: "load the Go mod, cached, on one core", ours: cached.onOneCore(), batch: 1, cpu: true, peers: []side{
+		loading(standard, compute.API, l.goMod()).onOneCore().named("pfx, cold").beaten(10),
+	}})
+
 	const mods = 8
 	dir := l.writeMods(mods)
 	all := repeating("pfx", func() uint64 {

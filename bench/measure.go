@@ -70,6 +70,8 @@ type contest struct {
 	// cpu measures the processor's time on all threads, not the clock's. It suits
 	// turns that are too long to finish before a busy machine interrupts them.
 	cpu bool
+	// before, if set, runs before each turn and is not timed.
+	before func()
 }
 
 const (
@@ -132,6 +134,9 @@ func (l *lab) takeTurns(c contest, sides []side) [][]float64 {
 			i := (k + round) % len(sides) // nobody always goes first
 			if sides[i].turn == nil {
 				continue
+			}
+			if c.before != nil {
+				c.before()
 			}
 			r := sides[i].turn(batches[i])
 			took := r.wall
