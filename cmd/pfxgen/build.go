@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +14,7 @@ import (
 func newBuildCommand() *cobra.Command {
 	var flags witFlags
 	var opts build.Options
+	var watch bool
 	cmd := &cobra.Command{
 		Use:   "build DIR [--out MODS]",
 		Short: "Build a mod from Go, Rust or C",
@@ -20,22 +24,47 @@ A data/ folder that is already there is kept. The same source and compiler give 
 
 The mod's calls to WASI are answered inside its sandbox, and what it prints goes to its log.
 
-The game's API and limits.toml are those in DIR/wit, unless --wit gives others.`,
+The game's API and limits.toml are those in DIR/wit, unless --wit gives others.
+
+With --watch it builds again whenever the source, the API or the limits change, until it is
+interrupted. A build that fails is reported, and leaves the last good one in place.`,
 		Example: `  pfxgen build hello --out mods
-  pfxgen build . --out ../game/mods --wit ../game/wit`,
+  pfxgen build . --out ../game/mods --wit ../game/wit
+  pfxgen build hello --watch`,
 		Args: exactArgs("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.Source, opts.World, opts.Features, opts.Output = args[0], flags.world, flags.options, cmd.ErrOrStderr()
+			if watch {
+				return watchBuilds(cmd, opts)
+			}
 			mod, err := build.Mod(cmd.Context(), opts)
 			if err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %s, %d bytes, fingerprint %s\n", mod.Folder, mod.Manifest.ID, mod.Manifest.Version, mod.Size, mod.Fingerprint)
+				printBuilt(cmd, mod)
 			}
 			return err
 		},
 	}
 	cmd.Flags().StringVar(&opts.Out, "out", "mods", "the mods `folder`")
 	cmd.Flags().StringVar(&opts.WIT, "wit", "", "check the mod against the API at this `path`")
+	cmd.Flags().BoolVar(&watch, "watch", false, "build again at each change, until interrupted")
 	_ = cmd.MarkFlagDirname("out") // fails only if there is no such flag
 	flags.register(cmd)
 	return cmd
+}
+
+func printBuilt(cmd *cobra.Command, mod build.Result) {
+	fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %s, %d bytes, fingerprint %s\n", mod.Folder, mod.Manifest.ID, mod.Manifest.Version, mod.Size, mod.Fingerprint)
+}
+
+func watchBuilds(cmd *cobra.Command, opts build.Options) error {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return build.Watch(ctx, opts, func(mod build.Result, err error) {
+		if err != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), err)
+		} else {
+			printBuilt(cmd, mod)
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "watching %s for changes\n", opts.Source)
+	})
 }
