@@ -20,6 +20,7 @@ func main() {
 	dir := flag.String("mods", shippedMods(), "load the mods in this `folder`")
 	seed := flag.Uint64("seed", 1, "decide all that is random from this `number`")
 	ticks := flag.Uint("ticks", 600, "play this `number` of ticks without drawing, as when output is not a terminal")
+	watch := flag.Bool("watch", false, "swap in each new build of a mod as the game runs")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		log.Printf("unexpected argument %q", flag.Arg(0))
@@ -29,12 +30,12 @@ func main() {
 	live := term.IsTerminal(int(os.Stdout.Fd()))
 	flag.Visit(func(f *flag.Flag) { live = live && f.Name != "ticks" })
 
-	if err := run(context.Background(), *dir, *seed, *ticks, live); err != nil {
+	if err := run(context.Background(), *dir, *seed, *ticks, live, *watch); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, dir string, seed uint64, ticks uint, live bool) error {
+func run(ctx context.Context, dir string, seed uint64, ticks uint, live, watch bool) error {
 	// To pfx a missing folder is a game without mods, but this one is nothing without them.
 	if _, err := os.Stat(dir); err != nil {
 		return fmt.Errorf("no mods folder, so name one with -mods: %w", err)
@@ -49,11 +50,20 @@ func run(ctx context.Context, dir string, seed uint64, ticks uint, live bool) er
 	if err != nil {
 		return err
 	}
-	if live {
+	if watch {
+		if err := m.watch(host, dir); err != nil {
+			return err
+		}
+		defer m.watcher.Close()
+	}
+	switch {
+	case live:
 		if err := animate(ctx, m); err != nil {
 			return err
 		}
-	} else {
+	case watch:
+		narrate(ctx, m, ticks, os.Stderr)
+	default:
 		for range ticks {
 			m.tick(ctx)
 		}

@@ -43,6 +43,7 @@ type match struct {
 	mods    *runtime.Set[*driver.Mod[*seat]]
 	seats   []*seat // one for each car, in the same order
 	refused []*runtime.Refusal
+	watcher *watcher // nil without -watch
 }
 
 // startMatch gives a car to each mod in dir. A bad mod is not an error: it is
@@ -53,11 +54,7 @@ func startMatch(ctx context.Context, host *runtime.Host[*seat], dir string, a *a
 		return nil, err
 	}
 	m := &match{arena: a, refused: loaded.Refused}
-	mods, failed := driver.StartAll(ctx, host, loaded.Packages, func(mod *runtime.Mod) *seat {
-		s := &seat{arena: a, index: a.add(mod.ID()), mod: mod}
-		m.seats = append(m.seats, s)
-		return s
-	})
+	mods, failed := driver.StartAll(ctx, host, loaded.Packages, m.seat)
 	for _, err := range failed {
 		if _, ok := errors.AsType[*runtime.ModError](err); !ok {
 			return nil, err // the game's own mistake
@@ -68,10 +65,27 @@ func startMatch(ctx context.Context, host *runtime.Host[*seat], dir string, a *a
 	return m, nil
 }
 
+// seat gives a mod a car: the one that it had, if it has left and come back.
+func (m *match) seat(mod *runtime.Mod) *seat {
+	for _, s := range m.seats {
+		if s.mod.ID() == mod.ID() {
+			s.mod = mod
+			return s
+		}
+	}
+	s := &seat{arena: m.arena, index: m.arena.add(mod.ID()), mod: mod}
+	m.seats = append(m.seats, s)
+	return s
+}
+
 // tick asks every driver for its push, moves the cars, and tells the drivers
 // what they hit. A call that fails has stopped its mod, which review sees.
 func (m *match) tick(ctx context.Context) {
-	m.mods.Tick()
+	if m.watcher != nil {
+		m.swapIn(ctx)
+	} else {
+		m.mods.Tick()
+	}
 	for mod := range m.mods.Running() {
 		c := mod.Game.car()
 		if push, err := mod.CallBump(ctx, c.public()); err == nil {

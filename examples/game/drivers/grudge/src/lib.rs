@@ -1,7 +1,19 @@
 //! Drives laps in peace until it is hit, then hunts the culprit until they are
-//! even. It shows a mod that keeps state between calls.
+//! even. It shows a mod that keeps state between calls, and across a reload.
 
-wit_bindgen::generate!({ path: "../../wit", generate_all });
+wit_bindgen::generate!({
+    path: "../../wit",
+    inline: "
+        package local:grudge;
+        world grudge {
+            include example:bumpers/driver@0.1.0;
+            export save: func() -> list<u8>;
+            export restore: func(state: list<u8>);
+        }
+    ",
+    world: "local:grudge/grudge",
+    generate_all,
+});
 
 use example::bumpers::game;
 use pfx::mods::log;
@@ -38,6 +50,18 @@ impl Guest for Grudge {
                 *enemy = Some(hit.rival);
             }
         });
+    }
+
+    fn save() -> Vec<u8> {
+        ENEMY.with_borrow(|id| id.clone().unwrap_or_default().into_bytes())
+    }
+
+    fn restore(state: Vec<u8>) {
+        let enemy = String::from_utf8(state).ok().filter(|id| !id.is_empty());
+        if let Some(id) = &enemy {
+            log::line(&format!("I still remember, {id}"));
+        }
+        ENEMY.set(enemy);
     }
 }
 
