@@ -307,7 +307,7 @@ func TestSwapTooDeepStopsNobody(t *testing.T) {
 			if err := target.Swap(ctx, pkg); !errors.Is(err, runtime.ErrBusy) || target.Stopped() {
 				t.Errorf("got %v, and the mod has %v", err, target.Err())
 			}
-			return 0, nil
+			return depth, nil
 		}
 		next := must(l.startPackage(pkg))(t)
 		next.poke = relay

@@ -16,9 +16,7 @@ import (
 func (w *Watcher) arm() error {
 	roots := slices.Clone(w.trees)
 	for _, r := range w.trees {
-		if target, ok := linkedFile(r.abs); ok {
-			roots = append(roots, root{r.Tree, target, r.top})
-		}
+		roots = append(roots, r.links()...)
 	}
 	w.mu.Lock()
 	moved := w.moved
@@ -59,7 +57,7 @@ func (w *Watcher) approach(r root) (err error) {
 // own entries, so it cannot go round in a circle.
 func (w *Watcher) walk(r root, inner []string) error {
 	dir := filepath.Join(r.abs, filepath.Join(inner...))
-	if r.skips(inner) || !isDir(dir) {
+	if r.link != "" || r.skips(inner) || !isDir(dir) {
 		return nil
 	}
 	errs := []error{w.add(dir)}
@@ -85,7 +83,9 @@ func (w *Watcher) add(dir string) error {
 	return nil
 }
 
-func (r root) skips(inner []string) bool { return len(inner) > 0 && r.Skip != nil && r.Skip(inner) }
+func (r root) skips(inner []string) bool {
+	return len(inner) > 0 && (r.link != "" || r.Skip != nil && r.Skip(inner))
+}
 
 // Beneath returns the elements that lead from dir to path, if it is dir or lies in it.
 func Beneath(dir, path string) (inner []string, ok bool) {
@@ -115,14 +115,28 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// linkedFile returns where path leads, if it is a link and not to a folder.
-func linkedFile(path string) (target string, ok bool) {
-	target, err := os.Readlink(path)
-	if err != nil || isDir(path) {
-		return "", false
+// links returns a root for where r leads, if it is a link, and likewise for each
+// entry that it reports by itself. A target may then go and come back.
+func (r root) links() (roots []root) {
+	names := []string{"."}
+	if r.Each {
+		entries, _ := os.ReadDir(r.abs) // as in walk
+		for _, e := range entries {
+			if e.Type()&fs.ModeSymlink != 0 && !r.skips([]string{e.Name()}) {
+				names = append(names, e.Name())
+			}
+		}
 	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(filepath.Dir(path), target)
+	for _, name := range names {
+		link := filepath.Join(r.abs, name)
+		target, err := os.Readlink(link)
+		if err != nil {
+			continue
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(link), target)
+		}
+		roots = append(roots, root{Tree{Path: filepath.Join(r.Path, name)}, target, r.top, link})
 	}
-	return target, true
+	return roots
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -37,6 +38,9 @@ type root struct {
 	Tree
 	abs string
 	top string // the outermost folder whose entries lead to it
+	// link is set if abs is only where that link leads. Whatever lies beneath it is
+	// watched through the link.
+	link string
 }
 
 // A Watcher watches trees, for one goroutine.
@@ -48,7 +52,7 @@ type Watcher struct {
 	done    chan struct{}
 
 	mu      sync.Mutex
-	roots   []root               // trees, and the files that they are links to
+	roots   []root               // trees, and where their links lead
 	changed map[string]time.Time // by the path to report
 	moved   map[string]bool      // paths that may now be another folder
 	err     error
@@ -70,7 +74,8 @@ func New(trees ...Tree) (*Watcher, error) {
 		if err := errors.Join(absErr, topErr); err != nil {
 			return nil, err
 		}
-		w.trees = append(w.trees, root{t, abs, top})
+		t.Path = filepath.Clean(t.Path)
+		w.trees = append(w.trees, root{Tree: t, abs: abs, top: top})
 	}
 	var err error
 	if w.notify, err = fsnotify.NewWatcher(); err != nil {
@@ -145,7 +150,11 @@ func (w *Watcher) collect() {
 			if !ok {
 				return
 			}
-			w.noteLoss(err)
+			// When a folder is moved, fsnotify removes its watch, and says so if the
+			// folder's deletion has done that already.
+			if !errors.Is(err, syscall.EINVAL) {
+				w.noteLoss(err)
+			}
 		}
 	}
 }
@@ -171,7 +180,7 @@ func (w *Watcher) note(e fsnotify.Event) {
 			path = filepath.Join(path, inner[0])
 		}
 		if moved {
-			w.moved[name] = true
+			w.moved[name], w.moved[r.link] = true, true
 		}
 		w.touch(path)
 	}

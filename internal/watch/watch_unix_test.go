@@ -37,4 +37,11 @@ func TestLinkToAFolder(t *testing.T) {
 	})
 	write(t, "elsewhere/assets/file")
 	want(t, w, "mods/a")
+
+	check(t, os.RemoveAll("elsewhere"))
+	want(t, w, "mods/a")
+	for range 2 {
+		write(t, "elsewhere/assets/file")
+		want(t, w, "mods/a")
+	}
 }

@@ -62,11 +62,11 @@ func newRig(tb testing.TB, changes ...func(*runtime.Limits)) *rig {
 // open opens modules by their paths in the rig's folder.
 func (r *rig) open(paths ...string) *rig {
 	r.tb.Helper()
-	list := ""
+	var list []byte
 	for _, path := range paths {
-		list += fmt.Sprintf("%q,", path)
+		list = fmt.Appendf(list, "%q,", path)
 	}
-	r.write("project.toml", []byte("[authoring.pfx]\nmodules = ["+list+"]\n"))
+	r.write("project.toml", fmt.Appendf(nil, "[authoring.pfx]\nmodules = [%s]\n", list))
 	r.Modules = must(live.Open(r.tb.Context(), r.host, must(live.ReadProject(r.dir))(r.tb), play.Start, newDice))(r.tb)
 	r.tb.Cleanup(func() { check(r.tb, r.Close()) })
 	return r
