@@ -123,9 +123,6 @@ func bulkRow(l *lab) {
 	const mib = 1 << 20
 	m := l.startCalls(standard)
 	bytes, floats := slices.Repeat([]byte{7}, mib), slices.Repeat([]float32{7}, mib/4)
-	// With a heap to spare and a collection before each turn, none falls within one.
-	// Its cost is the same on each side, and would only blur the rest.
-	defer runtime.KeepAlive(make([]byte, 32*mib))
 	var fresh []byte // on the heap, as what the game receives is
 	copying := repeating("copy into a new slice", func() uint64 {
 		into := make([]byte, len(bytes))
@@ -133,9 +130,18 @@ func bulkRow(l *lab) {
 		fresh = into
 		return uint64(fresh[mib-1])
 	})
+	// Before each turn the heap gets free pages that are still in RAM. Collections and
+	// page faults cost each side the same, and would only blur the rest.
+	const batch = 8
+	defer runtime.KeepAlive(make([]byte, 4*batch*mib))
+	makeRoom := func() {
+		runtime.GC()
+		copying.turn(batch + 2)
+		runtime.GC()
+	}
 	compare := func(work, job string, ours func() uint64, peers ...side) {
 		peers = append(peers, l.onWasmtime(job, callsMod, 0))
-		l.compare(contest{work: work, ours: repeating("pfx", ours), peers: peers, batch: 8, cpu: true, before: runtime.GC})
+		l.compare(contest{work: work, ours: repeating("pfx", ours), peers: peers, batch: batch, cpu: true, before: makeRoom})
 	}
 	compare("1 MiB of bytes in", "take-bytes", func() uint64 { return uint64(must(m.CallTakeBytes(ctx, bytes))) },
 		copying.within(1.3), l.startExtism().calling("take_bytes", bytes))
