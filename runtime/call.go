@@ -14,7 +14,7 @@ func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
 		return nil, m.unavailable()
 	}
 	c := m.inst.Ready(export)
-	if c == nil || !sameContext(ctx, m.ctx) || m.outer != nil || m.timed {
+	if c == nil || !sameContext(ctx, m.ctx) || m.outer != nil || m.timeLimit > 0 {
 		return m.prepare(ctx, export)
 	}
 	if m.policy.perTick != 0 { // else the budget is the same as last time
@@ -54,8 +54,8 @@ func (m *Mod) begin(ctx context.Context) error {
 		m.budget = m.policy.most
 	}
 	m.box.SetFuel(m.budget)
-	if m.timed {
-		m.deadline = time.Now().Add(m.Package().limits.Deadline)
+	if m.timeLimit > 0 {
+		m.deadline = time.Now().Add(m.timeLimit)
 	}
 	return nil
 }
@@ -108,6 +108,9 @@ func (m *Mod) settle(err error) *ModError {
 		m.unnest(used)
 	}
 	m.used.Store(uint64(used))
+	for _, w := range m.watchers {
+		w.Settled(uint64(used), why)
+	}
 	return why
 }
 
@@ -150,7 +153,7 @@ func (s *supervisor) Poll() error {
 		return nil
 	case s.ctx.Err() != nil:
 		return interruption{s.ctx.Err()}
-	case s.pkg.Load().limits.Deadline > 0 && time.Until(s.deadline) < 0:
+	case s.timeLimit > 0 && time.Until(s.deadline) < 0:
 		return interruption{context.DeadlineExceeded}
 	}
 	return nil

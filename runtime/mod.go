@@ -46,14 +46,17 @@ type Mod struct {
 	// when the mod is first timed, charged or closed.
 	briefing abi.Briefing
 
-	timed    bool // whether the clock and the context can stop a call
-	deadline time.Time
+	timed     bool          // whether the clock and the context can stop a call
+	timeLimit time.Duration // of each call, or 0 for none
+	deadline  time.Time
 
 	id   string
 	pkg  atomic.Pointer[Package]
 	err  atomic.Pointer[ModError] // set before the state is stopped
 	hook abi.Hook
 	log  logBuffer
+
+	watchers []Watcher
 
 	// What carries over from one instance to the next.
 	bind   func(*Package) abi.Imports
@@ -136,7 +139,7 @@ func (m *Mod) SetHook(h abi.Hook) error {
 		return m.unavailable()
 	}
 	m.hook = h
-	m.inst.SetHook(h)
+	m.inst.SetHook(m.hooks())
 	m.release()
 	return nil
 }

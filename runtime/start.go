@@ -65,9 +65,9 @@ func newMod(pkg *Package) *Mod {
 // adopt puts a busy mod that has no instance on pkg's terms, with a full budget.
 func (m *Mod) adopt(pkg *Package) {
 	m.pkg.Store(pkg)
-	m.policy, m.left, m.timed = pkg.limits.Fuel, pkg.limits.Fuel.most, pkg.limits.yields()
+	m.policy, m.left = pkg.limits.Fuel, pkg.limits.Fuel.most
 	m.owed.Store(0)
-	if m.timed {
+	if m.timed, m.timeLimit = pkg.limits.yields(), pkg.limits.Deadline; m.timed {
 		m.briefing.Poll.Store(true)
 	}
 	m.log.setLimits(pkg.limits.Log)
@@ -78,7 +78,7 @@ func (m *Mod) instantiate() *ModError {
 	pkg := m.Package()
 	inst, err := pkg.program.NewInstance(abi.Config{
 		Imports: m.bind(pkg), Supervisor: (*supervisor)(m), Briefing: &m.briefing, Callee: m,
-		Hook: m.hook, Serial: m.serial, Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
+		Hook: m.hooks(), Serial: m.serial, Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
 	})
 	if err != nil {
 		return m.explain(err, 0)
@@ -94,6 +94,9 @@ func (m *Mod) start(ctx context.Context) *ModError {
 	}
 	if err := m.begin(ctx); err != nil {
 		return m.explain(err, 0)
+	}
+	for _, w := range m.watchers {
+		w.Starting()
 	}
 	return m.settle(m.inst.Start())
 }
