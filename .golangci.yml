@@ -15,6 +15,11 @@ linters:
     - unparam
     - usetesting
   settings:
+    errcheck:
+      # These check an error, and return it in case the test wants to look closer.
+      exclude-functions:
+        - github.com/pfx-mod/pfx/runtime_test.wantStop
+        - (*github.com/pfx-mod/pfx/runtime_test.subject).fail
     nolintlint:
       require-explanation: true
       require-specific: true

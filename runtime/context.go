@@ -32,7 +32,7 @@ func (s *scope) Value(key any) any {
 //
 // When an import calls another mod with that context, the other mod gets a
 // fresh, full budget and the caller pays for what it used. So a mod cannot make
-// work for free by raising events, nor run another mod dry.
+// work for free by raising events, nor drain the mods that it calls.
 func Caller(ctx context.Context) *Mod {
 	m, _ := ctx.Value(scopeKey{}).(*Mod)
 	return m
