@@ -72,6 +72,25 @@ func (d *Document) String(path ...string) (s string, ok bool) {
 	return s, ok
 }
 
+// Bool returns the boolean at path.
+func (d *Document) Bool(path ...string) (b, ok bool) {
+	b, ok = d.at(path).(bool)
+	return b, ok
+}
+
+// Strings returns the list at path, if it holds only strings.
+func (d *Document) Strings(path ...string) (list []string, ok bool) {
+	items, ok := d.at(path).([]any)
+	for _, item := range items {
+		s, ok := item.(string)
+		if !ok {
+			return nil, false
+		}
+		list = append(list, s)
+	}
+	return list, ok
+}
+
 // Keys returns the sorted keys of the table at path.
 func (d *Document) Keys(path ...string) []string {
 	table, _ := d.at(path).(map[string]any)

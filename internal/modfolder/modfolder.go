@@ -1,0 +1,56 @@
+// Package modfolder says what in a mods folder might be a mod.
+package modfolder
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// IsClutter reports whether name is something that a system or a tool leaves in
+// folders. Such a file is no part of a mod.
+func IsClutter(name string) bool {
+	return strings.HasPrefix(name, ".") || name == "__MACOSX" ||
+		strings.EqualFold(name, "Thumbs.db") || strings.EqualFold(name, "desktop.ini")
+}
+
+// List returns the paths of the folders and the loose files in dir, in order. It
+// takes a missing dir for an empty one, and passes over clutter and folders
+// that hold only data, which is all that a zipped or a removed mod has there.
+func List(dir string) (folders, files []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if info, statErr := os.Stat(dir); errors.Is(statErr, fs.ErrNotExist) {
+		return nil, nil, nil
+	} else if statErr == nil && !info.IsDir() {
+		return nil, nil, fmt.Errorf("the mods folder %s is a file", dir)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot list the mods folder: %w", err)
+	}
+	for _, entry := range withoutClutter(entries) {
+		path := filepath.Join(dir, entry.Name())
+		// Stat follows a link. One that leads nowhere stays, to be refused.
+		switch info, err := os.Stat(path); {
+		case err == nil && !info.IsDir():
+			files = append(files, path)
+		case !OnlyData(path):
+			folders = append(folders, path)
+		}
+	}
+	return folders, files, nil
+}
+
+// OnlyData reports whether folder holds a mod's data folder and nothing else.
+func OnlyData(folder string) bool {
+	entries, _ := os.ReadDir(folder) // loading says why it cannot be read
+	entries = withoutClutter(entries)
+	return len(entries) == 1 && entries[0].Name() == "data"
+}
+
+func withoutClutter(entries []fs.DirEntry) []fs.DirEntry {
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return IsClutter(e.Name()) })
+}

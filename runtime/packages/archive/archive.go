@@ -1,0 +1,136 @@
+// Package archive reads and writes packages: a mod's folder as a zip, named
+// *.pfxmod. A package is read where it lies, and nothing in it is ever written
+// to disk.
+//
+// An error from reading is a [*runtime.Refusal].
+package archive
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+// Ext is how a package's name ends.
+const Ext = ".pfxmod"
+
+const (
+	manifestName = "mod.toml"
+	// A package's comment gives its format. A zip with another comment is taken
+	// for one made by hand.
+	formatName    = "pfxmod "
+	formatVersion = "1"
+)
+
+// Named reports whether a file's name ends in .pfxmod or .zip, in any letter case.
+func Named(name string) bool {
+	ext := filepath.Ext(name)
+	return strings.EqualFold(ext, Ext) || strings.EqualFold(ext, ".zip")
+}
+
+// ReadFile reads the package at path, whose name does not matter. The Source's
+// Folder is where the mod would lie if it were unpacked: beside the file, under
+// its id. That is where its data folder goes.
+func ReadFile(path string, limits runtime.Limits) (*runtime.Source, error) {
+	s, err := fromFile(path, limits, runtime.ReadFS)
+	if err == nil {
+		s.Folder = filepath.Join(filepath.Dir(path), s.Manifest().ID)
+	}
+	return s, err
+}
+
+// ReadManifest checks the list of files of the package at path, and unpacks only
+// its mod.toml.
+func ReadManifest(path string, limits runtime.Limits) (runtime.Manifest, error) {
+	return fromFile(path, limits, runtime.ReadManifest)
+}
+
+// Read reads a package of the given size, such as one that was downloaded.
+func Read(r io.ReaderAt, size int64, limits runtime.Limits) (*runtime.Source, error) {
+	return from(r, size, limits, runtime.ReadFS)
+}
+
+func fromFile[T any](path string, limits runtime.Limits, read func(fs.FS, runtime.Limits) (T, error)) (v T, err error) {
+	defer func() {
+		if r, ok := errors.AsType[*runtime.Refusal](err); ok {
+			r.Folder = path
+		}
+	}()
+	info, err := os.Stat(path)
+	if err != nil {
+		return v, unreadable(err)
+	}
+	if !info.Mode().IsRegular() { // opening a pipe would wait for ever
+		return v, refusef(runtime.RefusedLayout, "is not a plain file, which a package must be")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return v, unreadable(err)
+	}
+	defer file.Close()
+	return from(file, info.Size(), limits, read)
+}
+
+func from[T any](r io.ReaderAt, size int64, limits runtime.Limits, read func(fs.FS, runtime.Limits) (T, error)) (v T, err error) {
+	fsys, err := open(r, size, limits)
+	if err != nil {
+		return v, err
+	}
+	return read(fsys, limits)
+}
+
+// open checks a zip, and returns the mod's folder in it.
+func open(r io.ReaderAt, size int64, limits runtime.Limits) (fs.FS, error) {
+	b := boundsFor(limits)
+	rationed := &rationedReader{r, b.listBytes}
+	z, err := zip.NewReader(rationed, size)
+	_, isSystem := errors.AsType[*fs.PathError](err)
+	switch {
+	case rationed.left < 0:
+		return nil, b.tooMany()
+	case isSystem:
+		return nil, unreadable(err)
+	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // list says which path
+		return nil, refusef(runtime.RefusedLayout, "is not a zip, or is cut off; pack or download it again")
+	case len(z.File) > b.entries:
+		return nil, b.tooMany()
+	}
+	rationed.left = unlimited
+	if version, ok := strings.CutPrefix(z.Comment, formatName); ok && version != formatVersion && strings.Trim(version, "0123456789") == "" {
+		return nil, refusef(runtime.RefusedLayout, "is a package of format %s, but this game reads format %s; it needs a newer game",
+			text.Quote(version), formatVersion)
+	}
+	files, err := list(z.File, b)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkData(files, size, b); err != nil {
+		return nil, err
+	}
+	if files, err = unwrap(files); err != nil {
+		return nil, err
+	}
+	return folder{&zip.Reader{File: files}}, nil
+}
+
+func refusef(kind runtime.RefusalKind, format string, args ...any) *runtime.Refusal {
+	return &runtime.Refusal{Kind: kind, Reason: text.Safe(fmt.Sprintf(format, args...))}
+}
+
+func unreadable(err error) *runtime.Refusal {
+	cause := err
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		cause = pathErr.Err
+	}
+	r := refusef(runtime.RefusedUnreadable, "cannot be loaded, since its file cannot be read: %v", cause)
+	r.Err = err
+	return r
+}

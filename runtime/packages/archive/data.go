@@ -1,0 +1,114 @@
+package archive
+
+import (
+	"archive/zip"
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+const unlimited = math.MaxInt64
+
+// bounds hold a zip as a whole to what its mod could need. Each file that is
+// unpacked is then held to its own limit, as in a folder.
+type bounds struct {
+	entries   int    // files and folders, clutter included
+	listBytes int64  // of the zip's list of them
+	bytes     uint64 // of all files, unpacked
+}
+
+func boundsFor(l runtime.Limits) bounds {
+	// macOS adds an entry for each file, and people add read-mes.
+	entries := 2*min(l.AssetFiles, 1<<29) + 1000
+	var bytes uint64
+	for _, n := range []int64{l.ManifestBytes, l.ComponentBytes, l.AssetBytes} {
+		bytes += uint64(min(n, unlimited/4))
+	}
+	return bounds{entries, int64(entries) * maxName / 2, bytes}
+}
+
+func (b bounds) tooMany() error {
+	return refusef(runtime.RefusedTooLarge, "has too many entries: the limit is %d files and folders", b.entries)
+}
+
+// A rationedReader fails once it has been asked for too much. Package zip reads
+// a list of entries to its end, however long it is and whatever count it claims.
+type rationedReader struct {
+	r    io.ReaderAt
+	left int64
+}
+
+func (r *rationedReader) ReadAt(p []byte, off int64) (int, error) {
+	if r.left -= int64(len(p)); r.left < 0 {
+		return 0, zip.ErrFormat
+	}
+	return r.r.ReadAt(p, off)
+}
+
+// checkData checks what the files claim of their contents, in a zip of that size.
+func checkData(files []*zip.File, size int64, b bounds) error {
+	const (
+		encrypted    = 1
+		deflateRatio = 1032 // the most that the format can do
+	)
+	type span struct {
+		name       string
+		start, end int64
+	}
+	spans := make([]span, len(files))
+	left := b.bytes
+	for i, f := range files {
+		packed, unpacked := f.CompressedSize64, f.UncompressedSize64
+		start, err := f.DataOffset()
+		switch {
+		case f.Flags&encrypted != 0:
+			return refusef(runtime.RefusedLayout, "has %s under a password; zip it without one", text.Quote(f.Name))
+		case f.Method != zip.Store && f.Method != zip.Deflate:
+			return refusef(runtime.RefusedLayout, "has %s compressed by method %d, and not by Deflate; make the package with `pfxgen pack`", text.Quote(f.Name), f.Method)
+		case unpacked > left:
+			return refusef(runtime.RefusedTooLarge, "is too large: with %s it unpacks past the limit of %d bytes", text.Quote(f.Name), b.bytes)
+		case err != nil || start > size || packed > uint64(size-start) || unpacked/deflateRatio > packed || f.Method == zip.Store && packed != unpacked:
+			return refusef(runtime.RefusedLayout, "has %s, but %v", text.Quote(f.Name), errDamaged)
+		}
+		left -= unpacked
+		spans[i] = span{f.Name, start - 1, start + int64(packed)} // with a byte of its header, so that none is empty
+	}
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	for i := 1; i < len(spans); i++ {
+		if a, b := spans[i-1], spans[i]; a.end > b.start {
+			return refusef(runtime.RefusedLayout, "has entries %s and %s that overlap, which no tool would write", text.Quote(a.name), text.Quote(b.name))
+		}
+	}
+	return nil
+}
+
+var errDamaged = errors.New("its bytes do not match the size or the checksum that the zip gives; pack or download it again")
+
+// A folder is a checked zip, whose files say plainly when they are damaged.
+type folder struct{ zip *zip.Reader }
+
+func (f folder) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(f.zip, name) }
+
+func (f folder) Open(name string) (fs.File, error) {
+	opened, err := f.zip.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return file{opened}, nil
+}
+
+type file struct{ fs.File }
+
+func (f file) Read(p []byte) (int, error) {
+	n, err := f.File.Read(p)
+	if _, isSystem := errors.AsType[*fs.PathError](err); err != nil && !errors.Is(err, io.EOF) && !isSystem {
+		err = errDamaged
+	}
+	return n, err
+}
