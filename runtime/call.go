@@ -108,6 +108,9 @@ func (m *Mod) settle(err error) *ModError {
 		m.unnest(used)
 	}
 	m.used.Store(uint64(used))
+	for _, w := range m.watchers {
+		w.Settled(uint64(used), why)
+	}
 	return why
 }
 

@@ -56,6 +56,8 @@ type Mod struct {
 	hook abi.Hook
 	log  logBuffer
 
+	watchers []Watcher
+
 	// What carries over from one instance to the next.
 	bind   func(*Package) abi.Imports
 	serial uint64 // of the last handle that an earlier instance gave the game
@@ -137,7 +139,7 @@ func (m *Mod) SetHook(h abi.Hook) error {
 		return m.unavailable()
 	}
 	m.hook = h
-	m.inst.SetHook(h)
+	m.inst.SetHook(m.hooks())
 	m.release()
 	return nil
 }

@@ -78,7 +78,7 @@ func (m *Mod) instantiate() *ModError {
 	pkg := m.Package()
 	inst, err := pkg.program.NewInstance(abi.Config{
 		Imports: m.bind(pkg), Supervisor: (*supervisor)(m), Briefing: &m.briefing, Callee: m,
-		Hook: m.hook, Serial: m.serial, Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
+		Hook: m.hooks(), Serial: m.serial, Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
 	})
 	if err != nil {
 		return m.explain(err, 0)
@@ -94,6 +94,9 @@ func (m *Mod) start(ctx context.Context) *ModError {
 	}
 	if err := m.begin(ctx); err != nil {
 		return m.explain(err, 0)
+	}
+	for _, w := range m.watchers {
+		w.Starting()
 	}
 	return m.settle(m.inst.Start())
 }

@@ -15,6 +15,7 @@ type Memory struct {
 	sandbox *Sandbox
 	plan    *meter.Memory
 	space   space
+	touched pageMap
 }
 
 // Memory returns one of the graph's memories. It is empty until its unit has started,

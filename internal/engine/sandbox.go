@@ -83,20 +83,8 @@ func (s *Sandbox) Start(unit int) error {
 		return fmt.Errorf("core instance %d is started out of turn", unit)
 	}
 	u := &s.program.plan.Units[unit]
-	for len(s.instances) < len(s.program.plan.Groups) {
-		if err := s.instantiate(); err != nil {
-			return err
-		}
-	}
-	s.started++
-	s.resetDepth(u)
-	if err := s.allocate(u); err != nil {
+	if err := s.prepare(u); err != nil {
 		return err
-	}
-	if u.Init != nil {
-		if err := s.newFunc(u.Init).Call(nil); err != nil {
-			return err
-		}
 	}
 	for _, d := range u.Data {
 		bytes := s.memories[u.Memory].bytes
@@ -109,6 +97,21 @@ func (s *Sandbox) Start(unit int) error {
 		return s.newFunc(u.Start).Call(nil)
 	}
 	return nil
+}
+
+// prepare starts the next unit as far as filling its tables.
+func (s *Sandbox) prepare(u *meter.Unit) error {
+	for len(s.instances) < len(s.program.plan.Groups) {
+		if err := s.instantiate(); err != nil {
+			return err
+		}
+	}
+	s.started++
+	s.resetDepth(u)
+	if err := s.allocate(u); err != nil || u.Init == nil {
+		return err
+	}
+	return s.newFunc(u.Init).Call(nil)
 }
 
 // anonymous configures an instance that nothing finds by name. Left to itself,

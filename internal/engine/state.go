@@ -1,19 +1,116 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/tetratelabs/wazero/api"
 )
 
+// A State is all of a sandbox but its fuel, between calls, once every unit has started.
+// It is the same on every platform, and fits any sandbox of the same graph.
+type State struct {
+	// Words has one for each mutable global that holds a number (two for a vector), and
+	// one for each segment that can be dropped.
+	Words []uint64
+	// Memories are in the order of the units that define them.
+	Memories []Image
+}
+
+// ErrMovesReferences is the error for a program whose sandboxes a [State] cannot describe.
+var ErrMovesReferences = errors.New("its code can change a table, or a global that holds a reference")
+
 // MovesReferences reports whether the program's code can change a table, or a global
-// that holds a reference. If not, a sandbox whose units have all started is wholly
-// described, between calls, by its fuel, its memories and [Sandbox.AppendState].
+// that holds a reference.
 func (p *Program) MovesReferences() bool { return p.plan.MovesReferences }
 
-// AppendState appends a word for each mutable global that holds a number (two for a
-// vector), and one for each segment that can be dropped. They are the same on every
-// platform. Every unit must have started.
+// Capture copies the sandbox to st, whose storage it reuses.
+func (s *Sandbox) Capture(st *State) error {
+	if s.program.MovesReferences() {
+		return ErrMovesReferences
+	}
+	st.Words = s.AppendState(st.Words[:0])
+	if n := len(s.memories); n > cap(st.Memories) {
+		st.Memories = make([]Image, n)
+	}
+	st.Memories = st.Memories[:len(s.memories)]
+	for i := range s.memories {
+		s.memories[i].capture(&st.Memories[i])
+	}
+	return nil
+}
+
+// CheckState returns an error unless st fits a sandbox of p that has those limits.
+func (p *Program) CheckState(st *State, l Limits) error {
+	switch plan := p.plan; {
+	case p.MovesReferences():
+		return ErrMovesReferences
+	case len(st.Words) != len(plan.State) || len(st.Memories) != len(plan.Memories):
+		return fmt.Errorf("the state has %d words and %d memories, but the mod has %d and %d",
+			len(st.Words), len(st.Memories), len(plan.State), len(plan.Memories))
+	}
+	var total uint64
+	for i := range st.Memories {
+		if err := st.Memories[i].check(p.plan.Memories[i].Limits); err != nil {
+			return err
+		}
+		total += st.Memories[i].size()
+	}
+	if total > l.MemoryBytes {
+		return fmt.Errorf("the state has %d bytes of memory, but the limit is %d", total, l.MemoryBytes)
+	}
+	return nil
+}
+
+// Restore returns a sandbox that is in the state st, which has passed
+// [Program.CheckState], and runs none of the mod's code. That is s itself if it has
+// started and its memories have the right sizes. wazero cannot shrink one, so otherwise
+// it is a new sandbox, and s is closed. An error leaves s as it was.
+func (s *Sandbox) Restore(st *State) (*Sandbox, error) {
+	if !s.isShapedLike(st) {
+		next, err := s.program.NewSandbox(s.limits, s.host)
+		if err != nil {
+			return nil, err
+		}
+		if err := next.shapeLike(st); err != nil {
+			next.Close()
+			return nil, err
+		}
+		s.Close()
+		s = next
+	}
+	for i := range s.memories {
+		s.memories[i].restore(&st.Memories[i])
+	}
+	return s, s.SetState(st.Words)
+}
+
+func (s *Sandbox) isShapedLike(st *State) bool {
+	for i := range s.memories {
+		if uint64(len(s.memories[i].bytes)) != st.Memories[i].size() {
+			return false
+		}
+	}
+	return s.started == len(s.program.plan.Units)
+}
+
+// shapeLike starts every unit as far as its tables, with memories of the sizes in st.
+func (s *Sandbox) shapeLike(st *State) error {
+	for i := range s.program.plan.Units {
+		u := &s.program.plan.Units[i]
+		if err := s.prepare(u); err != nil {
+			return err
+		}
+		if u.OwnsMemory {
+			if err := s.memories[u.Memory].Grow(st.Memories[u.Memory].size()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// AppendState appends the sandbox's [State.Words]. Every unit must have started.
 func (s *Sandbox) AppendState(words []uint64) []uint64 {
 	for _, g := range s.stateGlobals() {
 		words = append(words, g.Get()&valueMask(g))

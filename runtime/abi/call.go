@@ -38,6 +38,8 @@ type Call struct {
 	simple bool
 	// lowered is whether the mod is the caller. It then pays for the result.
 	lowered bool
+	// foreign is set for a heap that came from outside the process.
+	foreign bool
 	// lifted counts the bytes of string and list that have left the mod.
 	lifted  uint64
 	borrows int      // lent to the callee and not yet dropped

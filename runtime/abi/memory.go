@@ -117,6 +117,9 @@ func (c *Call) region(what string, addr uint32, size uint64, align uint32) []byt
 func (c *Call) take(what string, addr uint32, size uint64, align uint32) []byte {
 	b := c.region(what, addr, size, align)
 	if c.in == nil {
+		if c.foreign {
+			return c.takeForeign(b)
+		}
 		return b
 	}
 	if size >= schema.MaxSize {

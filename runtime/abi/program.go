@@ -12,6 +12,7 @@ import (
 // A Program is a component that has been checked against an API and compiled.
 // It is immutable, and starts any number of instances.
 type Program struct {
+	api  schema.World
 	plan *component.Plan
 	code *engine.Program
 
@@ -20,6 +21,7 @@ type Program struct {
 	// resources has an entry for each of the plan's resources, and each of the
 	// API's that the component has.
 	resources map[*schema.Resource]binding
+	numbered  []*resource // those that can have handles, in the component's own order
 
 	entries []wasm.Extern
 	entryOf map[wasm.Extern]coreFunc
@@ -58,6 +60,7 @@ type resource struct {
 	instance   int // that implements it, or -1 for the game
 	destructor coreFunc
 	api        apiResource // if the game implements it
+	number     uint32      // its Slot.Resource
 }
 
 // A binding says what a *schema.Resource stands for.
@@ -89,6 +92,7 @@ func Link(plan *component.Plan, api schema.World, terms Terms) (*Program, error)
 		return nil, err
 	}
 	p := &Program{
+		api:       asked,
 		plan:      plan,
 		resources: map[*schema.Resource]binding{},
 		entryOf:   map[wasm.Extern]coreFunc{},
@@ -148,6 +152,7 @@ func (p *Program) linkResources(m *match) {
 				p.resources[api.res] = binding{resource: &resource{name: api.res.Name, instance: -1, api: api}}
 			}
 			p.resources[def.Resource] = p.resources[api.res]
+			p.number(p.resources[api.res].resource)
 		}
 	}
 	// The plan's resources are a map, so destructors are numbered in the order
@@ -160,6 +165,7 @@ func (p *Program) linkResources(m *match) {
 	for _, b := range p.plan.Builtins {
 		if b.Op == component.ResourceNew {
 			p.resources[b.Resource].destructor = p.entry(p.plan.Resources[b.Resource].Destructor)
+			p.number(p.resources[b.Resource].resource)
 		}
 	}
 	for _, i := range m.api.Exports {

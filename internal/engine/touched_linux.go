@@ -1,0 +1,89 @@
+//go:build (amd64 || arm64) && !android
+
+package engine
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"os"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A pageMap says which blocks of a memory may have been touched. The rest are zeros,
+// and need not be read. It comes from the kernel's page tables, since mincore cannot
+// tell a page that is in swap from one that was never used.
+type pageMap struct {
+	// entries has a word for each of the system's pages, or none if the kernel will
+	// not say. The memory starts offset bytes into the first.
+	entries []byte
+	offset  int
+}
+
+const (
+	pageMapEntry = 8
+	// inUse is the bits of an entry for a page that is present, and for one in swap.
+	inUse = 3 << 62
+)
+
+var pageShift = bits.TrailingZeros(uint(os.Getpagesize()))
+
+// findTouched returns a map that is good until the memory is next written.
+func (m *Memory) findTouched() *pageMap {
+	m.touched.read(pageMapFile(), m.bytes)
+	return &m.touched
+}
+
+func (p *pageMap) read(fd int, memory []byte) {
+	if p.entries = p.entries[:0]; fd < 0 || len(memory) == 0 {
+		return
+	}
+	address := int(uintptr(unsafe.Pointer(&memory[0])))
+	p.offset = address & (1<<pageShift - 1)
+	size := ((p.offset+len(memory)-1)>>pageShift + 1) * pageMapEntry
+	p.entries = slices.Grow(p.entries, size)
+	if n, err := unix.Pread(fd, p.entries[:size], int64(address>>pageShift)*pageMapEntry); err == nil && n == size {
+		p.entries = p.entries[:size]
+	}
+}
+
+// has reports whether a block may have been touched. It lies in at most two pages.
+func (p *pageMap) has(block int) bool {
+	start := p.offset + block*BlockSize
+	return len(p.entries) == 0 || (p.entry(start)|p.entry(start+BlockSize-1))&inUse != 0
+}
+
+func (p *pageMap) entry(at int) uint64 {
+	return binary.LittleEndian.Uint64(p.entries[at>>pageShift*pageMapEntry:])
+}
+
+// pageMapFile returns the descriptor of the process's page map, or -1. An emulator
+// may show a map of other addresses than the program's, so it is tried out first.
+var pageMapFile = sync.OnceValue(func() int {
+	fd, err := unix.Open("/proc/self/pagemap", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1
+	}
+	if !mapsTruly(fd) {
+		_ = unix.Close(fd) // nothing was written to it
+		return -1
+	}
+	return fd
+})
+
+func mapsTruly(fd int) bool {
+	region, err := reserve(regionUnit)
+	if err != nil {
+		return false
+	}
+	defer release(region) //nolint:errcheck // nothing else can be done with it
+	const block = regionUnit / 2 / BlockSize
+	var before, after pageMap
+	before.read(fd, region)
+	region[block*BlockSize] = 1
+	after.read(fd, region)
+	return !before.has(block) && after.has(block) && !after.has(0)
+}

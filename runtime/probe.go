@@ -1,0 +1,112 @@
+package runtime
+
+import (
+	"slices"
+
+	"github.com/pfx-mod/pfx/runtime/abi"
+)
+
+// A Probe is a [Mod] as the packages that capture, record and profile it see it.
+// Games use those packages instead.
+type Probe Mod
+
+// Probe returns m's inner workings.
+func (m *Mod) Probe() *Probe { return (*Probe)(m) }
+
+// Mod returns the mod at place i in the order, from 0 to Len-1.
+func (s *Set[M]) Mod(i int) *Mod { return s.mods[i].mod() }
+
+// A Watcher is told all that happens to a mod, always while the mod is busy.
+type Watcher interface {
+	// Cross is an [abi.Hook] that stands between the mod and the game's own hook.
+	Cross(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error)
+	// Starting comes just before an instance's start functions.
+	Starting()
+	// Settled follows the start and a call that fails, and may follow any other.
+	Settled(fuelUsed uint64, why *ModError)
+	// Restored follows [Probe.Restore], and comes first for a mod that was watched
+	// with its state.
+	Restored(s *State)
+}
+
+// Watch adds a watcher. If withState is set and the mod has started, w is first
+// told its state.
+func (p *Probe) Watch(w Watcher, withState bool) error {
+	return p.changeWatchers(func(started bool) error {
+		if withState && started {
+			var s State
+			if err := p.capture(&s); err != nil {
+				return err
+			}
+			w.Restored(&s)
+		}
+		p.watchers = append(p.watchers, w)
+		return nil
+	})
+}
+
+// Unwatch takes a watcher away.
+func (p *Probe) Unwatch(w Watcher) error {
+	return p.changeWatchers(func(bool) error {
+		p.watchers = slices.DeleteFunc(p.watchers, func(other Watcher) bool { return other == w })
+		return nil
+	})
+}
+
+func (p *Probe) changeWatchers(change func(started bool) error) error {
+	switch m := (*Mod)(p); {
+	case m.claim():
+		defer m.release()
+		defer func() { m.inst.SetHook(m.hooks()) }()
+	case m.state.CompareAndSwap(stopped, busy):
+		defer m.state.Store(stopped)
+	case m.inst == nil && m.err.Load() == nil: // the game is making its state for the mod
+		return change(false)
+	default:
+		return m.cannot("watched", ErrBusy)
+	}
+	return change(true)
+}
+
+// hooks returns the game's hook, with the watchers between it and the mod.
+func (m *Mod) hooks() abi.Hook {
+	hook := m.hook
+	for _, w := range m.watchers {
+		hook = chain(hook, w.Cross)
+	}
+	return hook
+}
+
+func chain(nearGame, nearMod abi.Hook) abi.Hook {
+	if nearGame == nil {
+		return nearMod
+	}
+	return func(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+		first, second := nearGame, nearMod
+		if x.Import {
+			first, second = second, first
+		}
+		return first(x, args, func(args abi.Value) (abi.Value, error) { return second(x, args, next) })
+	}
+}
+
+// Program returns the mod's compiled component.
+func (p *Probe) Program() *abi.Program { return p.pkg.Load().program }
+
+// Instance returns the running instance, for a hook or a watcher.
+func (p *Probe) Instance() *abi.Instance { return p.inst }
+
+// Ticks returns how often [Mod.Tick] has been called. A restore does not change it.
+func (p *Probe) Ticks() uint64 { return p.ticks.Load() }
+
+// FullBudget returns the most fuel that a call can have.
+func (p *Probe) FullBudget() uint64 { return uint64(p.pkg.Load().limits.Fuel.most) }
+
+// SetBudget changes the budget of the call that a hook is about to make.
+func (p *Probe) SetBudget(n uint64) {
+	p.budget = min(clampFuel(n), p.policy.most)
+	p.box.SetFuel(p.budget)
+}
+
+// Owed returns what the current import has charged, for itself and for other mods.
+func (p *Probe) Owed() uint64 { return uint64(p.owed.Load()) }
