@@ -48,6 +48,13 @@ tasks:
     dir: bench
     cmd: PATH="{{.BIN}}:$PATH" go run . {{.CLI_ARGS}}
 
+  smoke:
+    desc: Run each benchmark once, and check that pfx and its peers agree
+    dir: bench
+    cmds:
+      - go test ./...
+      - go run . -quick
+
   generate:
     desc: Regenerate the generated Go
     cmds:

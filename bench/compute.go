@@ -29,7 +29,7 @@ var rustKernels = []kernel{
 	{index: 0, set: tuned, name: "recursion", what: "Fibonacci", lua: true},
 	{index: 1, set: tuned, name: "hashing", what: "`sha2`"},
 	{index: 2, set: tuned, name: "sorting", what: "`sort_unstable`", lua: true},
-	{index: 3, set: tuned, name: "paths", what: "A\\*"},
+	{index: 3, set: tuned, name: "paths", what: "`A*`"},
 	{index: 4, set: tuned, name: "trees", what: "`BTreeMap`"},
 	{index: 5, set: tuned, name: "machine", what: "an interpreter's loop"},
 	{index: 6, set: tuned, name: "physics", what: "f32", floats: true},

@@ -4,20 +4,19 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/runtime"
 )
 
 // countDepth rewrites a component's core modules to count their frames, and to trap
-// past pfx's default limit. wasmtime has fuel and canonical NaNs of its own, but its
+// past the limit. wasmtime has fuel and canonical NaNs of its own, but its
 // stack overflows at a point that differs between platforms.
-func countDepth(binary []byte) []byte {
+func countDepth(binary []byte, limit int32) []byte {
 	const preamble, moduleSection = 8, 1
 	r := wasm.NewReader(binary)
 	out := slices.Clone(r.Take(preamble))
 	for r.Len() > 0 {
 		id, contents := r.Byte(), r.Bytes()
 		if id == moduleSection {
-			contents = countModuleDepth(must(wasm.Decode(contents))).Encode()
+			contents = countModuleDepth(must(wasm.Decode(contents)), limit).Encode()
 		}
 		out = wasm.AppendSection(out, id, contents)
 	}
@@ -25,11 +24,11 @@ func countDepth(binary []byte) []byte {
 	return out
 }
 
-func countModuleDepth(m *wasm.Module) *wasm.Module {
+func countModuleDepth(m *wasm.Module, limit int32) *wasm.Module {
 	if len(m.Funcs) == 0 {
 		return m
 	}
-	depth, limit := m.Spaces().Len(wasm.KindGlobal), int32(runtime.DefaultLimits().Depth)
+	depth := m.Spaces().Len(wasm.KindGlobal)
 	m.Globals = append(m.Globals, wasm.Global{Type: wasm.GlobalType{Type: wasm.I32, Mutable: true}, Init: wasm.ConstI32(0)})
 	for i, f := range m.Funcs {
 		var c wasm.Code

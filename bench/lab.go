@@ -85,12 +85,10 @@ func (l *lab) close() {
 	l.wasmtime.close()
 }
 
-// command runs a program, and returns what it printed.
-func command(name string, args ...string) []byte {
+// command runs a program, and shows what it printed only if it fails.
+func command(name string, args ...string) {
 	cmd := exec.Command(name, args...)
-	out, err := cmd.CombinedOutput()
-	if err != nil {
+	if out, err := cmd.CombinedOutput(); err != nil {
 		check(fmt.Errorf("%v: %w\n%s", cmd, err, out))
 	}
-	return out
 }

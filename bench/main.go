@@ -116,6 +116,9 @@ func run(o options) (err error) {
 	}()
 	l := newLab(o)
 	defer l.close()
+	if o.quick {
+		fmt.Println("With -quick the answers are checked, but the times mean little.")
+	}
 	l.table.begin()
 	for _, r := range o.rows {
 		l.scoped(func() { r.run(l) })

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/pfx-mod/pfx/runtime"
 )
 
 // A wasmtime is the program in the wasmtime folder, running as a child. It times
@@ -61,7 +63,8 @@ func (l *lab) onWasmtime(job string, component []byte, arg uint32) side {
 		return s
 	}
 	file := fmt.Sprintf("%x.wasm", sha256.Sum256(component))
-	check(os.WriteFile(filepath.Join(l.dir, file), countDepth(component), 0o600))
+	counted := countDepth(component, int32(runtime.DefaultLimits().Depth))
+	check(os.WriteFile(filepath.Join(l.dir, file), counted, 0o600))
 	s.turn = func(n int) (r reading) {
 		must(fmt.Fprintln(w.requests, job, file, arg, n))
 		if _, err := fmt.Fscanln(w.replies, &r.wall, &r.cpu, &r.answer); err != nil {

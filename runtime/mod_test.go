@@ -250,7 +250,7 @@ func TestTime(t *testing.T) {
 		m := newLab(t, withFuel(endless)).start("a")
 		m.poke = func(context.Context, uint64) (uint64, error) { return 0, nil }
 		_, err := m.tryIn(ended, "relay", 0)
-		wantStop(t, err, runtime.CauseDeadline)
+		wantEqual(t, "the error", errors.Is(wantStop(t, err, runtime.CauseDeadline), context.Canceled), true)
 	})
 	t.Run("neither by default", func(t *testing.T) {
 		must(newLab(t, nil).start("a").tryIn(ended, "spin", 1_000_000))(t)
