@@ -76,7 +76,11 @@ func (p *Program) frames(trace string) (frames []Frame, stop meter.Stop) {
 		if err != nil || !known {
 			continue
 		}
-		if place, why, ok := p.plan.Groups[group].Places.Find(uint32(at)); ok && len(frames) < maxFrames {
+		places := p.plan.Groups[group].Places
+		if place, ok := places.Callee(uint32(at)); ok && len(frames) < maxFrames {
+			frames = append(frames, Frame(place))
+		}
+		if place, why, ok := places.Find(uint32(at)); ok && len(frames) < maxFrames {
 			frames, stop = append(frames, Frame(place)), max(stop, why)
 		}
 	}

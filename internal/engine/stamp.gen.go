@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "8be86950134393cbd425e63dc63eb4cda890a26f5caf2c48bae4e46261ebf401"
+const sourceStamp = "763779593ee72864adb55c5a61115217a3dfade6a35a01447838238637ed6a2e"

@@ -22,6 +22,8 @@ type body struct {
 	calls bool
 	// frame is what the function takes from the [Room].
 	frame Room
+	// valueSize is the weight of a value, and slack the weight that no value needs.
+	valueSize, slack uint64
 }
 
 // An instr is an instruction, its effect on the stack, and the passes' marks.
@@ -36,6 +38,8 @@ type instr struct {
 	// hasElse is set on an if that has one, and inTable on a block, loop or if
 	// that a br_table can branch to.
 	hasElse, inTable bool
+	// fallsOut is set on a block, loop or if whose end is live.
+	fallsOut bool
 	// For a block, loop or if, branches counts those to it, and assigned the
 	// different locals that are set within it.
 	branches, assigned int32
@@ -46,6 +50,13 @@ type instr struct {
 	nans taint
 	// hide asks for the value pushed to be hidden from the engine's matching.
 	hide bool
+	// detour asks for a loop's call to refuel to be out of its way.
+	detour bool
+	// shortcut asks for a call to go past the [shim] that it names.
+	shortcut bool
+	// padded asks for a br_if to have a pad, and pads counts those of a block.
+	padded bool
+	pads   int32
 }
 
 // targets calls visit with each label that the instruction can branch to, given the
@@ -126,6 +137,7 @@ func (b *body) read(u *unit, v *wasm.Validator, i int) error {
 		case op == wasm.OpElse:
 			opener(0).hasElse = true
 		case op == wasm.OpEnd:
+			opener(0).fallsOut = in.live
 			open.pop()
 		case op == wasm.OpBrTable:
 			in.Labels = slices.Clone(in.Labels)

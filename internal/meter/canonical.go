@@ -23,11 +23,12 @@ func (e *emitter) canonicalize(in *instr) {
 		e.LocalGet(v).Op(ordered).LocalTee(mask).LocalGet(v).Op(wasm.OpV128And)
 		e.V128Const(nans).LocalGet(mask).Op(wasm.OpV128Andnot, wasm.OpV128Or)
 	case e.loops > 0:
-		// A branch that is never taken adds nothing to a chain of arithmetic.
+		// A branch that always goes one way adds nothing to a chain of arithmetic. wazero
+		// would not join it to a negated comparison, so the first arm is the empty one.
 		if t == wasm.F32 {
-			e.LocalGet(v).Op(wasm.OpF32Ge, wasm.OpI32Eqz).If(wasm.Void).F32Const(nan32)
+			e.LocalGet(v).Op(wasm.OpF32Ge).If(wasm.Void).Else().F32Const(nan32)
 		} else {
-			e.LocalGet(v).Op(wasm.OpF64Ge, wasm.OpI32Eqz).If(wasm.Void).F64Const(nan64)
+			e.LocalGet(v).Op(wasm.OpF64Ge).If(wasm.Void).Else().F64Const(nan64)
 		}
 		e.LocalSet(v).End().LocalGet(v)
 	// Elsewhere a select is better, since each branch slows compiling. It is one of

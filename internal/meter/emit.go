@@ -10,9 +10,13 @@ import (
 //
 //	block $outOfFuel (result i64)
 //	  block $outOfRoom
-//	    take the frame; check the fuel
-//	    block (result ...)  the mod's code, with each return a branch  end
-//	    check the fuel; publish it; return
+//	    take the frame
+//	    block  one such pad for each fuel check, unless the code yields
+//	      check the fuel
+//	      block (result ...)  the mod's code, with each return a branch  end
+//	      check the fuel; publish it; return
+//	    end
+//	    br $outOfFuel, with the check's place
 //	  end
 //	  stop
 //	end
@@ -28,25 +32,19 @@ type emitter struct {
 	owed  int64
 	open  blocks[label]
 	loops int // how many of the open blocks are loops
-	sites []site
+	// level counts the open blocks of the output that are within the checks' pads.
+	level uint32
+	// checks has the offset that each of those pads reports, from the innermost.
+	checks  []uint32
+	sites   []site
+	inlined []inlined
 }
 
-// The labels of the two outer blocks, from just outside the mod's code.
+// The labels of the two outer blocks, from just outside the checks' pads.
 const (
 	outOfRoomLabel = iota
 	outOfFuelLabel
 )
-
-// A label is an open block.
-type label struct {
-	// owed is what must be owed on every branch to it. The first one to be written
-	// chooses, and so has nothing to settle.
-	owed   int64
-	chosen bool
-	// owedAtIf is what is owed as either arm of an if starts.
-	owedAtIf int64
-	loop     bool
-}
 
 func (e *emitter) function(b *body) {
 	g, inRegisters := b.unit.group, b.unit.funcs[b.index].inRegisters
@@ -59,11 +57,12 @@ func (e *emitter) function(b *body) {
 		e.GlobalGet(g.fuel).LocalSet(e.fuel).GlobalGet(g.room).LocalSet(e.room)
 	}
 	e.takeFrame()
+	start := e.Len()
 	if b.calls {
 		e.checkFuel(b.fn.Offset)
 	}
-	e.Block(b.unit.exits[b.fn.Type])
-	e.open.push(label{chosen: b.outer.inTable})
+	e.enter(wasm.OpBlock, b.unit.exits[b.fn.Type])
+	e.open.push(label{opener: &b.outer, level: e.level, chosen: b.outer.inTable})
 	for i := range b.code {
 		e.instruction(&b.code[i])
 	}
@@ -76,7 +75,9 @@ func (e *emitter) function(b *body) {
 	if inRegisters {
 		e.LocalGet(e.fuel)
 	}
-	e.Op(wasm.OpReturn).End()
+	e.Op(wasm.OpReturn)
+	e.addCheckPads(start)
+	e.End()
 
 	e.mark(uint32(OutOfRoom))
 	e.LocalGet(e.room).GlobalSet(g.room).Op(wasm.OpUnreachable).End()
@@ -107,7 +108,7 @@ func (e *emitter) mark(offset uint32) {
 }
 
 func (e *emitter) finishSites() funcSites {
-	return funcSites{Start: Place{e.unit.index, e.index, e.fn.Offset}, Sites: slices.Clone(e.sites)}
+	return funcSites{Start: Place{e.unit.index, e.index, e.fn.Offset}, Sites: slices.Clone(e.sites), Inlined: e.inlined}
 }
 
 func (e *emitter) instruction(in *instr) {
@@ -122,17 +123,21 @@ func (e *emitter) instruction(in *instr) {
 	case wasm.OpElse, wasm.OpEnd:
 		e.closeBlock(in)
 	case wasm.OpBr, wasm.OpBrIf:
-		e.arrive(in.Index)
-		e.Instr(&in.Instr)
+		if in.padded {
+			e.branchToPad(in.Index)
+		} else {
+			e.branch(in.Op, in.Index)
+		}
 	case wasm.OpBrTable:
-		e.settle(0)
-		e.Instr(&in.Instr)
+		e.branchTable(in)
 	case wasm.OpReturn:
-		outermost := uint32(len(e.open) - 1)
-		e.arrive(outermost)
-		e.Br(outermost)
+		e.branch(wasm.OpBr, uint32(len(e.open)-1))
 	case wasm.OpCall, wasm.OpCallIndirect:
-		e.call(in)
+		if in.shortcut {
+			e.callPastShim(in)
+		} else {
+			e.call(in)
+		}
 	case wasm.OpReturnCall, wasm.OpReturnCallIndirect:
 		e.tailCall(in)
 	case wasm.OpLocalGet, wasm.OpLocalSet, wasm.OpLocalTee:
@@ -182,57 +187,6 @@ func canStop(op wasm.Op) bool {
 	return op.Info().Width > 0 || op == wasm.OpUnreachable || op == wasm.OpMemoryGrow ||
 		wasm.OpI32DivS <= op && op <= wasm.OpI32RemU || wasm.OpI64DivS <= op && op <= wasm.OpI64RemU ||
 		wasm.OpI32TruncF32S <= op && op <= wasm.OpI32TruncF64U || wasm.OpI64TruncF32S <= op && op <= wasm.OpI64TruncF64U
-}
-
-// arrive settles the fuel for a branch to a label.
-func (e *emitter) arrive(index uint32) {
-	to := e.open.at(index)
-	if !to.chosen {
-		to.owed, to.chosen = e.owed, true
-	}
-	e.settle(to.owed)
-}
-
-func (e *emitter) openBlock(in *instr) {
-	// Nothing is owed at a loop, or at the labels of a br_table, which must agree.
-	l := label{loop: in.Op == wasm.OpLoop}
-	l.chosen = l.loop || in.inTable
-	skips := in.Op == wasm.OpIf && !in.hasElse // the first branch to its end
-	if l.loop || skips && l.chosen {
-		e.settle(0)
-	} else if skips {
-		l.owed, l.chosen = e.owed, true
-	}
-	l.owedAtIf = e.owed
-	e.open.push(l)
-
-	block := in.Block
-	if block >= 0 {
-		block = wasm.BlockType(e.unit.types[block])
-	}
-	e.Instr(&wasm.Instr{Op: in.Op, Block: block})
-	if l.loop {
-		e.loops++
-		e.checkFuel(in.Offset)
-	}
-}
-
-func (e *emitter) closeBlock(in *instr) {
-	top := e.open.at(0)
-	if in.live && !top.loop {
-		e.arrive(0)
-	}
-	e.Op(in.Op)
-	switch {
-	case in.Op == wasm.OpElse:
-		e.owed = top.owedAtIf
-		return
-	case top.loop:
-		e.loops--
-	default:
-		e.owed = top.owed
-	}
-	e.open.pop()
 }
 
 func (e *emitter) global(in *instr) {

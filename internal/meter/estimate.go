@@ -113,6 +113,11 @@ func estimate(b *body, perCall work) (all, heavy work) {
 			}
 			e.rest += 2 * perLookup * e.now.run
 			e.rest += perAddress / 3 * e.now.addresses
+			if in.shortcut { // a second call, and the choice between them
+				e.steps += 8*perTrap + 2*perStep*(e.height-work(in.base)) + perCall
+				e.block()
+				e.diamond()
+			}
 		case isBulk(in.Op):
 			e.steps += 8 * perTrap
 			e.diamond()
@@ -248,8 +253,12 @@ func (e *estimator) control(in *instr, at int) {
 		if r.entry = e.now; in.Op == wasm.OpLoop {
 			e.loops++
 			e.trail += perJoin + perNesting*e.loops
-			e.handOver(perMerge, work(in.assigned+in.pushes+1), work(in.branches+2))
-			e.crossroads = append(e.crossroads, crossroad{e.trail, work(in.branches + 1)})
+			ways := work(in.branches + 1)
+			if in.detour {
+				ways++
+			}
+			e.handOver(perMerge, work(in.assigned+in.pushes+1), ways+1)
+			e.crossroads = append(e.crossroads, crossroad{e.trail, ways})
 			e.now.run, r.loop, r.hasLoop = 0, at, true
 			e.check()
 		}
@@ -290,5 +299,12 @@ func (e *estimator) control(in *instr, at int) {
 			}
 			e.branch(e.open.at(label))
 		})
+		if in.padded { // that block was the pad, and this is the way on
+			e.now = from
+			e.block()
+		}
+		if in.padded && e.open.at(in.Index).opener.Op == wasm.OpLoop {
+			e.block()
+		}
 	}
 }

@@ -1,6 +1,10 @@
 package meter
 
-import "github.com/pfx-mod/pfx/internal/wasm"
+import (
+	"bytes"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
 
 // entryFuel is the cost of entering a function.
 const entryFuel = 1
@@ -107,10 +111,13 @@ func density(b *body) uint64 {
 
 // settle changes the local so that the given amount is owed.
 func (e *emitter) settle(owed int64) {
-	if e.owed != owed {
+	// wazero makes only a positive constant part of the instruction.
+	if e.owed > owed {
 		e.LocalGet(e.fuel).I64Const(e.owed - owed).Op(wasm.OpI64Sub).LocalSet(e.fuel)
-		e.owed = owed
+	} else if e.owed < owed {
+		e.LocalGet(e.fuel).I64Const(owed - e.owed).Op(wasm.OpI64Add).LocalSet(e.fuel)
 	}
+	e.owed = owed
 }
 
 // publish puts the fuel where a callee, a caller or the report of a trap finds it.
@@ -121,19 +128,46 @@ func (e *emitter) publish() {
 
 // checkFuel stops the call, at an offset in the mod's module, if it has overspent.
 func (e *emitter) checkFuel(offset uint32) {
-	overspent := func() { e.LocalGet(e.fuel).I64Const(e.owed).Op(wasm.OpI64LtS) }
+	e.LocalGet(e.fuel).I64Const(e.owed)
 	if !e.group.Yield {
-		// One block at the end of the function serves every check, so that the path
-		// that goes on is straight.
-		e.I64Const(^int64(offset))
-		overspent()
-		e.BrIf(uint32(len(e.open)) + outOfFuelLabel).Op(wasm.OpDrop)
+		// The pads are at the end of the function, so the path that goes on is straight.
+		e.Op(wasm.OpI64LtS).BrIf(e.level + uint32(len(e.checks)))
+		e.checks = append(e.checks, offset)
 		return
 	}
-	overspent()
-	e.If(wasm.Void).LocalGet(e.fuel).I64Const(e.owed).Op(wasm.OpI64Sub)
+	// Where two arms meet, wazero has its registers as the first left them.
+	e.Op(wasm.OpI64GeS).If(wasm.Void).Else()
+	e.refuel(offset, e.owed)
+	e.End()
+}
+
+func (e *emitter) refuel(offset uint32, owed int64) {
+	e.LocalGet(e.fuel).I64Const(owed).Op(wasm.OpI64Sub)
 	e.mark(offset)
-	e.Call(e.group.service(refuelService)).I64Const(e.owed).Op(wasm.OpI64Add).LocalSet(e.fuel).End()
+	e.Call(e.group.service(refuelService)).I64Const(owed).Op(wasm.OpI64Add).LocalSet(e.fuel)
+}
+
+// addCheckPads puts a block for each check around the code from start on, which holds
+// every site so far.
+func (e *emitter) addCheckPads(start int) {
+	code := bytes.Clone(e.Bytes())
+	e.Reset()
+	e.Raw(code[:start])
+	for range e.checks {
+		e.Block(wasm.Void)
+	}
+	moved := uint32(e.Len() - start)
+	for i := range e.sites {
+		e.sites[i].At += moved
+	}
+	for i := range e.inlined {
+		e.inlined[i].From += moved
+		e.inlined[i].To += moved
+	}
+	e.Raw(code[start:])
+	for i, offset := range e.checks {
+		e.End().I64Const(^int64(offset)).Br(uint32(len(e.checks)-1-i) + outOfFuelLabel)
+	}
 }
 
 // bulk writes an instruction for which [isBulk] holds. It is paid for first.

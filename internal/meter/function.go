@@ -28,14 +28,7 @@ func (r *rewriter) rewrite(u *unit, i int, budget *budget) error {
 	if err := b.read(u, r.validators[u.module], i); err != nil {
 		return err
 	}
-	// These two are the rules, and must see the code as the mod shipped it.
-	placeChecks(b)
-	measureFrame(b)
-	// From here on, a pass may change nothing that a mod or a game can observe.
-	placeNaNs(b)
-	if u.group.Mend&MaskCompare != 0 {
-		hideMasks(b)
-	}
+	b.runPasses()
 	// This comes last, so that what the passes add is paid for.
 	if u.first {
 		if err := budget.spendOnFunction(b); err != nil {
@@ -47,6 +40,21 @@ func (r *rewriter) rewrite(u *unit, i int, budget *budget) error {
 	e.function(b)
 	u.group.setCode(u.funcs[b.index].index, &e.assembler, e.finishSites())
 	return nil
+}
+
+// runPasses marks a body that has been read.
+func (b *body) runPasses() {
+	// These two are the rules, and must see the code as the mod shipped it.
+	placeChecks(b)
+	measureFrame(b)
+	// From here on, a pass may change nothing that a mod or a game can observe.
+	placeNaNs(b)
+	placePads(b)
+	placeShortcuts(b)
+	placeDetours(b)
+	if b.unit.group.Mend&MaskCompare != 0 {
+		hideMasks(b)
+	}
 }
 
 // rewriteFunctions rewrites all the mod's functions. A module's first instance pays

@@ -146,6 +146,9 @@ func Rewrite(ctx context.Context, g *wasm.Graph, entries []wasm.Extern, o Option
 	}
 	p.formGroups()
 	p.findEscapes()
+	if err := p.findShims(); err != nil {
+		return nil, err
+	}
 	for _, grp := range p.groups {
 		grp.link()
 	}

@@ -34,10 +34,18 @@ type site struct {
 	Offset uint32 // in the module as shipped, or a Stop
 }
 
+// An inlined is code of the output that does the work of a call's callee, which is to
+// be reported as a frame of its own.
+type inlined struct {
+	From, To uint32 // from the start of the function's code
+	Place    Place
+}
+
 // funcSites are the sites of one function. Injected functions have none.
 type funcSites struct {
-	Start Place
-	Sites []site
+	Start   Place
+	Sites   []site
+	Inlined []inlined
 	// At is where the code starts, from the start of the code section.
 	At uint32
 }
@@ -73,6 +81,14 @@ func (p Places) Find(at uint32) (Place, Stop, bool) {
 		return f.Start, Stop(s.Offset), ok
 	}
 	return Place{f.Start.Unit, f.Start.Func, s.Offset}, NoStop, true
+}
+
+// Callee returns the place of the frame within the one that [Places.Find] gives, or false
+// if there is none.
+func (p Places) Callee(at uint32) (Place, bool) {
+	f, _ := lastAtOrBefore(p.Funcs, at, func(f funcSites) uint32 { return f.At })
+	in, ok := lastAtOrBefore(f.Inlined, at-f.At, func(in inlined) uint32 { return in.From })
+	return in.Place, ok && at-f.At < in.To
 }
 
 func lastAtOrBefore[T any](sorted []T, at uint32, key func(T) uint32) (found T, ok bool) {

@@ -19,6 +19,7 @@ type program struct {
 	// escapes holds the functions that can be reached other than by a direct
 	// call from their own group. See [callee.inRegisters].
 	escapes map[wasm.Extern]bool
+	shims   map[wasm.Extern]*shim
 	// planned gives the index of a memory or table in the plan.
 	planned  map[wasm.Extern]int
 	services map[string]int
@@ -64,6 +65,7 @@ func newProgram(g *wasm.Graph, o Options) (*program, error) {
 		hosts:    g.Hosts,
 		plan:     &Plan{Units: make([]Unit, len(g.Units))},
 		escapes:  map[wasm.Extern]bool{},
+		shims:    map[wasm.Extern]*shim{},
 		planned:  map[wasm.Extern]int{},
 		services: map[string]int{},
 	}

@@ -58,7 +58,7 @@ func (r Room) WithinWeight(weight uint64) Room {
 // TooDeep reports whether depth is overdrawn. If not, the stack is.
 func (r Room) TooDeep() bool { return r&depthGuard != 0 }
 
-// measureFrame sets b.frame.
+// measureFrame sets b.frame, b.valueSize and b.slack.
 func measureFrame(b *body) {
 	// No more is needed to overdraw a counter, and more could pass its guard.
 	weight := min(weigh(b), MaxWeight+weightUnit)
@@ -74,7 +74,7 @@ func measureFrame(b *body) {
 // all the values that the function can make.
 func weigh(b *body) uint64 {
 	values := uint64(len(b.locals)) + merges(b)
-	vectors := slices.Contains(b.locals, wasm.V128)
+	vectors, narrow := slices.Contains(b.locals, wasm.V128), countNarrow(b.locals)
 	for i := range b.code {
 		in := &b.code[i]
 		if in.isMove() {
@@ -86,11 +86,34 @@ func weigh(b *body) uint64 {
 			values++ // an address, or the fuel
 		}
 		vectors = vectors || slices.Contains(b.resultTypes(in), wasm.V128)
+		narrow += countNarrow(b.resultTypes(in))
 	}
-	if vectors {
-		return baseWeight + 16*values
+	if b.valueSize = 8; vectors {
+		b.valueSize = 16
 	}
-	return baseWeight + 8*values
+	b.slack = (b.valueSize - 4) * uint64(narrow) // their slots are 4 bytes
+	return baseWeight + b.valueSize*values
+}
+
+// afford reports whether the weight has room for a pass to add some values to the native
+// frame, and takes that room if so.
+func (b *body) afford(values int) bool {
+	need := uint64(values) * b.valueSize
+	if need > b.slack {
+		return false
+	}
+	b.slack -= need
+	return true
+}
+
+// countNarrow counts the values of 32 bits.
+func countNarrow(types []wasm.ValType) (n int) {
+	for _, t := range types {
+		if t == wasm.I32 || t == wasm.F32 {
+			n++
+		}
+	}
+	return n
 }
 
 // resultTypes returns the types of the values that an instruction makes from

@@ -26,6 +26,8 @@ type survey struct {
 	dataUse, elemUse []segmentUse
 	growsTables      bool
 	movesReferences  bool
+	// changedTables holds the tables that an instruction writes or grows.
+	changedTables map[uint32]bool
 }
 
 // A segmentUse says which instructions name a segment.
@@ -39,6 +41,8 @@ func newSurvey(m *wasm.Module) (*survey, error) {
 		escaping:   map[uint32]bool{},
 		dataUse:    make([]segmentUse, len(m.Datas)),
 		elemUse:    make([]segmentUse, len(m.Elems)),
+
+		changedTables: map[uint32]bool{},
 	}
 	var d wasm.Decoder
 	for i, f := range m.Funcs {
@@ -95,11 +99,11 @@ func (s *survey) note(in *wasm.Instr, self uint32) error {
 	case wasm.OpElemDrop:
 		s.elemUse[in.Index].dropped = true
 	case wasm.OpTableInit:
-		s.elemUse[in.Index].copied, s.movesReferences = true, true
+		s.elemUse[in.Index].copied, s.changedTables[in.Table], s.movesReferences = true, true, true
 	case wasm.OpTableGrow:
-		s.growsTables, s.movesReferences = true, true
+		s.growsTables, s.changedTables[in.Table], s.movesReferences = true, true, true
 	case wasm.OpTableSet, wasm.OpTableFill, wasm.OpTableCopy:
-		s.movesReferences = true
+		s.changedTables[in.Table], s.movesReferences = true, true
 	case wasm.OpGlobalSet:
 		s.movesReferences = s.movesReferences || s.Globals[in.Index].Type.IsRef()
 	}

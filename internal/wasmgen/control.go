@@ -43,6 +43,7 @@ func (f *function) statement() {
 				f.construct(results)
 				f.consume(results)
 			}},
+			option{when(len(f.labels) <= maxNesting, f.control), f.ladder},
 			option{when(inner, 2*f.control), f.branchIf},
 			option{when(inner, f.control), func() { f.guardedBy(f.condition, f.branch) }},
 			option{f.exits, func() { f.guardedBy(f.seldom, f.exit) }},
@@ -172,6 +173,20 @@ func (f *function) loop(t wasm.FuncType) {
 	f.BrIf(0)
 	if !slices.Equal(t.Params, t.Results) {
 		f.arm(t)
+	}
+	f.close()
+}
+
+// ladder adds a block with several ways out, which is how compilers write conditions.
+func (f *function) ladder() {
+	f.open(wasm.OpBlock, wasm.FuncType{}, label{})
+	for range 1 + f.IntN(3) {
+		f.condition()
+		f.BrIf(0)
+		f.statements()
+	}
+	if f.oneIn(4) {
+		f.branch()
 	}
 	f.close()
 }

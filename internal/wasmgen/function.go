@@ -42,6 +42,12 @@ func (m *module) defineFunc(index uint32) {
 	switch {
 	case index == m.last(reportFunc):
 		f.report()
+	case index == m.shim:
+		for i := range f.typ.Params {
+			f.LocalGet(uint32(i))
+		}
+		f.I32Const(0).CallIndirect(m.AddType(f.typ), callTable)
+		f.cost = m.funcs[0].cost
 	case index == m.last(entryFunc):
 		f.isLeaf = false
 		f.body(m.live+m.IntN(16), 30+m.IntN(60))

@@ -49,6 +49,8 @@ type module struct {
 	funcs      []callee
 	leaves     []uint32
 	recursions uint32
+	// shim only passes its arguments to the first function, through the table.
+	shim uint32
 	// cursor is the global that holds the position in the ring.
 	cursor uint32
 	// variables are the globals that code may set, by type, and globalTypes is the
@@ -134,6 +136,8 @@ func (m *module) declareFuncs() {
 		m.leaves = append(m.leaves, uint32(len(m.funcs)))
 		add(leafType)
 	}
+	m.shim = uint32(len(m.funcs))
+	add(m.funcs[0].FuncType)
 	// Functions share their results, or few could tail-call each other.
 	results := [][]wasm.ValType{m.typeList(scalars, 2), m.typeList(m.types, pick(m.generator, 1, 3, 12)), m.funcs[0].Results}
 	for range 1 + m.IntN(4) {

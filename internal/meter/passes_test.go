@@ -1,0 +1,54 @@
+package meter
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+	"github.com/pfx-mod/pfx/internal/wasmgen"
+)
+
+// TestGeneratorReachesEveryPass shows that the programs of the engine's differential
+// test give each pass work to do.
+func TestGeneratorReachesEveryPass(t *testing.T) {
+	marks := map[string]func(*instr) bool{
+		"pads on a block":   func(in *instr) bool { return in.pads > 1 },
+		"pads and a table":  func(in *instr) bool { return in.pads > 0 && in.inTable },
+		"a padded branch":   func(in *instr) bool { return in.padded },
+		"a detour":          func(in *instr) bool { return in.detour },
+		"one with results":  func(in *instr) bool { return in.detour && in.Block != wasm.Void },
+		"a loop without":    func(in *instr) bool { return in.Op == wasm.OpLoop && !in.detour },
+		"a call via a shim": func(in *instr) bool { return in.shortcut },
+	}
+	found := map[string]int{}
+	for seed := range uint64(4 * wasmgen.Cycle) {
+		p, err := newProgram(wasmgen.Generate(seed).Graph, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.formGroups()
+		if err := p.findShims(); err != nil {
+			t.Fatal(err)
+		}
+		for _, u := range p.units {
+			var b body
+			v := wasm.NewValidator(u.module)
+			for i := range u.module.Funcs {
+				if err := b.read(u, v, i); err != nil {
+					t.Fatal(err)
+				}
+				b.runPasses()
+				for name, has := range marks {
+					if slices.ContainsFunc(b.code, func(in instr) bool { return has(&in) }) {
+						found[name]++
+					}
+				}
+			}
+		}
+	}
+	for name := range marks {
+		if t.Log(name, found[name]); found[name] == 0 {
+			t.Errorf("no function has %s", name)
+		}
+	}
+}
