@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/pfx-mod/pfx/bench/api/calls"
 	"github.com/pfx-mod/pfx/bench/api/compute"
+	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -105,15 +107,18 @@ func (s side) onOneCore() side {
 	return s
 }
 
-// writeMods returns a mods folder with n copies of the calls mod, no two the same.
+// writeMods returns a mods folder with n copies of the calls mod. Each has another
+// constant in its code, or they would be compiled once for all.
 func (l *lab) writeMods(n int) string {
+	const marker = 100_000_000
+	constant := func(v int) []byte { return new(wasm.Code).I32Const(int32(v)).Bytes() }
+	if bytes.Count(callsMod, constant(marker)) != 1 {
+		check(errors.New("guests/calls has lost the constant that tells its copies apart"))
+	}
 	dir := must(os.MkdirTemp(l.dir, "mods"))
 	for i := range n {
 		id := fmt.Sprintf("mod-%04d", i)
-		component := bytes.Replace(callsMod, []byte("mod 0000"), []byte(id), 1)
-		if bytes.Equal(component, callsMod) {
-			check(fmt.Errorf("guests/calls has lost the text that tells %s apart", id))
-		}
+		component := bytes.Replace(callsMod, constant(marker), constant(marker+i), 1)
 		check(os.Mkdir(filepath.Join(dir, id), 0o700))
 		check(os.WriteFile(filepath.Join(dir, id, "mod.toml"), manifest(id), 0o600))
 		check(os.WriteFile(filepath.Join(dir, id, "mod.wasm"), component, 0o600))

@@ -16,8 +16,8 @@ impl Guest for Calls {
     }
 
     fn chatter(n: u32) {
-        // The benchmark changes these digits to make mods that differ.
-        let text = format!("mod 0000 says this {n} times");
+        // The benchmark changes this constant to make mods whose code differs.
+        let text = format!("mod {} says this", std::hint::black_box(100_000_000u32));
         for _ in 0..n {
             pfx::bench::game::say(&text);
         }
