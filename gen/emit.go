@@ -107,7 +107,7 @@ func (e *emitter) declare(file string, decls ...jen.Code) {
 
 func (e *emitter) render(f *jen.File) ([]byte, error) {
 	f.NoFormat = true
-	f.ImportNames(map[string]string{e.abi: "abi", schemaPath: "schema", runtimePath: "runtime"})
+	f.ImportNames(map[string]string{e.abi: "abi", schemaPath: "schema", runtimePath: "runtime", checksPath: "checks"})
 	for pkg := range e.imports {
 		if pkg.alias == pkg.name && pkg.name == path.Base(pkg.path) {
 			f.ImportName(pkg.path, pkg.alias)

@@ -105,6 +105,7 @@ func (e *emitter) addToLinker(pt *part) {
 	for _, f := range pt.funcs {
 		fr := &frame{emitter: e, f: f}
 		fr.liftParams()
+		fr.checkCall()
 		fr.add(jen.List(jen.Id("ctx"), jen.Err()).Op(":=").Add(onCall("Begin")), ifErr())
 		call := method(f.member).Call(append([]jen.Code{jen.Id("ctx")}, ids(e.params[f])...)...)
 		if f.result == nil {

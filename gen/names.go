@@ -74,7 +74,7 @@ const coreParam = "core"
 // The lower-case names that generated code uses for itself.
 var (
 	// beside the parameters of an import or an export
-	bodyLocals = strings.Fields("abi addr c ctx e err false m nil result")
+	bodyLocals = strings.Fields("abi addr c checks ctx e err false m nil result")
 	// anywhere else
 	otherLocals = strings.Fields(`context exports failed fake flat host id impl init l main mod newState
 		ok payload pkg pkgs rep runtime schema self state v`)

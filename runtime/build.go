@@ -33,9 +33,7 @@ func (h *hostCore) build(ctx context.Context, s *Source, extensions []Extension)
 			r.ID, r.Folder = s.manifest.ID, s.Folder
 		}
 	}()
-	h.mu.Lock()
-	extensions = slices.Concat(h.extensions, extensions)
-	h.mu.Unlock()
+	extensions = h.extensionsAnd(extensions)
 	if r := cmp.Or(h.checkAPIVersion(s.manifest), checkTables(s.manifest, extensions)); r != nil {
 		return nil, r
 	}
@@ -45,11 +43,11 @@ func (h *hostCore) build(ctx context.Context, s *Source, extensions []Extension)
 	}
 
 	c := &Candidate{Source: s, World: plan.World, API: h.api, Linker: &abi.Linker[*Mod]{}, Passive: s.manifest.Entry == "", Limits: h.limits}
-	c.API.Imports, c.API.Exports = slices.Clone(h.api.Imports), slices.Clone(h.api.Exports)
+	c.API.Imports, c.API.Exports = offering(h.api, provided(extensions)...).Imports, slices.Clone(h.api.Exports)
 	if r := c.admit(extensions); r != nil {
 		return nil, r
 	}
-	if err := errors.Join(c.Limits.check(), h.engine.Check(c.Limits.forEngine())); err != nil {
+	if err := errors.Join(c.Limits.check(), h.engine.Check(c.Limits.forEngine()), checkGates(c.API, c.guards)); err != nil {
 		return nil, refusef(RefusedPolicy, "cannot run on the terms that it was given: %v", err)
 	}
 	keeps := findStateExports(plan.World, c.API)
@@ -63,7 +61,7 @@ func (h *hostCore) build(ctx context.Context, s *Source, extensions []Extension)
 
 	pkg = &Package{
 		host: h, source: *s, program: program, keeps: keeps, exports: h.exports,
-		limits: c.Limits, linker: c.Linker, passive: c.Passive, sync: c.Sync, values: c.values,
+		limits: c.Limits, linker: c.Linker, passive: c.Passive, sync: c.Sync, syncNow: c.SyncNow, guards: c.guards, values: c.values,
 	}
 	if len(c.API.Exports) > len(h.api.Exports) {
 		pkg.exports = listExports(c.API)

@@ -82,6 +82,9 @@ func (e *ModError) Error() string {
 	return s.String()
 }
 
+// Reason completes the sentence "The mod …", and leaves out what became of it.
+func (e *ModError) Reason() string { return e.what }
+
 // Is reports whether target is the error's [Cause].
 func (e *ModError) Is(target error) bool { return target == e.Cause }
 

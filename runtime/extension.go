@@ -38,7 +38,10 @@ type Candidate struct {
 	// Sync is whatever else about the terms lockstep peers must share. An
 	// extension appends to it, and [Set.SyncKey] covers it.
 	Sync []byte
+	// SyncNow is the same for what can change after the load.
+	SyncNow []func() []byte
 
+	guards abi.Guards
 	values map[any]any
 }
 
@@ -47,6 +50,18 @@ func (h *Host[T]) Use(e Extension) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.extensions = append(h.extensions, e)
+}
+
+// extensionsAnd returns the host's extensions, and then more.
+func (h *hostCore) extensionsAnd(more []Extension) []Extension {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Concat(h.extensions, more)
+}
+
+// honoured reports whether any of the extensions honours a table.
+func honoured(table string, extensions []Extension) bool {
+	return slices.ContainsFunc(extensions, func(e Extension) bool { return slices.Contains(e.Tables(), table) })
 }
 
 // A Key names a value of type V that an extension keeps with a package. Each
@@ -67,11 +82,13 @@ func (k *Key[V]) Get(p *Package) (v V, ok bool) {
 	return v, ok
 }
 
+// FeatureTables returns every table that an [Extension] could honour.
+func FeatureTables() []string { return slices.Clone(featureTables) }
+
 // checkTables refuses a manifest with a table that nothing will honour.
 func checkTables(m Manifest, extensions []Extension) *Refusal {
 	for _, table := range featureTables {
-		honours := func(e Extension) bool { return slices.Contains(e.Tables(), table) }
-		if m.doc.Has(table) && !slices.ContainsFunc(extensions, honours) {
+		if m.doc.Has(table) && !honoured(table, extensions) {
 			return refusef(RefusedManifest, "has a `[%s]` table in its %s, which this game does not support", table, manifestName)
 		}
 	}

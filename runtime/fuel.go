@@ -31,6 +31,10 @@ func Banked(perTick, most uint64) Fuel { return Fuel{clampFuel(perTick), clampFu
 
 func clampFuel(n uint64) int64 { return int64(min(n, maxFuel)) }
 
+// Amounts returns what a tick adds, which is 0 for [PerCall], and the most that
+// one call can have.
+func (f Fuel) Amounts() (perTick, most uint64) { return uint64(f.perTick), uint64(f.most) }
+
 // String describes the policy, such as "10000000 per call".
 func (f Fuel) String() string {
 	switch {

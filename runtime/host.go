@@ -68,7 +68,7 @@ func NewHost[T any](api API, limits Limits, options ...Option) (*Host[T], error)
 	}}
 	h.api.Imports = slices.DeleteFunc(slices.Clone(api.Imports), func(i *schema.Interface) bool { return isLog(i.Name) })
 	if limits.Log != (LogLimits{}) {
-		h.api.Imports = append(h.api.Imports, log.Interface)
+		h.api.Imports = append(h.api.Imports, withNotesOf(api, log.Interface))
 		log.AddToLinker(&h.linker, func(T) log.Host { return logHost{} })
 	}
 	return h, nil
@@ -80,8 +80,8 @@ func isLog(name string) bool { return strings.HasPrefix(name+"@", "pfx:mods/log@
 func (h *Host[T]) Linker() *abi.Linker[T] { return &h.linker }
 
 // API returns the API as mods see it: with pfx:mods/log if the log is on, and
-// without if it is off.
-func (h *Host[T]) API() API { return h.api }
+// without if it is off, and with what each [Provider] serves.
+func (h *Host[T]) API() API { return offering(h.api, provided(h.extensionsAnd(nil))...) }
 
 // Limits returns the limits that the host was made with.
 func (h *Host[T]) Limits() Limits { return h.limits }

@@ -94,7 +94,7 @@ func (h *Host[T]) LoadSource(ctx context.Context, s *Source, extensions ...Exten
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if err := h.begin(); err != nil {
+	if err := h.begin(extensions...); err != nil {
 		return nil, err
 	}
 	defer h.end()
@@ -106,9 +106,16 @@ func (h *Host[T]) LoadSource(ctx context.Context, s *Source, extensions ...Exten
 }
 
 // begin checks for the game's own mistakes, and keeps the engine open until end.
-func (h *Host[T]) begin() error {
-	if err := h.linker.Check(h.api); err != nil {
+func (h *Host[T]) begin(more ...Extension) error {
+	extensions := h.extensionsAnd(more)
+	served := provided(extensions)
+	if err := h.linker.Check(without(h.api, served...)); err != nil {
 		return err
+	}
+	if !honoured("sandbox", extensions) {
+		if err := checkGates(offering(h.api, served...), nil); err != nil {
+			return err
+		}
 	}
 	return h.acquire()
 }

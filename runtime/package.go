@@ -23,6 +23,8 @@ type Package struct {
 	linker  *abi.Linker[*Mod]
 	passive bool
 	sync    []byte
+	syncNow []func() []byte
+	guards  abi.Guards
 	values  map[any]any
 }
 

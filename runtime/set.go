@@ -168,6 +168,9 @@ func (s *Set[M]) SyncKey() Fingerprint {
 			d.number(l.value)
 		}
 		d.sized(pkg.sync)
+		for _, now := range pkg.syncNow {
+			d.sized(now())
+		}
 	}
 	return d.sum()
 }

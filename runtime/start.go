@@ -24,7 +24,9 @@ func (h *Host[T]) Start(ctx context.Context, pkg *Package, newState func(*Mod) T
 		return nil, err
 	}
 	m := &Hosted[T]{Mod: newMod(pkg)}
-	m.bind = func(pkg *Package) abi.Imports { return h.linker.Bind(&m.Game, pkg.linker.Bind(&m.Mod, nil)) }
+	m.bind = func(pkg *Package) abi.Imports {
+		return pkg.guards.Over(h.linker.Bind(&m.Game, pkg.linker.Bind(&m.Mod, nil)))
+	}
 	if newState != nil {
 		m.Game = newState(m.Mod)
 	}

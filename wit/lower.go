@@ -42,7 +42,8 @@ const (
 type Lowered struct {
 	World *schema.World
 	// Warnings point at types with no members. Older WIT allows them and they have
-	// a layout, but a component cannot hold one, so no mod can use them.
+	// a layout, but a component cannot hold one, so no mod can use them. They also
+	// point at annotations that have no effect in this world.
 	Warnings []*Error
 
 	source     *World
@@ -69,7 +70,8 @@ func (w *World) Schema() (*schema.World, error) {
 }
 
 // Lower lays the world out for the canonical ABI. It refuses a world that uses a
-// feature that pfx turns off, with an [*Error] whose Feature names it.
+// feature that pfx turns off, with an [*Error] whose Feature names it, and one
+// with an annotation that is misspelt or does not fit.
 func (w *World) Lower() (_ *Lowered, err error) {
 	defer catch(&err)
 	l := &Lowered{
@@ -88,6 +90,7 @@ func (w *World) Lower() (_ *Lowered, err error) {
 	}
 	l.World.Imports = l.lowerSide(Import)
 	l.World.Exports = l.lowerSide(Export)
+	l.checkAnnotations()
 	return l, nil
 }
 
@@ -186,6 +189,7 @@ func (l *Lowered) lowerFunc(f *Func, side Side) *schema.Func {
 	}
 	if f.Resource != nil {
 		out.Since = later(out.Since, l.since(f.Resource.Gate, f.pkg))
+		out.Annotations = append(out.Annotations, inherited(f.Resource)...)
 	}
 	l.funcs[sided[Func]{f, side}] = out
 	return out

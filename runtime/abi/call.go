@@ -131,6 +131,7 @@ func (c *Call) Begin() (context.Context, error) {
 		return nil, c.err
 	}
 	if c.in == nil {
+		c.real.delivered()
 		return c.real.in.Supervisor.Context(), nil
 	}
 	c.delivered()

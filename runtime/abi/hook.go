@@ -49,8 +49,8 @@ func (c *Call) invokeHooked() {
 func hookImport(serve func(*Call) error) func(*Call) error {
 	return func(c *Call) error {
 		args := c.liftValue(c.fn.params, c.paramsIn())
-		if _, err := c.Begin(); err != nil {
-			return err
+		if c.err != nil {
+			return c.err
 		}
 		result, err := c.in.Hook(Crossing{true, c.fn.iface, c.fn.fn}, args, func(args Value) (Value, error) {
 			s := stage(c)
@@ -62,6 +62,7 @@ func hookImport(serve func(*Call) error) func(*Call) error {
 			return s.liftValue(s.fn.fn.Result, s.resultOut()), s.err
 		})
 		if err == nil {
+			c.delivered() // to the hook, if it answered by itself
 			c.lowerResult(result)
 		}
 		return err

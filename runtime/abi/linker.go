@@ -16,24 +16,37 @@ type Linker[T any] struct {
 	mu    sync.RWMutex
 	funcs map[*schema.Func]func(T, *Call) error
 	drops map[*schema.Resource]func(context.Context, T, uint64) error
+	// unchecked marks the dynamic imports that were given no ArgCheck.
+	unchecked map[*schema.Func]bool
 }
 
 // Func defines the import f, for generated code. fn lifts its arguments from
 // the Call, calls [Call.Begin], does its work and lowers its result.
-func (l *Linker[T]) Func(f *schema.Func, fn func(state T, c *Call) error) {
+func (l *Linker[T]) Func(f *schema.Func, fn func(state T, c *Call) error) { l.define(f, fn, false) }
+
+func (l *Linker[T]) define(f *schema.Func, fn func(T, *Call) error, unchecked bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.funcs == nil {
-		l.funcs = map[*schema.Func]func(T, *Call) error{}
+		l.funcs, l.unchecked = map[*schema.Func]func(T, *Call) error{}, map[*schema.Func]bool{}
 	}
-	l.funcs[f] = fn
+	l.funcs[f], l.unchecked[f] = fn, unchecked
 }
 
 // Dynamic defines the import f without generated code. fn returns the zero
-// Value if f has no result, and an error to stop the mod.
-func (l *Linker[T]) Dynamic(f *schema.Func, fn func(ctx context.Context, state T, args []Value) (Value, error)) {
-	l.Func(f, func(state T, c *Call) error {
+// Value if f has no result, and an error to stop the mod. An import whose WIT
+// has checks, such as @range, needs them passed here: see package runtime/checks.
+func (l *Linker[T]) Dynamic(f *schema.Func, fn func(ctx context.Context, state T, args []Value) (Value, error), checks ...ArgCheck) {
+	l.define(f, func(state T, c *Call) error {
 		args := c.liftValue(c.fn.params, c.paramsIn())
+		for _, check := range checks {
+			if c.err != nil {
+				break
+			}
+			if err := check(c.Context(), args.Items()); err != nil {
+				return err
+			}
+		}
 		ctx, err := c.Begin()
 		if err != nil {
 			return err
@@ -44,7 +57,7 @@ func (l *Linker[T]) Dynamic(f *schema.Func, fn func(ctx context.Context, state T
 		}
 		c.lowerResult(result)
 		return nil
-	})
+	}, len(checks) == 0)
 }
 
 // Drop defines what happens to one of the game's resources when the mod that
@@ -70,6 +83,10 @@ func (l *Linker[T]) Check(api schema.World) error {
 		for _, f := range i.Funcs {
 			if l.funcs[f] == nil {
 				return missing(i, f.Name)
+			}
+			if l.unchecked[f] && (i.Checked() || f.Checked()) {
+				return fmt.Errorf("the `%s` API has checks on `%s`, but the game has registered it without them; "+
+					"pass checks.For to Dynamic", api.Name, i.Qualify(f.Name))
 			}
 		}
 		for _, def := range i.Types {

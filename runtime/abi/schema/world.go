@@ -69,6 +69,16 @@ func (m Meta) Annotation(name string) (text string, ok bool) {
 	return "", false
 }
 
+// Gated reports whether an annotation calls for package runtime/sandbox.
+func (m Meta) Gated() bool { return m.has("capability", "tier", "nondeterministic") }
+
+// Checked reports whether an annotation calls for package runtime/checks.
+func (m Meta) Checked() bool { return m.has("range", "length", "own-id", "side", "phase") }
+
+func (m Meta) has(names ...string) bool {
+	return slices.ContainsFunc(m.Annotations, func(a Annotation) bool { return slices.Contains(names, a.Name) })
+}
+
 // Qualify returns the name of one of the interface's functions or types together
 // with its own, as "my-game:play/game@0.1.0#seed".
 func (i *Interface) Qualify(name string) string {

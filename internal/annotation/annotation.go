@@ -1,0 +1,108 @@
+// Package annotation reads what a doc comment in WIT says about an import: who
+// may call it, which is its [Gate], and with what, which are its [Check]s. The
+// WIT resolver, the generator and the runtime all read them here.
+package annotation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// The annotations, by what they are about.
+var (
+	GateNames     = []string{"capability", "tier", "risky", "nondeterministic"}
+	StageNames    = []string{"side", "phase"}
+	ArgumentNames = []string{"range", "length", "own-id"}
+	// ImportNames holds all three.
+	ImportNames = slices.Concat(GateNames, StageNames, ArgumentNames)
+
+	allNames = slices.Concat(ImportNames, []string{"phases", "optional"})
+)
+
+// An Error is an annotation that is malformed or does not fit.
+type Error struct {
+	schema.Annotation
+	Problem string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("in `%s`, %s", Spell(e.Annotation), e.Problem) }
+
+func errorf(a schema.Annotation, format string, args ...any) error {
+	return &Error{a, fmt.Sprintf(format, args...)}
+}
+
+// Spell returns an annotation as it is written.
+func Spell(a schema.Annotation) string { return strings.TrimSpace("@" + a.Name + " " + a.Text) }
+
+var (
+	// foreign are tags of other documentation tools that lie close to one of ours.
+	foreign = []string{"hide", "size", "site", "option", "options", "phrase", "timer"}
+	// guesses are what people write for one of ours before they have looked it up.
+	guesses = map[string]string{
+		"cap": "capability", "capabilities": "capability", "permission": "capability", "permissions": "capability", "len": "length",
+	}
+)
+
+// Meant returns the annotation that name is a slip for, or "" if it is right or
+// is somebody else's, such as "param".
+func Meant(name string) string {
+	if slices.Contains(allNames, name) {
+		return ""
+	}
+	word := strings.ToLower(name)
+	if end := strings.IndexAny(word, "(:=[{"); end >= 0 {
+		word = word[:end]
+	}
+	if slices.Contains(foreign, word) {
+		return ""
+	}
+	if meant, ok := guesses[word]; ok {
+		return meant
+	}
+	return nearest(word, allNames)
+}
+
+// nearest returns the choice that word is a typing slip away from, or "".
+func nearest(word string, choices []string) (best string) {
+	const longest = 100 // comparing takes quadratic time
+	least := 3
+	for _, choice := range choices {
+		if len(word) > longest || len(choice) > longest {
+			continue
+		}
+		d := levenshtein.ComputeDistance(strings.ToLower(word), choice)
+		if d == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(word))), slices.Sorted(slices.Values([]byte(choice)))) {
+			d = 1 // two letters have changed places
+		}
+		if d < least && (d < 2 || len(choice) > 6) {
+			best, least = choice, d
+		}
+	}
+	return best
+}
+
+// Hint returns the end of a message about a word that is not one of choices.
+func Hint(word string, choices []string) string {
+	const most = 20
+	switch meant := nearest(word, choices); {
+	case meant != "":
+		return "; did you mean `" + meant + "`?"
+	case len(choices) == 0 || len(choices) > most:
+		return ""
+	case len(choices) == 1:
+		return "; there is only " + text.List(choices)
+	}
+	return "; there are " + text.List(choices)
+}
+
+// Words splits a list that is separated by spaces or commas.
+func Words(s string) []string {
+	return strings.FieldsFunc(s, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}

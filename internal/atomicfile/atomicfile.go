@@ -1,0 +1,93 @@
+// Package atomicfile replaces a file so that a reader, or whoever comes after a
+// crash, finds the old contents or the new and never a mixture. It works beneath
+// an [os.Root], which the libraries that do this job cannot.
+package atomicfile
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const prefix = ".pfx-tmp-"
+
+// IsTemporary reports whether a file's own name, with no folder, is of the kind
+// that [Create] writes to. A process that is killed may leave one behind.
+func IsTemporary(name string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) }
+
+// Write replaces the named file with data, or creates it.
+func Write(root *os.Root, name string, data []byte) error {
+	f, err := Create(root, name)
+	if err != nil {
+		return err
+	}
+	defer f.Discard()
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	return f.Commit()
+}
+
+// A File is the next contents of a file, which nobody sees until [File.Commit].
+type File struct {
+	root            *os.Root
+	file            *os.File
+	name, temporary string
+}
+
+// Create begins to replace the named file, whose folder must exist. The new file
+// has no permission bit that the old one lacked.
+func Create(root *os.Root, name string) (*File, error) {
+	mode := os.FileMode(0o666)
+	if old, err := root.Lstat(name); err == nil && old.Mode().IsRegular() {
+		mode &= old.Mode()
+	}
+	temporary := filepath.Join(filepath.Dir(name), prefix+rand.Text())
+	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return nil, err
+	}
+	return &File{root, file, name, temporary}, nil
+}
+
+func (f *File) Write(data []byte) (int, error) { return f.file.Write(data) }
+
+// Commit puts what was written in the file's place. A link there is replaced,
+// not followed.
+func (f *File) Commit() error {
+	defer f.Discard()
+	if err := errors.Join(f.file.Sync(), f.file.Close()); err != nil {
+		return err
+	}
+	return Rename(f.root, f.temporary, f.name, time.Second/2)
+}
+
+// Rename is [os.Root.Rename], but waits about as long as patience for a file
+// that is in use.
+func Rename(root *os.Root, from, to string, patience time.Duration) error {
+	for wait := time.Millisecond; ; wait *= 2 {
+		if err := root.Rename(from, to); !inUse(err) || wait > patience/2 {
+			return err
+		}
+		time.Sleep(wait)
+	}
+}
+
+// Discard leaves the file as it was. After Commit it does nothing.
+func (f *File) Discard() {
+	_ = f.file.Close()
+	_ = f.root.Remove(f.temporary)
+}
+
+// inUse reports whether Windows refused because a reader, often a virus scanner,
+// has the file open for a moment.
+func inUse(err error) bool {
+	const accessDenied, sharingViolation = 5, 32
+	errno, ok := errors.AsType[syscall.Errno](err)
+	return ok && runtime.GOOS == "windows" && (errno == accessDenied || errno == sharingViolation)
+}

@@ -1,0 +1,116 @@
+package sandbox
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+var termsKey = new(runtime.Key[*terms])
+
+// terms are what a policy keeps with a package.
+type terms struct {
+	policy   *Policy
+	grants   *Grants
+	tier     Tier
+	declared []declaredPermission // by name
+	// varying has the needs of each nondeterministic function that the mod imports.
+	varying [][]bits
+
+	holding atomic.Pointer[Holding]
+	asked   atomic.Uint64 // the bits that the game has been told of
+}
+
+type declaredPermission struct {
+	Permission
+	approved bool
+}
+
+// bits are a set of a mod's declared permissions, of which there are at most 64.
+type bits = uint64
+
+func (p *Policy) newTerms(mod *runtime.Source, d Declaration, known catalog) *terms {
+	t := &terms{policy: p, grants: p.config.Grants, tier: d.Tier}
+	for _, name := range sortedSet(slices.Concat(d.Required, d.Optional)) {
+		c, _ := known.find(name)
+		asked := Permission{
+			Mod: mod.Manifest().ID, Name: name, Fingerprint: mod.Fingerprint(), Folder: folderName(mod.Folder),
+			Optional: slices.Contains(d.Optional, name), Risky: c.risky || strings.HasSuffix(name, ":*"), Nondeterministic: c.nondeterministic,
+		}
+		t.declared = append(t.declared, declaredPermission{asked, p.config.Approve != nil && p.config.Approve(asked)})
+	}
+	return t
+}
+
+// folderName leaves out the way there, which changes when a game is moved.
+func folderName(path string) string {
+	absolute, err := filepath.Abs(path)
+	if path == "" || err != nil {
+		return ""
+	}
+	return filepath.Base(absolute)
+}
+
+// held returns what the mod holds now. It works that out again only when the
+// grants have changed.
+func (t *terms) held() *Holding {
+	if h := t.holding.Load(); h != nil && h.from == t.grants.current.Load() {
+		return h
+	}
+	return t.refresh()
+}
+
+func (t *terms) refresh() *Holding {
+	h := &Holding{from: t.grants.current.Load()}
+	for i, p := range t.declared {
+		if p.approved || h.from.covers(p.Permission) {
+			h.bits, h.names = h.bits|1<<i, append(h.names, p.Name)
+		}
+	}
+	t.holding.Store(h)
+	return h
+}
+
+func (t *terms) permissions() []Permission {
+	held, list := t.held(), make([]Permission, len(t.declared))
+	for i, p := range t.declared {
+		list[i] = p.Permission
+		list[i].Granted = held.bits&(1<<i) != 0
+	}
+	return list
+}
+
+// needs returns, for each capability of a gate, the permissions of which any will do.
+func (t *terms) needs(gate annotation.Gate) []bits {
+	needs := make([]bits, len(gate.Capabilities))
+	for n, c := range gate.Capabilities {
+		for i, p := range t.declared {
+			if capabilityOf(p.Name) == c.Name {
+				needs[n] |= 1 << i
+			}
+		}
+	}
+	return needs
+}
+
+// guard returns what stands before an import at each call, or nil for nothing.
+// Even a required permission has one, since the player may revoke it.
+func (t *terms) guard(gate annotation.Gate) func() error {
+	needs, capabilities := t.needs(gate), gate.Capabilities
+	if len(needs) == 0 {
+		return nil
+	}
+	return func() error {
+		if i := t.held().lacks(needs); i >= 0 {
+			return notHeld(capabilities[i])
+		}
+		return nil
+	}
+}
+
+func notHeld(c annotation.Capability) error { return fmt.Errorf("%w `%s`", ErrNotHeld, c) }

@@ -1,0 +1,207 @@
+package wit
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// An annotationChecker holds a lowered world's doc comments to the rules of package
+// annotation. One that guards an import must never be dropped in silence, so it
+// is a mistake wherever it would have no effect.
+type annotationChecker struct {
+	*Lowered
+	phases []string // that the world declares
+}
+
+func (l *Lowered) checkAnnotations() {
+	c := &annotationChecker{Lowered: l}
+	c.place(&l.source.Decl, "a world; put it on an import", nil)
+	c.gatherPhases(l.source, map[*World]bool{})
+	for _, side := range []Side{Import, Export} {
+		for _, item := range l.source.Items(side) {
+			c.item(item, side)
+		}
+	}
+}
+
+func (c *annotationChecker) gatherPhases(w *World, seen map[*World]bool) {
+	seen[w] = true
+	for _, a := range w.Annotations() {
+		if a.Name == "phases" {
+			names, err := annotation.ParsePhases(a)
+			failAt(err, &w.Decl)
+			c.phases = append(c.phases, names...)
+		}
+	}
+	for _, included := range w.Includes {
+		if !seen[included] {
+			c.gatherPhases(included, seen)
+		}
+	}
+}
+
+var groupNames = slices.Concat(annotation.GateNames, annotation.StageNames)
+
+func (c *annotationChecker) item(item *WorldItem, side Side) {
+	const export = "an export, since only a mod's calls to the game are checked"
+	in := item.Interface
+	switch {
+	case item.Type != nil:
+		c.typeDef(item.Type)
+	case in == nil && side == Export:
+		c.place(&item.Func.Decl, export, nil)
+	case in == nil:
+		c.function(item.Func, schema.Meta{})
+	case side == Export:
+		c.place(&item.Decl, export, nil)
+		if c.Interface(in, Import) == nil {
+			c.exportedOnly(in)
+		}
+	default:
+		if in.Package.Builtin() {
+			c.place(&item.Decl, "one of pfx's own interfaces, whose bindings are not generated with the game's", annotation.GateNames)
+		}
+		for _, d := range []*Decl{&item.Decl, &in.Decl} {
+			c.group(d, "an interface; put it on a function")
+		}
+		for _, t := range in.Types {
+			c.typeDef(t)
+		}
+		for _, f := range in.Funcs {
+			c.function(f, c.Interface(in, Import).Meta, &item.Decl, &in.Decl)
+		}
+	}
+}
+
+// exportedOnly only warns, since another world may import the interface.
+func (c *annotationChecker) exportedOnly(in *Interface) {
+	decls := []*Decl{&in.Decl}
+	for _, f := range in.Funcs {
+		decls = append(decls, &f.Decl)
+	}
+	for _, d := range decls {
+		c.place(d, "", annotation.ImportNames)
+		for _, a := range d.Annotations() {
+			if slices.Contains(annotation.ImportNames, a.Name) {
+				c.Warnings = append(c.Warnings, Errorf(d.find(a),
+					"`@%s` does nothing in world `%s`, which only exports this interface", a.Name, c.source.Name))
+			}
+		}
+	}
+}
+
+// group checks an interface or a resource, which speaks for all its functions.
+func (c *annotationChecker) group(d *Decl, what string) {
+	c.place(d, what, groupNames)
+	meta := schema.Meta{Annotations: d.Annotations()}
+	_, err := annotation.ParseGate(meta)
+	failAt(err, d)
+}
+
+func (c *annotationChecker) typeDef(t *Type) {
+	if t.Kind == Resource {
+		c.group(&t.Decl, "a resource; put it on a function")
+	} else {
+		c.place(&t.Decl, "a type; put it on each function that takes one", nil)
+	}
+	c.fields(t.Fields, "a field; put it on the function, as in `@range target.x 0..100`")
+}
+
+func (c *annotationChecker) fields(fields []Field, what string) {
+	for _, f := range fields {
+		if strings.Contains(f.Docs, "@") {
+			c.place(&Decl{Docs: f.Docs, Pos: f.Pos}, what, nil)
+		}
+	}
+}
+
+// function checks an import. outer are the declarations that iface came from.
+func (c *annotationChecker) function(f *Func, iface schema.Meta, outer ...*Decl) {
+	c.place(&f.Decl, "a function", annotation.ImportNames)
+	c.fields(f.Params, "a parameter; put it on the function, as in `@range speed 0..100`")
+	decls := append([]*Decl{&f.Decl}, outer...)
+	if f.Resource != nil {
+		decls = append(decls, &f.Resource.Decl)
+	}
+
+	lowered := c.Func(f, Import)
+	gate, err := annotation.ParseGate(iface, lowered.Meta)
+	failAt(err, decls...)
+	if gate.Risky && len(gate.Capabilities) == 0 {
+		for _, meta := range []schema.Meta{lowered.Meta, iface} {
+			if text, ok := meta.Annotation("risky"); ok {
+				problem := "there is no `@capability` to mark as risky"
+				failAt(&annotation.Error{Annotation: schema.Annotation{Name: "risky", Text: text}, Problem: problem}, decls...)
+			}
+		}
+	}
+	checks, err := annotation.ParseChecks(iface, lowered)
+	failAt(err, decls...)
+	for _, check := range checks {
+		failAt(c.checkPhases(check), decls...)
+	}
+}
+
+func (c *annotationChecker) checkPhases(check annotation.Check) error {
+	for _, name := range check.Allowed {
+		if check.Name != "phase" || slices.Contains(c.phases, name) {
+			continue
+		}
+		hint := annotation.Hint(name, c.phases)
+		if len(c.phases) == 0 {
+			hint = "; list them in its doc comment, as in `@phases setup, play`"
+		}
+		return &annotation.Error{Annotation: check.Annotation, Problem: "world `" + c.source.Name + "` has no phase `" + name + "`" + hint}
+	}
+	return nil
+}
+
+// place refuses an annotation of d that is misspelt, or is about imports and not
+// among allowed. what says what d is.
+func (c *annotationChecker) place(d *Decl, what string, allowed []string) {
+	for _, a := range d.Annotations() {
+		switch meant := annotation.Meant(a.Name); {
+		case meant != "":
+			fail(d.find(a), "unknown annotation `@%s`; did you mean `@%s`? If it is only prose, put it in backquotes", a.Name, meant)
+		case a.Name == "phases" && d != &c.source.Decl:
+			fail(d.find(a), "`@phases` belongs on a world; did you mean `@phase`?")
+		case slices.Contains(annotation.ImportNames, a.Name) && !slices.Contains(allowed, a.Name):
+			fail(d.find(a), "`@%s` does not belong on %s", a.Name, what)
+		}
+	}
+}
+
+// failAt reports err, if there is one, in whichever declaration has its annotation.
+func failAt(err error, decls ...*Decl) {
+	if e, ok := errors.AsType[*annotation.Error](err); ok {
+		i := slices.IndexFunc(decls, func(d *Decl) bool { return slices.Contains(d.Annotations(), e.Annotation) })
+		fail(decls[max(i, 0)].find(e.Annotation), "%v", e)
+	}
+}
+
+// find returns where one of d's annotations is written: the last such line before
+// its name.
+func (d *Decl) find(a schema.Annotation) Pos {
+	if d.Pos.src == nil {
+		return d.Pos
+	}
+	for before := d.Pos.src.text[:d.Pos.offset]; ; {
+		at := strings.LastIndex(before, "@"+a.Name)
+		if at < 0 {
+			return d.Pos
+		}
+		if strings.HasPrefix(strings.TrimSpace(before[at+1+len(a.Name):]), a.Text) {
+			return Pos{d.Pos.src, at}
+		}
+		before = before[:at]
+	}
+}
+
+// inherited returns those of a resource's annotations that hold for its functions.
+func inherited(resource *Type) []schema.Annotation {
+	return slices.DeleteFunc(resource.Annotations(), func(a schema.Annotation) bool { return !slices.Contains(groupNames, a.Name) })
+}
