@@ -14,7 +14,7 @@ func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
 		return nil, m.unavailable()
 	}
 	c := m.inst.Ready(export)
-	if c == nil || !sameContext(ctx, m.ctx) || m.outer != nil || m.timeLimit > 0 {
+	if c == nil || !sameContext(ctx, m.ctx) || m.outer != nil || m.timeLimit > 0 || m.admit != nil {
 		return m.prepare(ctx, export)
 	}
 	if m.policy.perTick != 0 { // else the budget is the same as last time
@@ -32,7 +32,14 @@ func (m *Mod) prepare(ctx context.Context, export int) (*abi.Call, error) {
 		m.release()
 		return nil, fmt.Errorf("mod `%s` cannot be called for `%s`: %w", m.id, m.Package().exports.names[export], ErrAbsent)
 	}
-	if err := m.begin(ctx); err != nil {
+	var err error
+	if m.admit != nil {
+		err = m.admit()
+	}
+	if err == nil {
+		err = m.begin(ctx)
+	}
+	if err != nil {
 		m.release()
 		return nil, fmt.Errorf("mod `%s` cannot be called: %w", m.id, err)
 	}

@@ -57,6 +57,7 @@ type ModError struct {
 
 	what  string // completes the sentence "The mod …"
 	stack []byte // of a panic in an import
+	lent  bool   // by a pool, which goes on
 }
 
 func (e *ModError) Error() string {
@@ -72,7 +73,9 @@ func (e *ModError) Error() string {
 	if e.At != nil {
 		fmt.Fprintf(&s, " in function %d at offset %#x", e.At.Func, e.At.Offset)
 	}
-	s.WriteString("; it is stopped and disabled for this run")
+	if !e.lent {
+		s.WriteString("; it is stopped and disabled for this run")
+	}
 	if e.Message != "" {
 		fmt.Fprintf(&s, "\n%s", e.Message)
 	}
@@ -111,7 +114,7 @@ func (m *Mod) closedError() *ModError {
 //
 //nolint:errorlint // as above
 func (m *Mod) explain(err error, used int64) *ModError {
-	e := &ModError{ID: m.id, Fuel: uint64(used)}
+	e := &ModError{ID: m.id, Fuel: uint64(used), lent: m.admit != nil}
 	if trap, ok := err.(*engine.Trap); ok {
 		m.locate(e, trap)
 		if trap.Cause == engine.HostError {

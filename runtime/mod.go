@@ -57,6 +57,7 @@ type Mod struct {
 	log  logBuffer
 
 	watchers []Watcher
+	admit    func() error // see [Probe.Lend]
 
 	// What carries over from one instance to the next.
 	bind   func(*Package) abi.Imports
@@ -95,10 +96,17 @@ func (m *Mod) FuelLeft() uint64 {
 		return 0
 	case state == busy && m.box != nil:
 		return uint64(max(m.box.Fuel()-m.owed.Load(), 0))
-	case m.ticks.Load() == m.refilled:
+	}
+	return m.leftAt(m.ticks.Load())
+}
+
+// leftAt returns what an idle mod has left. Ticks do nothing to fuel that is per
+// call, whose calls do not all note them.
+func (m *Mod) leftAt(ticks uint64) uint64 {
+	if ticks == m.refilled || m.policy.perTick == 0 {
 		return uint64(m.left)
 	}
-	return uint64(m.policy.refill(m.left, m.ticks.Load()-m.refilled))
+	return uint64(m.policy.refill(m.left, ticks-m.refilled))
 }
 
 // Charge makes the mod pay n fuel for the work of the import that it is in.

@@ -20,6 +20,18 @@ type Hosted[T any] struct {
 // newState, which may be nil, makes the game's state for the mod first. The
 // error is a [*ModError], unless the mistake is the game's.
 func (h *Host[T]) Start(ctx context.Context, pkg *Package, newState func(*Mod) T) (*Hosted[T], error) {
+	m, err := h.newHosted(pkg, newState)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.conclude(m.start(ctx)); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// newHosted returns a busy mod that has no instance yet.
+func (h *Host[T]) newHosted(pkg *Package, newState func(*Mod) T) (*Hosted[T], error) {
 	if err := h.owns(pkg); err != nil {
 		return nil, err
 	}
@@ -35,9 +47,6 @@ func (h *Host[T]) Start(ctx context.Context, pkg *Package, newState func(*Mod) T
 		m.closing.Store(true)
 		m.err.Store(m.closedError())
 		m.state.Store(stopped)
-		return nil, err
-	}
-	if err := m.conclude(m.start(ctx)); err != nil {
 		return nil, err
 	}
 	return m, nil
