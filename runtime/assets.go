@@ -47,7 +47,7 @@ func (w *assetWalk) walk(dir string) *Refusal {
 	if err != nil {
 		return unreadable(text.Quote(dir), err)
 	}
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return isClutter(e.Name()) })
+	entries = slices.DeleteFunc(entries, isClutter)
 	if w.count += len(entries); w.count > w.limits.AssetFiles {
 		return refusef(RefusedTooLarge, "has too many assets: the limit is %d files and folders", w.limits.AssetFiles)
 	}

@@ -27,13 +27,13 @@ func (h *hostCore) checkAPIVersion(m Manifest) *Refusal {
 
 // build takes a mod's bytes the one way that they go: checked, linked against
 // the API, metered and compiled.
-func (h *hostCore) build(ctx context.Context, s *Source, extensions []Extension) (pkg *Package, r *Refusal) {
+func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *Package, r *Refusal) {
 	defer func() {
 		if r != nil {
 			r.ID, r.Folder = s.manifest.ID, s.Folder
 		}
 	}()
-	extensions = h.extensionsAnd(extensions)
+	extensions := h.extensionsAnd(own)
 	if r := cmp.Or(h.checkAPIVersion(s.manifest), checkTables(s.manifest, extensions)); r != nil {
 		return nil, r
 	}
@@ -59,10 +59,12 @@ func (h *hostCore) build(ctx context.Context, s *Source, extensions []Extension)
 		return nil, badComponent(s.manifest.Entry, err)
 	}
 
-	pkg = &Package{
+	pkg = &Package{compiled: &compiled{
 		host: h, source: *s, program: program, keeps: keeps, exports: h.exports,
 		limits: c.Limits, linker: c.Linker, passive: c.Passive, sync: c.Sync, syncNow: c.SyncNow, guards: c.guards, values: c.values,
-	}
+		needs: c.Needs, calls: c.Calls, extensions: slices.Clone(own),
+	}}
+	pkg.unbound = pkg
 	if len(c.API.Exports) > len(h.api.Exports) {
 		pkg.exports = listExports(c.API)
 	}

@@ -6,11 +6,11 @@ import (
 	"unsafe"
 )
 
-// maxNesting is how many calls from one mod's import to another mod may be in
+// MaxNesting is how many calls from one mod's import to another mod may be in
 // progress at once.
-const maxNesting = 8
+const MaxNesting = 8
 
-var errNested = fmt.Errorf("calls between mods nest at most %d deep: %w", maxNesting, ErrBusy)
+var errNested = fmt.Errorf("calls between mods nest at most %d deep: %w", MaxNesting, ErrBusy)
 
 // A scope is the context that a mod's imports get. It never changes, so they
 // may keep it, and it is made again only when the game passes another context.
@@ -58,7 +58,7 @@ func (m *Mod) nestIn(outer *Mod) error {
 		return nil
 	}
 	nesting := outer.nesting.Load() + 1
-	if nesting > maxNesting {
+	if nesting > MaxNesting {
 		return errNested
 	}
 	m.nesting.Store(nesting)

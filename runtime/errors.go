@@ -121,7 +121,11 @@ func (m *Mod) explain(err error, used int64) *ModError {
 			err = trap.Err
 		}
 	}
+	var during string
 	if m.box != nil && m.box.Fuel() < 0 && !isPanic(err) {
+		if other, ok := errors.AsType[*ModError](err); ok {
+			during = fmt.Sprintf(" in a call to mod `%s` (which %s)", other.ID, text.Cut(other.what, maxMessage))
+		}
 		err = abi.ErrFuel // whatever else went wrong came after that
 	}
 	switch err := err.(type) {
@@ -139,7 +143,7 @@ func (m *Mod) explain(err error, used int64) *ModError {
 	default:
 		switch err {
 		case abi.ErrFuel:
-			e.Cause, e.what = CauseFuel, "ran out of fuel"
+			e.Cause, e.what = CauseFuel, "ran out of fuel"+during
 		case CauseDisabled:
 			e.Cause, e.what = CauseDisabled, "is disabled: the game closed it during the call"
 		default:

@@ -35,6 +35,9 @@ type Candidate struct {
 	// [Set.Running]. It starts out set for a mod that has no entry.
 	Passive bool
 	Limits  Limits
+	// Needs are the ids of mods that must be running in its set for it to start.
+	// Calls are those that its imports call, through [Mod.Peer].
+	Needs, Calls []string
 	// Sync is whatever else about the terms lockstep peers must share. An
 	// extension appends to it, and [Set.SyncKey] covers it.
 	Sync []byte

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -25,15 +26,10 @@ func openFolder(fsys fs.FS) (folder, *Refusal) {
 	if err != nil {
 		return folder{}, unreadable("its folder", err)
 	}
-	return folder{fsys, slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return isClutter(e.Name()) })}, nil
+	return folder{fsys, slices.DeleteFunc(entries, isClutter)}, nil
 }
 
-// isClutter reports whether name is something that a system or a tool leaves in
-// folders. Such a file is no part of a mod.
-func isClutter(name string) bool {
-	return strings.HasPrefix(name, ".") || name == "__MACOSX" ||
-		strings.EqualFold(name, "Thumbs.db") || strings.EqualFold(name, "desktop.ini")
-}
+func isClutter(e fs.DirEntry) bool { return modfolder.IsClutter(e.Name()) }
 
 // find returns the first entry whose name satisfies match, or nil.
 func (f folder) find(match func(name string) bool) fs.DirEntry {
@@ -91,7 +87,7 @@ func (f folder) buried(dir string, depth int) string {
 	if dir != "." && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return hasPrefixFold(e.Name(), manifestName) }) {
 		return dir
 	}
-	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return depth == 0 || !e.IsDir() || isClutter(e.Name()) })
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return depth == 0 || !e.IsDir() || isClutter(e) })
 	for _, e := range entries[:min(len(entries), widest)] {
 		if found := f.buried(path.Join(dir, e.Name()), depth-1); found != "" {
 			return found

@@ -2,27 +2,25 @@ package runtime
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	goruntime "runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/pfx-mod/pfx/internal/modfolder"
 )
 
-// Loaded is what [Host.LoadDir] found. Both lists are in the order of the
-// folders' names, which for packages is the order of their ids.
+// Loaded is what [Host.LoadDir] found. The packages are in the order to start
+// them, which there is that of their ids, and the refusals in that of their folders.
 type Loaded struct {
 	Packages []*Package
 	Refused  []*Refusal
 }
 
 // LoadDir loads each folder in dir as [Host.LoadFolder] does, on all cores. It
-// passes over loose files and what systems leave behind, such as __MACOSX, and
-// takes a missing dir for an empty one.
+// passes over loose files, folders that hold only a mod's data, and what systems
+// leave behind, such as __MACOSX. It takes a missing dir for an empty one.
 //
 // A bad mod is only ever refused. The error is for the game's own mistake, such
 // as an import left unregistered, or a dir that cannot be listed.
@@ -31,7 +29,7 @@ func (h *Host[T]) LoadDir(dir string) (Loaded, error) {
 		return Loaded{}, err
 	}
 	defer h.end()
-	folders, err := modFolders(dir)
+	folders, _, err := modfolder.List(dir)
 	if err != nil {
 		return Loaded{}, err
 	}
@@ -122,27 +120,6 @@ func (h *Host[T]) begin(more ...Extension) error {
 
 func (h *hostCore) end() {
 	_ = h.release(nil) // it fails only in closing the engine, which is no fault of the load
-}
-
-// modFolders lists what might be a mod in dir, in order.
-func modFolders(dir string) (folders []string, err error) {
-	entries, err := os.ReadDir(dir)
-	if info, statErr := os.Stat(dir); errors.Is(statErr, fs.ErrNotExist) {
-		return nil, nil
-	} else if statErr == nil && !info.IsDir() {
-		return nil, fmt.Errorf("the mods folder %s is a file", dir)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot list the mods folder: %w", err)
-	}
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		// Stat follows a link. One that leads nowhere stays, to be refused.
-		if info, err := os.Stat(path); !isClutter(entry.Name()) && (err != nil || info.IsDir()) {
-			folders = append(folders, path)
-		}
-	}
-	return folders, nil
 }
 
 func withoutNil[T any](list []*T) []*T {

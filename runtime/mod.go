@@ -57,6 +57,7 @@ type Mod struct {
 	log  logBuffer
 
 	watchers []Watcher
+	peers    peers        // the first set that it was bound to or put in
 	admit    func() error // see [Probe.Lend]
 
 	// What carries over from one instance to the next.

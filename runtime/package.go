@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"io/fs"
+	"slices"
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -11,6 +12,15 @@ import (
 // compiled. It does not change when its files do, and starts any number of
 // times.
 type Package struct {
+	*compiled
+	// into is the set that a mod started from it will join: see [Set.Bind].
+	into peers
+}
+
+// compiled is what a package shares with the copies that are bound to sets.
+type compiled struct {
+	unbound *Package
+
 	host    *hostCore
 	source  Source
 	program *abi.Program
@@ -26,6 +36,9 @@ type Package struct {
 	syncNow []func() []byte
 	guards  abi.Guards
 	values  map[any]any
+
+	needs, calls []string
+	extensions   []Extension // of its own load, and not the host's
 }
 
 // Manifest returns the mod's mod.toml.
@@ -44,6 +57,10 @@ func (p *Package) Folder() string { return p.source.Folder }
 // Limits returns the limits that the mod runs under: the host's, unless an
 // [Extension] changed them.
 func (p *Package) Limits() Limits { return p.limits }
+
+// Extensions returns those that were given to [Host.LoadSource], so that a new
+// build of the mod can be loaded on the same terms.
+func (p *Package) Extensions() []Extension { return slices.Clone(p.extensions) }
 
 // CacheError returns why the compiled code could not be kept in the folder from
 // [WithCache], or nil. The package works either way.

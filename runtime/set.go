@@ -38,7 +38,7 @@ func StartAll[M Member](pkgs []*Package, start func(*Package) (M, error)) (*Set[
 				continue
 			}
 		}
-		m, err := start(pkg)
+		m, err := start(s.Bind(pkg))
 		if err == nil {
 			err = s.Add(m)
 		}
@@ -76,6 +76,9 @@ func (s *Set[M]) Insert(i int, m M) error {
 		s.byID = map[string]M{}
 	}
 	s.byID[id] = m
+	if m.mod().peers == nil {
+		m.mod().peers = s
+	}
 	return nil
 }
 

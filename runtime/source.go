@@ -48,11 +48,16 @@ func ReadFolder(path string, limits Limits) (*Source, error) {
 
 // ReadManifest reads only the mod.toml at the root of fsys.
 func ReadManifest(fsys fs.FS, limits Limits) (Manifest, error) {
-	f, r := openFolder(fsys)
-	if r != nil {
-		return Manifest{}, r
-	}
-	return refused(f.manifest(limits))
+	_, m, r := openMod(fsys, limits, "")
+	return refused(m, r)
+}
+
+// ReadFolderManifest reads only the mod.toml of the mod in a folder.
+func ReadFolderManifest(path string, limits Limits) (Manifest, error) {
+	return refused(inFolder(path, func(fsys fs.FS, name string) (Manifest, *Refusal) {
+		_, m, r := openMod(fsys, limits, name)
+		return m, r
+	}))
 }
 
 // refused returns r as an error that is nil if r is.
@@ -63,49 +68,59 @@ func refused[T any](v T, r *Refusal) (T, error) {
 	return v, nil
 }
 
-func readFolder(path string, limits Limits) (s *Source, r *Refusal) {
+func readFolder(path string, limits Limits) (*Source, *Refusal) {
+	s, r := inFolder(path, func(fsys fs.FS, name string) (*Source, *Refusal) { return readFS(fsys, limits, name) })
+	if r == nil {
+		s.Folder = path
+	}
+	return s, r
+}
+
+// inFolder calls read with the files and the name of the folder at path.
+func inFolder[T any](path string, read func(fsys fs.FS, name string) (T, *Refusal)) (v T, r *Refusal) {
 	defer func() {
 		if r != nil {
 			r.Folder = path
-		} else {
-			s.Folder = path
 		}
 	}()
 	info, err := os.Stat(path)
 	if target, linkErr := os.Readlink(path); err != nil && linkErr == nil {
-		return nil, refusef(RefusedLayout, "is a link to %s, which cannot be reached", text.Quote(target))
+		return v, refusef(RefusedLayout, "is a link to %s, which cannot be reached", text.Quote(target))
 	}
 	switch {
 	case err != nil:
-		return nil, unreadable("its folder", err)
+		return v, unreadable("its folder", err)
 	case !info.IsDir():
-		return nil, refusef(RefusedLayout, "is a file, but a mod is a folder that holds a %s", manifestName)
+		return v, refusef(RefusedLayout, "is a file, but a mod is a folder that holds a %s", manifestName)
 	}
 	root, err := os.OpenRoot(path)
 	if err != nil {
-		return nil, unreadable("its folder", err)
+		return v, unreadable("its folder", err)
 	}
 	defer root.Close()
 	absolute, err := filepath.Abs(path)
 	if err != nil {
-		return nil, unreadable("its folder", err)
+		return v, unreadable("its folder", err)
 	}
-	return readFS(root.FS(), limits, filepath.Base(absolute))
+	return read(root.FS(), filepath.Base(absolute))
 }
 
-// readFS reads a mod, whose id must be name unless that is empty.
-func readFS(fsys fs.FS, limits Limits, name string) (*Source, *Refusal) {
-	f, r := openFolder(fsys)
-	if r != nil {
-		return nil, r
+// openMod reads the manifest of a mod, whose id must be name unless that is empty.
+func openMod(fsys fs.FS, limits Limits, name string) (f folder, m Manifest, r *Refusal) {
+	if f, r = openFolder(fsys); r == nil {
+		m, r = f.manifest(limits)
 	}
-	m, r := f.manifest(limits)
-	if r != nil {
-		return nil, r
-	}
-	if name != "" && name != m.ID {
-		return nil, refusef(RefusedLayout, "is in a folder named %s, but a mod's folder must have its id for a name; rename it to `%s`",
+	if r == nil && name != "" && name != m.ID {
+		r = refusef(RefusedLayout, "is in a folder named %s, but a mod's folder must have its id for a name; rename it to `%s`",
 			text.Quote(name), m.ID).of(m)
+	}
+	return f, m, r
+}
+
+func readFS(fsys fs.FS, limits Limits, name string) (*Source, *Refusal) {
+	f, m, r := openMod(fsys, limits, name)
+	if r != nil {
+		return nil, r
 	}
 	var component []byte
 	if m.Entry != "" {

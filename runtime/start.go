@@ -24,7 +24,11 @@ func (h *Host[T]) Start(ctx context.Context, pkg *Package, newState func(*Mod) T
 	if err != nil {
 		return nil, err
 	}
-	if err := m.conclude(m.start(ctx)); err != nil {
+	why := m.checkNeeds()
+	if why == nil {
+		why = m.start(ctx)
+	}
+	if err := m.conclude(why); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -67,7 +71,7 @@ func (h *hostCore) owns(pkg *Package) error {
 
 // newMod returns a mod that is busy until it has started.
 func newMod(pkg *Package) *Mod {
-	m := &Mod{id: pkg.Manifest().ID}
+	m := &Mod{id: pkg.Manifest().ID, peers: pkg.into}
 	m.state.Store(busy)
 	m.adopt(pkg)
 	return m
@@ -75,7 +79,7 @@ func newMod(pkg *Package) *Mod {
 
 // adopt puts a busy mod that has no instance on pkg's terms, with a full budget.
 func (m *Mod) adopt(pkg *Package) {
-	m.pkg.Store(pkg)
+	m.pkg.Store(pkg.unbound)
 	m.policy, m.left = pkg.limits.Fuel, pkg.limits.Fuel.most
 	m.owed.Store(0)
 	if m.timed, m.timeLimit = pkg.limits.yields(), pkg.limits.Deadline; m.timed {

@@ -76,7 +76,7 @@ func (m *Mod) checkNesting(ctx context.Context) error {
 	if ctx == nil {
 		return nil
 	}
-	if outer := Caller(ctx); outer != nil && outer.nesting.Load() >= maxNesting {
+	if outer := Caller(ctx); outer != nil && outer.nesting.Load() >= MaxNesting {
 		return fmt.Errorf("mod `%s` cannot be called: %w", m.id, errNested)
 	}
 	return nil

@@ -76,8 +76,10 @@ func (in *Instance) settle(err error) error {
 	// Fuel comes first: an import that fails for want of it has run the mod dry.
 	interrupt := in.Supervisor.Poll()
 	switch {
-	case in.box.Fuel() < 0 && (err == nil || isImportError(err)):
+	case in.box.Fuel() < 0 && err == nil:
 		return ErrFuel
+	case in.box.Fuel() < 0:
+		return err // which may name another mod that spent the fuel
 	case interrupt != nil && (err == nil || isImportError(err)):
 		return interrupt
 	}

@@ -3,6 +3,8 @@ package live
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -78,10 +80,17 @@ func Open[T any, M Mod](ctx context.Context, host *runtime.Host[T], files []File
 func Follow[T any, M Mod](host *runtime.Host[T], set *runtime.Set[M], dir string, start StartFunc[T, M], newState func(*runtime.Mod) T) *Modules[M] {
 	f := &folder[T]{host: host, dir: dir}
 	m := newModules(host, set, f, start, newState)
+	extensions := map[string][]runtime.Extension{}
 	for mod := range set.All() {
-		if pkg := mod.Package(); f.holds(pkg) {
+		pkg := mod.Package()
+		extensions[mod.ID()] = pkg.Extensions()
+		// A mod that is zipped or installed has no files there to follow.
+		if _, err := os.Stat(filepath.Join(pkg.Folder(), "mod.toml")); f.holds(pkg) && err == nil {
 			m.builds.latest[mod.ID()] = reading{loaded: pkg.Fingerprint()}
 		}
+	}
+	m.builds.compile = func(ctx context.Context, s *runtime.Source) (*runtime.Package, error) {
+		return host.LoadSource(ctx, s, extensions[s.Manifest().ID]...)
 	}
 	return m
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/watch"
 	"github.com/pfx-mod/pfx/runtime"
@@ -149,7 +150,7 @@ func (f *folder[T]) read(id string) (*runtime.Source, error) {
 	s, err := runtime.ReadFolder(path, f.host.Limits())
 	if err != nil {
 		// Asked afterwards, since the folder may have gone as it was read.
-		if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() || modfolder.OnlyData(path) {
 			return nil, errGone
 		}
 	}

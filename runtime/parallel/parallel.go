@@ -25,6 +25,7 @@ type Mod interface {
 	runtime.Member
 	ID() string
 	Stopped() bool
+	Package() *runtime.Package
 }
 
 // A Result is what the game's function returned for one mod.
@@ -36,12 +37,13 @@ type Result[M Mod, R any] struct {
 
 // Call calls f once for each running mod, on up to GOMAXPROCS goroutines, and
 // returns when all have ended. An error affects only its own result. Mods that
-// call each other need [CallGrouped].
+// are linked through their dependencies take turns on one goroutine. Those that
+// reach each other through the game's imports need [CallGrouped].
 //
 // If f panics, the other mods still get their turn. Call then panics with a
 // [*Panic], for the first such mod in the set's order.
 func Call[M Mod, R any](mods *runtime.Set[M], f func(M) (R, error)) []Result[M, R] {
-	return newTick(mods, f).run()
+	return newTick(mods, f).run(linked(mods))
 }
 
 // CallGrouped is [Call] for mods that call each other or share state. Those for
@@ -49,16 +51,17 @@ func Call[M Mod, R any](mods *runtime.Set[M], f func(M) (R, error)) []Result[M, 
 // As in a loop over [runtime.Set.Running], a mod that an earlier call has stopped
 // gets no turn and no result. A panic ends its group's turns.
 func CallGrouped[M Mod, K comparable, R any](mods *runtime.Set[M], group func(M) K, f func(M) (R, error)) []Result[M, R] {
-	t := newTick(mods, f)
-	latest := map[K]int{}
-	for i, r := range t.results {
+	t, g := newTick(mods, f), linked(mods)
+	first := map[K]string{}
+	for _, r := range t.results {
 		key := group(r.Mod)
-		if before, ok := latest[key]; ok {
-			t.turns[before].next, t.turns[i].follows = i, true
+		if id, ok := first[key]; ok {
+			g.join(id, r.Mod.ID())
+		} else {
+			first[key] = r.Mod.ID()
 		}
-		latest[key] = i
 	}
-	return t.run()
+	return t.run(g)
 }
 
 // A Panic is a panic in the game's function, carried to the goroutine that can
@@ -106,7 +109,22 @@ func newTick[M Mod, R any](mods *runtime.Set[M], f func(M) (R, error)) *tick[M, 
 	return &tick[M, R]{f: f, results: results, turns: make([]turn, len(results))}
 }
 
-func (t *tick[M, R]) run() []Result[M, R] {
+// chain makes each mod follow the one before it in its group.
+func (t *tick[M, R]) chain(g groups) {
+	latest := map[string]int{}
+	for i, r := range t.results {
+		root := g.root(r.Mod.ID())
+		if before, ok := latest[root]; ok {
+			t.turns[before].next, t.turns[i].follows = i, true
+		}
+		latest[root] = i
+	}
+}
+
+func (t *tick[M, R]) run(g groups) []Result[M, R] {
+	if len(g) > 0 {
+		t.chain(g)
+	}
 	t.spread()
 	if i := slices.IndexFunc(t.turns, func(t turn) bool { return t.panic != nil }); i >= 0 {
 		panic(t.turns[i].panic)

@@ -1,0 +1,53 @@
+package packages
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+// choose returns which of the copies of one id to load, if any, and refuses the
+// rest. Only when all have the same bytes is there no wrong choice.
+func choose(copies []Entry, limits runtime.Limits) (chosen *Entry, refused []*runtime.Refusal) {
+	if len(copies) == 1 {
+		return &copies[0], nil
+	}
+	if !identical(copies, limits) {
+		for i, e := range copies {
+			other := copies[(i+1)%len(copies)]
+			refused = append(refused, e.refusef(RefusedDuplicate, "has the same id as %s (version %s), but other files; remove one of them",
+				other.place(), other.Manifest.Version))
+		}
+		return nil, refused
+	}
+	// An installed copy comes with its features and providers.
+	keep := max(slices.IndexFunc(copies, func(e Entry) bool { return e.Form == Installed }), 0)
+	for i, e := range copies {
+		if i != keep {
+			refused = append(refused, e.refusef(RefusedDuplicate, "is an exact copy of %s, which is used in its place", copies[keep].place()))
+		}
+	}
+	return &copies[keep], refused
+}
+
+func identical(copies []Entry, limits runtime.Limits) bool {
+	fingerprints := map[runtime.Fingerprint]bool{}
+	for _, e := range copies {
+		s, err := e.Read(limits)
+		if err != nil {
+			return false
+		}
+		if fingerprints[s.Fingerprint()] = true; len(fingerprints) > 1 {
+			return false
+		}
+	}
+	return true
+}
+
+func (e Entry) place() string {
+	if e.Form == Installed || e.Form == Embedded {
+		return "the one that is " + string(e.Form)
+	}
+	return filepath.ToSlash(e.Path)
+}

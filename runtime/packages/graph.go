@@ -1,0 +1,171 @@
+package packages
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages/deps"
+)
+
+// A node is a mod on its way to being loaded.
+type node struct {
+	Entry
+	needs []*need
+	// after are the mods whose fate decides its own. They never lead back to it.
+	after []*node
+
+	done      chan struct{} // closed once the fields below are set
+	pkg       *runtime.Package
+	refusal   *runtime.Refusal
+	admission *admission
+}
+
+// A graph is the mods to load, in the order of their ids.
+type graph struct {
+	nodes     []*node
+	byID      map[string]*node
+	providers map[string][]*node // of each capability
+	// refused holds the ids of mods that were refused before they could be nodes.
+	refused map[string]bool
+}
+
+func newGraph(entries []Entry, refused map[string]bool) *graph {
+	g := &graph{byID: map[string]*node{}, providers: map[string][]*node{}, refused: refused}
+	for _, e := range entries {
+		n := &node{Entry: e, done: make(chan struct{})}
+		g.nodes, g.byID[e.id()] = append(g.nodes, n), n
+		for capability := range e.Needs.Provides {
+			g.providers[capability] = append(g.providers[capability], n)
+		}
+	}
+	for _, n := range g.nodes {
+		g.findNeeds(n)
+	}
+	g.connect()
+	return g
+}
+
+// connect fills in each node's after. It takes the firmest needs first, and leaves
+// out any that would close a cycle, so an optional dependency never causes one.
+func (g *graph) connect() {
+	safe := map[*node]bool{} // those that lead to no cycle, which spares them the search
+	for _, n := range inOrder(g.nodes, (*node).named) {
+		safe[n] = true
+	}
+	for firmness := range loosest + 1 {
+		for _, n := range g.nodes {
+			for _, need := range n.needs {
+				if need.firmness() == firmness {
+					n.connect(need, safe[n])
+				}
+			}
+		}
+	}
+}
+
+func (n *node) connect(need *need, safe bool) {
+	for i := range need.candidates {
+		c := &need.candidates[i]
+		if !safe {
+			c.cycle = c.pathTo(n, map[*node]bool{})
+		}
+		if c.cycle == nil {
+			n.after = append(n.after, c.node)
+		}
+	}
+}
+
+// pathTo returns the ids on a way from n to end, last first, or nil if there is none.
+func (n *node) pathTo(end *node, seen map[*node]bool) []string {
+	if n == end {
+		return []string{n.id()}
+	}
+	seen[n] = true
+	for _, next := range n.after {
+		if seen[next] {
+			continue
+		}
+		if path := next.pathTo(end, seen); path != nil {
+			return append(path, n.id())
+		}
+	}
+	return nil
+}
+
+// named returns every mod that one of n's needs is about.
+func (n *node) named() (nodes []*node) {
+	for _, need := range n.needs {
+		for _, c := range need.candidates {
+			nodes = append(nodes, c.node)
+		}
+	}
+	return nodes
+}
+
+// met returns the mods that meet n's needs, once it is done.
+func (n *node) met() (nodes []*node) {
+	for _, need := range n.needs {
+		if need.met != nil {
+			nodes = append(nodes, need.met)
+		}
+	}
+	return nodes
+}
+
+// inOrder returns the nodes with each after those that first gives for it, and
+// otherwise in the order given. It leaves out those that lead to a cycle.
+func inOrder(nodes []*node, first func(*node) []*node) (order []*node) {
+	waiting := make([]int, len(nodes))
+	waiters := map[*node][]int{}
+	var ready []int // sorted
+	for i, n := range nodes {
+		for _, other := range first(n) {
+			waiting[i]++
+			waiters[other] = append(waiters[other], i)
+		}
+		if waiting[i] == 0 {
+			ready = append(ready, i)
+		}
+	}
+	for len(ready) > 0 {
+		n := nodes[ready[0]]
+		order, ready = append(order, n), ready[1:]
+		for _, i := range waiters[n] {
+			if waiting[i]--; waiting[i] == 0 {
+				at, _ := slices.BinarySearch(ready, i)
+				ready = slices.Insert(ready, at, i)
+			}
+		}
+	}
+	return order
+}
+
+// enableFeatures gives each loaded mod its own features, and those that the others
+// have asked of it.
+func enableFeatures(loaded []*node) {
+	asked := map[*node]map[string]bool{}
+	for _, n := range loaded {
+		asked[n] = map[string]bool{}
+	}
+	for _, n := range loaded {
+		for _, need := range n.needs {
+			for _, feature := range need.Features {
+				if need.met != nil {
+					asked[need.met][feature] = true
+				}
+			}
+		}
+	}
+	for _, n := range loaded {
+		n.admission.features, _ = n.Needs.Enable(slices.AppendSeq(slices.Clone(n.features()), maps.Keys(asked[n]))...)
+	}
+}
+
+// version returns the version under which n answers to name, its id or a capability.
+func (n *node) version(name string) deps.Version {
+	if deps.IsCapability(name) {
+		return n.Needs.Provides[name]
+	}
+	return n.Needs.Version
+}

@@ -1,0 +1,104 @@
+package packages
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// link defines each interface that the mod imports from a dependency. The rest
+// are for the host to supply or refuse.
+func (t *terms) link(c *runtime.Candidate) error {
+	var linked []*schema.Interface
+	var scale scale
+	for _, wanted := range c.World.Imports {
+		if t.reserved(wanted.Name) || schema.FindInterface(c.API.Imports, wanted.Name) != nil {
+			continue
+		}
+		if len(linked) == maxShared {
+			return refusef(runtime.RefusedTooLarge, "imports too many interfaces from other mods: the limit is %d", maxShared)
+		}
+		i, err := t.linkInterface(c, wanted, &scale)
+		if err != nil {
+			return err
+		}
+		linked = append(linked, i)
+	}
+	if t.height > runtime.MaxNesting {
+		// The call that went too deep would stop a mod far down the chain.
+		return refusef(runtime.RefusedTooLarge, "calls through a chain of %d dependencies, but the limit is %d", t.height, runtime.MaxNesting)
+	}
+	c.API.Imports = append(c.API.Imports, linked...)
+	return nil
+}
+
+func (t *terms) linkInterface(c *runtime.Candidate, wanted *schema.Interface, scale *scale) (*schema.Interface, error) {
+	linked := &schema.Interface{Name: wanted.Name}
+	hasResources := slices.ContainsFunc(wanted.Funcs, passesResources) ||
+		slices.ContainsFunc(wanted.Types, func(def schema.TypeDef) bool { return def.Resource != nil })
+	if len(wanted.Funcs) == 0 && !hasResources {
+		return linked, nil // WIT imports an interface whose types another uses
+	}
+	from, offered, err := t.exporter(c.API, wanted.Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case hasResources:
+		return nil, refusef(runtime.RefusedImport, "imports %s from `%s`, but that interface has resources, and only plain values pass between mods; use a number for a handle",
+			text.Quote(wanted.Name), from.entry.id())
+	}
+
+	var types schema.Comparer
+	for _, f := range wanted.Funcs {
+		name, theirs := text.Quote(wanted.Qualify(f.Name)), offered.Func(f.Name)
+		switch {
+		case theirs == nil:
+			return nil, refusef(runtime.RefusedImport, "imports %s, which version %s of `%s` does not export", name, from.entry.Needs.Version, from.entry.id())
+		case !scale.allows(f):
+			return nil, refusef(runtime.RefusedTooLarge, "imports %s, whose types are too intricate to pass between mods: %s", name, scaleRule)
+		case !types.Funcs(theirs, f):
+			return nil, refusef(runtime.RefusedType, "imports %s with the wrong type: it has `%s`, but version %s of `%s` has `%s`",
+				name, f.Expanded(), from.entry.Needs.Version, from.entry.id(), theirs.Expanded())
+		}
+		linked.Funcs = append(linked.Funcs, theirs)
+		c.Linker.Dynamic(theirs, newRoute(from, offered, theirs).call)
+	}
+	if !slices.Contains(c.Calls, from.entry.id()) {
+		c.Calls = append(c.Calls, from.entry.id())
+	}
+	c.Sync = fmt.Appendf(c.Sync, "%s from %s\n", wanted.Name, from.entry.id())
+	t.height = max(t.height, from.height+1)
+	return linked, nil
+}
+
+// exporter returns the one dependency that exports an interface.
+func (t *terms) exporter(api runtime.API, name string) (from *terms, offered *schema.Interface, _ error) {
+	var hint string
+	for _, d := range t.dependencies {
+		i := schema.FindInterface(d.offers, name)
+		switch near := slices.IndexFunc(d.offers, func(i *schema.Interface) bool { return unversioned(i.Name) == unversioned(name) }); {
+		case i != nil && from != nil:
+			return nil, nil, refusef(runtime.RefusedImport, "imports %s, which both `%s` and `%s` export; it must depend on only one of them",
+				text.Quote(name), from.entry.id(), d.entry.id())
+		case i != nil:
+			from, offered = d, i
+		case near >= 0:
+			hint = fmt.Sprintf("; `%s` has %s", d.entry.id(), text.Quote(d.offers[near].Name))
+		}
+	}
+	if from != nil {
+		return from, offered, nil
+	}
+	if len(t.absent) > 0 && hint == "" {
+		hint = fmt.Sprintf("; it cannot import from %s, which it calls optional and is going without", text.List(t.absent))
+	}
+	if len(t.entry.Needs.Dependencies) > 0 {
+		hint = ", nor any of its dependencies" + hint
+	}
+	r := refusef(runtime.RefusedImport, "imports %s, which the game's `%s` API does not offer%s", text.Quote(name), api.Name, hint)
+	r.Err = unoffered(name)
+	return nil, nil, r
+}

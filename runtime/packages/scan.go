@@ -1,0 +1,103 @@
+package packages
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/modfolder"
+	"github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages/archive"
+)
+
+// Found is what [Scan] found.
+type Found struct {
+	// Entries are in the order of their ids, and then their paths. An id may come
+	// more than once: see [Found.Duplicates].
+	Entries []Entry
+	// Refused are those whose manifests could not be read, in the order of their paths.
+	Refused []*runtime.Refusal
+}
+
+// Scan reads the manifest of each folder, zip and installed mod in the mods folders
+// given. It takes a missing one for an empty one, and its error is for one that
+// cannot be listed.
+func Scan(limits runtime.Limits, roots ...string) (Found, error) {
+	var found Found
+	for i, root := range roots {
+		if slices.ContainsFunc(roots[:i], func(earlier string) bool { return sameFolder(earlier, root) }) {
+			continue
+		}
+		folders, files, err := modfolder.List(root)
+		if err != nil {
+			return Found{}, err
+		}
+		for _, path := range append(folders, slices.DeleteFunc(files, func(path string) bool { return !archive.Named(path) })...) {
+			found.add(Open(path, limits))
+		}
+		found.addInstalled(root, limits)
+	}
+	slices.SortStableFunc(found.Entries, byID)
+	sortRefusals(found.Refused)
+	return found, nil
+}
+
+func sameFolder(a, b string) bool {
+	x, errX := os.Stat(a)
+	y, errY := os.Stat(b)
+	return errX == nil && errY == nil && os.SameFile(x, y)
+}
+
+func (f *Found) add(e Entry, err error) {
+	if err != nil {
+		f.Refused = append(f.Refused, refusalIn(err))
+	} else {
+		f.Entries = append(f.Entries, e)
+	}
+}
+
+// addInstalled makes a damaged store one refusal, so that the player's own mods still load.
+func (f *Found) addInstalled(root string, limits runtime.Limits) {
+	installed, err := store.Current(root)
+	if err != nil {
+		r := refusef(runtime.RefusedUnreadable, "store in %s cannot be read, so nothing that was installed is loaded: %v", root, err)
+		r.Err = err // it names no mod, and so reads "the mod store in …"
+		f.Refused = append(f.Refused, r)
+	}
+	for _, m := range installed {
+		e := Entry{
+			Form: Installed, Path: filepath.Join(root, m.ID), fsys: m.FS,
+			Features: append([]string{}, m.Features...), Providers: m.Providers, Pin: m.Fingerprint,
+		}
+		f.add(e.with(runtime.ReadManifest(m.FS, limits)))
+	}
+}
+
+// Duplicates returns the entries of each id that has more than one. A menu can
+// have the player pick one for [Load].
+func (f Found) Duplicates() [][]Entry {
+	return slices.DeleteFunc(groupByID(f.Entries), func(copies []Entry) bool { return len(copies) == 1 })
+}
+
+func byID(a, b Entry) int {
+	return cmp.Or(cmp.Compare(a.id(), b.id()), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Form, b.Form))
+}
+
+func groupByID(entries []Entry) (groups [][]Entry) {
+	for _, e := range slices.SortedStableFunc(slices.Values(entries), byID) {
+		if last := len(groups) - 1; last >= 0 && groups[last][0].id() == e.id() {
+			groups[last] = append(groups[last], e)
+		} else {
+			groups = append(groups, []Entry{e})
+		}
+	}
+	return groups
+}
+
+func sortRefusals(list []*runtime.Refusal) {
+	slices.SortStableFunc(list, func(a, b *runtime.Refusal) int {
+		return cmp.Or(cmp.Compare(a.Folder, b.Folder), cmp.Compare(a.ID, b.ID))
+	})
+}

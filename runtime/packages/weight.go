@@ -1,0 +1,93 @@
+package packages
+
+import (
+	"fmt"
+
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// A mod pays for a call and for each byte of its lists, but copying takes a step
+// for each part of a value. Between mods they pick the types, so these keep the
+// steps in proportion to the fuel.
+const (
+	maxParts        = 256 // of the arguments or the result, outside lists
+	maxPartsPerByte = 4   // of a list's element
+)
+
+var scaleRule = fmt.Sprintf("the limits are %d parts outside lists, and %d for each byte of a list", maxParts, maxPartsPerByte)
+
+// A scale counts the parts of types, and of each only once.
+type scale struct {
+	parts map[*schema.Type]int64
+	dense bool // whether it has seen a list with too many
+}
+
+func (s *scale) allows(f *schema.Func) bool {
+	return s.count(f.ParamsType()) <= maxParts && s.count(f.Result) <= maxParts && !s.dense
+}
+
+// count returns the most parts that a value of type t has, with a list as one.
+func (s *scale) count(t *schema.Type) int64 {
+	if n, ok := s.parts[t]; ok || t == nil {
+		return n
+	}
+	var inner int64
+	if t.Kind() == schema.KindList {
+		s.dense = s.count(t.Elem()) > maxPartsPerByte*int64(t.Elem().Size()) || s.dense
+	} else {
+		for _, f := range t.Fields() {
+			if t.HasCases() {
+				inner = max(inner, s.count(f.Type))
+			} else {
+				inner += s.count(f.Type)
+			}
+		}
+	}
+	if s.parts == nil {
+		s.parts = map[*schema.Type]int64{}
+	}
+	s.parts[t] = 1 + inner
+	return 1 + inner
+}
+
+// pieceBytes stands for the fuel and memory that it takes a mod to allocate once.
+const pieceBytes = 256
+
+// roomIn returns how much one call may pass to a mod, which must find the memory
+// for its arguments and spend fuel on them before it can look at them. A quarter of
+// each leaves room for a wider encoding, a copy and the work itself.
+func roomIn(m *runtime.Mod) int64 {
+	return min(m.Package().Limits().MemoryBytes, int64(m.Probe().FullBudget())) / 4
+}
+
+func fits(args []abi.Value, room int64) bool {
+	for _, v := range args {
+		room = take(room, v)
+	}
+	return room >= 0
+}
+
+// take returns what the strings and lists of v leave of room, and gives up below zero.
+func take(room int64, v abi.Value) int64 {
+	t := v.Type()
+	switch {
+	case t == nil || !t.Contains(schema.Pointers):
+		return room
+	case t.Kind() == schema.KindString:
+		return room - pieceBytes - int64(len(v.Text()))
+	case t.HasCases():
+		_, payload := v.Case()
+		return take(room, payload)
+	case t.Kind() == schema.KindList:
+		room -= pieceBytes + int64(v.Len())*int64(t.Elem().Size())
+		if !t.Elem().Contains(schema.Pointers) {
+			return room
+		}
+	}
+	for i := 0; i < v.Len() && room >= 0; i++ {
+		room = take(room, v.Index(i))
+	}
+	return room
+}
