@@ -1,0 +1,154 @@
+package folder
+
+import (
+	"cmp"
+	"crypto/rand"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/pfx-mod/pfx/internal/atomicfile"
+)
+
+// patience is how long the game waits for a virus scanner to let go of a file.
+const patience = 16 * time.Millisecond
+
+// No mod can spell a name that starts with a dot.
+const draftPrefix = ".draft-"
+
+// ourDrafts starts the names of this process's drafts.
+var ourDrafts = draftPrefix + rand.Text()
+
+// leftOver reports whether a file is the draft of a process that died. One that
+// turns up after the first survey may be a living process's, so it is given time.
+func (l *ledger) leftOver(info fs.FileInfo) bool {
+	return strings.HasPrefix(info.Name(), draftPrefix) && !strings.HasPrefix(info.Name(), ourDrafts) &&
+		(l.entries == nil || time.Since(info.ModTime()) > time.Minute)
+}
+
+// A Draft is a file on its way into data/. Its bytes count against the quota as
+// they are written, and it takes its name all at once or not at all. It serves
+// one goroutine at a time.
+type Draft struct {
+	data           *Data
+	root           *os.Root
+	file           *os.File
+	name, temp     string
+	size, replaced int64
+}
+
+// Write puts a file in place, with the folders that lead to it.
+func (d *Data) Write(pay Meter, name string, contents []byte) error {
+	if err := pay(d.limits.WriteFuel + uint64(len(contents))); err != nil {
+		return err
+	}
+	v, err := d.enter(pay, name, true)
+	if err != nil {
+		return err
+	}
+	defer v.leave()
+	draft, err := v.draft()
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if _, err := draft.Write(contents); err != nil {
+		return err
+	}
+	if err := draft.Close(); err != nil {
+		return err
+	}
+	return v.publish(draft)
+}
+
+// Draft begins a file that is written in parts. [Draft.Discard] must follow,
+// whether or not it is published.
+func (d *Data) Draft(pay Meter, name string) (*Draft, error) {
+	v, err := d.enter(pay, name, true)
+	if err != nil {
+		return nil, err
+	}
+	defer v.leave()
+	return v.draft()
+}
+
+func (v *visit) draft() (*Draft, error) {
+	replaced, err := v.makeWay()
+	if err != nil {
+		return nil, err
+	}
+	d := &Draft{data: v.Data, name: v.name, temp: ourDrafts + rand.Text(), replaced: replaced}
+	if d.root, err = v.root.OpenRoot("."); err != nil {
+		return nil, err
+	}
+	if d.file, err = d.root.OpenFile(d.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		d.root.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// Write adds to the draft, unless that would pass the quota.
+func (d *Draft) Write(p []byte) (int, error) {
+	d.size += int64(len(p))
+	d.data.drafted.Add(int64(len(p)))
+	if !d.fits() {
+		return 0, ErrFull
+	}
+	return d.file.Write(p)
+}
+
+// fits is true of a file that does not grow even when the folder is past its
+// quota, so that a mod can still save after the quota is lowered.
+func (d *Draft) fits() bool {
+	drafted := d.data.drafted.Load()
+	return drafted <= d.replaced || d.data.stored.Load()+drafted-d.replaced <= d.data.limits.Bytes
+}
+
+// Close waits until the disk has the draft. Without that, a power cut could
+// leave the new name on an empty file.
+func (d *Draft) Close() error { return cmp.Or(d.file.Sync(), d.file.Close()) }
+
+// Publish gives a closed draft its name, if the rule and the quota still allow.
+func (d *Draft) Publish(pay Meter) error {
+	v, err := d.data.enter(pay, d.name, true)
+	if err != nil {
+		return err
+	}
+	defer v.leave()
+	if d.replaced, err = v.makeWay(); err != nil {
+		return err
+	}
+	if !d.fits() {
+		return ErrFull
+	}
+	return v.publish(d)
+}
+
+func (v *visit) publish(d *Draft) error {
+	if err := v.root.MkdirAll(path.Dir(d.name), 0o777); err != nil {
+		return err
+	}
+	if err := atomicfile.Rename(v.root, d.temp, d.name, patience); err != nil {
+		return err
+	}
+	for step := range steps(d.name) {
+		v.entries[step] = Entry{Name: path.Base(step), Folder: true}
+	}
+	v.entries[d.name] = Entry{Name: path.Base(d.name), Size: d.size}
+	v.stored.Add(d.size - d.replaced)
+	v.drafted.Add(-d.size)
+	d.size = 0
+	return nil
+}
+
+// Discard ends the draft, and deletes it unless it was published.
+func (d *Draft) Discard() {
+	d.file.Close()
+	_ = d.root.Remove(d.temp) // what cannot go now is the next process's leftover
+	d.root.Close()
+	d.data.drafted.Add(-d.size)
+	d.size = 0
+}
