@@ -52,10 +52,7 @@ func (p *Probe) capture(s *State) error {
 		s.Reason = s.Stop.what
 		return nil
 	}
-	s.FuelLeft, s.Stop, s.Reason = uint64(m.left), nil, ""
-	if ticks != m.refilled {
-		s.FuelLeft = uint64(m.policy.refill(m.left, ticks-m.refilled))
-	}
+	s.FuelLeft, s.Stop, s.Reason = m.leftAt(ticks), nil, ""
 	return m.cannot("captured", m.inst.Capture(&s.Instance))
 }
 

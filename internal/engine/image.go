@@ -32,26 +32,49 @@ func (m *Memory) capture(im *Image) {
 	im.Pages, im.Blocks, im.Data = uint32(len(m.bytes)/wasm.PageSize), im.Blocks[:0], im.Data[:0]
 	touched := m.findTouched()
 	for n := range len(m.bytes) / BlockSize {
-		if block := m.bytes[n*BlockSize:][:BlockSize]; touched.has(n) && !bytes.Equal(block, zeroBlock[:]) {
-			if len(im.Data) == cap(im.Data) {
-				im.Data = slices.Grow(im.Data, max(len(im.Data), BlockSize))
-			}
-			im.Blocks, im.Data = append(im.Blocks, uint32(n)), append(im.Data, block...)
+		if touched.has(n) && !isZero(m.block(n)) {
+			im.Blocks = append(im.Blocks, uint32(n))
 		}
+	}
+	im.Data = slices.Grow(im.Data, len(im.Blocks)*BlockSize)
+	for start, end := range im.runs {
+		im.Data = append(im.Data, m.bytes[start*BlockSize:end*BlockSize]...)
+	}
+}
+
+func (m *Memory) block(n int) []byte { return m.bytes[n*BlockSize:][:BlockSize] }
+
+func isZero(block []byte) bool { return bytes.Equal(block, zeroBlock[:]) }
+
+// runs yields the bounds of each run of blocks, since one long copy beats many short.
+func (im *Image) runs(yield func(start, end int) bool) {
+	for rest := im.Blocks; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n] == rest[0]+uint32(n) {
+			n++
+		}
+		if !yield(int(rest[0]), int(rest[0])+n) {
+			return
+		}
+		rest = rest[n:]
 	}
 }
 
 // restore makes the memory like im, which has its size. It does not write zeros over
 // zeros, which would make the page resident.
 func (m *Memory) restore(im *Image) {
-	blocks, data := im.Blocks, im.Data
-	touched := m.findTouched()
-	for n := range len(m.bytes) / BlockSize {
-		switch block := m.bytes[n*BlockSize:][:BlockSize]; {
-		case len(blocks) > 0 && blocks[0] == uint32(n):
-			blocks, data = blocks[1:], data[copy(block, data):]
-		case touched.has(n) && !bytes.Equal(block, zeroBlock[:]):
-			clear(block)
+	touched, data, done := m.findTouched(), im.Data, 0
+	for start, end := range im.runs {
+		m.clearBlocks(touched, done, start)
+		data, done = data[copy(m.bytes[start*BlockSize:end*BlockSize], data):], end
+	}
+	m.clearBlocks(touched, done, len(m.bytes)/BlockSize)
+}
+
+func (m *Memory) clearBlocks(touched *pageMap, start, end int) {
+	for n := start; n < end; n++ {
+		if touched.has(n) && !isZero(m.block(n)) {
+			clear(m.block(n))
 		}
 	}
 }

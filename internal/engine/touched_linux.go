@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"os"
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -38,26 +37,42 @@ func (m *Memory) findTouched() *pageMap {
 }
 
 func (p *pageMap) read(fd int, memory []byte) {
-	if p.entries = p.entries[:0]; fd < 0 || len(memory) == 0 {
+	if fd < 0 || len(memory) == 0 {
 		return
 	}
 	address := int(uintptr(unsafe.Pointer(&memory[0])))
 	p.offset = address & (1<<pageShift - 1)
 	size := ((p.offset+len(memory)-1)>>pageShift + 1) * pageMapEntry
-	p.entries = slices.Grow(p.entries, size)
-	if n, err := unix.Pread(fd, p.entries[:size], int64(address>>pageShift)*pageMapEntry); err == nil && n == size {
-		p.entries = p.entries[:size]
+	p.entries = append(p.entries, make([]byte, size-len(p.entries))...)
+	// A page in use stays so, and costs the kernel most to describe. So it is asked
+	// only about the others, in spans that end at a long run of those.
+	const longRun = 32 * pageMapEntry
+	for start := 0; start < size; start += pageMapEntry {
+		if p.used(start) {
+			continue
+		}
+		end := start + pageMapEntry
+		for at := end; at < min(size, end+longRun); at += pageMapEntry {
+			if !p.used(at) {
+				end = at + pageMapEntry
+			}
+		}
+		if n, err := unix.Pread(fd, p.entries[start:end], int64(address>>pageShift*pageMapEntry+start)); err != nil || n != end-start {
+			p.entries = p.entries[:0]
+			return
+		}
+		start = end - pageMapEntry
 	}
+}
+
+func (p *pageMap) used(entry int) bool {
+	return binary.NativeEndian.Uint64(p.entries[entry:])&inUse != 0
 }
 
 // has reports whether a block may have been touched. It lies in at most two pages.
 func (p *pageMap) has(block int) bool {
 	start := p.offset + block*BlockSize
-	return len(p.entries) == 0 || (p.entry(start)|p.entry(start+BlockSize-1))&inUse != 0
-}
-
-func (p *pageMap) entry(at int) uint64 {
-	return binary.LittleEndian.Uint64(p.entries[at>>pageShift*pageMapEntry:])
+	return len(p.entries) == 0 || p.used(start>>pageShift*pageMapEntry) || p.used((start+BlockSize-1)>>pageShift*pageMapEntry)
 }
 
 // pageMapFile returns the descriptor of the process's page map, or -1. An emulator
