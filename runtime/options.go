@@ -20,6 +20,10 @@ type options struct {
 // forbids generated machine code. It is many times slower.
 func WithInterpreter() Option { return func(o *options) { o.engine.Interpreter = true } }
 
+// WithProfiling compiles mods so that package profile can count their fuel by
+// function. They then run many times slower.
+func WithProfiling() Option { return func(o *options) { o.engine.Trace = true } }
+
 // WithCache keeps compiled mods in dir, which processes may share, so that a
 // large mod loads quickly the next time. An empty dir means a folder named pfx
 // in the user's cache folder, if there is one. What is in there is machine code:

@@ -27,6 +27,8 @@ var ErrClosed = errors.New("the sandbox, or what it was made from, is closed")
 type Config struct {
 	// Interpreter chooses wazero's interpreter even where it has a compiler.
 	Interpreter bool
+	// Trace compiles code that reports to a [Tracer], and is many times slower.
+	Trace bool
 }
 
 // An Engine compiles programs. Modules with the same metered bytes share their
@@ -34,6 +36,7 @@ type Config struct {
 type Engine struct {
 	config      wazero.RuntimeConfig
 	interpreter bool
+	trace       bool
 	life        lifetime
 }
 
@@ -41,7 +44,7 @@ const features = api.CoreFeaturesV2 | experimental.CoreFeaturesTailCall
 
 // New returns an engine, which is to be closed.
 func New(c Config) *Engine {
-	e := &Engine{interpreter: c.Interpreter || !canCompile()}
+	e := &Engine{interpreter: c.Interpreter || !canCompile(), trace: c.Trace}
 	if e.config = wazero.NewRuntimeConfigCompiler(); e.interpreter {
 		e.config = wazero.NewRuntimeConfigInterpreter()
 	}

@@ -40,6 +40,8 @@ func serve(s meter.Service) api.GoFunction {
 		return &hostCall{params: len(s.Type.Params) - 2, results: len(s.Type.Results) - 1}
 	case meter.Refuel:
 		return service((*Sandbox).refuel)
+	case meter.Trace:
+		return service((*Sandbox).trace)
 	case meter.GrowTable:
 		return service((*Sandbox).growTable)
 	}

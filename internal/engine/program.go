@@ -58,7 +58,7 @@ func (e *Engine) Compile(ctx context.Context, g *wasm.Graph, entries []wasm.Exte
 }
 
 func (e *Engine) meterOptions(o Options) meter.Options {
-	options := meter.Options{Yield: o.Yield}
+	options := meter.Options{Trace: e.trace, Yield: o.Yield}
 	if !e.interpreter {
 		options.Mend = meter.FaultsOf(runtime.GOARCH) &^ o.Unmended
 	}

@@ -26,6 +26,7 @@ type Sandbox struct {
 	stopped *Trap
 	host    Host
 
+	tracer  Tracer
 	program *Program
 	limits  Limits
 	started int // units

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "763779593ee72864adb55c5a61115217a3dfade6a35a01447838238637ed6a2e"
+const sourceStamp = "4ec8822378101641edda0cbb16b5cc1dfbfe18b5eef4768f6b49a6073b3c28ae"

@@ -62,6 +62,7 @@ func (e *emitter) call(in *instr) {
 func (e *emitter) tailCall(in *instr) {
 	e.checkFuel(in.Offset)
 	e.publish()
+	e.trace(Leaving)
 	e.releaseDepth()
 	if e.group.alone && (in.Op == wasm.OpReturnCallIndirect || e.unit.funcs[in.Index].foreign) {
 		// wazero's interpreter keeps the caller's frame when a tail call leaves its

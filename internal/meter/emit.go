@@ -57,6 +57,7 @@ func (e *emitter) function(b *body) {
 		e.GlobalGet(g.fuel).LocalSet(e.fuel).GlobalGet(g.room).LocalSet(e.room)
 	}
 	e.takeFrame()
+	e.traceEntry()
 	start := e.Len()
 	if b.calls {
 		e.checkFuel(b.fn.Offset)
@@ -71,6 +72,7 @@ func (e *emitter) function(b *body) {
 		e.checkFuel(b.code[len(b.code)-1].Offset)
 	}
 	e.publish()
+	e.trace(Leaving)
 	e.releaseDepth()
 	if inRegisters {
 		e.LocalGet(e.fuel)

@@ -48,6 +48,9 @@ func (g *group) addImports() (hosts []uint32) {
 			g.importService(growTableService)
 		}
 	}
+	if g.Trace {
+		g.importService(traceService)
+	}
 	for _, s := range yieldServices {
 		if g.addType(s.Type); g.Yield { // the budget counts types, and must not depend on the option
 			g.importService(s)

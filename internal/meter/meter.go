@@ -27,6 +27,9 @@ type Options struct {
 	Yield bool
 	// Mend holds the faults of the engine to steer around.
 	Mend Faults
+	// Trace makes each function call [Trace] as it begins and ends, for a profile. A
+	// pass that merges or splits functions must be off under it.
+	Trace bool
 }
 
 // A Plan is a metered graph. It holds no limits: those belong to an instance.

@@ -34,6 +34,9 @@ const (
 	// Bulk does a memory.copy or memory.fill of more than [BulkChunk] bytes. It takes
 	// their three operands, an index into [Plan.Memories], and 1 for a fill.
 	Bulk
+	// Trace takes a unit and one of its functions, in the high and low halves of a
+	// word, or else [Leaving], and then the fuel.
+	Trace
 )
 
 // BulkChunk is the most that one instruction moves under [Options.Yield].
