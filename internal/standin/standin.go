@@ -12,12 +12,16 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/checks"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
 	"github.com/pfx-mod/pfx/runtime/wave"
 )
 
 // A Game is a host whose imports do nothing but answer.
 type Game struct {
 	*runtime.Host[script]
+	// Policy is set by [Game.UseSandbox].
+	Policy *sandbox.Policy
 	// offered holds the imports that the Game answers: all but those that the
 	// host serves itself.
 	offered []*schema.Interface
@@ -36,8 +40,11 @@ func New(api runtime.API, limits runtime.Limits, options ...runtime.Option) (*Ga
 	}
 	g := &Game{Host: host, answers: map[*schema.Func][]abi.Value{}}
 	for _, i := range api.Imports {
-		if !isLog(i) {
-			g.offer(i)
+		if isLog(i) {
+			continue
+		}
+		if err := g.offer(i); err != nil {
+			return nil, errors.Join(err, host.Close())
 		}
 	}
 	return g, nil
@@ -48,18 +55,23 @@ func isLog(i *schema.Interface) bool { return strings.HasPrefix(i.Name+"@", "pfx
 // ImportsLog reports whether api imports pfx:mods/log.
 func ImportsLog(api runtime.API) bool { return slices.ContainsFunc(api.Imports, isLog) }
 
-func (g *Game) offer(i *schema.Interface) {
+func (g *Game) offer(i *schema.Interface) error {
 	g.offered = append(g.offered, i)
 	for _, f := range i.Funcs {
+		rules, err := checks.For(i, f)
+		if err != nil {
+			return err
+		}
 		g.Linker().Dynamic(f, func(_ context.Context, s script, _ []abi.Value) (abi.Value, error) {
 			return g.answer(s, f), nil
-		})
+		}, rules...)
 	}
 	for _, def := range i.Types {
 		if def.Resource != nil {
 			g.Linker().Drop(def.Resource, func(context.Context, script, uint64) error { return nil })
 		}
 	}
+	return nil
 }
 
 func (g *Game) answer(s script, f *schema.Func) abi.Value {
@@ -100,9 +112,15 @@ func (g *Game) Answer(assignment string) error {
 // Start starts a mod. One that stops at its start is returned along with the
 // [*runtime.ModError], since what it logged may say why.
 func (g *Game) Start(ctx context.Context, pkg *runtime.Package) (mod *runtime.Mod, err error) {
-	_, err = g.Host.Start(ctx, pkg, func(m *runtime.Mod) script {
-		mod = m
+	err = g.StartWith(ctx, pkg, func(m *runtime.Mod) { mod = m })
+	return mod, err
+}
+
+// StartWith starts a mod, and first shows it to prepare.
+func (g *Game) StartWith(ctx context.Context, pkg *runtime.Package, prepare func(*runtime.Mod)) error {
+	_, err := g.Host.Start(ctx, pkg, func(m *runtime.Mod) script {
+		prepare(m)
 		return script{}
 	})
-	return mod, err
+	return err
 }

@@ -1,0 +1,51 @@
+package golden
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/abacus"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/replay"
+	"github.com/pfx-mod/pfx/runtime/snapshot"
+)
+
+// The samples were written on linux/amd64 by the first version of each format, from
+// abacus's Exercise. They stand for what players have stored, so they are never
+// written again: a new version of a format adds a sample.
+
+func TestTheSampleSnapshotRestores(t *testing.T) {
+	stored := abacus.Must(os.ReadFile("testdata/abacus-v1.snapshot"))(t)
+	for _, options := range [][]runtime.Option{nil, interpreter} {
+		g := abacus.New(t, abacus.Limits(), options...)
+		pkg := g.Package("abacus")
+		restored, straight := g.Run(pkg), g.Run(pkg)
+		abacus.Check(t, abacus.Must(snapshot.Read(bytes.NewReader(stored), 1<<20))(t).Restore(restored.Mod))
+		straight.Exercise()
+		for _, m := range []*abacus.Mod{restored, straight} {
+			hash := abacus.Must(snapshot.Hash(m.Mod))(t)
+			jar := abacus.Must(m.Peek(abi.Ref{ID: 2, Index: 2}.In(m.Mod)))(t)
+			got := fmt.Sprintf("%016x %d %d %d %d %d", hash, jar, m.Do("step", 2), m.Do("hoard", 5), m.Do("hoard", 6), m.FuelLeft())
+			if want := "12b8df81f52ee63f 11 3217713645 3 1 99223"; got != want {
+				t.Errorf("the hash and the future are %s, want %s", got, want)
+			}
+			if _, err := m.Try("unwrap", 0); err == nil {
+				t.Error("the dropped segment came back")
+			}
+		}
+	}
+}
+
+func TestTheSampleRecordingReplays(t *testing.T) {
+	dir := filepath.Join("..", "internal", "abacus", "abacus")
+	for _, options := range [][]runtime.Option{nil, interpreter} {
+		r := abacus.Must(replay.File(t.Context(), "testdata/abacus-v1.jsonl", dir, replay.Options{Host: options}))(t)
+		if r.Rebuilt || r.Difference != nil || r.Calls != 14 || r.Fault == nil || r.Fault.Cause != runtime.CauseTrap {
+			t.Error(r)
+		}
+	}
+}

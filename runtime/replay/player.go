@@ -1,0 +1,292 @@
+package replay
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/pfx-mod/pfx/internal/standin"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/mods/log"
+	"github.com/pfx-mod/pfx/runtime/snapshot"
+)
+
+// A player acts the game's part in a recording.
+type player struct {
+	Options
+	Report
+	*reader
+	game             *standin.Game
+	pkg              *runtime.Package
+	imports, exports map[string]function
+
+	mod     *runtime.Mod // nil until the first event
+	current event        // the call or the start
+	args    abi.Value    // of the call
+}
+
+// A function is one of the API's, or the drop of one of its resources.
+type function struct {
+	params, result *schema.Type
+	drops          *schema.Resource
+}
+
+func listFuncs(side []*schema.Interface) map[string]function {
+	funcs := map[string]function{}
+	for _, i := range side {
+		for _, f := range i.Funcs {
+			funcs[i.Qualify(f.Name)] = function{params: f.ParamsType(), result: f.Result}
+		}
+		for _, def := range i.Types {
+			if r := def.Resource; r != nil {
+				funcs[i.Qualify("[resource-drop]"+r.Name)] = function{params: schema.Tuple(schema.Own(r)), drops: r}
+			}
+		}
+	}
+	return funcs
+}
+
+// errHalt ends a call that the recording says no more about.
+var errHalt = errors.New("the replay ends here")
+
+func (p *player) play(ctx context.Context) error {
+	for p.next.Kind != "" && p.Difference == nil {
+		last := p.current.Tick
+		p.current, p.args = p.advance(), abi.Value{}
+		// Budgets are recorded, so a tick matters only to the log, and one does for many.
+		if p.mod != nil && p.current.Tick != last {
+			p.mod.Tick()
+		}
+		if err := cmp.Or(ctx.Err(), p.perform(ctx)); err != nil {
+			return err
+		}
+		if p.mod != nil && p.After != nil {
+			p.After(p.mod)
+		}
+	}
+	p.CutOff = p.CutOff || p.torn && p.Difference == nil
+	return cmp.Or(ctx.Err(), p.err)
+}
+
+func (p *player) perform(ctx context.Context) error {
+	switch e := p.current; {
+	case e.Kind == kindStart:
+		return p.start(ctx)
+	case e.Kind == kindSnapshot:
+		return p.restore(ctx)
+	case e.Kind == kindCall && p.mod != nil:
+		p.call(ctx)
+	case e.Kind == kindStop:
+		p.interrupt(e)
+	default:
+		p.fail(p.line-1, fmt.Errorf("an event of the kind `%s` is out of place", e.Kind))
+	}
+	return nil
+}
+
+// attach begins the replay proper.
+func (p *player) attach(m *runtime.Mod) error {
+	if p.mod = m; p.Before == nil {
+		return nil
+	}
+	return p.Before(m)
+}
+
+// launch starts the mod, and returns why that failed.
+func (p *player) launch(ctx context.Context, prepare func(*runtime.Mod)) error {
+	return p.game.StartWith(ctx, p.pkg, func(m *runtime.Mod) {
+		_ = m.SetHook(p.hook) // it cannot fail before the start
+		prepare(m)
+	})
+}
+
+func (p *player) start(ctx context.Context) error {
+	p.Fault, p.Interrupted = nil, ""
+	var failed, err error
+	if p.mod == nil {
+		failed = p.launch(ctx, func(m *runtime.Mod) { err = p.attach(m) })
+	} else {
+		failed = p.mod.Swap(ctx, p.pkg)
+	}
+	if err == nil {
+		p.conclude(nil, abi.Value{}, failed)
+	}
+	return err
+}
+
+func (p *player) restore(ctx context.Context) error {
+	if p.Rebuilt {
+		return errors.New("the recording holds a snapshot, which fits only the very package that was recorded; record from the mod's start to replay on another build")
+	}
+	stored := p.current.Snapshot
+	s, err := snapshot.Read(bytes.NewReader(stored), int64(len(stored)))
+	if err != nil {
+		return err
+	}
+	m := p.mod
+	if m == nil {
+		// This start may well fail on its imports' zeros, which the restore undoes.
+		_ = p.launch(ctx, func(started *runtime.Mod) { m = started })
+		m.TakeLog()
+	}
+	if err := s.Restore(m); err != nil {
+		return err
+	}
+	p.Interrupted = ""
+	p.Fault, _ = errors.AsType[*runtime.ModError](m.Err())
+	if p.mod == nil {
+		return p.attach(m)
+	}
+	return nil
+}
+
+func (p *player) call(ctx context.Context) {
+	f, args, ok := p.unpackCall(p.exports, p.current)
+	if !ok {
+		return
+	}
+	p.args = args
+	p.Calls++
+	var result abi.Value
+	var err error
+	if f.drops != nil {
+		err = args.Index(0).Handle().Drop(ctx, f.drops)
+	} else {
+		result, err = p.mod.Call(ctx, p.current.Func, args.Items()...)
+	}
+	p.conclude(f.result, result, err)
+}
+
+func (p *player) unpackCall(funcs map[string]function, e event) (f function, args abi.Value, ok bool) {
+	if f, ok = funcs[e.Func]; !ok {
+		p.fail(p.line, fmt.Errorf("its API has no `%s`", e.Func))
+		return f, args, false
+	}
+	args, ok = p.unpack(e.Args, f.params)
+	return f, args, ok
+}
+
+func (p *player) unpack(v packed, t *schema.Type) (abi.Value, bool) {
+	value, err := v.unpack(p.mod, t)
+	if err != nil {
+		p.fail(p.line, err)
+	}
+	return value, err == nil
+}
+
+// interrupted reports whether the next event is a stop that came from outside the mod.
+func (p *player) interrupted() bool {
+	return p.next.Kind == kindStop && (p.next.Cause == runtime.CauseDeadline || p.next.Cause == runtime.CauseDisabled)
+}
+
+func (p *player) interrupt(stop event) {
+	if p.Interrupted = brief(string(stop.Cause)); stop.Error != nil {
+		p.Interrupted = brief(*stop.Error)
+	}
+}
+
+func (p *player) hook(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+	switch {
+	case p.mod == nil:
+		return next(args)
+	case p.interrupted():
+		return abi.Value{}, errHalt
+	case !x.Import:
+		p.mod.Probe().SetBudget(p.current.Fuel)
+		return next(args)
+	case !p.expectImport(nameOf(x), args):
+		return abi.Value{}, errHalt
+	}
+	answer := p.advance()
+	if x.Interface == log.Interface {
+		_, _ = next(args) // for Options.After to take, and it cannot fail
+	}
+	if answer.Fuel > 0 {
+		_ = p.mod.Charge(answer.Fuel) // a mod that cannot pay stops of itself
+	}
+	switch {
+	case answer.Panicked:
+		panic("the game panicked here when this was recorded")
+	case answer.Error != nil:
+		return abi.Value{}, errors.New(*answer.Error)
+	}
+	if result, ok := p.unpack(answer.Result, x.Func.Result); ok && !p.interrupted() {
+		return result, nil
+	}
+	return abi.Value{}, errHalt
+}
+
+// expectImport reports whether the next event is that call to the game.
+func (p *player) expectImport(name string, args abi.Value) bool {
+	if p.next.Kind == kindImport && p.next.Func == name {
+		if _, want, ok := p.unpackCall(p.imports, p.next); ok && want.Equal(args) {
+			return true
+		}
+	}
+	p.differ("called " + showCall(name, args))
+	return false
+}
+
+// conclude compares the end of a call or the start with the next event.
+func (p *player) conclude(t *schema.Type, result abi.Value, err error) {
+	stop, stopped := errors.AsType[*runtime.ModError](err)
+	used := p.mod.FuelUsed()
+	if err == nil || stopped && stop.Cause != runtime.CauseDisabled {
+		p.Fuel += used
+	}
+	switch want := p.next; {
+	case p.Difference != nil:
+	case p.interrupted():
+		p.interrupt(p.advance())
+	case errors.Is(err, errHalt):
+	case stopped:
+		at := placeOf(stop)
+		p.Fault = stop
+		if want.Kind == kindStop && want.Cause == stop.Cause && (p.Rebuilt || want.Fuel == stop.Fuel && want.At == at) {
+			p.advance()
+		} else {
+			p.differ(showStop(stop.Cause, stop.Fuel, at))
+		}
+	case err != nil:
+		p.differ("could not be called: " + err.Error())
+	case want.Kind == kindReturn && (p.Rebuilt || want.Fuel == used) && p.returns(t, result):
+		p.advance()
+	default:
+		p.differ(showReturn(result, used))
+	}
+}
+
+func (p *player) returns(t *schema.Type, result abi.Value) bool {
+	want, ok := p.unpack(p.next.Result, t)
+	return ok && want.Equal(result)
+}
+
+// differ notes that the mod did something other than the next event, if there is one.
+func (p *player) differ(replayed string) {
+	d := &Difference{Tick: p.current.Tick, Replayed: replayed, atFault: p.next.Kind == kindStop}
+	if p.current.Kind == kindCall {
+		d.Call, d.Func = p.Calls, showCall(p.current.Func, p.args)
+	}
+	switch e := p.next; e.Kind {
+	case "":
+		p.CutOff = true
+		return
+	case kindImport:
+		if _, args, ok := p.unpackCall(p.imports, e); ok {
+			d.Recorded = "called " + showCall(e.Func, args)
+		}
+	case kindReturn:
+		if result, ok := p.unpack(e.Result, p.exports[p.current.Func].result); ok {
+			d.Recorded = showReturn(result, e.Fuel)
+		}
+	case kindStop:
+		d.Recorded = showStop(e.Cause, e.Fuel, e.At)
+	default:
+		p.fail(p.line, errors.New("a call has no end"))
+	}
+	p.Difference = d
+}

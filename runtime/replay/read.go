@@ -1,0 +1,88 @@
+package replay
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+// maxLine bounds one event, which may hold a snapshot.
+const maxLine = 1 << 30
+
+// A reader reads a recording, one event ahead.
+type reader struct {
+	lines *bufio.Scanner
+	line  int
+	// next has no Kind at the end, and after an error.
+	next event
+	// torn is set if the last line was cut off.
+	torn bool
+	err  error
+}
+
+func newReader(in io.Reader) (*reader, header, error) {
+	r := &reader{lines: bufio.NewScanner(in)}
+	r.lines.Buffer(nil, maxLine)
+	h := header{Limits: runtime.DefaultLimits()}
+	// A later version's header may not decode, but still says which it is.
+	switch ok := r.decode(&h); {
+	case r.lines.Err() != nil:
+		return nil, h, r.err
+	case h.Format != formatName:
+		return nil, h, errors.New("this is not a recording of a mod, or it is cut off in its first line")
+	case h.Version != version:
+		return nil, h, fmt.Errorf("the recording is in version %d of the format, but this pfx reads version %d", h.Version, version)
+	case !ok:
+		return nil, h, errors.New("the recording is damaged at line 1")
+	}
+	r.advance()
+	return r, h, nil
+}
+
+// advance returns the next event, and reads the one after.
+func (r *reader) advance() event {
+	current := r.next
+	if r.next = (event{}); r.err != nil || !r.decode(&r.next) {
+		r.next = event{}
+	} else if r.next.Kind == "" {
+		r.fail(r.line, errors.New("it is not an event"))
+	}
+	return current
+}
+
+func (r *reader) decode(v any) bool {
+	if !r.lines.Scan() {
+		if err := r.lines.Err(); err != nil {
+			r.err = fmt.Errorf("cannot read the recording: %w", err)
+		}
+		return false
+	}
+	r.line++
+	err := json.Unmarshal(bytes.TrimPrefix(r.lines.Bytes(), []byte("\uFEFF")), v)
+	if err != nil && r.lines.Scan() {
+		r.fail(r.line, err)
+	}
+	r.torn = err != nil
+	return err == nil
+}
+
+func (r *reader) fail(line int, why error) {
+	if r.next = (event{}); r.err == nil {
+		r.err = fmt.Errorf("the recording is damaged near line %d: %s", line, brief(why.Error()))
+	}
+}
+
+// brief makes a stranger's text fit to print in a sentence.
+func brief(s string) string {
+	const most = 400
+	if len(s) > most {
+		s = text.Cut(s, most) + "…"
+	}
+	return text.Safe(s)
+}

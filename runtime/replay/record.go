@@ -1,0 +1,129 @@
+package replay
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/snapshot"
+)
+
+// A Recorder writes down what happens to one mod. The mod computes the same and
+// pays the same fuel, but its calls take longer.
+type Recorder struct {
+	mod       *runtime.Mod
+	pkg       *runtime.Package
+	out       *json.Encoder
+	firstTick uint64
+	starting  bool
+	err       error // the first, after which nothing is written
+}
+
+// Record starts recording m to w. Call it while making the game's state for the mod,
+// to record from its start, or between calls, to begin with a snapshot. Only the first
+// kind can be replayed on a rebuilt mod.
+//
+// Each event is one Write, made as it happens, so a file is good up to a crash. A
+// restart or a restore is recorded too, and a swap to another package ends the recording.
+func Record(m *runtime.Mod, w io.Writer) (*Recorder, error) {
+	pkg, probe := m.Package(), m.Probe()
+	r := &Recorder{mod: m, pkg: pkg, out: json.NewEncoder(w), firstTick: probe.Ticks()}
+	r.err = r.out.Encode(header{
+		Format: formatName, Version: version, Mod: m.ID(), Fingerprint: pkg.Fingerprint(),
+		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: storeAPI(probe.Program().API()),
+	})
+	if r.err != nil {
+		return nil, r.failure()
+	}
+	if err := probe.Watch((*watcher)(r), true); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Close ends the recording, between calls, and returns whatever cut it short. That
+// never stops the mod. Close does not close the writer.
+func (r *Recorder) Close() error {
+	if err := r.mod.Probe().Unwatch((*watcher)(r)); err != nil {
+		return err
+	}
+	return r.failure()
+}
+
+func (r *Recorder) failure() error {
+	if r.err == nil {
+		return nil
+	}
+	return fmt.Errorf("the recording of mod `%s` ended early: %w", r.mod.ID(), r.err)
+}
+
+// A watcher is a Recorder as its mod sees it.
+type watcher Recorder
+
+func (w *watcher) write(e event) {
+	if w.err == nil {
+		w.err = w.out.Encode(e)
+	}
+}
+
+func (w *watcher) tick() uint64 { return w.mod.Probe().Ticks() - w.firstTick }
+
+func (w *watcher) Starting() {
+	if pkg := w.mod.Package(); pkg.Fingerprint() != w.pkg.Fingerprint() || pkg.Limits() != w.pkg.Limits() {
+		w.err = cmp.Or(w.err, fmt.Errorf("it was swapped for the package %.12s", pkg.Fingerprint()))
+	}
+	w.starting = true
+	w.write(event{Kind: kindStart, Tick: w.tick()})
+}
+
+func (w *watcher) Settled(used uint64, why *runtime.ModError) {
+	if why != nil {
+		w.write(event{Kind: kindStop, Fuel: why.Fuel, Cause: why.Cause, At: placeOf(why), Error: new(why.Error())})
+	} else if w.starting {
+		w.write(event{Kind: kindReturn, Fuel: used})
+	}
+	w.starting = false
+}
+
+func (w *watcher) Restored(s *runtime.State) {
+	var b bytes.Buffer
+	_, err := snapshot.Of(w.mod.ID(), s).WriteTo(&b)
+	w.err = cmp.Or(w.err, err)
+	w.write(event{Kind: kindSnapshot, Tick: w.tick(), Snapshot: b.Bytes()})
+}
+
+func (w *watcher) Cross(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+	switch {
+	case w.err != nil:
+		return next(args)
+	case x.Import:
+		return w.crossImport(x, args, next)
+	}
+	budget := w.mod.FuelLeft()
+	w.write(event{Kind: kindCall, Tick: w.tick(), Func: nameOf(x), Args: pack(w.mod, args), Fuel: budget})
+	result, err := next(args)
+	if err == nil {
+		w.write(event{Kind: kindReturn, Result: pack(w.mod, result), Fuel: budget - w.mod.FuelLeft()})
+	}
+	return result, err
+}
+
+func (w *watcher) crossImport(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+	e := event{Kind: kindImport, Func: nameOf(x), Args: pack(w.mod, args), Panicked: true}
+	owed := w.mod.Probe().Owed()
+	defer func() {
+		e.Fuel = w.mod.Probe().Owed() - owed
+		w.write(e)
+	}()
+	result, err := next(args)
+	if e.Panicked = false; err != nil {
+		e.Error = new(err.Error())
+	} else {
+		e.Result = pack(w.mod, result)
+	}
+	return result, err
+}

@@ -1,0 +1,89 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/pfx-mod/pfx/internal/standin"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+// Options adjust a replay. The zero value is the usual one.
+type Options struct {
+	// Host has options for the host that stands in for the game.
+	Host []runtime.Option
+	// Before is given the mod before the first thing that was recorded, as for a profile.
+	Before func(*runtime.Mod) error
+	// After is given the mod after each call, as to take its log.
+	After func(*runtime.Mod)
+}
+
+// File is [Run] for a recording in a file.
+func File(ctx context.Context, recording, mod string, o Options) (*Report, error) {
+	file, err := os.Open(recording)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return Run(ctx, file, mod, o)
+}
+
+// Run repeats a recording on the mod at a path, which is a mod's folder or a .wasm. The
+// API and the limits are the recorded ones, and imports give their recorded answers. It
+// goes on until the recording ends or the mod does something else.
+//
+// A fault of the mod's is in the report. The error is for a damaged recording, a
+// [*runtime.Refusal], or the end of ctx.
+func Run(ctx context.Context, recording io.Reader, mod string, o Options) (*Report, error) {
+	events, h, err := newReader(recording)
+	if err != nil {
+		return nil, err
+	}
+	game, err := newGame(h, o.Host)
+	if err != nil {
+		return nil, fmt.Errorf("the recording is damaged at line 1: %s", brief(err.Error()))
+	}
+	defer game.Close()
+	pkg, err := game.LoadPath(mod)
+	if err != nil {
+		return nil, err
+	}
+	p := &player{Options: o, reader: events, game: game, pkg: pkg, imports: listFuncs(game.API().Imports), exports: listFuncs(game.API().Exports)}
+	p.Rebuilt = pkg.Fingerprint() != h.Fingerprint
+	if err := p.play(ctx); err != nil {
+		return nil, err
+	}
+	return &p.Report, nil
+}
+
+func newGame(h header, options []runtime.Option) (*standin.Game, error) {
+	api, err := h.API.load()
+	if err != nil {
+		return nil, err
+	}
+	h.Limits.Fuel, h.Limits.Deadline = runtime.PerCall(h.Fuel), 0
+	game, err := standin.New(api, h.Limits, options...)
+	if err != nil {
+		return nil, err
+	}
+	game.Use(recordedTerms{})
+	return game, nil
+}
+
+// recordedTerms stands in for the game's extensions, whose work is in the recorded
+// API and limits.
+type recordedTerms struct{}
+
+func (recordedTerms) Tables() []string { return runtime.FeatureTables() }
+
+func (recordedTerms) Admit(c *runtime.Candidate) error {
+	c.Passive = false // what a passive mod was excused is not in the API
+	for _, i := range c.API.Imports {
+		for _, f := range i.Funcs {
+			c.Guard(f, nil) // a recorded answer needs no permission
+		}
+	}
+	return nil
+}

@@ -1,0 +1,378 @@
+package replay_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/pfx-mod/pfx/internal/abacus"
+	"github.com/pfx-mod/pfx/internal/play"
+	"github.com/pfx-mod/pfx/internal/play/game"
+	"github.com/pfx-mod/pfx/internal/play/keeper"
+	"github.com/pfx-mod/pfx/internal/standin"
+	"github.com/pfx-mod/pfx/internal/witgen"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/replay"
+	"github.com/pfx-mod/pfx/runtime/snapshot"
+)
+
+const folder = "../../internal/abacus/abacus"
+
+var check = abacus.Check
+
+func must[T any](v T, err error) func(testing.TB) T { return abacus.Must(v, err) }
+
+func equal[T any](tb testing.TB, what string, got, want T) {
+	tb.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		tb.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func says(tb testing.TB, got, words string) {
+	tb.Helper()
+	if !strings.Contains(got, words) {
+		tb.Errorf("got %q, want it to say %q", got, words)
+	}
+}
+
+// A session is a mod that is recorded from its start.
+type session struct {
+	*abacus.Mod
+	game     *abacus.Game
+	recorder *replay.Recorder
+	tape     bytes.Buffer
+}
+
+func record(t *testing.T, limits runtime.Limits) *session {
+	s := &session{game: abacus.New(t, limits)}
+	s.Mod = s.game.Run(s.game.Package("abacus"), func(m *abacus.Mod) { s.recorder = must(replay.Record(m.Mod, &s.tape))(t) })
+	return s
+}
+
+func run(t *testing.T, tape []byte, mod string) *replay.Report {
+	t.Helper()
+	return must(replay.Run(t.Context(), bytes.NewReader(tape), mod, replay.Options{}))(t)
+}
+
+func TestAReplayEndsInTheSameFault(t *testing.T) {
+	draw := func(f func(*session, context.Context) error) func(*session) {
+		return func(s *session) {
+			s.Draw = func(ctx context.Context, _ uint64) (uint64, error) { return 1, f(s, ctx) }
+			_, _ = s.Try("step", 1)
+		}
+	}
+	for name, c := range map[string]struct {
+		cause runtime.Cause
+		fail  func(*session)
+	}{
+		"a trap":            {runtime.CauseTrap, func(s *session) { _, _ = s.Try("divide", 0) }},
+		"the banked fuel":   {runtime.CauseFuel, func(s *session) { s.Do("spin", 15_000); s.Tick(); _, _ = s.Try("spin", 6_000) }},
+		"a stale handle":    {runtime.CauseError, func(s *session) { jar := s.Pot(1); s.Break(jar); _, _ = s.Peek(jar) }},
+		"another's handle":  {runtime.CauseError, func(s *session) { _, _ = s.Peek(s.game.Run(s.Package()).Exercise()) }},
+		"an import's error": {runtime.CauseError, draw(func(*session, context.Context) error { return errors.New("no") })},
+		"an import's panic": {runtime.CauseError, draw(func(s *session, _ context.Context) error { panic(s.Charge(1 << 30)) })},
+		"a charge":          {runtime.CauseFuel, draw(func(s *session, _ context.Context) error { return s.Charge(1 << 30) })},
+		"another mod's work": {runtime.CauseFuel, draw(func(s *session, ctx context.Context) error {
+			_, err := s.game.Run(s.Package()).Call(ctx, "spin", abi.UintValue(schema.U32, 19_990))
+			return err
+		})},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := record(t, abacus.Limits())
+			s.Exercise()
+			c.fail(s)
+			check(t, s.recorder.Close())
+			want, _ := errors.AsType[*runtime.ModError](s.Err())
+			r := run(t, s.tape.Bytes(), folder)
+			if want == nil || r.Fault == nil || r.Difference != nil || r.Rebuilt || r.CutOff {
+				t.Fatalf("the game saw %v, and the replay:\n%v", want, r)
+			}
+			equal(t, "the causes", []runtime.Cause{want.Cause, r.Fault.Cause}, []runtime.Cause{c.cause, c.cause})
+			equal(t, "the fuel", r.Fault.Fuel, want.Fuel)
+			equal(t, "the backtrace", r.Fault.Backtrace, want.Backtrace)
+		})
+	}
+}
+
+func TestRecordingChangesNothing(t *testing.T) {
+	s := record(t, abacus.Limits())
+	plain := s.game.Run(s.Package())
+	for _, m := range []*abacus.Mod{s.Mod, plain} {
+		// The game's own hook is set later, and changes what crosses both ways.
+		check(t, m.SetHook(func(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+			if x.Func.Name == "step" || x.Func.Name == "draw" {
+				args = abi.RecordValue(args.Type(), abi.UintValue(schema.U32, args.Index(0).Uint()+5))
+			}
+			return next(args)
+		}))
+		m.Exercise()
+		m.Say("two")
+		m.Say("too many")
+		m.Tick()
+		m.Say("next tick")
+	}
+	hash := must(snapshot.Hash(plain.Mod))(t)
+	equal(t, "the recorded mod's hash", must(snapshot.Hash(s.Mod.Mod))(t), hash)
+
+	var lines []string
+	var last uint64
+	r := must(replay.Run(t.Context(), &s.tape, folder, replay.Options{After: func(m *runtime.Mod) {
+		lines, last = append(lines, m.TakeLog()...), m.FuelUsed()
+	}}))(t)
+	says(t, r.String(), "does all that was recorded")
+	equal(t, "the log", lines, plain.TakeLog())
+	equal(t, "the last call's fuel", last, plain.FuelUsed())
+}
+
+func TestMidGameWithRewindsAndRestarts(t *testing.T) {
+	g := abacus.New(t, abacus.Limits())
+	m := g.Run(g.Package("abacus"))
+	jar := m.Exercise()
+	var s snapshot.Snapshot
+	check(t, s.Take(m.Mod))
+	_, _ = m.Try("divide", 0)
+	var tape bytes.Buffer
+	recorder := must(replay.Record(m.Mod, &tape))(t)
+	check(t, s.Restore(m.Mod))
+	_, _ = m.Try("unwrap", 0)
+	check(t, s.Restore(m.Mod))
+	must(m.Peek(jar))(t)
+	check(t, m.Swap(t.Context(), m.Package()))
+	m.Do("unwrap", 0)
+	check(t, recorder.Close())
+	m.Do("step", 1)
+
+	r := run(t, tape.Bytes(), folder)
+	equal(t, "the report", *r, replay.Report{Calls: 3, Fuel: r.Fuel})
+	_, err := replay.Run(t.Context(), &tape, folder+"/abacus.wasm", replay.Options{})
+	says(t, err.Error(), "fits only the very package")
+}
+
+func TestASwapOrAFullDiskEndsTheRecording(t *testing.T) {
+	s := record(t, abacus.Limits())
+	s.Do("step", 1)
+	check(t, s.Swap(t.Context(), must(s.game.Load(append(slices.Clone(abacus.Manifest), '\n'), abacus.Component))(t)))
+	s.Do("step", 1)
+	says(t, s.recorder.Close().Error(), "it was swapped")
+	equal(t, "the calls", run(t, s.tape.Bytes(), folder).Calls, 1)
+
+	file := must(os.Create(filepath.Join(t.TempDir(), "tape")))(t)
+	recorder := must(replay.Record(s.Mod.Mod, file))(t)
+	check(t, file.Close())
+	s.Do("step", 1)
+	if err := recorder.Close(); !errors.Is(err, os.ErrClosed) {
+		t.Errorf("got %v, want the writer's error", err)
+	}
+}
+
+// rebuild returns the mod with one run of its code replaced.
+func rebuild(t *testing.T, old, replacement string) string {
+	equal(t, "the places to patch", bytes.Count(abacus.Component, []byte(old)), 1)
+	path := filepath.Join(t.TempDir(), "abacus.wasm")
+	check(t, os.WriteFile(path, bytes.Replace(abacus.Component, []byte(old), []byte(replacement), 1), 0o666))
+	return path
+}
+
+func TestARebuiltMod(t *testing.T) {
+	s := record(t, abacus.Limits())
+	s.Exercise()
+	s.Do("divide", 2)
+	_, _ = s.Try("divide", 0)
+	const divide = "\x41\x3c\x20\x00\x10\x00\x6e" // 60 / draw(n)
+
+	r := run(t, s.tape.Bytes(), rebuild(t, divide, "\x41\x3d\x20\x00\x10\x00\x6e"))
+	if !r.Rebuilt || r.Fault == nil || r.Difference != nil || r.Fixed() {
+		t.Errorf("61 / draw(n): %v", r)
+	}
+	r = run(t, s.tape.Bytes(), rebuild(t, divide, "\x41\x3c\x41\x09\x10\x00\x6e"))
+	says(t, r.String(), "call 14, `divide(2)` in tick 1, differs:\n  recorded: called `pfx-test:abacus/game@0.1.0#draw(2)`\n  replayed: called `pfx-test:abacus/game@0.1.0#draw(9)`")
+	r = run(t, s.tape.Bytes(), rebuild(t, divide, "\x41\x3c\x20\x00\x10\x00\x6a"))
+	says(t, r.String(), "recorded: returned 4 after 105 fuel\n  replayed: returned 74 after 105 fuel")
+	equal(t, "fixed by a wrong answer", r.Fixed(), false)
+	r = run(t, s.tape.Bytes(), rebuild(t, divide, "\x41\x04\x20\x00\x10\x00\x71")) // 4 & 14 is 60 / 14
+	if says(t, r.String(), "recorded: stopped (trap)"); !r.Fixed() {
+		t.Errorf("4 & draw(n): %v", r)
+	}
+}
+
+func TestTheSameModMustUseTheSameFuel(t *testing.T) {
+	s := record(t, abacus.Limits())
+	s.Do("divide", 2)
+	r := run(t, bytes.Replace(s.tape.Bytes(), []byte(`"fuel":105}`), []byte(`"fuel":106}`), 1), folder)
+	says(t, r.String(), "recorded: returned 4 after 106 fuel\n  replayed: returned 4 after 105 fuel")
+}
+
+func TestAStopFromOutsideIsNotRepeated(t *testing.T) {
+	s := record(t, abacus.Limits())
+	s.Draw = func(context.Context, uint64) (uint64, error) { return 0, s.Close() }
+	_, _ = s.Try("step", 1)
+	r := run(t, s.tape.Bytes(), folder)
+	if says(t, r.Interrupted, "the game closed it during the call"); r.Fault != nil || r.Difference != nil {
+		t.Error(r)
+	}
+}
+
+func TestACutOrDamagedRecording(t *testing.T) {
+	s := record(t, abacus.Limits())
+	s.Exercise()
+	tape := s.tape.Bytes()
+	body, calls := bytes.IndexByte(tape, '\n')+1, 0
+	for end := body; end < len(tape); end += 53 {
+		r := run(t, tape[:end], folder)
+		if r.Difference != nil || r.Fault != nil || r.Calls < calls || !r.CutOff && !bytes.ContainsAny(tape[end-1:end], "}\n") {
+			t.Fatalf("cut at %d: %v", end, r)
+		}
+		calls = r.Calls
+	}
+	equal(t, "the calls before the last cut", calls, 13)
+	says(t, run(t, slices.Concat([]byte("\uFEFF"), bytes.ReplaceAll(tape, []byte("\n"), []byte("\r\n"))), folder).String(), "calls replayed: 13")
+
+	for words, change := range map[string][2]string{
+		"not a recording":     {"pfx-recording", "diary"},
+		"version 9":           {`"version":1`, `"version":9`},
+		"damaged near line 2": {`{"event":"start"}`, `{"event":`},
+		"out of place":        {`"start"`, `"end"`},
+		"has no `shrink`":     {`"func":"grow"`, `"func":"shrink"`},
+		"types of its API":    {`"kind":"u32"`, `"kind":"list","elem":1`},
+		"too few":             {`"memory":"AgAAAA=="`, `"memory":"Ag=="`},
+		"must be at least 1":  {`"Depth":1000`, `"Depth":0`},
+	} {
+		_, err := replay.Run(t.Context(), strings.NewReader(strings.Replace(string(tape), change[0], change[1], 1)), folder, replay.Options{})
+		if err == nil {
+			t.Fatalf("no error, want %q", words)
+		}
+		says(t, err.Error(), words)
+	}
+	// Digits are the numbers of types, lengths and fuel. None may make a replay panic.
+	rng := rand.New(rand.NewPCG(3, 4))
+	for tried := 0; tried < 60; {
+		if at := rng.IntN(len(tape)); '0' <= tape[at] && tape[at] <= '9' {
+			forged := slices.Clone(tape)
+			forged[at] = byte('0' + rng.IntN(10))
+			_, _ = replay.Run(t.Context(), bytes.NewReader(forged), folder, replay.Options{Host: []runtime.Option{runtime.WithInterpreter()}})
+			tried++
+		}
+	}
+}
+
+func TestOverlappingListsAreRefused(t *testing.T) {
+	// A list of two strings, each of which is the whole memory.
+	_, err := abi.Unpack(schema.List(schema.String), []byte{8, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 24, 0, 0, 0, 0, 0, 0, 0, 24, 0, 0, 0}, nil)
+	if err == nil || !strings.Contains(err.Error(), "overlap") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEveryTypeIsReplayed(t *testing.T) {
+	const echo = "../../internal/echo/testdata/echo"
+	api := standin.OwnAPI(echo, runtime.DefaultLimits())
+	g := must(standin.New(api, runtime.DefaultLimits()))(t)
+	defer g.Close()
+	m := must(g.Start(t.Context(), must(g.LoadPath(echo))(t)))(t)
+	rng := rand.New(rand.NewPCG(5, 6))
+	check(t, m.SetHook(func(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+		if x.Import && x.Func.Result != nil {
+			return witgen.Value(rng, x.Func.Result), nil
+		}
+		return next(args)
+	}))
+	var tape bytes.Buffer
+	must(replay.Record(m, &tape))(t)
+	values := schema.FindInterface(api.Exports, "pfx:echo/values@0.1.0")
+	var fuel uint64
+	for _, f := range values.Funcs {
+		must(m.Call(t.Context(), values.Qualify(f.Name), witgen.Value(rng, f.ParamsType()).Items()...))(t)
+		fuel += m.FuelUsed()
+	}
+	equal(t, "the report", *run(t, tape.Bytes(), echo), replay.Report{Calls: len(values.Funcs), Fuel: fuel})
+}
+
+type dice struct{}
+
+func (dice) Seed(context.Context) (uint64, error) { return 4, nil }
+
+func TestGeneratedBindingsAndAReload(t *testing.T) {
+	host := must(runtime.NewHost[dice](play.API, abacus.Limits()))(t)
+	defer host.Close()
+	game.AddToLinker(host.Linker(), func(d dice) game.Host { return d })
+	dir := filepath.Join(t.TempDir(), "abacus")
+	check(t, os.CopyFS(dir, os.DirFS(folder)))
+	check(t, os.WriteFile(filepath.Join(dir, "abacus.wasm"), keeper.Build{}.Component(), 0o666))
+	var tape bytes.Buffer
+	m := must(play.Start(t.Context(), host, must(host.LoadFolder(dir))(t), func(m *runtime.Mod) dice {
+		must(replay.Record(m, &tape))(t)
+		return dice{}
+	}))(t)
+	must(m.CallBump(t.Context(), 5))(t)
+	must(m.CallRoll(t.Context()))(t)
+	must(m.Reload(t.Context(), m.Package()))(t)
+	equal(t, "the count", must(m.CallBump(t.Context(), 1))(t), 6)
+	r := run(t, tape.Bytes(), dir)
+	equal(t, "the report, with save and restore", *r, replay.Report{Calls: 5, Fuel: r.Fuel})
+}
+
+func BenchmarkCall(b *testing.B) {
+	for _, recorded := range []bool{false, true} {
+		b.Run(fmt.Sprint("recorded=", recorded), func(b *testing.B) {
+			limits := abacus.Limits()
+			limits.Fuel = runtime.PerCall(1000)
+			g := abacus.New(b, limits)
+			m := g.Run(g.Package("abacus"))
+			if recorded {
+				must(replay.Record(m.Mod, io.Discard))(b)
+			}
+			n := abi.UintValue(schema.U32, 1)
+			for b.Loop() {
+				if _, err := m.Call(b.Context(), "step", n); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+// A whisper is an extension that serves the game's interface in the host's place.
+type whisper struct{ game *schema.Interface }
+
+func (whisper) Tables() []string { return []string{"sandbox"} }
+
+func (w whisper) Admit(c *runtime.Candidate) error {
+	c.API.Imports, c.Limits.MemoryBytes = append(c.API.Imports, w.game), 1<<17
+	c.Linker.Dynamic(w.game.Func("draw"), func(context.Context, *runtime.Mod, []abi.Value) (abi.Value, error) {
+		return abi.UintValue(schema.U32, 12), nil
+	})
+	return nil
+}
+
+func TestAnExtensionsImportsAndLimitsAreRecorded(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "abacus")
+	check(t, os.CopyFS(dir, os.DirFS(folder)))
+	check(t, os.WriteFile(filepath.Join(dir, "mod.toml"), append(slices.Clone(abacus.Manifest), "[sandbox]\n"...), 0o666))
+	api := standin.OwnAPI(dir, abacus.Limits())
+	extension := whisper{api.Imports[0]}
+	api.Imports = nil
+	g := must(standin.New(api, abacus.Limits()))(t)
+	defer g.Close()
+	g.Use(extension)
+	var tape bytes.Buffer
+	var m *runtime.Mod
+	check(t, g.StartWith(t.Context(), must(g.LoadPath(dir))(t), func(mod *runtime.Mod) { m = mod; must(replay.Record(m, &tape))(t) }))
+	must(m.Call(t.Context(), "divide", abi.UintValue(schema.U32, 0)))(t)
+	_, _ = m.Call(t.Context(), "grow", abi.UintValue(schema.U32, 2))
+	if r := run(t, tape.Bytes(), dir); r.Calls != 2 || r.Difference != nil || r.Fault == nil || r.Fault.Cause != runtime.CauseMemory {
+		t.Error(r)
+	}
+}

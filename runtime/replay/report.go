@@ -1,0 +1,106 @@
+package replay
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/wave"
+)
+
+// A Report says how a replay went.
+type Report struct {
+	// Calls counts the calls that were made, and Fuel what they and the start used.
+	Calls int
+	Fuel  uint64
+	// Rebuilt is set if the mod is not the package that was recorded. Fuel and the
+	// place of a fault are then not compared.
+	Rebuilt bool
+	// CutOff is set if the recording ends in the middle of a call or of a line.
+	CutOff bool
+
+	// Fault is the failure that the mod ended in, or nil.
+	Fault *runtime.ModError
+	// Interrupted is the recorded error, if the mod ended in a stop that does not repeat:
+	// a deadline, its being closed, or the game's passing a bad value.
+	Interrupted string
+	// Difference is where the replay left the recording, or nil if it never did.
+	Difference *Difference
+}
+
+// Fixed reports whether the mod did all that was recorded up to its fault, and
+// then did not fail.
+func (r *Report) Fixed() bool { return r.Difference != nil && r.Difference.atFault && r.Fault == nil }
+
+// String sums the report up, but for the Fault's own text.
+func (r *Report) String() string {
+	var s strings.Builder
+	fmt.Fprintf(&s, "calls replayed: %d; fuel: %d", r.Calls, r.Fuel)
+	if r.Rebuilt {
+		s.WriteString("\nthe mod is not the package that was recorded, so its fuel is not compared")
+	}
+	switch {
+	case r.Difference != nil:
+		fmt.Fprintf(&s, "\n%s", r.Difference)
+	case r.Fault != nil && r.CutOff:
+		s.WriteString("\nthe mod does all that was recorded, up to where the recording is cut off, and ends in a fault")
+	case r.Fault != nil:
+		s.WriteString("\nthe mod ends in the fault that was recorded")
+	case r.Interrupted != "":
+		fmt.Fprintf(&s, "\nthe mod does all that was recorded, up to a stop that was not its own doing: %s", r.Interrupted)
+	case r.CutOff:
+		s.WriteString("\nthe mod does all that was recorded, up to where the recording is cut off")
+	default:
+		s.WriteString("\nthe mod does all that was recorded")
+	}
+	return s.String()
+}
+
+// A Difference is the first thing that a mod did otherwise than was recorded.
+type Difference struct {
+	// Call counts from 1, and is 0 for the start. Tick counts from the recording's beginning.
+	Call int
+	Tick uint64
+	// Func is the call, with its arguments.
+	Func string
+	// Recorded and Replayed each complete the sentence "The mod …".
+	Recorded, Replayed string
+
+	atFault bool
+}
+
+func (d *Difference) String() string {
+	what := "the start"
+	if d.Call > 0 {
+		what = fmt.Sprintf("call %d, %s in tick %d,", d.Call, d.Func, d.Tick)
+	}
+	return fmt.Sprintf("%s differs:\n  recorded: %s\n  replayed: %s", what, d.Recorded, d.Replayed)
+}
+
+func showCall(name string, args abi.Value) string {
+	return fmt.Sprintf("`%s(%s)`", brief(name), brief(strings.Join(each(args.Items(), show), ", ")))
+}
+
+func show(v abi.Value) string {
+	if t := v.Type(); t.Kind() == schema.KindOwn || t.Kind() == schema.KindBorrow {
+		return fmt.Sprintf("%s#%d", t.Resource().Name, v.Handle().ID())
+	}
+	return wave.Format(v)
+}
+
+func showReturn(result abi.Value, fuel uint64) string {
+	if result.Type() == nil {
+		return fmt.Sprintf("returned after %d fuel", fuel)
+	}
+	return fmt.Sprintf("returned %s after %d fuel", brief(show(result)), fuel)
+}
+
+func showStop(cause runtime.Cause, fuel uint64, at place) string {
+	s := fmt.Sprintf("stopped (%s) after %d fuel", brief(string(cause)), fuel)
+	if at != (place{}) {
+		s += fmt.Sprintf(" in function %d at offset %#x", at.Func, at.Offset)
+	}
+	return s
+}
