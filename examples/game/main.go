@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -21,6 +22,7 @@ func main() {
 	seed := flag.Uint64("seed", 1, "decide all that is random from this `number`")
 	ticks := flag.Uint("ticks", 600, "play this `number` of ticks without drawing, as when output is not a terminal")
 	watch := flag.Bool("watch", false, "swap in each new build of a mod as the game runs")
+	rollback := flag.Uint("rollback", 0, "on every tick, rewind this `number` of ticks and play them again, without drawing")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		log.Printf("unexpected argument %q", flag.Arg(0))
@@ -28,14 +30,17 @@ func main() {
 		os.Exit(2)
 	}
 	live := term.IsTerminal(int(os.Stdout.Fd()))
-	flag.Visit(func(f *flag.Flag) { live = live && f.Name != "ticks" })
+	flag.Visit(func(f *flag.Flag) { live = live && f.Name != "ticks" && f.Name != "rollback" })
 
-	if err := run(context.Background(), *dir, *seed, *ticks, live, *watch); err != nil {
+	if err := run(context.Background(), *dir, *seed, *ticks, *rollback, live, *watch); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, dir string, seed uint64, ticks uint, live, watch bool) error {
+func run(ctx context.Context, dir string, seed uint64, ticks, rollback uint, live, watch bool) error {
+	if watch && rollback > 0 {
+		return errors.New("-watch and -rollback do not go together, since a swap cannot be rewound")
+	}
 	// To pfx a missing folder is a game without mods, but this one is nothing without them.
 	if _, err := os.Stat(dir); err != nil {
 		return fmt.Errorf("no mods folder, so name one with -mods: %w", err)
@@ -63,6 +68,10 @@ func run(ctx context.Context, dir string, seed uint64, ticks uint, live, watch b
 		}
 	case watch:
 		narrate(ctx, m, ticks, os.Stderr)
+	case rollback > 0:
+		if err := m.playWithRollback(ctx, ticks, rollback); err != nil {
+			return err
+		}
 	default:
 		for range ticks {
 			m.tick(ctx)
