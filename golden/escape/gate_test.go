@@ -59,6 +59,7 @@ func gate() []attack {
 		kind("report", reportAttacks()),
 		kind("loading", loadingAttacks()),
 		kind("files", append(fileAttacks(), specialFileAttacks()...)),
+		kind("data", dataAttacks()),
 	)
 }
 
