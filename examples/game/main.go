@@ -19,6 +19,7 @@ func main() {
 	log.SetPrefix("game: ")
 
 	dir := flag.String("mods", shippedMods(), "load the mods in this `folder`")
+	data := flag.String("data", playersData(), "let mods keep their files beneath this `folder`")
 	seed := flag.Uint64("seed", 1, "decide all that is random from this `number`")
 	ticks := flag.Uint("ticks", 600, "play this `number` of ticks without drawing, as when output is not a terminal")
 	watch := flag.Bool("watch", false, "swap in each new build of a mod as the game runs")
@@ -32,12 +33,12 @@ func main() {
 	live := term.IsTerminal(int(os.Stdout.Fd()))
 	flag.Visit(func(f *flag.Flag) { live = live && f.Name != "ticks" && f.Name != "rollback" })
 
-	if err := run(context.Background(), *dir, *seed, *ticks, *rollback, live, *watch); err != nil {
+	if err := run(context.Background(), *dir, *data, *seed, *ticks, *rollback, live, *watch); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, dir string, seed uint64, ticks, rollback uint, live, watch bool) error {
+func run(ctx context.Context, dir, data string, seed uint64, ticks, rollback uint, live, watch bool) error {
 	if watch && rollback > 0 {
 		return errors.New("-watch and -rollback do not go together, since a swap cannot be rewound")
 	}
@@ -45,7 +46,7 @@ func run(ctx context.Context, dir string, seed uint64, ticks, rollback uint, liv
 	if _, err := os.Stat(dir); err != nil {
 		return fmt.Errorf("no mods folder, so name one with -mods: %w", err)
 	}
-	host, err := newHost()
+	host, err := newHost(data)
 	if err != nil {
 		return err
 	}
@@ -88,4 +89,13 @@ func shippedMods() string {
 		return "mods"
 	}
 	return dir
+}
+
+// playersData is a folder of the player's own, since the game's may be read-only.
+func playersData() string {
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		dir = os.TempDir()
+	}
+	return filepath.Join(dir, "pfx-bumpers")
 }

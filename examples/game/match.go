@@ -11,6 +11,9 @@ import (
 	"github.com/pfx-mod/pfx/examples/game/driver"
 	"github.com/pfx-mod/pfx/examples/game/driver/game"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages"
+	"github.com/pfx-mod/pfx/runtime/files"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
 //go:generate go tool pfxgen host --world driver --out driver wit
@@ -23,8 +26,9 @@ const (
 	shakeTicks = 3 // how long a car shows a collision
 )
 
-// newHost returns a host that offers mods the game's API, under its limits.
-func newHost(options ...runtime.Option) (*runtime.Host[*seat], error) {
+// newHost returns a host that offers mods the game's API, under its limits. Mods
+// keep their files beneath data, or in their own folders if it is empty.
+func newHost(data string, options ...runtime.Option) (*runtime.Host[*seat], error) {
 	limits, err := runtime.ParseLimits(limitsFile)
 	if err != nil {
 		return nil, err
@@ -34,6 +38,9 @@ func newHost(options ...runtime.Option) (*runtime.Host[*seat], error) {
 		return nil, err
 	}
 	game.AddToLinker(host.Linker(), func(s *seat) game.Host { return s })
+	// Any mod that declares `files` may have it. With Grants, the player would decide.
+	host.Use(sandbox.New(sandbox.Config{Approve: func(p sandbox.Permission) bool { return p.Name == "files" }}))
+	host.Use(files.New(files.Config{Root: data}))
 	return host, nil
 }
 
@@ -49,7 +56,7 @@ type match struct {
 // startMatch gives a car to each mod in dir. A bad mod is not an error: it is
 // refused, or its car is a wreck from the start.
 func startMatch(ctx context.Context, host *runtime.Host[*seat], dir string, a *arena) (*match, error) {
-	loaded, err := host.LoadDir(dir)
+	loaded, err := packages.LoadDir(host, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +73,11 @@ func startMatch(ctx context.Context, host *runtime.Host[*seat], dir string, a *a
 }
 
 // seat gives a mod a car: the one that it had, if it has left and come back.
+// A framework drives nothing, so it gets a seat with no car.
 func (m *match) seat(mod *runtime.Mod) *seat {
+	if mod.Package().Passive() {
+		return &seat{arena: m.arena, index: -1, mod: mod}
+	}
 	for _, s := range m.seats {
 		if s.mod.ID() == mod.ID() {
 			s.mod = mod
@@ -131,6 +142,9 @@ func (m *match) report(w io.Writer) error {
 	for _, s := range m.seats {
 		if err := s.mod.Err(); err != nil {
 			fmt.Fprintln(&out, "stopped:", err)
+		}
+		if held := s.permissions(); held != "" {
+			fmt.Fprintf(&out, "granted: mod `%s` may use %s\n", s.mod.ID(), held)
 		}
 	}
 	fmt.Fprintf(&out, "scores after %d ticks:\n", m.arena.tick)

@@ -30,7 +30,7 @@ func play(t *testing.T, mods []string, seed uint64, ticks int, options ...runtim
 
 func playFolder(t *testing.T, dir string, seed uint64, ticks int, options ...runtime.Option) *match {
 	t.Helper()
-	host, err := newHost(options...)
+	host, err := newHost("", options...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,6 +98,19 @@ func TestBadModsDoNotSpoilTheMatch(t *testing.T) {
 		case c.score == 0 || s.fuel == 0 || len(s.log) == 0:
 			t.Errorf("%s did little: score %d, fuel %d, log %q", c.id, c.score, s.fuel, s.log)
 		}
+	}
+}
+
+func TestMagpieKeepsItsBestScore(t *testing.T) {
+	first := play(t, []string{"magpie"}, 1, 200)
+	folder := first.seats[0].mod.Package().Folder()
+	best, err := os.ReadFile(filepath.Join(folder, "data", "best.txt"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	second := playFolder(t, filepath.Dir(folder), 1, 1)
+	if text := strings.Join(screen(second, 120, 40), "\n"); !strings.Contains(text, "my best is "+string(best)) || !strings.Contains(text, "magpie may use files") {
+		t.Errorf("with a best of %s, the screen shows:\n%s", best, text)
 	}
 }
 

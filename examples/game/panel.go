@@ -32,6 +32,11 @@ func panel(m *match, columns, rows int) []string {
 			lines = append(lines, fmt.Sprintf("  %.*s", columns-2, detail))
 		}
 	}
+	for _, s := range m.seats {
+		if held := s.permissions(); held != "" {
+			lines = append(lines, tint(gray, fmt.Sprintf("%.*s", columns, s.car().id+" may use "+held)))
+		}
+	}
 	for _, refusal := range m.refused {
 		for _, line := range wrap("refused: "+refusal.Error(), columns) {
 			lines = append(lines, tint(gray, fmt.Sprintf("%.*s", columns, line)))

@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/pfx-mod/pfx/examples/game/driver/game"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
 // A seat is the game's state for one mod, and outlives it. Its exported methods
@@ -13,7 +16,7 @@ import (
 type seat struct {
 	mod   *runtime.Mod
 	arena *arena
-	index int // of its car
+	index int // of its car, or -1 for a framework
 
 	fuel  uint64   // used in the last tick
 	log   []string // the latest lines, each after its tick
@@ -22,11 +25,19 @@ type seat struct {
 
 func (s *seat) car() *car { return &s.arena.cars[s.index] }
 
+// permissions returns what the mod has been granted, to show the player.
+func (s *seat) permissions() string { return strings.Join(sandbox.Held(s.mod.Package()).Names(), ", ") }
+
 func (s *seat) Size(context.Context) (game.Vec2, error) { return game.Vec2(s.arena.size), nil }
 
 func (s *seat) Coin(context.Context) (game.Vec2, error) { return game.Vec2(s.arena.coin), nil }
 
-func (s *seat) Random(context.Context) (float64, error) { return rand.New(&s.car().rng).Float64(), nil }
+func (s *seat) Random(context.Context) (float64, error) {
+	if s.index < 0 {
+		return 0, errors.New("only a driver has random numbers")
+	}
+	return rand.New(&s.car().rng).Float64(), nil
+}
 
 func (s *seat) Rivals(context.Context) ([]game.Car, error) {
 	var rivals []game.Car

@@ -19,7 +19,7 @@ func TestWatch(t *testing.T) {
 	for _, id := range []string{"grudge", "magpie", "rammer"} {
 		check(os.CopyFS(filepath.Join(dir, id), os.DirFS(filepath.Join("mods", id))))
 	}
-	host, err := newHost()
+	host, err := newHost("")
 	check(err)
 	defer host.Close()
 	m, err := startMatch(t.Context(), host, dir, newArena(classic, 1))

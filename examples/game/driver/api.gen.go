@@ -11,6 +11,7 @@ import (
 	"github.com/pfx-mod/pfx/examples/game/driver/game"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/mods/files"
 	"github.com/pfx-mod/pfx/runtime/mods/log"
 )
 
@@ -22,6 +23,7 @@ var API = runtime.API{
 	Imports: []*schema.Interface{
 		game.Interface,
 		log.Interface,
+		files.Interface,
 		Interface,
 	},
 	Exports: []*schema.Interface{
