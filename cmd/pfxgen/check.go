@@ -12,14 +12,16 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages"
 )
 
 type checkCommand struct {
 	witPath, cache string
 
-	wit    witFlags
-	limits limitFlags
-	report reporter
+	wit     witFlags
+	limits  limitFlags
+	sandbox sandboxFlags
+	report  reporter
 }
 
 func newCheckCommand() *cobra.Command {
@@ -27,9 +29,9 @@ func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check MODS --wit WIT",
 		Short: "Load a folder of mods as the game would",
-		Long: `Check loads each mod in the folder MODS, under the game's API and limits, and starts it with
-imports that return zero values. It prints the id, version and fingerprint of each mod that
-starts, and exits 1 if any is refused or stops.`,
+		Long: `Check loads each folder, package and installed mod in MODS, under the game's API and limits,
+and starts it with imports that return zero values. It prints the id, version and fingerprint of
+each mod that starts, and exits 1 if any is refused or stops.`,
 		Example: `  pfxgen check mods --wit wit
   pfxgen check mods --wit api.wit --world play --memory-bytes 8388608 --json
   pfxgen check mods --wit wit --cache /var/cache/mygame`,
@@ -46,6 +48,7 @@ starts, and exits 1 if any is refused or stops.`,
 	registerCache(cmd, &c.cache)
 	c.wit.register(cmd)
 	c.report.register(cmd)
+	c.sandbox.register(cmd)
 	c.limits.register(cmd, "serve pfx:mods/log (default: as limits.toml says, or without one, if the world imports it)")
 	return cmd
 }
@@ -74,7 +77,11 @@ func (c *checkCommand) run(ctx context.Context, dir string) error {
 		return err
 	}
 	defer game.Close()
-	loaded, err := game.LoadDir(dir)
+	if ctx, err = c.sandbox.apply(ctx, game, c.witPath); err != nil {
+		return err
+	}
+	defer c.report.requests(game)
+	loaded, err := packages.LoadDir(game.Host, dir)
 	if err != nil {
 		return err
 	}
@@ -97,10 +104,7 @@ func (c *checkCommand) run(ctx context.Context, dir string) error {
 func (c *checkCommand) start(ctx context.Context, game *standin.Game, pkg *runtime.Package) {
 	o := outcomeOf(pkg)
 	mod, err := game.Start(ctx, pkg)
-	if c.report.log(mod); err == nil {
-		err = mod.Close()
-	}
-	if err != nil {
+	if c.report.log(mod); err != nil {
 		c.report.failure(o, err)
 		return
 	}
@@ -126,8 +130,8 @@ func registerCache(cmd *cobra.Command, dir *string) {
 
 // newGame takes any error for wrong usage, since a limits.toml has been checked
 // by now and only a flag can be at fault.
-func newGame(api runtime.API, limits runtime.Limits, cache string) (*standin.Game, error) {
-	game, err := standin.New(api, limits, runtime.WithCache(cache))
+func newGame(api runtime.API, limits runtime.Limits, cache string, options ...runtime.Option) (*standin.Game, error) {
+	game, err := standin.New(api, limits, append(options, runtime.WithCache(cache))...)
 	if err != nil {
 		return nil, usageError{err}
 	}

@@ -121,9 +121,9 @@ func (r *reporter) log(m *runtime.Mod) {
 	}
 }
 
-// jsonLine encodes o. JSON lets through some characters that a terminal obeys,
+// jsonLine encodes a plain struct. JSON lets through some characters that a terminal obeys,
 // and a folder's name may hold them, so they are escaped too.
-func jsonLine(o outcome) string {
+func jsonLine[T any](o T) string {
 	var encoded, line strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)

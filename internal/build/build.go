@@ -20,6 +20,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -146,7 +147,12 @@ func (p *project) check(ctx context.Context, shipped fs.FS) (*runtime.Package, e
 		return nil, err
 	}
 	defer game.Close()
-	pkg, err := game.LoadFS(shipped)
+	game.UseSandbox(standin.Generous()) // what the game allows is for `pfxgen check` to say
+	entry, err := packages.FromFS(shipped, p.limits)
+	if err != nil {
+		return nil, err
+	}
+	pkg, err := game.LoadAlone(entry)
 	if err != nil {
 		return nil, err
 	}

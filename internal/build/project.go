@@ -54,7 +54,7 @@ func openProject(opts Options) (p *project, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p.limits, err = readLimits(p.WIT)
+	p.limits, err = ReadLimits(p.WIT)
 	return p, err
 }
 
@@ -92,11 +92,14 @@ func gameOf(own *wit.World) *wit.World {
 
 // FindLimits returns the path of the limits.toml that goes with a WIT file or
 // folder, or "" if there is none. It is in the folder, or else next to either.
-func FindLimits(witPath string) string {
+func FindLimits(witPath string) string { return FindBeside(witPath, LimitsName) }
+
+// FindBeside is [FindLimits] for a file of any name.
+func FindBeside(witPath, name string) string {
 	if witPath == "" {
 		return ""
 	}
-	for _, path := range []string{filepath.Join(witPath, LimitsName), filepath.Join(witPath, "..", LimitsName)} {
+	for _, path := range []string{filepath.Join(witPath, name), filepath.Join(witPath, "..", name)} {
 		if _, err := os.Stat(path); err == nil || errors.Is(err, fs.ErrPermission) {
 			return path
 		}
@@ -104,9 +107,9 @@ func FindLimits(witPath string) string {
 	return ""
 }
 
-// readLimits returns the game's limits. One that has not published them is taken
+// ReadLimits returns the game's limits. One that has not published them is taken
 // to have the defaults, and a log if its world imports one.
-func readLimits(witPath string) (runtime.Limits, error) {
+func ReadLimits(witPath string) (runtime.Limits, error) {
 	path := FindLimits(witPath)
 	if path == "" {
 		limits := runtime.DefaultLimits()

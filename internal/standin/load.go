@@ -15,13 +15,19 @@ import (
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/packages"
 )
 
-// LoadPath loads the mod in a folder, or a component that has no manifest. Such
-// a component is named for its file, and taken to be made for the game's API.
+// LoadPath loads the mod in a folder or a zip, as [Game.LoadAlone] does, or else a
+// component that has no manifest. That is named for its file, and taken to be made
+// for the game's API.
 func (g *Game) LoadPath(path string) (*runtime.Package, error) {
-	if !isFile(path) {
-		return g.LoadFolder(path)
+	if !isBare(path) {
+		e, err := packages.Open(path, g.Limits())
+		if err != nil {
+			return nil, err
+		}
+		return g.LoadAlone(e)
 	}
 	wasm, err := readFile(path, g.Limits().ComponentBytes)
 	if err != nil {
@@ -63,25 +69,31 @@ func OwnAPI(path string, limits runtime.Limits) runtime.API {
 }
 
 func ownWorld(path string, limits runtime.Limits) (*schema.World, error) {
-	if !isFile(path) {
-		data, err := readFile(filepath.Join(path, "mod.toml"), limits.ManifestBytes)
+	if isBare(path) {
+		wasm, err := readFile(path, limits.ComponentBytes)
 		if err != nil {
 			return nil, err
 		}
-		manifest, err := runtime.ParseManifest(data)
-		if err != nil {
-			return nil, err
-		}
-		path = filepath.Join(path, manifest.Entry)
+		return worldOf(wasm)
 	}
-	wasm, err := readFile(path, limits.ComponentBytes)
+	e, err := packages.Open(path, limits)
 	if err != nil {
 		return nil, err
 	}
+	source, err := e.Read(limits)
+	if err != nil {
+		return nil, err
+	}
+	return worldOf(source.Component(), ownCapabilities(e.Manifest))
+}
+
+// worldOf returns a component's world, with more imports.
+func worldOf(wasm []byte, more ...*schema.Interface) (*schema.World, error) {
 	plan, err := component.Decode(wasm)
 	if err != nil {
 		return nil, err
 	}
+	plan.World.Imports = append(plan.World.Imports, more...)
 	return plan.World, nil
 }
 

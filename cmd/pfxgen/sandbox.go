@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/build"
+	"github.com/pfx-mod/pfx/internal/standin"
+	"github.com/pfx-mod/pfx/runtime/checks"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
+)
+
+// sandboxFlags stand in for what a game tells packages sandbox and checks.
+type sandboxFlags struct {
+	tier, grantsFile string
+	grant            []string
+	side, phase      string
+}
+
+func (f *sandboxFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.tier, "highest-tier", "", "host mods up to this `tier` (default: as sandbox.toml beside the WIT says, or extended)")
+	flags.StringVar(&f.grantsFile, "permissions", "", "take the player's grants from this `file` (default: whatever a mod requires is granted)")
+	flags.StringArrayVar(&f.grant, "grant", nil, "also grant this `permission` to any mod that declares it (may be repeated)")
+	flags.StringVar(&f.side, "side", "", "run mods on this `side`, client or server, for imports that have a @side")
+	flags.StringVar(&f.phase, "phase", "", "run mods in this `phase`, for imports that have a @phase")
+}
+
+// apply gives the game the terms of the one whose WIT is at witPath, which may be
+// empty, and returns the context to run its mods in.
+func (f *sandboxFlags) apply(ctx context.Context, game *standin.Game, witPath string) (context.Context, error) {
+	config, err := readSandbox(witPath)
+	if err != nil {
+		return nil, err
+	}
+	if f.tier != "" {
+		if config.HighestTier, err = sandbox.ParseTier(f.tier); err != nil {
+			return nil, usagef("--highest-tier: %w", err)
+		}
+	}
+	if f.side != "" && !slices.Contains(annotation.Sides, f.side) {
+		return nil, usagef("--side: there is no side %q%s", f.side, annotation.Hint(f.side, annotation.Sides))
+	}
+	if f.grantsFile != "" {
+		_, statErr := os.Stat(f.grantsFile) // a game takes a missing file for no grants, but here it is surely a slip
+		config.Grants, err = sandbox.OpenGrants(f.grantsFile)
+		if err := cmp.Or(statErr, err); err != nil {
+			return nil, err
+		}
+	}
+	config.Approve = func(p sandbox.Permission) bool {
+		return f.grantsFile == "" && !p.Optional || slices.Contains(f.grant, p.Name)
+	}
+	game.UseSandbox(config)
+	return checks.WithPhase(checks.WithSide(ctx, checks.Side(f.side)), f.phase), nil
+}
+
+func readSandbox(witPath string) (sandbox.Config, error) {
+	if witPath == "" {
+		return sandbox.Config{HighestTier: sandbox.Trusted}, nil // with no WIT, a tier opens nothing
+	}
+	path := build.FindBeside(witPath, "sandbox.toml")
+	if path == "" {
+		return sandbox.Config{}, nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return sandbox.Config{}, err
+	}
+	config, err := sandbox.ParseConfig(data)
+	if err != nil {
+		return config, fmt.Errorf("%s: %w", path, err)
+	}
+	return config, nil
+}
+
+// requests prints what mods have asked the player for.
+func (r *reporter) requests(game *standin.Game) {
+	for _, p := range game.Policy.TakeRequests() {
+		fmt.Fprintf(r.stderr, "mod `%s` asked for the permission `%s` (%s); --grant gives it\n", p.Mod, p.Name, traits(p))
+	}
+}
