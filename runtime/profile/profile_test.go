@@ -15,6 +15,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/witgen"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/profile"
 )
@@ -117,5 +118,19 @@ func TestARustGuest(t *testing.T) {
 	run(func(m *runtime.Mod) { p = abacus.Must(profile.Start(m))(t) }, runtime.WithProfiling())
 	if _, total := stacks(t, p); total != want {
 		t.Errorf("the total is %d, want %d", total, want)
+	}
+}
+
+func TestDeepCallsCountForTheirCallers(t *testing.T) {
+	const counter = "../../cmd/pfxgen/testdata/run/counter.wasm"
+	g := abacus.Must(standin.New(standin.OwnAPI(counter, abacus.Limits()), abacus.Limits(), runtime.WithProfiling()))(t)
+	defer g.Close()
+	m := abacus.Must(g.Start(t.Context(), abacus.Must(g.LoadPath(counter))(t)))(t)
+	p := abacus.Must(profile.Start(m))(t)
+	if _, err := m.Call(t.Context(), "dive", abi.UintValue(schema.U32, 5000)); !errors.Is(err, runtime.CauseDepth) {
+		t.Fatalf("got %v, want a stop for depth", err)
+	}
+	if chains, total := stacks(t, p); len(chains) != 128 || total != m.FuelUsed() {
+		t.Errorf("%d chains used %d, want 128 to use %d", len(chains), total, m.FuelUsed())
 	}
 }

@@ -178,8 +178,9 @@ func TestASwapOrAFullDiskEndsTheRecording(t *testing.T) {
 	}
 }
 
-// rebuild returns the mod with one run of its code replaced.
-func rebuild(t *testing.T, old, replacement string) string {
+// rebuild returns the mod with other code for divide.
+func rebuild(t *testing.T, replacement string) string {
+	const old = "\x41\x3c\x20\x00\x10\x00\x6e" // 60 / draw(n)
 	equal(t, "the places to patch", bytes.Count(abacus.Component, []byte(old)), 1)
 	path := filepath.Join(t.TempDir(), "abacus.wasm")
 	check(t, os.WriteFile(path, bytes.Replace(abacus.Component, []byte(old), []byte(replacement), 1), 0o666))
@@ -191,18 +192,17 @@ func TestARebuiltMod(t *testing.T) {
 	s.Exercise()
 	s.Do("divide", 2)
 	_, _ = s.Try("divide", 0)
-	const divide = "\x41\x3c\x20\x00\x10\x00\x6e" // 60 / draw(n)
 
-	r := run(t, s.tape.Bytes(), rebuild(t, divide, "\x41\x3d\x20\x00\x10\x00\x6e"))
+	r := run(t, s.tape.Bytes(), rebuild(t, "\x41\x3d\x20\x00\x10\x00\x6e"))
 	if !r.Rebuilt || r.Fault == nil || r.Difference != nil || r.Fixed() {
 		t.Errorf("61 / draw(n): %v", r)
 	}
-	r = run(t, s.tape.Bytes(), rebuild(t, divide, "\x41\x3c\x41\x09\x10\x00\x6e"))
+	r = run(t, s.tape.Bytes(), rebuild(t, "\x41\x3c\x41\x09\x10\x00\x6e"))
 	says(t, r.String(), "call 14, `divide(2)` in tick 1, differs:\n  recorded: called `pfx-test:abacus/game@0.1.0#draw(2)`\n  replayed: called `pfx-test:abacus/game@0.1.0#draw(9)`")
-	r = run(t, s.tape.Bytes(), rebuild(t, divide, "\x41\x3c\x20\x00\x10\x00\x6a"))
+	r = run(t, s.tape.Bytes(), rebuild(t, "\x41\x3c\x20\x00\x10\x00\x6a"))
 	says(t, r.String(), "recorded: returned 4 after 105 fuel\n  replayed: returned 74 after 105 fuel")
 	equal(t, "fixed by a wrong answer", r.Fixed(), false)
-	r = run(t, s.tape.Bytes(), rebuild(t, divide, "\x41\x04\x20\x00\x10\x00\x71")) // 4 & 14 is 60 / 14
+	r = run(t, s.tape.Bytes(), rebuild(t, "\x41\x04\x20\x00\x10\x00\x71")) // 4 & 14 is 60 / 14
 	if says(t, r.String(), "recorded: stopped (trap)"); !r.Fixed() {
 		t.Errorf("4 & draw(n): %v", r)
 	}

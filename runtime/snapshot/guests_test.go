@@ -52,8 +52,18 @@ func agreeOnEcho(t *testing.T, path string, steps int) {
 	api := standin.OwnAPI(path, limits)
 	g := must(standin.New(api, limits))(t)
 	defer g.Close()
+	// The Go guest has a goroutine that calls this all the while, and checks the answer.
+	echo := func(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+		if x.Import && x.Func.Name == "echo-string" {
+			return args.Index(0), nil
+		}
+		return next(args)
+	}
 	pkg := must(g.LoadPath(path))(t)
-	straight, rewound := must(g.Start(t.Context(), pkg))(t), must(g.Start(t.Context(), pkg))(t)
+	var straight, rewound *runtime.Mod
+	for _, mod := range []**runtime.Mod{&straight, &rewound} {
+		check(t, g.StartWith(t.Context(), pkg, func(m *runtime.Mod) { *mod = m; check(t, m.SetHook(echo)) }))
+	}
 	size := func(m *runtime.Mod) (n int) {
 		for _, memory := range m.Probe().Instance().Sandbox().Memories() {
 			n += len(memory.Bytes())
