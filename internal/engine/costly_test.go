@@ -62,13 +62,29 @@ var costly = map[string]func(n int) *module{
 		repeat(c, n, func(c *wasm.Code, i uint32) { c.LocalGet(i).LocalSet(i + 1).LocalGet(0).BrIf(0) })
 		return one(useLocals(c.End(), n), n)
 	},
+	"jumps through a table":    func(n int) *module { return jumps(n, 1) },
+	"locals across such jumps": func(n int) *module { return jumps(n, n) },
+	"ways back into a loop": func(n int) *module {
+		return one(repeat(code().Loop(wasm.Void), n, func(c *wasm.Code, _ uint32) { c.LocalGet(0).BrIf(0) }).End(), 0)
+	},
+	"ways out of a block": func(n int) *module {
+		return one(repeat(code().Block(wasm.Void), n, func(c *wasm.Code, _ uint32) { c.LocalGet(0).BrIf(0) }).End(), 0)
+	},
+	"calls to a shim": func(n int) *module {
+		m := newModule().importFunc(unary).table(0).fn(unary, code().LocalGet(0).I32Const(0).CallIndirect(0, 0))
+		return m.fn(unary, repeat(code(), n, func(c *wasm.Code, _ uint32) { c.LocalGet(0).Op(wasm.OpI32Popcnt).Call(1).LocalSet(0) }).LocalGet(0))
+	},
 	"operands across ifs": func(n int) *module {
 		c := repeat(code(), n, func(c *wasm.Code, _ uint32) { c.LocalGet(0).Op(wasm.OpI32Popcnt) })
 		return one(repeat(ifs(c, n), n, func(c *wasm.Code, _ uint32) { c.GlobalSet(0) }), 0)
 	},
-	"addresses across ifs": func(n int) *module {
-		c := repeat(code(), n, func(c *wasm.Code, i uint32) { c.I32Const(int32(i)).Mem(wasm.OpI32Load, 0).Op(wasm.OpDrop) })
-		return one(ifs(c, n), 0)
+	"addresses across ifs": func(n int) *module { return one(ifs(addresses(n), n), 0) },
+	// wazero forgets what it knew of them at an if that has no else, but not at these.
+	"addresses across elses": func(n int) *module {
+		return one(repeat(addresses(n), n, func(c *wasm.Code, _ uint32) { c.LocalGet(0).If(wasm.Void).Else().End() }), 0)
+	},
+	"addresses across exits": func(n int) *module {
+		return one(repeat(addresses(n).Block(wasm.Void), n, func(c *wasm.Code, _ uint32) { c.LocalGet(0).BrIf(0) }).End(), 0)
 	},
 	"addresses across calls": row(func(c *wasm.Code, i uint32) { c.I32Const(int32(i)).Mem(wasm.OpI32Load, 0).Call(0) }),
 	"one long br_table":      func(n int) *module { return one(code().LocalGet(0).BrTable(make([]uint32, n), 0), 0) },
@@ -136,6 +152,24 @@ func spread(add func(*wasm.Code, uint32)) func(int) *module {
 
 func ifs(c *wasm.Code, n int) *wasm.Code {
 	return repeat(c, n, func(c *wasm.Code, _ uint32) { c.LocalGet(0).If(wasm.Void).LocalGet(0).GlobalSet(0).End() })
+}
+
+// jumps returns a loop of n parts, as Go makes them. Each may jump to one further on.
+func jumps(n, locals int) *module {
+	c := repeat(setLocals(code(), locals).Loop(wasm.Void), n, func(c *wasm.Code, _ uint32) { c.Block(wasm.Void) })
+	table := make([]uint32, n)
+	for i := range table {
+		table[i] = uint32(i)
+	}
+	repeat(c.LocalGet(0).BrTable(table, 0), n, func(c *wasm.Code, i uint32) {
+		c.End().GlobalGet(0).LocalTee(1 + i%uint32(locals)).If(wasm.Void)
+		c.I32Const(int32(i+uint32(n)) / 2).LocalSet(0).Br(uint32(n) - i).End()
+	})
+	return one(useLocals(c.End(), locals), locals)
+}
+
+func addresses(n int) *wasm.Code {
+	return repeat(code(), n, func(c *wasm.Code, i uint32) { c.I32Const(int32(i)).Mem(wasm.OpI32Load, 0).Op(wasm.OpDrop) })
 }
 
 func setLocals(c *wasm.Code, n int) *wasm.Code {

@@ -32,7 +32,8 @@ func TestCostlyModulesAreRefused(t *testing.T) {
 		"locals across ifs": 4000, "locals across exits": 1500, "locals merged at many exits": 3000,
 		"locals merged at nested blocks": 1500, "operands across ifs": 4000, "addresses across ifs": 25_000,
 		"addresses across calls": 50_000, "one long br_table": 200_000, "globals across calls": 3000,
-		"globals in many functions": 40_000, "many types": 40_000, "many element segments": 50_000, "NaNs in a loop": 25_000,
+		"globals in many functions": 40_000, "many types": 40_000, "many element segments": 50_000, "NaNs in a loop": 6000,
+		"addresses across elses": 4200, "addresses across exits": 5000, "ways back into a loop": 20_000, "locals across such jumps": 1500,
 	} {
 		for _, o := range []meter.Options{{}, {Yield: true}} {
 			if _, err := admit(t.Context(), costly[name](n), o); !errors.As(err, new(*wasm.LimitError)) {

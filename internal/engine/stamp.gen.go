@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "4ec8822378101641edda0cbb16b5cc1dfbfe18b5eef4768f6b49a6073b3c28ae"
+const sourceStamp = "a2bc08892a449b8d46f9c472f0645d3f560e985989fde19312c0cf0c5ac16b71"

@@ -50,6 +50,9 @@ type instr struct {
 	nans taint
 	// hide asks for the value pushed to be hidden from the engine's matching.
 	hide bool
+	// negated asks for a comparison's opposite, and folded for no code, since an
+	// earlier comparison does its work.
+	negated, folded bool
 	// detour asks for a loop's call to refuel to be out of its way.
 	detour bool
 	// shortcut asks for a call to go past the [shim] that it names.
@@ -57,6 +60,8 @@ type instr struct {
 	// padded asks for a br_if to have a pad, and pads counts those of a block.
 	padded bool
 	pads   int32
+	// threaded asks for a br to a loop to go to the block that many levels within it.
+	threaded int32
 }
 
 // targets calls visit with each label that the instruction can branch to, given the

@@ -16,7 +16,7 @@ const (
 	maxJumps        = 100_000
 
 	// A graph may take baseWork, and workPerByte for each byte of code in its distinct
-	// modules, up to maxWork. Compilers' output takes at most a third of workPerByte.
+	// modules, up to maxWork. Compilers' output takes at most 2/5 of workPerByte.
 	baseWork    work = 3e9
 	workPerByte work = 4_000
 	maxWork     work = 60e9

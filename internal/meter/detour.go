@@ -40,8 +40,13 @@ func (e *emitter) openDetour(t wasm.BlockType) uint32 {
 	e.enter(wasm.OpBlock, t)
 	e.enter(wasm.OpLoop, t)
 	e.enter(wasm.OpBlock, wasm.Void)
-	e.LocalGet(e.fuel).I64Const(0).Op(wasm.OpI64LtS).BrIf(0)
+	e.takeDetour(0)
 	return e.level - 1
+}
+
+// takeDetour writes a loop's fuel check. Nothing may be owed.
+func (e *emitter) takeDetour(label uint32) {
+	e.LocalGet(e.fuel).I64Const(0).Op(wasm.OpI64LtS).BrIf(label)
 }
 
 func (e *emitter) closeDetour(loop *instr) {

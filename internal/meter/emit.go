@@ -125,9 +125,12 @@ func (e *emitter) instruction(in *instr) {
 	case wasm.OpElse, wasm.OpEnd:
 		e.closeBlock(in)
 	case wasm.OpBr, wasm.OpBrIf:
-		if in.padded {
+		switch {
+		case in.padded:
 			e.branchToPad(in.Index)
-		} else {
+		case in.threaded > 0:
+			e.branchOnward(in)
+		default:
 			e.branch(in.Op, in.Index)
 		}
 	case wasm.OpBrTable:
@@ -135,7 +138,7 @@ func (e *emitter) instruction(in *instr) {
 	case wasm.OpReturn:
 		e.branch(wasm.OpBr, uint32(len(e.open)-1))
 	case wasm.OpCall, wasm.OpCallIndirect:
-		if in.shortcut {
+		if in.shortcut && !e.group.Trace { // a profile lists the shim too
 			e.callPastShim(in)
 		} else {
 			e.call(in)
@@ -179,7 +182,11 @@ func (e *emitter) operation(in *instr) {
 	if canStop(in.Op) {
 		e.mark(in.Offset)
 	}
-	if !e.mend(in) {
+	switch {
+	case in.folded:
+	case in.negated:
+		e.negation(in.Op)
+	case !e.mend(in):
 		e.Instr(&in.Instr)
 	}
 }

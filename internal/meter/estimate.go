@@ -28,7 +28,8 @@ const (
 	perMerge   work = 1_000 // a value that a branch hands to a join
 	perGuess   work = 300   // one that it might have to, until the loops are understood
 	perRival   work = 4     // either, for each other value that the branch hands over
-	perAddress work = 12    // an address known to be in bounds, at a block or a call
+	perAddress work = 44    // an address known to be in bounds, of which a block keeps 24 bytes
+	perForget  work = 4     // the same, at a call
 	perClimb   work = 4     // a step up the tree of dominators
 	perGlobal  work = 220   // a mutable global, at a call
 )
@@ -112,7 +113,7 @@ func estimate(b *body, perCall work) (all, heavy work) {
 				e.steps += 3 * perTrap
 			}
 			e.rest += 2 * perLookup * e.now.run
-			e.rest += perAddress / 3 * e.now.addresses
+			e.rest += perForget * e.now.addresses
 			if in.shortcut { // a second call, and the choice between them
 				e.steps += 8*perTrap + 2*perStep*(e.height-work(in.base)) + perCall
 				e.block()
@@ -230,6 +231,7 @@ func (e *estimator) join(r *region, values work) {
 func (e *estimator) diamond() {
 	var r region
 	e.block()
+	e.rest += perAddress * e.now.addresses // for the other arm
 	e.branch(&r)
 	e.branch(&r)
 	e.join(&r, 0)
@@ -299,6 +301,11 @@ func (e *estimator) control(in *instr, at int) {
 			}
 			e.branch(e.open.at(label))
 		})
+		if in.threaded > 0 { // that branch was for want of fuel
+			e.block()
+			e.block()
+			e.branch(e.open.at(in.Index - uint32(in.threaded)))
+		}
 		if in.padded { // that block was the pad, and this is the way on
 			e.now = from
 			e.block()

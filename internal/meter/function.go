@@ -49,6 +49,8 @@ func (b *body) runPasses() {
 	measureFrame(b)
 	// From here on, a pass may change nothing that a mod or a game can observe.
 	placeNaNs(b)
+	foldComparisons(b)
+	threadJumps(b)
 	placePads(b)
 	placeShortcuts(b)
 	placeDetours(b)

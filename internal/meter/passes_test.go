@@ -18,6 +18,9 @@ func TestGeneratorReachesEveryPass(t *testing.T) {
 		"a detour":          func(in *instr) bool { return in.detour },
 		"one with results":  func(in *instr) bool { return in.detour && in.Block != wasm.Void },
 		"a loop without":    func(in *instr) bool { return in.Op == wasm.OpLoop && !in.detour },
+		"a threaded jump":   func(in *instr) bool { return in.threaded > 1 },
+		"a negation":        func(in *instr) bool { return in.negated },
+		"a widened test":    func(in *instr) bool { return in.folded && in.Op == wasm.OpI64Eqz },
 		"a call via a shim": func(in *instr) bool { return in.shortcut },
 	}
 	found := map[string]int{}

@@ -44,6 +44,7 @@ func (f *function) statement() {
 				f.consume(results)
 			}},
 			option{when(len(f.labels) <= maxNesting, f.control), f.ladder},
+			option{when(len(f.labels) <= maxNesting && 2*f.repeats <= maxRepeats, f.control), f.dispatch},
 			option{when(inner, 2*f.control), f.branchIf},
 			option{when(inner, f.control), func() { f.guardedBy(f.condition, f.branch) }},
 			option{f.exits, func() { f.guardedBy(f.seldom, f.exit) }},
@@ -187,6 +188,36 @@ func (f *function) ladder() {
 	}
 	if f.oneIn(4) {
 		f.branch()
+	}
+	f.close()
+}
+
+// dispatch adds a loop whose parts jump to each other through a table, as Go's do.
+func (f *function) dispatch() {
+	l, next, other := label{isLoop: true, counter: f.addLocal(wasm.I32)}, f.addLocal(wasm.I32), f.addLocal(wasm.I32)
+	f.I32Const(2).LocalSet(l.counter)
+	f.bounded(2)
+	f.LocalSet(next)
+	f.repeats *= 2
+	defer func() { f.repeats /= 2 }()
+
+	head, parts := len(f.labels), 2+f.Uint32N(3)
+	f.open(wasm.OpLoop, wasm.FuncType{}, l)
+	var table []uint32
+	for part := range parts {
+		f.open(wasm.OpBlock, wasm.FuncType{}, label{})
+		table = append(table, part)
+	}
+	f.LocalGet(next).BrTable(table[:parts-1], parts-1)
+	for part := range parts {
+		f.close()
+		f.statements()
+		// Only a jump that leads on is free of the counter.
+		to, local, condition := f.Uint32N(parts+1), pick(f.generator, next, next, next, other), f.condition
+		if min(to, parts-1) <= part || local == other {
+			condition = func() { f.countDown(l) }
+		}
+		f.guardedBy(condition, func() { f.I32Const(int32(to)).LocalSet(local).Br(uint32(len(f.labels) - 1 - head)) })
 	}
 	f.close()
 }

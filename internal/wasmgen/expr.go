@@ -116,8 +116,8 @@ func (f *function) idiom() {
 		}
 	}
 	f.Op(op)
-	if f.oneIn(4) {
-		f.Op(wasm.OpI32Eqz)
+	for f.oneIn(2) {
+		f.Op(pick(f.generator, []wasm.Op{wasm.OpI32Eqz}, []wasm.Op{wasm.OpI64ExtendI32U, wasm.OpI64Eqz})...)
 	}
 }
 
