@@ -15,12 +15,13 @@ import (
 type annotationChecker struct {
 	*Lowered
 	phases []string // that the world declares
+	// capabilities has each as it was first written.
+	capabilities map[string]annotation.Capability
 }
 
 func (l *Lowered) checkAnnotations() {
-	c := &annotationChecker{Lowered: l}
-	c.place(&l.source.Decl, "a world; put it on an import", nil)
-	c.gatherPhases(l.source, map[*World]bool{})
+	c := &annotationChecker{Lowered: l, capabilities: map[string]annotation.Capability{}}
+	c.world(l.source, map[*World]bool{})
 	for _, side := range []Side{Import, Export} {
 		for _, item := range l.source.Items(side) {
 			c.item(item, side)
@@ -28,8 +29,13 @@ func (l *Lowered) checkAnnotations() {
 	}
 }
 
-func (c *annotationChecker) gatherPhases(w *World, seen map[*World]bool) {
+// world checks w and those that it includes, and gathers their phases.
+func (c *annotationChecker) world(w *World, seen map[*World]bool) {
 	seen[w] = true
+	c.place(&w.Decl, "a world; put it on an import", []string{"phases"})
+	for _, line := range w.includeLines {
+		c.place(line, "an `include`; put it on an import", nil)
+	}
 	for _, a := range w.Annotations() {
 		if a.Name == "phases" {
 			names, err := annotation.ParsePhases(a)
@@ -39,7 +45,7 @@ func (c *annotationChecker) gatherPhases(w *World, seen map[*World]bool) {
 	}
 	for _, included := range w.Includes {
 		if !seen[included] {
-			c.gatherPhases(included, seen)
+			c.world(included, seen)
 		}
 	}
 }
@@ -131,19 +137,30 @@ func (c *annotationChecker) function(f *Func, iface schema.Meta, outer ...*Decl)
 	lowered := c.Func(f, Import)
 	gate, err := annotation.ParseGate(iface, lowered.Meta)
 	failAt(err, decls...)
-	if gate.Risky && len(gate.Capabilities) == 0 {
-		for _, meta := range []schema.Meta{lowered.Meta, iface} {
-			if text, ok := meta.Annotation("risky"); ok {
-				problem := "there is no `@capability` to mark as risky"
-				failAt(&annotation.Error{Annotation: schema.Annotation{Name: "risky", Text: text}, Problem: problem}, decls...)
-			}
-		}
-	}
+	failAt(c.checkCapabilities(gate, schema.Meta{Annotations: slices.Concat(lowered.Annotations, iface.Annotations)}), decls...)
 	checks, err := annotation.ParseChecks(iface, lowered)
 	failAt(err, decls...)
 	for _, check := range checks {
 		failAt(c.checkPhases(check), decls...)
 	}
+}
+
+func (c *annotationChecker) checkCapabilities(gate annotation.Gate, from schema.Meta) error {
+	if text, _ := from.Annotation("risky"); gate.Risky && len(gate.Capabilities) == 0 {
+		return &annotation.Error{Annotation: schema.Annotation{Name: "risky", Text: text}, Problem: "there is no `@capability` to mark as risky"}
+	}
+	for _, this := range gate.Capabilities {
+		switch first, seen := c.capabilities[this.Name]; {
+		case !seen:
+			c.capabilities[this.Name] = this
+		case (first.Param == "") != (this.Param == ""):
+			return &annotation.Error{
+				Annotation: schema.Annotation{Name: "capability", Text: this.String()},
+				Problem:    "it must take a parameter everywhere or nowhere, and elsewhere it is `" + first.String() + "`",
+			}
+		}
+	}
+	return nil
 }
 
 func (c *annotationChecker) checkPhases(check annotation.Check) error {
@@ -167,7 +184,7 @@ func (c *annotationChecker) place(d *Decl, what string, allowed []string) {
 		switch meant := annotation.Meant(a.Name); {
 		case meant != "":
 			fail(d.find(a), "unknown annotation `@%s`; did you mean `@%s`? If it is only prose, put it in backquotes", a.Name, meant)
-		case a.Name == "phases" && d != &c.source.Decl:
+		case a.Name == "phases" && !slices.Contains(allowed, a.Name):
 			fail(d.find(a), "`@phases` belongs on a world; did you mean `@phase`?")
 		case slices.Contains(annotation.ImportNames, a.Name) && !slices.Contains(allowed, a.Name):
 			fail(d.find(a), "`@%s` does not belong on %s", a.Name, what)
@@ -198,6 +215,15 @@ func (d *Decl) find(a schema.Annotation) Pos {
 			return Pos{d.Pos.src, at}
 		}
 		before = before[:at]
+	}
+}
+
+// keepAnnotations adds what another mention of the same interface says about calls to it.
+func (d *Decl) keepAnnotations(other *Decl) {
+	for _, a := range other.Annotations() {
+		if (slices.Contains(annotation.ImportNames, a.Name) || annotation.Meant(a.Name) != "") && !slices.Contains(d.Annotations(), a) {
+			d.notes = append(slices.Clip(d.notes), annotation.Spell(a))
+		}
 	}
 }
 

@@ -115,7 +115,7 @@ func TestLowerSides(t *testing.T) {
 func TestLowerMeta(t *testing.T) {
 	_, l := mustLower(t, `package a:b@1.5.0;
 		/// Mail ann@example.com, or @ me.
-		/// @capability  net http
+		/// @flavour  net http
 		@since(version = 1.1.0)
 		interface early {
 			type t = u8;
@@ -130,7 +130,7 @@ func TestLowerMeta(t *testing.T) {
 			@since(version = 1.3.0) include more;
 			include o:p/theirs@9.0.0;
 			@since(version = 1.5.0)
-			/// @range x 1..2
+			/// @cost x 1..2
 			export gated: func();
 			/**
 			 * @optional
@@ -145,7 +145,7 @@ func TestLowerMeta(t *testing.T) {
 			}
 		}`)
 	want := []string{
-		`interface "a:b/early@1.5.0" {1.1.0 [{optional } {capability net http}]}`,
+		`interface "a:b/early@1.5.0" {1.1.0 [{optional } {flavour net http}]}`,
 		"t = u8", "r = resource r",
 		"[method]r.m: func(self: borrow<r>) {1.2.0 []}",
 		`interface "a:b/late@1.5.0" {1.4.0 []}`,
@@ -154,7 +154,7 @@ func TestLowerMeta(t *testing.T) {
 		`interface "o:p/i@9.0.0" { []}`,
 		"f: func() { []}",
 		`interface "" { []}`,
-		"gated: func() {1.5.0 [{range x 1..2}]}",
+		"gated: func() {1.5.0 [{cost x 1..2}]}",
 		"included: func() {1.3.0 []}",
 		"foreign: func() { []}",
 	}

@@ -129,6 +129,8 @@ type World struct {
 	Imports, Exports []*WorldItem
 	// Includes lists the worlds that it includes directly.
 	Includes []*World
+
+	includeLines []*Decl // for their comments
 }
 
 // ID returns the world's full name, such as "my-game:play/play@0.1.0".

@@ -115,6 +115,7 @@ func (s *scope) include(it *item, sides *[2]itemList) {
 		return
 	}
 	from := sym.world
+	s.world.includeLines = append(s.world.includeLines, &Decl{Docs: it.Docs, notes: it.notes, Pos: it.path.start})
 	s.world.Includes = append(s.world.Includes, from)
 	c := &copier{resolver: s.resolver, at: it.path.start, to: s.world, renames: checkRenames(it, from), types: map[*Type]*Type{}}
 	foreign := from.Package != s.world.Package
@@ -132,6 +133,7 @@ func (s *scope) include(it *item, sides *[2]itemList) {
 				}
 			case item.named():
 				mergeGates(first, item, foreign, c.at)
+				first.keepAnnotations(&item.Decl)
 			default:
 				fail(c.at, "world `%s` also has an %s named `%s`; rename it: `include %s with { %[3]s as other-name }`",
 					from.Name, side, item.Name, it.path)

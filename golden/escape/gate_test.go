@@ -58,6 +58,7 @@ func gate() []attack {
 		kind("boundary", boundaryAttacks()),
 		kind("report", reportAttacks()),
 		kind("loading", loadingAttacks()),
+		kind("capabilities", capabilityAttacks()),
 		kind("files", append(fileAttacks(), specialFileAttacks()...)),
 		kind("data", dataAttacks()),
 	)

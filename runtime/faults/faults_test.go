@@ -1,0 +1,173 @@
+package faults_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pfx-mod/pfx/internal/realm"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/faults"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
+)
+
+type mod = realm.Mod[*realm.Game]
+
+// A run has the mods a and b.
+type run struct {
+	*faults.Supervisor[*mod]
+	t    *testing.T
+	host *runtime.Host[*realm.Game]
+	mods *runtime.Set[*mod]
+	a, b *mod
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func newRun(t *testing.T, policy faults.Policy, deadline time.Duration) *run {
+	limits := runtime.DefaultLimits()
+	if limits.Deadline = deadline; deadline > 0 {
+		limits.Fuel = runtime.PerCall(math.MaxInt64)
+	}
+	r := &run{t: t, host: must(realm.NewHost(limits, sandbox.New(sandbox.Config{})))}
+	t.Cleanup(func() { r.host.Close() })
+	r.mods, _ = realm.StartAll(t.Context(), r.host, []*runtime.Package{r.load("a", ""), r.load("b", "")}, realm.NewGame)
+	r.a, _ = r.mods.Get("a")
+	r.b, _ = r.mods.Get("b")
+	r.Supervisor = faults.Supervise(r.mods, policy)
+	return r
+}
+
+func (r *run) load(id, table string) *runtime.Package {
+	return must(r.host.Load(realm.Manifest(id, table), realm.Component("ping", "spend")))
+}
+
+// tick crashes the given mods, and checks the events that follow.
+func (r *run) tick(want string, crash ...*mod) []faults.Event {
+	r.t.Helper()
+	for _, m := range crash {
+		if m.CallCrash(r.t.Context()) == nil {
+			r.t.Fatal("it did not crash")
+		}
+	}
+	events := r.Tick(r.t.Context())
+	var got []string
+	for _, e := range events {
+		got = append(got, fmt.Sprint(e.Err.ID, " ", e.Action, " ", e.Faults))
+		if m, _ := r.mods.Get(e.Err.ID); m.Stopped() == (e.Action == faults.Restarted) {
+			r.t.Errorf("after %q, whether it is stopped: %t", e, m.Stopped())
+		}
+	}
+	if strings.Join(got, ", ") != want {
+		r.t.Fatalf("got %q, want %q", got, want)
+	}
+	return events
+}
+
+func (r *run) says(events []faults.Event, want string) {
+	r.t.Helper()
+	if got := events[0].String(); !strings.HasPrefix(got, "mod `a` trapped (") || !strings.HasSuffix(got, want) {
+		r.t.Errorf("got %q, want it to end %q", got, want)
+	}
+}
+
+func TestByDefaultAModStaysStopped(t *testing.T) {
+	r := newRun(t, faults.Policy{}, 0)
+	r.tick("")
+	events := r.tick("a disabled 1, b disabled 1", r.b, r.a)
+	if r.says(events, "); it is disabled for this run"); events[0].Tick != 2 {
+		t.Errorf("it came at tick %d", events[0].Tick)
+	}
+	r.tick("")
+}
+
+func TestTheTenthFaultDisables(t *testing.T) {
+	r := newRun(t, faults.Restart(), 0)
+	for n := 1; n < 10; n++ {
+		r.says(r.tick(fmt.Sprint("a restarted ", n), r.a), "; it has been restarted")
+		check(r.a.CallPing(t.Context(), 1))
+	}
+	r.says(r.tick("a disabled 10", r.a), "; after 10 faults it is disabled for this run")
+	for range 4000 {
+		r.tick("")
+	}
+	if check(r.b.CallPing(t.Context(), 1)); r.a.Game.Calls != 9 {
+		t.Errorf("the game's state counted %d calls across the restarts, want 9", r.a.Game.Calls)
+	}
+
+	check(r.a.Swap(t.Context(), r.load("a", "# mended")))
+	r.tick("a restarted 1", r.a)
+}
+
+func TestFaultsLeaveTheWindow(t *testing.T) {
+	r := newRun(t, faults.Policy{Faults: 2, Window: 2}, 0)
+	r.tick("a restarted 1", r.a)
+	r.tick("")
+	r.tick("a restarted 1", r.a)
+	r.tick("a disabled 2", r.a)
+
+	check(r.a.Swap(t.Context(), r.load("a", "# mended")))
+	r.tick("a restarted 1", r.a)
+}
+
+func TestWhatTheModHeldIsReleasedOnce(t *testing.T) {
+	r := newRun(t, faults.Restart(), 0)
+	if r.a.CallSpend(t.Context(), 0, 7) == nil {
+		t.Fatal("it did not fail")
+	}
+	if r.tick("a restarted 1"); r.a.Game.Drops != 1 {
+		t.Errorf("got %d drops", r.a.Game.Drops)
+	}
+}
+
+func TestADeadlineDisablesAtOnce(t *testing.T) {
+	r := newRun(t, faults.Restart(), 20*time.Millisecond)
+	if r.a.CallRepeat(t.Context(), math.MaxUint32) == nil {
+		t.Fatal("it did not fail")
+	}
+	r.tick("a disabled 1")
+}
+
+func TestTheGamesOwnCancellingIsNoFault(t *testing.T) {
+	r := newRun(t, faults.Restart(), time.Hour)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if r.a.CallRepeat(ctx, math.MaxUint32) == nil || r.Tick(ctx) != nil {
+		t.Fatal("the call went on, or a restart was tried with a context that had ended")
+	}
+	r.tick("a restarted 0")
+}
+
+func TestAModThatTheGameClosedStaysClosed(t *testing.T) {
+	r := newRun(t, faults.Restart(), 0)
+	if r.a.CallCrash(t.Context()) == nil {
+		t.Fatal("it did not crash")
+	}
+	check(r.a.Close())
+	check(r.b.Close())
+	r.tick("a disabled 1")
+	r.tick("")
+}
+
+func TestAFailedRestartIsAFault(t *testing.T) {
+	r := newRun(t, faults.Policy{Faults: 3}, 0)
+	if r.a.Swap(t.Context(), r.load("a", "limits.memory_bytes = 1")) == nil {
+		t.Fatal("it started with no memory")
+	}
+	r.tick("a restart-failed 1")
+	r.tick("a restart-failed 2")
+	r.tick("a disabled 3")
+	r.tick("")
+}

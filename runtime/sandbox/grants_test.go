@@ -1,0 +1,145 @@
+package sandbox_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
+)
+
+var (
+	sampleGrants = []sandbox.Grant{
+		{Mod: "scores", Permission: "files", Folder: "scores"},
+		{Mod: "weather", Permission: "net.http:api.example.com", Folder: "weather", Fingerprint: runtime.Fingerprint{0x9f, 0x2c, 31: 0x41}},
+	}
+	trade = sandbox.Permission{Mod: "m", Name: "trade", Folder: "m"}
+)
+
+func read(t *testing.T, path string) string { return string(must(os.ReadFile(path))(t)) }
+
+func sample(t *testing.T) string {
+	return strings.ReplaceAll(read(t, "testdata/permissions.json"), "\r\n", "\n")
+}
+
+func fileWith(t *testing.T, contents string) string {
+	path := filepath.Join(t.TempDir(), "permissions.json")
+	check(t, os.WriteFile(path, []byte(contents), 0o666))
+	return path
+}
+
+func TestTheSampleIsReadAsPeopleSaveIt(t *testing.T) {
+	utf16 := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample(t)))(t)
+	for _, text := range []string{sample(t), "\uFEFF" + strings.ReplaceAll(sample(t), "\n", "\r\n"), utf16} {
+		if got := must(sandbox.OpenGrants(fileWith(t, text)))(t).List(); !slices.Equal(got, sampleGrants) {
+			t.Errorf("got %v", got)
+		}
+	}
+}
+
+func TestTheSampleIsWhatIsWritten(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "permissions.json")
+	grants := must(sandbox.OpenGrants(path))(t)
+	check(t, grants.Grant(trade, sandbox.Permission{Mod: "scores", Name: "files", Folder: "scores", Fingerprint: runtime.Fingerprint{1}}))
+	for _, g := range slices.Backward(sampleGrants) {
+		check(t, grants.Grant(sandbox.Permission{Mod: g.Mod, Name: g.Permission, Folder: g.Folder, Fingerprint: g.Fingerprint}))
+	}
+	if check(t, grants.Revoke("m")); read(t, path) != sample(t) {
+		t.Errorf("got %s", read(t, path))
+	}
+	wantError(t, grants.Grant(sandbox.Permission{Mod: "m", Name: "trade"}), "needs a `folder` or a `fingerprint`")
+}
+
+func TestADamagedFileGrantsNothingAndIsKept(t *testing.T) {
+	change := func(from, to string) string { return strings.Replace(sample(t), from, to, 1) }
+	for text, saying := range map[string]string{
+		"":                                     "line 1: unexpected end",
+		"null":                                 "needs `\"version\": 1`",
+		sample(t)[:200]:                        "unexpected end",
+		sample(t) + sample(t):                  "line 17",
+		change(`"files"`, "7"):                 "line 6: a JSON number does not belong in `grants.permission`",
+		change(`"files"`, `"Files"`):           "in grant 1, `Files` is not a permission",
+		change(`"fingerprint"`, `"expires"`):   `unknown field "expires"`,
+		change("9f2c", "9f"):                   "64 hex digits",
+		change(`"folder": "scores"`, `"\x1b"`): "line 7",
+	} {
+		path := fileWith(t, text)
+		grants, err := sandbox.OpenGrants(path)
+		wantError(t, err, saying)
+		for _, err := range []error{err, grants.Grant(trade), grants.Revoke("scores")} {
+			if !errors.Is(err, sandbox.ErrDamaged) || grants.List() != nil || read(t, path) != text {
+				t.Fatalf("%q: got %v and the grants %v", saying, err, grants.List())
+			}
+		}
+	}
+}
+
+func TestSetAsideKeepsEveryDamagedFile(t *testing.T) {
+	path := fileWith(t, sample(t))
+	grants := must(sandbox.OpenGrants(path))(t)
+	if kept := must(grants.SetAside())(t); kept != "" {
+		t.Errorf("a sound file went to %s", kept)
+	}
+	var kept []string
+	for _, text := range []string{"first", "second"} {
+		check(t, os.WriteFile(path, []byte(text), 0o666))
+		if wantError(t, grants.Reload(), "is damaged"); grants.List() != nil {
+			t.Errorf("it still grants %v", grants.List())
+		}
+		kept = append(kept, must(grants.SetAside())(t))
+		check(t, grants.Grant(trade))
+	}
+	if read(t, kept[0]) != "first" || read(t, kept[1]) != "second" {
+		t.Errorf("%q do not hold the damaged files", kept)
+	}
+}
+
+func TestANewerFileIsLeftAlone(t *testing.T) {
+	const text = `{"version": 2, "grants": {}}`
+	path := fileWith(t, text)
+	grants, err := sandbox.OpenGrants(path)
+	_, asideErr := grants.SetAside()
+	for _, err := range []error{err, asideErr, grants.Grant(trade)} {
+		wantError(t, err, "is of version 2, but this pfx reads only 1")
+	}
+	if read(t, path) != text {
+		t.Error("it was changed")
+	}
+}
+
+func TestARevocationHoldsEvenIfItCannotBeSaved(t *testing.T) {
+	path := fileWith(t, sample(t))
+	grants := must(sandbox.OpenGrants(path))(t)
+	check(t, os.WriteFile(path, nil, 0o666))
+	if wantError(t, grants.Revoke("weather"), "is damaged"); !slices.Equal(grants.List(), sampleGrants[:1]) {
+		t.Errorf("got %v", grants.List())
+	}
+}
+
+// Each editor has nothing in common with the others but the file, like a process.
+func TestEditorsLoseNoneOfEachOthersChanges(t *testing.T) {
+	const editors, each = 4, 5
+	path := fileWith(t, sample(t))
+	var group errgroup.Group
+	for e := range editors {
+		grants := must(sandbox.OpenGrants(path))(t)
+		group.Go(func() (err error) {
+			for i := range each {
+				err = errors.Join(err, grants.Grant(sandbox.Permission{Mod: fmt.Sprint("m", e, i), Name: "trade", Folder: "m"}))
+			}
+			return errors.Join(err, grants.Revoke("weather"))
+		})
+	}
+	check(t, group.Wait())
+	if got := must(sandbox.OpenGrants(path))(t).List(); len(got) != editors*each+1 {
+		t.Errorf("got %v", got)
+	}
+}

@@ -1,0 +1,64 @@
+package wit_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/pfx-mod/pfx/wit"
+)
+
+func lowerText(t *testing.T, text string) *wit.Lowered {
+	t.Helper()
+	model, err := wit.Parse("case.wit", "package my:api;\n"+text, wit.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	world, err := model.World("w")
+	if err != nil {
+		t.Fatal(err)
+	}
+	lowered, err := world.Lower()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return lowered
+}
+
+func TestOtherToolsTagsAreNotAnnotations(t *testing.T) {
+	for tag := range strings.FieldsSeq(`param return returns see since deprecated note throws example type name namespace size hide
+		option brief details author version todo link code time change file default pre post unstable requires warning ref tag`) {
+		lowerText(t, "world w {\n/// @"+tag+" x\n/// Mail me @tier, or see `@range`.\nimport f: func();\n}")
+	}
+}
+
+func TestAResourcesGateHoldsForItsFunctions(t *testing.T) {
+	l := lowerText(t, "interface i {\n/// @capability cars\nresource car { constructor(); }\nopen: func();\n}\nworld w { import i; }")
+	if i := l.World.Imports[0]; !i.Func("[constructor]car").Gated() || i.Func("open").Gated() {
+		t.Errorf("got %v and %v", i.Funcs[0].Meta, i.Funcs[1].Meta)
+	}
+}
+
+func TestAGateSurvivesInclusionAndReordering(t *testing.T) {
+	const interfaces = "interface i { type t = u8; f: func(); }\ninterface user { use i.{t}; }\n"
+	for _, worlds := range []string{
+		"world w { import user;\n/// @tier system\nimport i; }",
+		"world base {\n/// @tier system\nimport i; }\nworld w { include base; }",
+		"world base {\n/// @tier system\nimport i; }\nworld w { import i; include base; }",
+		"world base { import i; }\nworld w { include base;\n/// @tier system\nimport i; }",
+		"world base {\n/// @tier system\nimport i; }\nworld other { import user; }\nworld w { include other; include base; }",
+	} {
+		if !lowerText(t, interfaces+worlds).World.Imports[0].Gated() {
+			t.Errorf("it was lost in:\n%s", worlds)
+		}
+	}
+}
+
+func TestAnnotationsOfAnExportedInterfaceAreWarnedOf(t *testing.T) {
+	const i = "interface i {\n/// @range n 1..2\nf: func(n: u8);\n}\n"
+	if l := lowerText(t, i+"world w { export i; }"); len(l.Warnings) != 1 || l.Warnings[0].Pos.String() != "case.wit:3:5" {
+		t.Errorf("got %v", l.Warnings)
+	}
+	if l := lowerText(t, i+"world w { import i; export i; }"); l.Warnings != nil {
+		t.Errorf("got %v", l.Warnings)
+	}
+}
