@@ -25,7 +25,9 @@ import (
 
 // dataAttacks are on a game that gives mods files and HTTPS.
 func dataAttacks() []attack {
-	get := func(url string) string { return fmt.Sprintf("send({method: get, url: %q, headers: [], body: []})", url) }
+	get := func(url string) string {
+		return fmt.Sprintf("send({method: get, url: %q, headers: [], body: []})", url)
+	}
 	attacks := []attack{
 		asking("reads the player's files", "bad-path", `read("../../secret")`, `read-asset("../../secret")`, `read("$DIR/secret")`, `list-folder("..")`),
 		asking("changes the player's files", "bad-path", `write("../../secret", [1])`, `write("..\\..\\secret", [1])`, `write("$DIR/secret", [1])`),
@@ -71,7 +73,8 @@ func dataAttacks() []attack {
 func asking(name, refusal string, calls ...string) attack {
 	var funcs []string
 	for _, call := range calls {
-		funcs = append(funcs, call[:strings.Index(call, "(")])
+		f, _, _ := strings.Cut(call, "(")
+		funcs = append(funcs, f)
 	}
 	funcs = slices.Compact(slices.Sorted(slices.Values(append(funcs, "poll", "cancel"))))
 	return attack{

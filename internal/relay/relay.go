@@ -98,11 +98,8 @@ const Entry = "mod.wasm"
 
 // Manifest returns the mod.toml of a relay that needs the given permissions.
 func Manifest(id string, permissions ...string) []byte {
-	var list string
-	for _, p := range permissions {
-		list += fmt.Sprintf("%q, ", p)
-	}
-	return fmt.Appendf(nil, "id = %q\nversion = '1.0.0'\napi = '0.1.0'\nentry = %q\n[sandbox]\ntier = 'extended'\npermissions = [%s]\n", id, Entry, list)
+	list := strings.ReplaceAll(fmt.Sprintf("%q", permissions), " ", ", ")
+	return fmt.Appendf(nil, "id = %q\nversion = '1.0.0'\napi = '0.1.0'\nentry = %q\n[sandbox]\ntier = 'extended'\npermissions = %s\n", id, Entry, list)
 }
 
 // Exports is an extension that lets any game call a relay.
@@ -149,7 +146,7 @@ func Await(m *runtime.Mod, sent string) (string, error) {
 }
 
 // Bytes spells text as a list<u8> in WAVE.
-func Bytes(text string) string { return strings.ReplaceAll(fmt.Sprint([]byte(text)), " ", ", ") }
+func Bytes(text string) string { return strings.ReplaceAll(fmt.Sprintf("%d", []byte(text)), " ", ", ") }
 
 func must[T any](v T, err error) T {
 	if err != nil {

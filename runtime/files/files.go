@@ -83,5 +83,5 @@ func (e *Extension) Admit(c *runtime.Candidate) error {
 // for more than assets.
 func usesData(i *schema.Interface) bool {
 	return strings.HasPrefix(i.Name, "pfx:mods/files@") &&
-		slices.ContainsFunc(i.Funcs, func(f *schema.Func) bool { return !strings.Contains(f.Name, "asset") })
+		slices.ContainsFunc(api.Interface.Funcs, func(f *schema.Func) bool { return f.Gated() && i.Func(f.Name) != nil })
 }

@@ -56,10 +56,11 @@ func TestWhatPassesIsLocal(t *testing.T) {
 	pieces := []string{"/", "/", ".", "..", " ", "a", "b", "é", `\`, ":", "nul", "COM", "1", "¹", "~", "txt"}
 	rng, passed := rand.New(rand.NewPCG(1, 2)), 0
 	for range 20_000 {
-		path := ""
+		var b strings.Builder
 		for range 1 + rng.IntN(5) {
-			path += pieces[rng.IntN(len(pieces))]
+			b.WriteString(pieces[rng.IntN(len(pieces))])
 		}
+		path := b.String()
 		if rest, err := inData.parse(free, path); err == nil {
 			passed++
 			if _, err := filepath.Localize(rest); err != nil || !fs.ValidPath(rest) || !filepath.IsLocal(rest) {
