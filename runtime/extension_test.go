@@ -61,6 +61,10 @@ func TestDataOnlyMod(t *testing.T) {
 
 	host.Use(extension(func(*runtime.Candidate) error { return nil }))
 	mods, failed := play.StartAll(t.Context(), host, []*runtime.Package{must(host.LoadFS(files))(t)}, newDice)
+	files["paint.wasm"] = file(play.Counter)
+	_, err = host.LoadFS(files)
+	wantRefusal(t, err, runtime.RefusedManifest, "no `entry`")
+
 	m, ok := mods.Get("paint")
 	if !ok {
 		t.Fatal(failed)

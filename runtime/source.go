@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/tools/txtar"
 
@@ -127,6 +128,8 @@ func readFS(fsys fs.FS, limits Limits, name string) (*Source, *Refusal) {
 		if component, r = f.entry(m.Entry, limits); r != nil {
 			return nil, r.of(m)
 		}
+	} else if e := f.find(func(name string) bool { return strings.EqualFold(filepath.Ext(name), ".wasm") }); e != nil {
+		return nil, refusef(RefusedManifest, "has %s, but its %s has no `entry` that names it", text.Quote(e.Name()), manifestName).of(m)
 	}
 	assets, r := f.assets(limits)
 	if r != nil {

@@ -15,17 +15,6 @@ const (
 	coinPoints = 2
 )
 
-// rules are an arena's size and physics, in units and ticks.
-type rules struct {
-	size     vec
-	engine   float64 // the speed that a tick at full throttle adds
-	glide    float64 // the share of its speed that a car keeps in a tick
-	kick     float64 // the speed that bumpers add to a rebound
-	topSpeed float64 // below a car's radius, so that none passes through another
-}
-
-var classic = rules{size: vec{50, 50}, engine: 0.04, glide: 0.95, kick: 0.35, topSpeed: 2}
-
 // An arena is the whole state of a match but for the mods' own memories. It
 // knows nothing of mods, and the same seed and pushes give the same bits.
 type arena struct {
@@ -64,7 +53,7 @@ func (a *arena) add(id string) int {
 
 // somewhere returns a random place in which a car fits.
 func (a *arena) somewhere() vec {
-	rng, room := rand.New(&a.rng), a.size.sub(vec{2 * carRadius, 2 * carRadius})
+	rng, room := rand.New(&a.rng), a.Size.sub(vec{2 * carRadius, 2 * carRadius})
 	x, y := vec{X: room.X}.scale(rng.Float64()), vec{Y: room.Y}.scale(rng.Float64())
 	return vec{carRadius, carRadius}.add(x).add(y)
 }
@@ -74,7 +63,7 @@ func (a *arena) step() []hit {
 	a.tick++
 	for i := range a.cars {
 		c := &a.cars[i]
-		c.velocity = c.velocity.scale(a.glide).add(c.push.limit(1).scale(a.engine)).limit(a.topSpeed)
+		c.velocity = c.velocity.scale(a.Glide).add(c.push.limit(1).scale(a.Engine)).limit(a.TopSpeed)
 		c.position = c.position.add(c.velocity)
 		c.push = vec{}
 	}
@@ -89,8 +78,8 @@ func (a *arena) step() []hit {
 	}
 	for i := range a.cars {
 		c := &a.cars[i]
-		rebound(&c.position.X, &c.velocity.X, a.size.X)
-		rebound(&c.position.Y, &c.velocity.Y, a.size.Y)
+		rebound(&c.position.X, &c.velocity.X, a.Size.X)
+		rebound(&c.position.Y, &c.velocity.Y, a.Size.Y)
 		if !c.wrecked && c.position.sub(a.coin).length() < carRadius+coinRadius {
 			c.score += coinPoints
 			a.coin = a.somewhere()
@@ -119,7 +108,7 @@ func (a *arena) collide(i, j int) (h hit, scored bool) {
 	if cSpeed+dSpeed <= 0 {
 		return hit{}, false // they are parting already
 	}
-	impulse := normal.scale(cSpeed + dSpeed + a.kick)
+	impulse := normal.scale(cSpeed + dSpeed + a.Kick)
 	c.velocity, d.velocity = c.velocity.sub(impulse), d.velocity.add(impulse)
 	if dSpeed > cSpeed {
 		i, j = j, i

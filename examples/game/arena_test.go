@@ -22,8 +22,8 @@ func TestHostilePushesKeepTheArenaSane(t *testing.T) {
 		a.step()
 		for _, c := range a.cars {
 			p := c.position
-			inside := p.X >= carRadius && p.Y >= carRadius && p.X <= a.size.X-carRadius && p.Y <= a.size.Y-carRadius
-			if speed := c.velocity.length(); !inside || math.IsNaN(speed) || speed > 10*a.topSpeed {
+			inside := p.X >= carRadius && p.Y >= carRadius && p.X <= a.Size.X-carRadius && p.Y <= a.Size.Y-carRadius
+			if speed := c.velocity.length(); !inside || math.IsNaN(speed) || speed > 10*a.TopSpeed {
 				t.Fatalf("tick %d: a car is at %v with velocity %v", a.tick, p, c.velocity)
 			}
 		}
@@ -32,8 +32,8 @@ func TestHostilePushesKeepTheArenaSane(t *testing.T) {
 
 func TestNoPushBeatsFullThrottle(t *testing.T) {
 	for push, want := range map[vec]vec{
-		{0.5, 0}:         {classic.engine / 2, 0},
-		{0, -1024}:       {0, -classic.engine},
+		{0.5, 0}:         {classic.Engine / 2, 0},
+		{0, -1024}:       {0, -classic.Engine},
 		{math.Inf(1), 0}: {},
 		{1, math.NaN()}:  {},
 	} {

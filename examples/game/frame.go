@@ -55,9 +55,9 @@ func frame(m *match, columns, rows int) []byte {
 // drawArena draws the arena as large as fits, inside a wall one pixel thick.
 func drawArena(m *match, columns, rows int) canvas {
 	a := m.arena
-	zoom := max(min(float64(columns-2)/a.size.X, float64(2*rows-2)/a.size.Y), 0)
+	zoom := max(min(float64(columns-2)/a.Size.X, float64(2*rows-2)/a.Size.Y), 0)
 	place := func(at vec) (x, y int) { return int(at.X*zoom) + 1, int(at.Y*zoom) + 1 }
-	right, bottom := place(a.size.add(vec{0.01, 0.01})) // the nudge keeps rounding from losing a pixel
+	right, bottom := place(a.Size.add(vec{0.01, 0.01})) // the nudge keeps rounding from losing a pixel
 
 	c := make(canvas, min(bottom/2+1, rows))
 	for y := range c {

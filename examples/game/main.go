@@ -52,7 +52,7 @@ func run(ctx context.Context, dir, data string, seed uint64, ticks, rollback uin
 	}
 	defer host.Close()
 
-	m, err := startMatch(ctx, host, dir, newArena(classic, seed))
+	m, err := startMatch(ctx, host, dir, seed)
 	if err != nil {
 		return err
 	}

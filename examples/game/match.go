@@ -11,8 +11,9 @@ import (
 	"github.com/pfx-mod/pfx/examples/game/driver"
 	"github.com/pfx-mod/pfx/examples/game/driver/game"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/files"
+	"github.com/pfx-mod/pfx/runtime/layers"
+	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
@@ -41,6 +42,7 @@ func newHost(data string, options ...runtime.Option) (*runtime.Host[*seat], erro
 	// Any mod that declares `files` may have it. With Grants, the player would decide.
 	host.Use(sandbox.New(sandbox.Config{Approve: func(p sandbox.Permission) bool { return p.Name == "files" }}))
 	host.Use(files.New(files.Config{Root: data}))
+	host.Use(layers.Extension{Check: layers.Fits[rules](baseLayer)})
 	return host, nil
 }
 
@@ -55,12 +57,16 @@ type match struct {
 
 // startMatch gives a car to each mod in dir. A bad mod is not an error: it is
 // refused, or its car is a wreck from the start.
-func startMatch(ctx context.Context, host *runtime.Host[*seat], dir string, a *arena) (*match, error) {
+func startMatch(ctx context.Context, host *runtime.Host[*seat], dir string, seed uint64) (*match, error) {
 	loaded, err := packages.LoadDir(host, dir)
 	if err != nil {
 		return nil, err
 	}
-	m := &match{arena: a, refused: loaded.Refused}
+	r, err := rulesWith(layers.Of(loaded.Packages...)...)
+	if err != nil {
+		return nil, err
+	}
+	m := &match{arena: newArena(r, seed), refused: loaded.Refused}
 	mods, failed := driver.StartAll(ctx, host, loaded.Packages, m.seat)
 	for _, err := range failed {
 		if _, ok := errors.AsType[*runtime.ModError](err); !ok {

@@ -28,7 +28,7 @@ func (s *seat) car() *car { return &s.arena.cars[s.index] }
 // permissions returns what the mod has been granted, to show the player.
 func (s *seat) permissions() string { return strings.Join(sandbox.Held(s.mod.Package()).Names(), ", ") }
 
-func (s *seat) Size(context.Context) (game.Vec2, error) { return game.Vec2(s.arena.size), nil }
+func (s *seat) Size(context.Context) (game.Vec2, error) { return game.Vec2(s.arena.Size), nil }
 
 func (s *seat) Coin(context.Context) (game.Vec2, error) { return game.Vec2(s.arena.coin), nil }
 

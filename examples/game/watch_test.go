@@ -22,7 +22,7 @@ func TestWatch(t *testing.T) {
 	host, err := newHost("")
 	check(err)
 	defer host.Close()
-	m, err := startMatch(t.Context(), host, dir, newArena(classic, 1))
+	m, err := startMatch(t.Context(), host, dir, 1)
 	check(err)
 	grudge := m.seats[0]
 	for len(grudge.log) == 0 {

@@ -57,6 +57,9 @@ func (d *Document) DecodeStrict(v any) error {
 	return d.Decode(v)
 }
 
+// Tree returns all the data, for a file whose shape is not known.
+func (d *Document) Tree() map[string]any { return d.tree }
+
 // Has reports whether there is a value at the path of keys.
 func (d *Document) Has(path ...string) bool { return d.at(path) != nil }
 

@@ -7,6 +7,18 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 )
 
+// Distinct returns at most one entry for each id, as [Load] would choose it, and
+// a refusal for every other copy.
+func (f Found) Distinct(limits runtime.Limits) (entries []Entry, refused []*runtime.Refusal) {
+	for _, copies := range groupByID(f.Entries) {
+		chosen, rest := choose(copies, limits)
+		if refused = append(refused, rest...); chosen != nil {
+			entries = append(entries, *chosen)
+		}
+	}
+	return entries, refused
+}
+
 // choose returns which of the copies of one id to load, if any, and refuses the
 // rest. Only when all have the same bytes is there no wrong choice.
 func choose(copies []Entry, limits runtime.Limits) (chosen *Entry, refused []*runtime.Refusal) {

@@ -73,14 +73,8 @@ func load[T any](ctx context.Context, host *runtime.Host[T], found Found, option
 	if _, err := host.LoadDir(""); err != nil {
 		return runtime.Loaded{}, err
 	}
-	var entries []Entry
-	loaded := runtime.Loaded{Refused: found.Refused}
-	for _, copies := range groupByID(found.Entries) {
-		chosen, refused := choose(copies, host.Limits())
-		if loaded.Refused = append(loaded.Refused, refused...); chosen != nil {
-			entries = append(entries, *chosen)
-		}
-	}
+	entries, copies := found.Distinct(host.Limits())
+	loaded := runtime.Loaded{Refused: append(found.Refused, copies...)}
 	refusedIDs := map[string]bool{}
 	for _, r := range loaded.Refused {
 		refusedIDs[cmp.Or(r.ID, filepath.Base(r.Folder))] = true

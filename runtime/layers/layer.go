@@ -1,0 +1,140 @@
+// Package layers composes the game's data with what mods add to it, and keeps
+// track of which layer supplied each field.
+//
+// A [Layer] is a tree of data from TOML or JSON. [Compose] applies layers band by
+// band, and within a band by id, to give a [View]: tables merge, and anything
+// else replaces what was there. A [Realm] gives each player a view of their own.
+package layers
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/tomlfile"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+const (
+	// MaxBytes is the most that the files of one layer may hold.
+	MaxBytes = 1 << 20
+	// MaxTOMLBytes is the most that one TOML file may hold. The time that go-toml
+	// takes grows with the square of a table's keys.
+	MaxTOMLBytes = 64 << 10
+)
+
+// A Layer is data that applies on top of other layers. It is immutable.
+type Layer struct {
+	id    string
+	band  Band
+	files []*node
+}
+
+// ID returns the layer's id, which for a mod's layer is the mod's.
+func (l *Layer) ID() string { return l.id }
+
+// Band returns the layer's band.
+func (l *Layer) Band() Band { return l.band }
+
+func compare(a, b *Layer) int {
+	return cmp.Or(cmp.Compare(a.band, b.band), strings.Compare(a.id, b.id))
+}
+
+// Parse returns a layer of one file, whose name ends in .toml or .json.
+func Parse(id string, band Band, name string, data []byte) (*Layer, error) {
+	l := &Layer{id: id, band: band}
+	if err := l.add(name, data, MaxBytes); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *Layer) add(name string, data []byte, room int) (err error) {
+	var root *node
+	switch ext := strings.ToLower(path.Ext(name)); {
+	case len(data) > room:
+		err = fmt.Errorf("a layer's files may hold only %d bytes", MaxBytes)
+	case ext == ".toml":
+		root, err = parseTOML(data)
+	case ext == ".json":
+		root, err = parseJSON(data)
+	default:
+		err = errors.New("its name must end in `.toml` or `.json`")
+	}
+	if err != nil {
+		return fmt.Errorf("in %s, %w", text.Quote(name), err)
+	}
+	l.files = append(l.files, root)
+	return nil
+}
+
+// A Mod is a [*runtime.Package] or a [*runtime.Source].
+type Mod interface {
+	Manifest() runtime.Manifest
+	Assets() fs.FS
+}
+
+// Read returns the layer that a mod's [layer] table describes, or nil if it has
+// no such table.
+func Read(mod Mod) (*Layer, error) {
+	table, err := readTable(mod.Manifest())
+	if table == nil {
+		return nil, err
+	}
+	l := &Layer{id: mod.Manifest().ID, band: ContentPack}
+	if table.Band != "" {
+		if err := l.band.UnmarshalText([]byte(table.Band)); err != nil {
+			return nil, err
+		}
+	}
+	if table.Files == nil {
+		table.Files = slices.DeleteFunc([]string{"layer.toml", "layer.json"}, func(name string) bool {
+			_, err := fs.Stat(mod.Assets(), name)
+			return err != nil
+		})
+		if len(table.Files) != 1 {
+			return nil, errors.New("it needs one of `assets/layer.toml` and `assets/layer.json`, or a list of `files`")
+		}
+	}
+	room := MaxBytes
+	for _, name := range table.Files {
+		data, err := fs.ReadFile(mod.Assets(), name)
+		if err != nil {
+			return nil, fmt.Errorf("there is no file %s in `assets`; paths start inside that folder, use `/`, and match letter case", text.Quote(name))
+		}
+		if err := l.add(name, data, room); err != nil {
+			return nil, err
+		}
+		room -= max(len(data), 1024) // so that a list of empty files has an end too
+	}
+	return l, nil
+}
+
+type layerTable struct {
+	Band  string   `toml:"band"`
+	Files []string `toml:"files"`
+}
+
+func readTable(m runtime.Manifest) (*layerTable, error) {
+	doc, err := tomlfile.Parse(m.Bytes())
+	if err != nil || !doc.Has("layer") {
+		return nil, err
+	}
+	for _, key := range doc.Keys("layer") {
+		if key != "band" && key != "files" {
+			return nil, fmt.Errorf("in `[layer]`, %w", tomlfile.UnknownKey(key, []string{"band", "files"}))
+		}
+	}
+	var file struct {
+		Layer layerTable `toml:"layer"`
+	}
+	if err := doc.Decode(&file); err != nil {
+		return nil, err
+	}
+	return &file.Layer, nil
+}

@@ -1,0 +1,226 @@
+package layers_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/layers"
+)
+
+// layer parses JSON if the data starts with a brace, and else TOML.
+func layer(tb testing.TB, id string, band layers.Band, data string) *layers.Layer {
+	tb.Helper()
+	l, err := layers.Parse(id, band, fileFor(data), []byte(data))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return l
+}
+
+func fileFor(data string) string {
+	if strings.HasPrefix(strings.TrimPrefix(data, "\uFEFF"), "{") {
+		return "layer.json"
+	}
+	return "layer.toml"
+}
+
+func wantFields(t *testing.T, v *layers.View, want ...string) {
+	t.Helper()
+	var got []string
+	for f := range v.Fields() {
+		got = append(got, fmt.Sprintf("%s=%s %s", f.Path, f.Value, f.Layer))
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func wantPaths(t *testing.T, got []layers.Path, want string) {
+	t.Helper()
+	if fmt.Sprint(got) != want {
+		t.Errorf("got the paths %v, want %s", got, want)
+	}
+}
+
+func TestBandsThenIDs(t *testing.T) {
+	// Each layer sets its own field and those of all that should override it.
+	ids := []string{"z", "y", "a", "b", "x", "w", "v"}
+	bands := []layers.Band{
+		layers.Engine, layers.BaseGame, layers.ContentPack, layers.ContentPack,
+		layers.ServerRealm, layers.CommunityVariant, layers.PersonalOverride,
+	}
+	var all []*layers.Layer
+	var want []string
+	for i, id := range ids {
+		var data strings.Builder
+		for field := i; field < len(ids); field++ {
+			fmt.Fprintf(&data, "t.f%d = %d\n", field, i)
+		}
+		all, want = append(all, layer(t, id, bands[i], data.String())), append(want, fmt.Sprintf("t.f%d=%[1]d %s", i, id))
+	}
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 20 {
+		rng.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		wantFields(t, layers.Compose(all...), want...)
+	}
+}
+
+func TestVariant(t *testing.T) {
+	base := layers.Compose(
+		layer(t, "game", layers.BaseGame, "gone = 1\nlist = [1, 2]\nsame = 2.0\nscalar = 1\ntable.a = 1\n[deep]\nkept = '<a>'\nset = 1"),
+		layer(t, "me", layers.PersonalOverride, "hidden = 1"),
+	)
+	next, changed := base.Apply(layer(t, "v", layers.CommunityVariant, "\uFEFF"+`{"gone": null, "list": [3], "same": 2, "hidden": 2,
+		"scalar": {"a.b": 18446744073709551615}, "table": 9007199254740993, "deep": {"set": {}}}`))
+	wantFields(t, next, `deep.kept="<a>" game`, "deep.set={} v", "hidden=1 me", "list=[3] v", "same=2 v",
+		`scalar."a.b"=18446744073709551615 v`, "table=9007199254740993 v")
+	wantPaths(t, changed, `[deep.set gone list scalar scalar."a.b" table table.a]`)
+	wantFields(t, base, `deep.kept="<a>" game`, "deep.set=1 game", "gone=1 game", "hidden=1 me", "list=[1,2] game",
+		"same=2 game", "scalar=1 game", "table.a=1 game")
+}
+
+func TestBadFiles(t *testing.T) {
+	for data, words := range map[string]string{
+		"a = nan":                              "at `a`, a number must be finite",
+		"a = [[inf]]":                          "finite",
+		"a = 1\na = 2":                         "line 2",
+		strings.Repeat("a.", 40) + "a = 1":     "nest only 32 deep",
+		"{\n\"a\": 1,\n\"a\": 2}":              "near line 3: the key `a` is there twice",
+		`{"a": 1,}`:                            "invalid character",
+		`{"a": 1`:                              "ends too soon",
+		`{"a": 1} {}`:                          "more after the end",
+		`{"a": 1e999}`:                         "too large",
+		`{"a":` + strings.Repeat("[", 100_000): "nest only 32 deep",
+		"a = " + strings.Repeat("[", 60_000):   "line 1",
+		strings.Repeat("\n", layers.MaxTOMLBytes+1): "split it",
+		strings.Repeat(" ", layers.MaxBytes+1):      "may hold only",
+	} {
+		if _, err := layers.Parse("a", layers.Engine, fileFor(data), []byte(data)); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("%.30q: got %v, want %q", data, err, words)
+		}
+	}
+}
+
+type arena struct{ Width int }
+
+func (a arena) Validate() error {
+	if a.Width < 1 {
+		return errors.New("`width` must be at least 1")
+	}
+	return nil
+}
+
+func TestLetterCaseCannotBeatABand(t *testing.T) {
+	for _, keys := range [][2]string{{"width", "WIDTH"}, {"WIDTH", "width"}} {
+		got, err := layers.Decode[arena](layers.Compose(
+			layer(t, "pack", layers.ContentPack, keys[0]+" = 1"), layer(t, "realm", layers.ServerRealm, keys[1]+" = 2")))
+		if got.Width != 2 || err != nil {
+			t.Errorf("%v: got %v, %v", keys, got, err)
+		}
+	}
+}
+
+func TestMods(t *testing.T) {
+	base := layer(t, "game", layers.BaseGame, "width = 50")
+	host, err := runtime.NewHost[int](runtime.API{}, runtime.DefaultLimits())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer host.Close()
+	host.Use(layers.Extension{Bands: []layers.Band{layers.ContentPack, layers.CommunityVariant}, Check: layers.Fits[arena](base)})
+	load := func(table string, assets ...string) (*runtime.Package, error) {
+		files := fstest.MapFS{"mod.toml": {Data: []byte("id = 'wide'\nversion = '1.0.0'\napi = '1.0.0'\n[layer]\n" + table)}}
+		for i := 0; i < len(assets); i += 2 {
+			files["assets/"+assets[i]] = &fstest.MapFile{Data: []byte(assets[i+1])}
+		}
+		return host.LoadFS(files)
+	}
+
+	pkg, err := load("band = 'community-variant'\nfiles = ['b/first.toml', 'a.JSON']", "b/first.toml", "width = 1", "a.JSON", `{"width": 80}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	view := layers.Compose(append(layers.Of(pkg), base)...)
+	if f, ok := view.Field("width"); !ok || string(f.Value) != "80" || f.Layer != "wide" || f.Band != layers.CommunityVariant {
+		t.Errorf("got %+v", f)
+	}
+
+	for words, mod := range map[string][]string{
+		"one of `assets/layer.toml`":       {""},
+		"or a list of `files`":             {"", "layer.toml", "", "layer.json", "{}"},
+		"did you mean `files`":             {"file = 'a.toml'"},
+		"no file `../mod.toml`":            {"files = ['../mod.toml']"},
+		"must end in":                      {"files = ['a.txt']", "a.txt", ""},
+		"`base` is not a band":             {"band = 'base'", "layer.toml", ""},
+		"only [content-pack community-var": {"band = 'server-realm'", "layer.toml", ""},
+		`unknown field "widht"`:            {"", "layer.toml", "widht = 1"},
+		"cannot be the string":             {"", "layer.toml", "width = 'wide'"},
+		"at least 1":                       {"", "layer.json", `{"width": null}`},
+	} {
+		if _, err := load(mod[0], mod[1:]...); !errors.Is(err, runtime.RefusedPolicy) || !strings.Contains(err.Error(), words) {
+			t.Errorf("got %v, want a refusal that says %q", err, words)
+		}
+	}
+}
+
+func TestRealm(t *testing.T) {
+	night := layer(t, "night", layers.PersonalOverride, "sky = 'dark'")
+	winter := layer(t, "winter", layers.Engine, "season = 'winter'")
+	realm := layers.NewRealm("owner", layer(t, "game", layers.BaseGame, "season = 'summer'\nsky = 'blue'"), night)
+	const summer, blue = `season="summer" game`, `sky="blue" game`
+
+	wantPaths(t, realm.Express("one", winter), "[season]")
+	wantFields(t, realm.View("one"), `season="winter" winter`, blue)
+	wantFields(t, realm.View("two"), summer, blue)
+	wantFields(t, realm.Shared(), summer, blue)
+
+	realm.Propose(night)
+	if proposed := realm.Proposed(); len(proposed) != 1 || proposed[0] != night {
+		t.Fatal(proposed)
+	}
+	if _, err := realm.Consent("one", night); !errors.Is(err, layers.ErrConsent) {
+		t.Errorf("got %v, want ErrConsent", err)
+	}
+	wantFields(t, realm.View("two"), summer, blue)
+
+	changed, err := realm.Consent("owner", night)
+	if err != nil || len(realm.Proposed()) != 0 {
+		t.Fatal(err, realm.Proposed())
+	}
+	wantPaths(t, changed, "[sky]")
+	wantFields(t, realm.View("one"), `season="winter" winter`, `sky="dark" night`)
+	wantFields(t, realm.View("two"), summer, `sky="dark" night`)
+
+	if _, err := realm.Withdraw("owner", night); err != nil {
+		t.Fatal(err)
+	}
+	wantPaths(t, realm.Express("one"), "[season]")
+	wantFields(t, realm.View("one"), summer, blue)
+}
+
+func BenchmarkLargestFile(b *testing.B) {
+	for name, c := range map[string]struct {
+		start, item, end string
+		size             int
+	}{
+		"toml": {"", "%x=1\n", "", layers.MaxTOMLBytes},
+		"json": {"{", `"%x":1,`, `"end":0}`, layers.MaxBytes},
+	} {
+		data := []byte(c.start)
+		for i := 0; len(data) < c.size-100; i++ {
+			data = fmt.Appendf(data, c.item, i)
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				layers.Compose(layer(b, "a", layers.Engine, string(data)+c.end))
+			}
+		})
+	}
+}

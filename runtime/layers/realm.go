@@ -1,0 +1,132 @@
+package layers
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+)
+
+// ErrConsent is the error for anyone but its owner changing a realm for everyone.
+var ErrConsent = errors.New("only the realm's owner can consent to that")
+
+// A Realm is one shared view, and each player's own layers on top of it. It is
+// safe for concurrent use. Players are whatever names the game knows them by.
+type Realm struct {
+	owner string
+
+	mu       sync.Mutex
+	shared   *View
+	players  map[string]*player
+	proposed []*Layer
+}
+
+type player struct {
+	own  []*Layer
+	view *View // nil until it is asked for
+}
+
+// NewRealm returns a realm whose players all see the layers. One of the band
+// [PersonalOverride] is meant for one player, so it is only proposed.
+func NewRealm(owner string, layers ...*Layer) *Realm {
+	r := &Realm{owner: owner, players: map[string]*player{}}
+	var shared []*Layer
+	for _, l := range layers {
+		if l.band == PersonalOverride {
+			r.proposed = append(r.proposed, l)
+		} else {
+			shared = append(shared, l)
+		}
+	}
+	r.shared = Compose(shared...)
+	return r
+}
+
+// Shared returns what every player sees but for their own layers. A lockstep
+// simulation must read only this.
+func (r *Realm) Shared() *View {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.shared
+}
+
+// View returns what one player sees.
+func (r *Realm) View(name string) *View {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.view(name)
+}
+
+func (r *Realm) view(name string) *View {
+	p := r.players[name]
+	if p == nil {
+		return r.shared
+	}
+	if p.view == nil {
+		p.view = Compose(append(r.shared.Layers(), p.own...)...)
+	}
+	return p.view
+}
+
+// Express gives one player these layers, in place of any that they had, and
+// returns the paths that changed for them. The layers apply as
+// [PersonalOverride], whatever their own bands. With none, the player is forgotten.
+func (r *Realm) Express(name string, layers ...*Layer) []Path {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	before := r.view(name)
+	delete(r.players, name)
+	if len(layers) > 0 {
+		p := &player{}
+		for _, l := range layers {
+			p.own = append(p.own, &Layer{l.id, PersonalOverride, l.files})
+		}
+		r.players[name] = p
+	}
+	return Changed(before, r.view(name))
+}
+
+// Propose asks for a layer to apply to everyone. It changes nothing until
+// [Realm.Consent], and takes the place of an earlier proposal with its id.
+func (r *Realm) Propose(l *Layer) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.proposed = append(slices.DeleteFunc(r.proposed, func(p *Layer) bool { return p.id == l.id }), l)
+}
+
+// Proposed returns the layers that wait for the owner.
+func (r *Realm) Proposed() []*Layer {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.proposed)
+}
+
+// Consent applies a layer to everyone, if by is the owner, and returns the paths
+// that changed. It takes the layer and not its id, so that the owner consents to
+// the very data that they were shown.
+func (r *Realm) Consent(by string, l *Layer) ([]Path, error) {
+	return r.decide(by, l, func(shared []*Layer) []*Layer { return append(shared, l) })
+}
+
+// Withdraw turns a proposal down, or takes back consent, if by is the owner.
+func (r *Realm) Withdraw(by string, l *Layer) ([]Path, error) {
+	return r.decide(by, l, func(shared []*Layer) []*Layer { return without(shared, l) })
+}
+
+func (r *Realm) decide(by string, l *Layer, change func([]*Layer) []*Layer) ([]Path, error) {
+	if by != r.owner || by == "" {
+		return nil, fmt.Errorf("the layer %q would change every player's view: %w", l.id, ErrConsent)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	before := r.shared
+	r.shared, r.proposed = Compose(change(before.Layers())...), without(r.proposed, l)
+	for _, p := range r.players {
+		p.view = nil
+	}
+	return Changed(before, r.shared), nil
+}
+
+func without(layers []*Layer, l *Layer) []*Layer {
+	return slices.DeleteFunc(layers, func(other *Layer) bool { return other == l })
+}

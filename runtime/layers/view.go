@@ -1,0 +1,120 @@
+package layers
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/text"
+)
+
+// A View is what some layers come to. It is immutable, and safe for concurrent use.
+type View struct {
+	layers []*Layer // in the order that they apply
+	root   *node
+}
+
+// A Field is a value in a [View], and the layer that supplied it. An array is one
+// value, and so is an empty table.
+type Field struct {
+	Path  Path            `json:"path"`
+	Value json.RawMessage `json:"value"`
+	Layer string          `json:"layer"`
+	Band  Band            `json:"band"`
+}
+
+// Compose applies the layers by band and then by id, in whatever order they are
+// given. A layer with the band and id of an earlier one takes its place.
+func Compose(layers ...*Layer) *View {
+	ordered := slices.Clone(layers)
+	slices.Reverse(ordered)
+	slices.SortStableFunc(ordered, compare)
+	v := &View{
+		layers: slices.CompactFunc(ordered, func(a, b *Layer) bool { return compare(a, b) == 0 }),
+		root:   &node{table: map[string]*node{}},
+	}
+	rank := 0
+	for _, l := range v.layers {
+		for _, file := range l.files {
+			rank++
+			v.root.merge(file, l, rank)
+		}
+	}
+	return v
+}
+
+// Apply returns v with a variant in its band's place, and the paths at which the
+// two differ. v stays as it was: a variant needs no copy of what it changes.
+func (v *View) Apply(variant *Layer) (*View, []Path) {
+	next := Compose(append(v.Layers(), variant)...)
+	return next, Changed(v, next)
+}
+
+// Changed returns the paths of the fields that differ between two views, in order.
+func Changed(a, b *View) (paths []Path) {
+	for _, pair := range [][2]*View{{a, b}, {b, a}} {
+		for f := range pair[0].Fields() {
+			if other, ok := pair[1].Field(f.Path...); !ok || !bytes.Equal(f.Value, other.Value) {
+				paths = append(paths, f.Path)
+			}
+		}
+	}
+	slices.SortFunc(paths, slices.Compare)
+	return slices.CompactFunc(paths, slices.Equal)
+}
+
+// Layers returns the view's layers, in the order that they apply.
+func (v *View) Layers() []*Layer { return slices.Clone(v.layers) }
+
+// Fields yields every field, in the order of their paths.
+func (v *View) Fields() iter.Seq[Field] {
+	return func(yield func(Field) bool) {
+		v.root.walk(nil, func(path Path, n *node) bool { return yield(n.field(path)) })
+	}
+}
+
+// Field returns the field at path. A table that holds anything is not one.
+func (v *View) Field(path ...string) (Field, bool) {
+	n := v.root.at(path)
+	if n == nil || n == v.root || !n.isField() {
+		return Field{}, false
+	}
+	return n.field(slices.Clone(path)), true
+}
+
+func (n *node) field(path Path) Field { return Field{path, n.appendJSON(nil), n.from.id, n.from.band} }
+
+// MarshalJSON returns all the data.
+func (v *View) MarshalJSON() ([]byte, error) { return v.root.appendJSON(nil), nil }
+
+// Decode returns the data at path as package json would decode it, except that a
+// key which a struct lacks is an error. If T has a method Validate() error, that
+// is called too.
+func Decode[T any](v *View, path ...string) (value T, err error) {
+	n := v.root.at(path)
+	if n == nil {
+		return value, fmt.Errorf("no layer supplies `%s`", Path(path))
+	}
+	d := json.NewDecoder(bytes.NewReader(n.appendJSON(nil)))
+	d.DisallowUnknownFields()
+	if err := d.Decode(&value); err != nil {
+		return value, explain(err)
+	}
+	if checked, ok := any(&value).(interface{ Validate() error }); ok {
+		err = checked.Validate()
+	}
+	return value, err
+}
+
+// explain rewords one of package json's errors, which speak of Go's types.
+func explain(err error) error {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s cannot be the %s that it is given: the game reads it as %s",
+			text.Quote(wrong.Field), text.Safe(text.Cut(wrong.Value, 60)), wrong.Type.Kind())
+	}
+	return errors.New(text.Safe(text.Cut(strings.TrimPrefix(err.Error(), "json: "), 300)))
+}
