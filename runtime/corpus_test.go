@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/component"
@@ -25,7 +26,8 @@ func TestCorpusComponents(t *testing.T) {
 		for _, c := range commands {
 			switch err := s.run(c); {
 			case errors.Is(err, runtime.RefusedFeature):
-				counts["refused for a feature"]++
+				r, _ := errors.AsType[*runtime.Refusal](err)
+				counts["refused for "+strings.Split(r.Reason, "`")[1]]++
 			case errors.Is(err, errOnlyText):
 				counts["only text"]++
 			case err != nil:
