@@ -1,0 +1,143 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pfx-mod/pfx/internal/build"
+	"github.com/pfx-mod/pfx/internal/scaffold"
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime/compute"
+)
+
+// stagingFolder is where build puts a module, beneath its source.
+const stagingFolder = "dist"
+
+func newComputeCommand() *cobra.Command {
+	var config compute.Config
+	cmd := &cobra.Command{
+		Use:   "compute",
+		Short: "Start, build, check, install and run JSON compute modules",
+		Long: `A compute module is a pure function from one JSON envelope to another, in a core WebAssembly
+module with Nexus's ABI. Its folder is named for its id, and holds manifest.json and <id>.wasm.
+Given the folder of a module's source, these commands use what "compute build" last made there.`,
+		Example: `  pfxgen compute new rest
+  pfxgen compute build rest
+  pfxgen compute run rest --input rest/input.json
+  pfxgen compute install rest`,
+	}
+	cmd.PersistentFlags().StringVar(&config.Home, "home", "", "modules are installed in .pfx/modules beneath this `folder` (default $PFX_HOME, or else the user's home)")
+	cmd.AddCommand(
+		&cobra.Command{
+			Use: "new DIR", Short: "Start a new compute module, in Rust", Example: "  pfxgen compute new rest",
+			Args: exactArgs("DIR"), RunE: newModule,
+		},
+		&cobra.Command{
+			Use: "build DIR", Short: "Build a module from Rust, into DIR/dist/<id>", Example: "  pfxgen compute build rest",
+			Args: exactArgs("DIR"), RunE: withComputeHost(&config, buildModule),
+		},
+		&cobra.Command{
+			Use: "validate DIR", Short: "Load a module as a host would", Example: "  pfxgen compute validate rest",
+			Args: exactArgs("DIR"), RunE: withComputeHost(&config, validateModule),
+		},
+		&cobra.Command{
+			Use: "install DIR", Short: "Check a module, and copy it into the home", Example: "  pfxgen compute install rest --home /srv/game",
+			Args: exactArgs("DIR"), RunE: withComputeHost(&config, installModule),
+		},
+		newComputeRunCommand(&config),
+	)
+	return cmd
+}
+
+func withComputeHost(config *compute.Config, run func(cmd *cobra.Command, host *compute.Host, dir string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		host, err := compute.NewHost(*config)
+		if err != nil {
+			return err
+		}
+		defer host.Close()
+		return run(cmd, host, args[0])
+	}
+}
+
+func newModule(cmd *cobra.Command, args []string) error {
+	if err := scaffold.Compute(args[0]); err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "Made a compute module in %s. Build it with: pfxgen compute build %[1]s\n", args[0])
+	return nil
+}
+
+func buildModule(cmd *cobra.Command, host *compute.Host, dir string) error {
+	manifest, err := compute.ReadManifest(dir)
+	if err != nil {
+		return err
+	}
+	wasm, err := build.RustModule(cmd.Context(), dir, cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	manifest.WasmSHA256 = "" // it was for an earlier build
+	staged, err := host.Publish(cmd.Context(), compute.Pair{Manifest: manifest, Wasm: wasm}, filepath.Join(dir, stagingFolder))
+	if err == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %s, %d bytes\n", staged, manifest.ModuleID, manifest.Version, len(wasm))
+	}
+	return err
+}
+
+func validateModule(cmd *cobra.Command, host *compute.Host, dir string) error {
+	module, err := loadModule(cmd, host, dir)
+	if err != nil {
+		return err
+	}
+	m := module.Manifest()
+	fmt.Fprintf(cmd.OutOrStdout(), "%s %s (%s): each call may use %v\n", m.ModuleID, m.Version, text.Safe(m.Name), module.Budget())
+	return nil
+}
+
+func installModule(cmd *cobra.Command, host *compute.Host, dir string) error {
+	pair, err := host.ReadFolder(moduleFolder(cmd, host, dir))
+	if err != nil {
+		return err
+	}
+	installed, err := host.Install(cmd.Context(), pair)
+	if err == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "installed %s %s in %s\n", pair.Manifest.ModuleID, pair.Manifest.Version, installed)
+	}
+	return err
+}
+
+func loadModule(cmd *cobra.Command, host *compute.Host, dir string) (*compute.Module, error) {
+	module, err := host.LoadFolder(cmd.Context(), moduleFolder(cmd, host, dir))
+	if err != nil {
+		return nil, err
+	}
+	if asks := compute.DefaultLimits().Asks(module.Manifest()); asks != module.Budget() {
+		fmt.Fprintf(cmd.ErrOrStderr(), "warning: the manifest asks for %v, but the default ceilings allow %v\n", asks, module.Budget())
+	}
+	return module, nil
+}
+
+// moduleFolder finds the pair that an argument means: the one built beneath it, the one in
+// it, or, if there is no such folder, the one installed with that id.
+func moduleFolder(cmd *cobra.Command, host *compute.Host, dir string) string {
+	if _, err := os.Stat(dir); err != nil {
+		if installed, err := host.Folder(dir); err == nil {
+			return installed
+		}
+		return dir
+	}
+	absolute, _ := filepath.Abs(dir) // loading fails in the same way, and says why
+	staged := filepath.Join(dir, stagingFolder, filepath.Base(absolute))
+	built, err := os.Stat(filepath.Join(staged, "manifest.json"))
+	if err != nil {
+		return dir
+	}
+	if source, err := os.Stat(filepath.Join(dir, "manifest.json")); err == nil && source.ModTime().After(built.ModTime()) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "warning: manifest.json has changed since %s was built\n", staged)
+	}
+	return staged
+}

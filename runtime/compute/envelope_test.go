@@ -1,0 +1,198 @@
+package compute_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/text/encoding/unicode"
+
+	ct "github.com/pfx-mod/pfx/internal/computetest"
+	"github.com/pfx-mod/pfx/runtime/compute"
+)
+
+func TestBadOutput(t *testing.T) {
+	with := func(list, items string) string { return strings.Replace(ct.Empty, list+`":[`, list+`":[`+items, 1) }
+	for saying, output := range map[string]string{
+		"it is empty":                      "",
+		"not JSON: invalid character":      "hello",
+		"invalid UTF-8":                    ct.Reporting("{\"a\":\"\xff\"}"),
+		"surrogate":                        ct.Reporting(`{"a":"\ud800 and on"}`),
+		"more after the end":               ct.Empty + "{}",
+		"unexpected EOF":                   ct.Empty[:20],
+		"`a` appears twice":                ct.Reporting(`{"a":1,"\u0061":2}`),
+		"nests more than 64":               strings.Repeat("[", 60_000),
+		"exponent":                         ct.Reporting(`{"a":1e999999999999999999999}`),
+		"longer than 400":                  ct.Reporting(`{"a":` + strings.Repeat("9", 401) + `}`),
+		"must be an object":                "[]",
+		"must have all of":                 `{"state_delta":[],"timeline_events":[],"new_key_blocks":[]}`,
+		"did you mean `state_delta`":       strings.Replace(ct.Empty, "state_delta", "State_Delta", 1),
+		"`battle_report` must be":          ct.Reporting("7"),
+		"`op` is `mul`":                    with("state_delta", `{"op":"mul"}`),
+		"needs a `key_block_id` and":       with("state_delta", `{"op":"set","key_block_id":"a","path":"b"}`),
+		"`path` is `a..b`":                 with("state_delta", `{"op":"set","key_block_id":"a","path":"a..b","value":1}`),
+		"must be a number":                 with("state_delta", `{"op":"add","key_block_id":"a","path":"b","value":"1"}`),
+		"needs an `event_type`":            with("timeline_events", `{}`),
+		"`timeline_events/0/status` must":  with("timeline_events", `{"status":1}`),
+		"more than 10000 items":            with("timeline_events", strings.Repeat("{},", 10_000)+"{}"),
+		"two key blocks have the id `\\n`": with("new_key_blocks", `{"id":"\n","block_type":"b"},{"id":"\n","block_type":"b"}`),
+	} {
+		_, err := try(t, ct.Saying(output).Pair(), compute.Input{})
+		wantError(t, err, compute.InvalidOutput, saying)
+	}
+
+	most := with("timeline_events", strings.Repeat(`{"event_type":"e","status":"s","created_at":0},`, 9_999)+`{"event_type":"e","status":"s"}`)
+	events := must(try(t, ct.Saying(most).Pair(), compute.Input{})).Output.TimelineEvents
+	wantEqual(t, "the last event", events[9_999], compute.Event{EventType: "e", Status: "s", CreatedAt: noon})
+
+	p := ct.Saying(ct.Reporting(`{"kind":"trade"}`)).Pair()
+	p.Manifest.BattleReportKind = "combat"
+	_, err := try(t, p, compute.Input{})
+	wantError(t, err, compute.InvalidOutput, "`kind` of `battle_report` must be `combat`")
+}
+
+func TestBadInput(t *testing.T) {
+	limits := compute.DefaultLimits()
+	limits.InputBytes = 500
+	m := must(newHost(t, compute.Config{Limits: limits}).Load(t.Context(), ct.Saying(ct.Empty).Pair()))
+	for saying, in := range map[string]compute.Input{
+		"`schema_version` is 2":  {SchemaVersion: 2},
+		"must be objects":        {Invocation: raw("3")},
+		"duplicate":              {Invocation: raw(`{"a":1,"a":2}`)},
+		"exponent":               {NarrativeState: raw(`{"a":1e9999}`)},
+		"needs an `id`":          {KeyBlocks: []compute.KeyBlock{{}}},
+		"have the id `a`":        {KeyBlocks: []compute.KeyBlock{block("a", "{}"), block("a", "{}")}},
+		"but the limit is 500":   {WorldRef: compute.WorldRef{WorldID: strings.Repeat("w", 500)}},
+		"of key block `a` must ": {KeyBlocks: []compute.KeyBlock{block("a", "[]")}},
+	} {
+		_, err := m.Run(t.Context(), in)
+		wantError(t, err, compute.InvalidInput, saying)
+	}
+	_, err := compute.ParseInput([]byte("{\n  \"invokation\": {}\n}"))
+	wantError(t, err, compute.InvalidInput, "line 2, column 3: unknown field `invokation`; did you mean `invocation`?")
+}
+
+func TestManifest(t *testing.T) {
+	file := string(must(os.ReadFile("testdata/plain.json")))
+	want := plain().Manifest
+	for name, saved := range map[string]string{
+		"CRLF and a BOM": "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"),
+		"UTF-16":         must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)),
+	} {
+		wantEqual(t, name, must(compute.ParseManifest([]byte(saved))), want)
+	}
+	for _, c := range []struct{ old, new, saying string }{
+		{`_version": 1`, `_version": 2, "novelty": 1`, "`nexus_abi_version` is 2"},
+		{`_version": 1`, `_version": "1"`, "line 7, column 24: `nexus_abi_version` must be a whole number"},
+		{`"init_export": "setup",`, ``, "it needs `init_export`"},
+		{`max_fuel`, `max_feul`, "did you mean `max_fuel`?"},
+		{`5000000`, `-1`, "`max_fuel` must be a whole number"},
+		{`5000000`, `0`, "`max_fuel` must be at least 1"},
+		{`20000`, `20000,`, "line 15"},
+		{`"plain"`, `"../plain"`, "`module_id` is `../plain`"},
+		{`"0.1.0"`, `"1"`, "semantic version"},
+		{`kb_read`, `kb_raed`, "did you mean `kb_read`?"},
+		{`"author"`, `"wasm_sha256"`, "64 hexadecimal digits"},
+		{`"author"`, `"name"`, "`name` appears twice"},
+		{`"pfx"`, `"` + strings.Repeat("x", 64<<10) + `"`, "larger than 65536 bytes"},
+	} {
+		_, err := compute.ParseManifest([]byte(strings.Replace(file, c.old, c.new, 1)))
+		wantError(t, err, compute.InvalidManifest, c.saying)
+	}
+}
+
+// A published is as much of a JSON Schema as says what members there are.
+type published struct {
+	Ref        string `json:"$ref"`
+	Type       any
+	Items      *published
+	Properties map[string]json.RawMessage
+}
+
+func readPublished(name string) []byte {
+	return must(fs.ReadFile(compute.JSONSchemas, "schemas/"+name))
+}
+
+func TestPublishedSchemasHaveTheGoTypesFields(t *testing.T) {
+	var compare func(path string, s published, typ reflect.Type)
+	parse := func(data []byte) (s published) {
+		if string(data) != "true" {
+			check(json.Unmarshal(data, &s))
+		}
+		return s
+	}
+	compare = func(path string, s published, typ reflect.Type) {
+		switch {
+		case s.Ref != "":
+			compare(path, parse(readPublished(s.Ref)), typ)
+		case typ == reflect.TypeFor[raw]() || typ == reflect.TypeOf(noon): // these are free-form
+		case typ.Kind() == reflect.Slice:
+			compare(path+"[]", *s.Items, typ.Elem())
+		case typ.Kind() == reflect.Struct:
+			var names []string
+			for f := range typ.Fields() {
+				if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); name != "" {
+					if names = append(names, name); s.Properties[name] != nil {
+						compare(path+"."+name, parse(s.Properties[name]), f.Type)
+					}
+				}
+			}
+			wantEqual(t, path, slices.Sorted(maps.Keys(s.Properties)), slices.Sorted(slices.Values(names)))
+		case s.Type != nil:
+			wantEqual(t, path, s.Type, any(typ.Kind().String()))
+		}
+	}
+	compare("input", published{Ref: "compute-input.schema.json"}, reflect.TypeFor[compute.Input]())
+	compare("output", published{Ref: "compute-output.schema.json"}, reflect.TypeFor[compute.Output]())
+}
+
+func TestPublishedSchemasAgreeWithTheHost(t *testing.T) {
+	c := jsonschema.NewCompiler()
+	for _, e := range must(fs.ReadDir(compute.JSONSchemas, "schemas")) {
+		check(c.AddResource("test:///"+e.Name(), must(jsonschema.UnmarshalJSON(bytes.NewReader(readPublished(e.Name()))))))
+	}
+	validate := func(name, data string) error {
+		return must(c.Compile("test:///compute-" + name + ".schema.json")).Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(data))))
+	}
+	var echo struct{ Input raw }
+	check(json.Unmarshal(must(try(t, plain(), combatInput())).Output.BattleReport, &echo))
+	check(validate("input", string(echo.Input)))
+
+	combat := must(newHost(t, compute.Config{}).ReadFolder(combatFolder))
+	good := asJSON(must(try(t, combat, combatInput())).Output)
+	var again compute.Output
+	check(json.Unmarshal([]byte(good), &again))
+	wantEqual(t, "the output, through encoding/json", asJSON(again), good)
+	for _, c := range []struct {
+		old, new string
+		valid    bool
+	}{
+		{"", "", true},
+		{`"summary"`, `"anything"`, true},
+		{`"value":"fallen"`, `"value":null`, true},
+		{`,"body":{}`, ``, true},
+		{`"2030-01-02T12:00:00Z"`, `0`, true},
+		{`"sub"`, `"mul"`, false},
+		{`"value":8`, `"value":"8"`, false},
+		{`,"value":8`, ``, false},
+		{`"key_block_id":"troll",`, ``, false},
+		{`health.current`, `health.`, false},
+		{`"status":"canon",`, ``, false},
+		{`"block_type":"item",`, ``, false},
+		{`"body":{}`, `"body":{"state":3}`, false},
+		{`"body"`, `"bodice"`, false},
+	} {
+		output := strings.ReplaceAll(good, c.old, c.new)
+		_, hostErr := try(t, ct.Saying(output).Pair(), compute.Input{})
+		if schemaErr := validate("output", output); (hostErr == nil) != c.valid || (schemaErr == nil) != c.valid {
+			t.Errorf("with %s for %s, the host says %v and the schema %v", c.new, c.old, hostErr, schemaErr)
+		}
+	}
+}

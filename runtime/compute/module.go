@@ -1,0 +1,171 @@
+package compute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/pool"
+)
+
+// A Module is a compute module that has been checked, compiled and started. It is safe
+// for concurrent use, and no failure of one call affects another.
+type Module struct {
+	host     *Host
+	manifest Manifest
+	limits   *Limits
+	budget   Budget
+	schemas  *schemaSet
+
+	program   *engine.Program
+	clean     *engine.State // nil if each call needs a start-up of its own
+	instances *pool.Pool[instance]
+}
+
+// A Result is the outcome of a call.
+type Result struct {
+	Output Output `json:"output"`
+	// Fuel is what the call used, in all its attempts. It is set even if the call failed.
+	Fuel uint64 `json:"fuel"`
+}
+
+func (h *Host) newModule(ctx context.Context, p Pair) (*Module, error) {
+	m := &Module{host: h, manifest: p.Manifest, limits: &h.config.Limits, instances: pool.New(h.config.Limits.Instances, (*instance).close)}
+	if err := p.check(m.limits); err != nil {
+		return nil, err
+	}
+	m.budget = m.limits.grants(m.manifest)
+	var err error
+	if m.schemas, err = newSchemaSet(&m.manifest); err != nil {
+		return nil, InvalidManifest.errorf("%s: %w", manifestName, err)
+	}
+	graph, entries, err := link(&m.manifest, p.Wasm)
+	if err == nil {
+		// There is always a wall time, so the code must always come back to look at the clock.
+		m.program, err = h.engine.Compile(ctx, graph, entries, engine.Options{Yield: true})
+	}
+	switch {
+	case errors.Is(err, engine.ErrClosed) || err != nil && ctx.Err() != nil:
+		return nil, m.failure(err)
+	case err != nil:
+		return nil, InvalidModule.errorf("module `%s`: %w", m.manifest.ModuleID, err)
+	}
+	if err := m.startUp(ctx); err != nil {
+		m.program.Close()
+		return nil, m.failure(err)
+	}
+	return m, nil
+}
+
+// startUp keeps the state that every call is to begin from, if there can be one.
+func (m *Module) startUp(ctx context.Context) error {
+	in := &instance{module: m, job: m.newJob(ctx, &question{})}
+	defer in.close()
+	switch err := in.start(); {
+	case in.asked: // so what it does, and whether it fails, depends on each call's input
+		return nil
+	case err != nil || m.program.MovesReferences():
+		return err
+	}
+	m.clean = new(engine.State)
+	return in.box.Capture(m.clean)
+}
+
+// Manifest returns the module's manifest.json.
+func (m *Module) Manifest() Manifest { return m.manifest }
+
+// Budget returns what each call may use.
+func (m *Module) Budget() Budget { return m.budget }
+
+// Run calls the module on a clean instance, and changes nothing. While every instance
+// is in use it waits, for as long as ctx allows.
+func (m *Module) Run(ctx context.Context, input Input) (r Result, err error) {
+	q, err := m.ask(input)
+	if err != nil {
+		return r, InvalidInput.errorf("the input for module `%s`: %w", m.manifest.ModuleID, err)
+	}
+	if err := m.instances.Enter(ctx); err != nil {
+		return r, m.failure(err)
+	}
+	defer m.instances.Leave()
+	in, err := m.instances.Take()
+	if err != nil {
+		return r, m.failure(err)
+	}
+	if in == nil {
+		in = &instance{module: m}
+	}
+	defer m.recycle(in)
+
+	in.job = m.newJob(ctx, q)
+	data, err := in.run()
+	if r.Fuel = m.budget.Fuel - uint64(in.fuel); err != nil {
+		return r, m.failure(err)
+	}
+	output, err := m.accept(data, m.host.config.Now())
+	if err != nil {
+		return r, InvalidOutput.errorf("the output of module `%s`: %w", m.manifest.ModuleID, err)
+	}
+	r.Output = output
+	return r, nil
+}
+
+// recycle cleans an instance now, so that an idle one holds nothing of a call.
+func (m *Module) recycle(in *instance) {
+	if m.clean == nil || in.reset() != nil {
+		in.close()
+	}
+	in.job = job{}
+	m.instances.Put(in)
+}
+
+// accept reads what the module wrote, and holds it to the manifest.
+func (m *Module) accept(data []byte, now time.Time) (Output, error) {
+	out, err := parseOutput(data, now.UTC())
+	if err != nil {
+		return out, err
+	}
+	if want := m.manifest.BattleReportKind; want != "" {
+		var report struct {
+			Kind string `json:"kind"`
+		}
+		if jsonv2.Unmarshal(out.BattleReport, &report) != nil || report.Kind != want {
+			return out, fmt.Errorf("the `kind` of `battle_report` must be %s, as the manifest says", text.Quote(want))
+		}
+	}
+	return out, m.schemas.check(func(v *validator) error {
+		if err := v.validate(v.report, out.BattleReport); err != nil {
+			return fmt.Errorf("`battle_report` %w", err)
+		}
+		return v.validateBlocks(out.NewKeyBlocks)
+	})
+}
+
+// failure explains why start-up or a call did not finish.
+func (m *Module) failure(err error) *Error {
+	e := ModuleFailed.errorf("module `%s`: %w", m.manifest.ModuleID, err)
+	switch trap, trapped := errors.AsType[*engine.Trap](err); {
+	case errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled):
+		e.Cause = runtime.CauseDeadline
+	case trapped && trap.Cause != engine.HostError:
+		e.Cause = runtime.Cause(trap.Cause.String())
+	case errors.Is(err, engine.ErrClosed) || errors.Is(err, pool.ErrClosed):
+		return InternalError.errorf("module `%s`: %w", m.manifest.ModuleID, ErrClosed)
+	case !errors.Is(err, errGaveUp) && !errors.Is(err, errTooSmall):
+		e.Code = InternalError
+	}
+	return e
+}
+
+// Close frees the module. A call that is under way finishes, or fails with [ErrClosed].
+func (m *Module) Close() {
+	m.host.forget(m)
+	m.instances.Close()
+	m.program.Close()
+}

@@ -1,0 +1,39 @@
+package fresh_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/pfx-mod/pfx/internal/play"
+	playgame "github.com/pfx-mod/pfx/internal/play/game"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/fresh"
+)
+
+type Dice struct{}
+
+func (*Dice) Seed(context.Context) (uint64, error) { return 4, nil }
+
+func Example() {
+	ctx := context.Background()
+	limits := runtime.DefaultLimits()
+	limits.Log = runtime.DefaultLogLimits()
+	host := must(runtime.NewHost[*Dice](play.API, limits))
+	defer host.Close()
+	playgame.AddToLinker(host.Linker(), func(d *Dice) playgame.Host { return d })
+	manifest := "id = 'counter'\nversion = '1.0.0'\napi = '0.1.0'\nentry = 'counter.wasm'"
+	pkg := must(host.Load([]byte(manifest), must(os.ReadFile("../../internal/play/counter.wasm"))))
+
+	pool := must(fresh.NewPool(ctx, host, pkg, play.Start, nil))
+	defer pool.Close()
+	for range 2 {
+		r, err := fresh.Call(ctx, pool, &Dice{}, func(m *play.Mod[*Dice]) (uint32, error) {
+			return m.CallBump(ctx, 3)
+		})
+		fmt.Println(r.Value, err)
+	}
+	// Output:
+	// 3 <nil>
+	// 3 <nil>
+}
