@@ -29,7 +29,9 @@ tasks:
 
   race:
     desc: Run the runtime's tests under the race detector
-    cmd: PFX_CORPUS= PFX_SLOW= go test -race ./runtime/...
+    cmds:
+      - PFX_CORPUS= PFX_SLOW= go test -race ./runtime/...
+      - PFX_CORPUS= PFX_SLOW= go test -race -run 'Races|TakeTurns|LongCall' ./golden/escape
 
   lint:
     desc: Run golangci-lint, go vet and rustfmt
