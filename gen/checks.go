@@ -11,13 +11,18 @@ const checksPath = runtimePath + "/checks"
 // checkCall writes the checks that an import's annotations ask for.
 func (fr *frame) checkCall() {
 	checks, _ := annotation.ParseChecks(fr.f.part.schema.Meta, fr.f.schema) // lowering has refused any mistake
+	var ofStage, ofArguments []jen.Code
 	for _, check := range checks {
 		if check.Type == nil {
-			fr.add(mustPass(checkStage(check)))
+			ofStage = append(ofStage, mustPass(checkStage(check)))
 		} else {
-			fr.add(checkAlong(check, check.Path, fr.f.params[check.Param], jen.Id(fr.params[fr.f][check.Param])))
+			ofArguments = append(ofArguments, checkAlong(check, check.Path, fr.f.params[check.Param], jen.Id(fr.params[fr.f][check.Param])))
 		}
 	}
+	if ofStage != nil {
+		fr.add(jen.If(onCall("NewContext")).Block(ofStage...))
+	}
+	fr.add(ofArguments...)
 }
 
 func mustPass(call jen.Code) jen.Code {

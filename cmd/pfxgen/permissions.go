@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -36,10 +39,10 @@ A game that is running sees a change when it next reads the file.`,
 	list := &cobra.Command{
 		Use:   "list [MOD...]",
 		Short: "Show the grants, or what mods ask for",
-		Long: `List prints every grant in the file. Given mods' folders, it prints what each mod asks for
-and whether it holds it.`,
+		Long: `List prints every grant in the file. Given mods' folders, or the folder that holds them, it
+prints what each mod asks for and whether it holds it.`,
 		Example: `  pfxgen permissions list
-  pfxgen permissions list mods/* --wit wit`,
+  pfxgen permissions list mods --wit wit`,
 		RunE: func(cmd *cobra.Command, mods []string) error { return c.list(cmd.OutOrStdout(), mods) },
 	}
 	list.Flags().BoolVar(&c.json, "json", false, "print one JSON object on each line")
@@ -116,8 +119,24 @@ func (c *permissionsCommand) list(out io.Writer, folders []string) error {
 	case len(folders) == 0:
 		return printRows(out, c.json, grants.List(), grantRow)
 	}
-	asked, err := c.review(grants, folders...)
+	asked, err := c.review(grants, modsIn(folders)...)
 	return errors.Join(printRows(out, c.json, asked, permissionRow), err)
+}
+
+// modsIn replaces each folder of mods with those mods.
+func modsIn(folders []string) (mods []string) {
+	for _, folder := range folders {
+		fsys := os.DirFS(folder)
+		within, _ := fs.Glob(fsys, "*/mod.toml") // fails only for a bad pattern
+		if _, err := fs.Stat(fsys, "mod.toml"); err == nil || len(within) == 0 {
+			mods = append(mods, folder)
+			continue
+		}
+		for _, manifest := range within {
+			mods = append(mods, filepath.Join(folder, filepath.Dir(manifest)))
+		}
+	}
+	return mods
 }
 
 func (c *permissionsCommand) grant(out io.Writer, folder string, names []string) error {

@@ -46,6 +46,8 @@ type Call struct {
 	lent    []loan   // to be returned at the call's end
 	handles []Handle // that a heap's handles index
 
+	seen context.Context // by NewContext
+
 	scratch [4 + engine.SpareSlots]uint64
 }
 

@@ -51,3 +51,15 @@ func (c *Call) Context() context.Context {
 	}
 	return c.in.Supervisor.Context()
 }
+
+// NewContext reports whether [Call.Context] may have changed since this import last
+// asked, so that checks which look at nothing else need not run at every call.
+func (c *Call) NewContext() bool {
+	if c.seen != nil && c.seen == c.in.Briefing.Context {
+		return false
+	}
+	if c.in != nil {
+		c.seen = c.Context()
+	}
+	return true
+}

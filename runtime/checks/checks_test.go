@@ -121,6 +121,16 @@ func TestSideAndPhase(t *testing.T) {
 	}
 }
 
+func TestThePhaseIsCheckedAgainWhenItChanges(t *testing.T) {
+	m := start(t, "define")
+	if err := m.CallRepeat(checks.WithPhase(t.Context(), "setup"), 3); err != nil {
+		t.Fatal(err)
+	}
+	if broken(t, m.CallRepeat(checks.WithPhase(t.Context(), "play"), 1)) == "" || m.Game.Calls != 3 {
+		t.Errorf("the game got %d calls, want 3", m.Game.Calls)
+	}
+}
+
 func TestAResourceInAFailedCallIsDropped(t *testing.T) {
 	watch := func(_ abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
 		return next(args)

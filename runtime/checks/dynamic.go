@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -17,6 +18,8 @@ func For(iface *schema.Interface, f *schema.Func) ([]abi.ArgCheck, error) {
 	if err != nil {
 		return nil, fmt.Errorf("`%s` has a bad annotation: %w", iface.Qualify(f.Name), err)
 	}
+	// The side and the phase come first, as in generated code.
+	slices.SortStableFunc(parsed, func(a, b annotation.Check) int { return min(len(b.Allowed), 1) - min(len(a.Allowed), 1) })
 	all := make([]abi.ArgCheck, len(parsed))
 	for i, c := range parsed {
 		switch c.Name {

@@ -101,16 +101,34 @@ func (t *terms) needs(gate annotation.Gate) []bits {
 // guard returns what stands before an import at each call, or nil for nothing.
 // Even a required permission has one, since the player may revoke it.
 func (t *terms) guard(gate annotation.Gate) func() error {
-	needs, capabilities := t.needs(gate), gate.Capabilities
+	needs := t.needs(gate)
 	if len(needs) == 0 {
 		return nil
 	}
+	g := &guard{terms: t, current: &t.grants.current, needs: needs, capabilities: gate.Capabilities}
+	g.passed.Store(new(grantSet))
 	return func() error {
-		if i := t.held().lacks(needs); i >= 0 {
-			return notHeld(capabilities[i])
+		if g.current.Load() == g.passed.Load() {
+			return nil
 		}
-		return nil
+		return g.check()
 	}
 }
 
-func notHeld(c annotation.Capability) error { return fmt.Errorf("%w `%s`", ErrNotHeld, c) }
+// A guard looks at what a mod holds only when the grants have changed.
+type guard struct {
+	current      *atomic.Pointer[grantSet]
+	passed       atomic.Pointer[grantSet]
+	terms        *terms
+	needs        []bits
+	capabilities []annotation.Capability
+}
+
+func (g *guard) check() error {
+	held := g.terms.held()
+	if i := held.lacks(g.needs); i >= 0 {
+		return fmt.Errorf("%w `%s`", ErrNotHeld, g.capabilities[i])
+	}
+	g.passed.Store(held.from)
+	return nil
+}

@@ -57,6 +57,7 @@ func Compare(older, newer *schema.World) *Report {
 			r.Breaks = append(r.Breaks, c)
 		}
 	}
+	r.Breaks = append(r.Breaks, tightenedGates(older, newer)...)
 	for _, m := range mismatches(older, newer) {
 		c := Change{Old: m.game, New: m.mod}
 		r.outgrown = r.outgrown || m.cause != absentExport

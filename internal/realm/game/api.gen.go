@@ -179,8 +179,10 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 	})
 	l.Func(Interface.Func("kick"), func(state T, c *abi.Call) error {
 		n := uint32(c.Flat[0])
-		if err := checks.OnSide(c.Context(), checks.Server); err != nil {
-			return err
+		if c.NewContext() {
+			if err := checks.OnSide(c.Context(), checks.Server); err != nil {
+				return err
+			}
 		}
 		ctx, err := c.Begin()
 		if err != nil {
@@ -190,8 +192,10 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 	})
 	l.Func(Interface.Func("define"), func(state T, c *abi.Call) error {
 		n := uint32(c.Flat[0])
-		if err := checks.InPhase(c.Context(), "setup", "reload"); err != nil {
-			return err
+		if c.NewContext() {
+			if err := checks.InPhase(c.Context(), "setup", "reload"); err != nil {
+				return err
+			}
 		}
 		ctx, err := c.Begin()
 		if err != nil {
