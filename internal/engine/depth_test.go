@@ -145,7 +145,15 @@ func TestCeilingIsOutOfReach(t *testing.T) {
 	})
 	useLocals(turning.End().LocalGet(0).Call(0), n)
 
+	// Each argument of an import is widened to a slot.
+	const width = 17
+	calls := repeat(code().LocalGet(0).If(void), 4*n, func(c *wasm.Code, _ uint32) {
+		repeat(c, width, func(c *wasm.Code, _ uint32) { c.LocalGet(0) }).Call(0)
+	})
+	importing := newModule().importFunc(sig(slices.Repeat(types{i32}, width))).fn(sig(types{i32}), calls.End().LocalGet(0).Call(1))
+
 	tests := map[string]*module{
+		"imports": importing,
 		"small":   one(code().LocalGet(0).Call(0), 0),
 		"vectors": newModule().memory(1).fn(sig(types{i32}), vectors, locals(1, v128)),
 		"turning": one(turning, n),

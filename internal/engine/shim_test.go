@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -69,18 +70,18 @@ func TestShimsStopAlike(t *testing.T) {
 			}
 			return nil
 		}
-		var all string
+		var all strings.Builder
 		for range 2 { // what the first call leaves must not matter
 			s.SetFuel(tr.fuel)
 			stack := []uint64{2}
 			err := s.Func(0).Call(stack)
 			if trap, ok := errors.AsType[*engine.Trap](err); ok {
-				all += fmt.Sprintln(*trap, s.Fuel(), seen)
+				fmt.Fprintln(&all, *trap, s.Fuel(), seen)
 			} else {
-				all += fmt.Sprintln(err, stack, s.Fuel(), seen)
+				fmt.Fprintln(&all, err, stack, s.Fuel(), seen)
 			}
 		}
-		return all
+		return all.String()
 	}
 
 	eachMode(t, func(t *testing.T, mode mode) {

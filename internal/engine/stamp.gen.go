@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "a2bc08892a449b8d46f9c472f0645d3f560e985989fde19312c0cf0c5ac16b71"
+const sourceStamp = "132cbdec018e4fcb227a9624922601968822472e91309300492f522d8859ddb1"

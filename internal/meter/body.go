@@ -57,6 +57,8 @@ type instr struct {
 	detour bool
 	// shortcut asks for a call to go past the [shim] that it names.
 	shortcut bool
+	// stubbed asks for a call to the host to go through its stub.
+	stubbed bool
 	// padded asks for a br_if to have a pad, and pads counts those of a block.
 	padded bool
 	pads   int32

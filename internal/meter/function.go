@@ -52,6 +52,7 @@ func (b *body) runPasses() {
 	foldComparisons(b)
 	threadJumps(b)
 	placePads(b)
+	placeStubs(b)
 	placeShortcuts(b)
 	placeDetours(b)
 	if b.unit.group.Mend&MaskCompare != 0 {

@@ -21,6 +21,7 @@ func TestGeneratorReachesEveryPass(t *testing.T) {
 		"a threaded jump":   func(in *instr) bool { return in.threaded > 1 },
 		"a negation":        func(in *instr) bool { return in.negated },
 		"a widened test":    func(in *instr) bool { return in.folded && in.Op == wasm.OpI64Eqz },
+		"a call via a stub": func(in *instr) bool { return in.stubbed },
 		"a call via a shim": func(in *instr) bool { return in.shortcut },
 	}
 	found := map[string]int{}

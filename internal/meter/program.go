@@ -187,6 +187,9 @@ func (p *program) planStart(u *unit) {
 
 // findEscapes fills in p.escapes.
 func (p *program) findEscapes() {
+	for i, t := range p.hosts { // see placeStubs
+		p.escapes[wasm.Extern{Kind: wasm.KindFunc, Unit: wasm.Host, Index: uint32(i)}] = hostCallValues(t) > 0
+	}
 	for _, u := range p.units {
 		for f := range u.escaping {
 			p.escapes[u.extern(wasm.KindFunc, f)] = true

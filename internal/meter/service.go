@@ -77,7 +77,8 @@ func (g *group) importService(s Service) {
 // service returns the function that imports a service.
 func (g *group) service(s Service) uint32 { return g.serviceFuncs[s.key()] }
 
-// addStub adds a function that stands for a host function, in a table or a tail call.
+// addStub adds a function that stands for a host function, wherever that cannot be
+// called in line.
 func (g *group) addStub(x wasm.Extern) {
 	t := g.hosts[x.Index]
 	g.indices[x] = g.addFunc(t)

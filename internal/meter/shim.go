@@ -138,7 +138,8 @@ func placeShortcuts(b *body) {
 	for i := range b.code {
 		if in := &b.code[i]; in.Op == wasm.OpCall {
 			s := b.unit.group.shims[b.unit.extern(wasm.KindFunc, in.Index)]
-			in.shortcut = s != nil && s.unit.group == b.unit.group && b.afford(len(slots(b.unit.Func(in.Index).Params)))
+			// The room that the host is left with is one more value.
+			in.shortcut = s != nil && s.unit.group == b.unit.group && b.afford(1+hostCallValues(b.unit.Func(in.Index)))
 		}
 	}
 }
