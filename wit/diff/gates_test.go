@@ -1,6 +1,7 @@
 package diff_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -29,12 +30,12 @@ func TestATighterGateBreaksMods(t *testing.T) {
 		{"", "@tier scripted", ""},
 	} {
 		for _, version := range []string{"1.1.0", "2.0.0"} {
-			got := ""
+			var got strings.Builder
 			for _, change := range diff.Compare(gated("1.0.0", c[0]), gated(version, c[1])).Breaks {
-				got += change.What
+				got.WriteString(change.What)
 			}
-			if got != c[2] {
-				t.Errorf("%q to %q at %s: got %q, want %q", c[0], c[1], version, got, c[2])
+			if got.String() != c[2] {
+				t.Errorf("%q to %q at %s: got %q, want %q", c[0], c[1], version, &got, c[2])
 			}
 		}
 	}
