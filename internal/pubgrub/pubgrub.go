@@ -33,7 +33,11 @@ type Problem struct {
 	// Wishes are each made true if the rules, and the wishes before it, allow.
 	// They come before the preference for low versions.
 	Wishes []Term
+	// Choices are packages whose versions each stand for another package. They
+	// are decided last, for one that is needed anyway if they can be.
+	Choices map[int][]int
 	// Work bounds the search, whose time and memory grow in proportion to it.
+	// Solve subtracts what it uses.
 	Work int
 }
 
@@ -50,10 +54,11 @@ func (c *Conflict) Error() string { return fmt.Sprintf("rules %v conflict", c.Ru
 
 // Solve returns the version of each package, or [Absent]. Its error is a
 // [*Conflict], [ErrWork] or the context's.
-func Solve(ctx context.Context, p Problem) ([]int, error) {
-	s := &solver{ctx: ctx, wishes: p.Wishes, work: p.Work, packages: make([]pkg, len(p.Versions))}
+func Solve(ctx context.Context, p *Problem) ([]int, error) {
+	s := &solver{ctx: ctx, wishes: p.Wishes, work: p.Work - allocation*(len(p.Versions)+len(p.Rules)), packages: make([]pkg, len(p.Versions))}
+	defer func() { p.Work = s.work }()
 	for i, n := range p.Versions {
-		s.packages[i].allowed = None(n).Not()
+		s.packages[i] = pkg{allowed: None(n).Not(), choices: p.Choices[i]}
 		s.enqueue(i)
 	}
 	for i, rule := range p.Rules {

@@ -61,7 +61,7 @@ func TestAgreesWithBruteForce(t *testing.T) {
 	solved := 0
 	for seed := range uint64(problems) {
 		p := randomProblem(rand.New(rand.NewPCG(seed, 0)))
-		got, err := Solve(t.Context(), p)
+		got, err := Solve(t.Context(), &p)
 		if conflict, ok := errors.AsType[*Conflict](err); ok {
 			var blamed []Rule
 			for _, i := range conflict.Rules {
@@ -100,7 +100,7 @@ func TestSetsAtTheEdgeOfAWord(t *testing.T) {
 func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Solve(ctx, Problem{Versions: []int{1}, Work: 100}); !errors.Is(err, context.Canceled) {
+	if _, err := Solve(ctx, &Problem{Versions: []int{1}, Work: 100}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -23,6 +23,7 @@ type solver struct {
 
 type pkg struct {
 	allowed Set
+	choices []int
 	history []int // its places in the trail
 	rules   []*incompatibility
 	queued  bool
@@ -36,8 +37,9 @@ type assignment struct {
 	cause         *incompatibility // nil for a decision
 }
 
-// A cursor is how many wishes and assignments are known to need no decision.
-type cursor struct{ wish, trail int }
+// A cursor is how many wishes are known to need no decision, and how many
+// assignments to need none for a plain package, and none for a choice.
+type cursor struct{ wish, plain, choice int }
 
 func (s *solver) learn(r *incompatibility) {
 	for _, t := range r.terms {
@@ -80,14 +82,31 @@ func (s *solver) next() (Term, bool) {
 			return wish, true
 		}
 	}
-	for c := &s.cursor; c.trail < len(s.trail); c.trail++ {
-		s.work--
-		a := &s.trail[c.trail]
-		if allowed := s.packages[a.Package].allowed; !a.after.Has(Absent) && allowed.Len() > 1 {
-			return Term{a.Package, None(allowed.versions).Add(allowed.first())}, true
+	if t, ok := s.undecided(&s.cursor.plain, false); ok {
+		return t, true
+	}
+	return s.undecided(&s.cursor.choice, true)
+}
+
+func (s *solver) undecided(place *int, isChoice bool) (Term, bool) {
+	for ; *place < len(s.trail); *place++ {
+		a := &s.trail[*place]
+		s.work -= len(a.Set.words)
+		if p := &s.packages[a.Package]; !a.after.Has(Absent) && (p.choices != nil) == isChoice && p.allowed.Len() > 1 {
+			return Term{a.Package, None(p.allowed.versions).Add(s.best(p))}, true
 		}
 	}
 	return Term{}, false
+}
+
+func (s *solver) best(p *pkg) int {
+	s.work -= len(p.choices)
+	for version, other := range p.choices {
+		if p.allowed.Has(version) && !s.packages[other].allowed.Has(Absent) {
+			return version
+		}
+	}
+	return p.allowed.first()
 }
 
 // propagate derives all that follows from the assignments, and backs out of

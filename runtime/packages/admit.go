@@ -29,6 +29,8 @@ type admission struct {
 	required     []string // the ids that must be running for it to start
 	absent       []string // its optional dependencies that it goes without
 	features     []string // set when the load ends
+	// providers gives the id of the mod that it uses for each capability.
+	providers map[string]string
 }
 
 // terms are what is kept with a package.
@@ -68,7 +70,7 @@ func Dependencies(pkg *runtime.Package) (ids []string) {
 func Offers(pkg *runtime.Package) []*schema.Interface { return slices.Clone(termsOf(pkg).offers) }
 
 func newAdmission(n *node, api runtime.API) *admission {
-	a := &admission{entry: n.Entry, games: map[string]bool{}}
+	a := &admission{entry: n.Entry, games: map[string]bool{}, providers: map[string]string{}}
 	for _, i := range slices.Concat(api.Imports, api.Exports) {
 		a.games[unversioned(i.Name)] = true
 	}
@@ -81,6 +83,9 @@ func newAdmission(n *node, api runtime.API) *admission {
 		}
 		if need.asker == nil {
 			a.dependencies = append(a.dependencies, termsOf(need.met.pkg))
+			if deps.IsCapability(need.Name) {
+				a.providers[need.Name] = need.met.id()
+			}
 		}
 		if need.firmness() <= 1 {
 			a.required = append(a.required, need.met.id())

@@ -60,16 +60,20 @@ func (f *Found) add(e Entry, err error) {
 
 // addInstalled makes a damaged store one refusal, so that the player's own mods still load.
 func (f *Found) addInstalled(root string, limits runtime.Limits) {
-	installed, err := store.Current(root)
+	installed, err := store.Current(root, limits)
 	if err != nil {
 		r := refusef(runtime.RefusedUnreadable, "store in %s cannot be read, so nothing that was installed is loaded: %v", root, err)
 		r.Err = err // it names no mod, and so reads "the mod store in …"
 		f.Refused = append(f.Refused, r)
 	}
 	for _, m := range installed {
+		if m.Refusal != nil {
+			f.Refused = append(f.Refused, m.Refusal)
+			continue
+		}
 		e := Entry{
 			Form: Installed, Path: filepath.Join(root, m.ID), fsys: m.FS,
-			Features: append([]string{}, m.Features...), Providers: m.Providers, Pin: m.Fingerprint,
+			Features: append([]string{}, m.Features...), Providers: m.Providers, Pin: m.Content,
 		}
 		f.add(e.with(runtime.ReadManifest(m.FS, limits)))
 	}

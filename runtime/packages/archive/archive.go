@@ -80,15 +80,15 @@ func fromFile[T any](path string, limits runtime.Limits, read func(fs.FS, runtim
 }
 
 func from[T any](r io.ReaderAt, size int64, limits runtime.Limits, read func(fs.FS, runtime.Limits) (T, error)) (v T, err error) {
-	fsys, err := open(r, size, limits)
+	fsys, err := Open(r, size, limits)
 	if err != nil {
 		return v, err
 	}
 	return read(fsys, limits)
 }
 
-// open checks a zip, and returns the mod's folder in it.
-func open(r io.ReaderAt, size int64, limits runtime.Limits) (fs.FS, error) {
+// Open checks a zip, and returns the mod's folder in it, which reads from r.
+func Open(r io.ReaderAt, size int64, limits runtime.Limits) (fs.FS, error) {
 	b := boundsFor(limits)
 	rationed := &rationedReader{r, b.listBytes}
 	z, err := zip.NewReader(rationed, size)

@@ -1,0 +1,181 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages/archive"
+	"github.com/pfx-mod/pfx/runtime/packages/lock"
+)
+
+// The store's folder in a mods folder, and the two inside it.
+const (
+	Dir         = ".store"
+	Objects     = "objects"
+	Generations = "generations"
+)
+
+const format = 1
+
+// A Generation is the installed mods at one time. Once written it never changes,
+// and the one with the highest number is current.
+type Generation struct {
+	// Number counts from 1. Generation 0 is the empty one before any other.
+	Number int `json:"number"`
+	// Previous is where a rollback goes from here, or -1.
+	Previous int `json:"previous"`
+	// Action says what made it, such as "install base".
+	Action string `json:"action"`
+	// Requests are the mods that were asked for, by id. The lock has what they need too.
+	Requests []Request `json:"requests"`
+	Lock     lock.Lock `json:"lock"`
+}
+
+// A Request is a mod that the player asked for.
+type Request struct {
+	ID    string `json:"id"`
+	Range string `json:"range"`
+	// Features are the ones asked for, sorted, with "default" unless it was turned off.
+	Features []string `json:"features"`
+}
+
+type generationFile struct {
+	Format int                 `json:"format"`
+	Hash   runtime.Fingerprint `json:"hash"`
+	Generation
+}
+
+func (g Generation) hash() runtime.Fingerprint {
+	data, _ := json.Marshal(g) // nothing in it can fail to encode
+	return sha256.Sum256(data)
+}
+
+// Encode returns a generation's file.
+func Encode(g Generation) ([]byte, error) {
+	data, err := json.MarshalIndent(generationFile{format, g.hash(), g}, "", "  ")
+	if len(data) >= lock.MaxBytes {
+		return nil, fmt.Errorf("%d mods are too many for one store: their list passes the limit of %d bytes", len(g.Lock.Mods), lock.MaxBytes)
+	}
+	return append(data, '\n'), err
+}
+
+// GenerationPath returns where in the store a generation is.
+func GenerationPath(number int) string { return fmt.Sprintf("%s/%d.json", Generations, number) }
+
+// ObjectPath returns where in the store the package with that fingerprint is.
+func ObjectPath(content runtime.Fingerprint) string {
+	return Objects + "/" + content.String() + archive.Ext
+}
+
+// Numbers returns the numbers of the generations that are kept, in order.
+func Numbers(root *os.Root) (numbers []int, err error) {
+	entries, err := fs.ReadDir(root.FS(), Generations)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, e := range entries {
+		n, err := strconv.ParseInt(strings.TrimSuffix(e.Name(), ".json"), 10, 31)
+		if err == nil && n > 0 && GenerationPath(int(n)) == Generations+"/"+e.Name() {
+			numbers = append(numbers, int(n))
+		}
+	}
+	slices.Sort(numbers)
+	return numbers, nil
+}
+
+// Newest returns the number of the current generation.
+func Newest(root *os.Root) (int, error) {
+	numbers, err := Numbers(root)
+	return slices.Max(append(numbers, 0)), err
+}
+
+// ErrNewer marks a generation that a later version of pfx wrote.
+var ErrNewer = errors.New("it needs a newer version of pfx")
+
+// Read returns a generation.
+func Read(root *os.Root, number int) (Generation, error) {
+	if number == 0 {
+		return Generation{Previous: -1}, nil
+	}
+	g, err := read(root, number)
+	if err != nil {
+		return Generation{}, fmt.Errorf("generation %d of the store cannot be read: %w", number, err)
+	}
+	return g, nil
+}
+
+func read(root *os.Root, number int) (g Generation, _ error) {
+	switch info, err := root.Lstat(GenerationPath(number)); {
+	case err != nil:
+		return g, err
+	case !info.Mode().IsRegular() || info.Size() > 2*lock.MaxBytes: // Git may have added a CR to each line
+		return g, errors.New("it is not a plain file of a likely size")
+	}
+	data, err := root.ReadFile(GenerationPath(number))
+	if err != nil {
+		return g, err
+	}
+	var head struct{ Format int }
+	if json.Unmarshal(data, &head) == nil && head.Format > format {
+		return g, fmt.Errorf("it is of format %d, and not %d; %w", head.Format, format, ErrNewer)
+	}
+	var f generationFile
+	if err := json.Unmarshal(data, &f); err != nil {
+		return g, errors.New(text.Safe(text.Cut(err.Error(), 400)))
+	}
+	if f.Format != format || f.Hash != f.hash() || f.Number != number || f.Previous >= number {
+		return g, errors.New("it was changed after it was written")
+	}
+	f.Action = text.Safe(f.Action)
+	for _, r := range f.Requests {
+		if _, ok := f.Lock.Get(r.ID); !ok || text.Safe(r.Range) != r.Range {
+			return g, fmt.Errorf("its request for %s does not fit its lock", text.Quote(r.ID))
+		}
+	}
+	return f.Generation, nil
+}
+
+// View calls look with the current generation, and again for as long as another
+// has taken its place meanwhile. A collection spares the current generation, so
+// the last call found all of its packages in place. It takes no lock, and so
+// never waits and needs no right to write.
+func View(root *os.Root, look func(Generation)) error {
+	number, err := Newest(root)
+	for err == nil {
+		g, readErr := Read(root, number)
+		if readErr == nil {
+			look(g)
+		}
+		seen := number
+		if number, err = Newest(root); err == nil && number == seen {
+			return readErr
+		}
+	}
+	return err
+}
+
+// OpenObject opens a package, and returns its size. A file that is opened through
+// a Root may be deleted while it is open and still be read, on Windows too.
+func OpenObject(root *os.Root, content runtime.Fingerprint) (*os.File, int64, error) {
+	name := ObjectPath(content)
+	switch info, err := root.Lstat(name); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, 0, errors.New("its package is missing")
+	case err != nil:
+		return nil, 0, err
+	case !info.Mode().IsRegular(): // opening a pipe would wait for ever
+		return nil, 0, errors.New("its package is not a plain file")
+	default:
+		file, err := root.Open(name)
+		return file, info.Size(), err
+	}
+}

@@ -1,0 +1,112 @@
+// Package store installs mods, with what they need, into a dot-folder of a mods
+// folder, where packages.LoadDir finds them.
+//
+// A package is kept once, under its fingerprint. Each change adds a generation,
+// in one step, so a game that is loading and a machine that has crashed both see
+// the whole of the old one or the whole of the new. Changes wait for each other,
+// across processes. Nothing outside the dot-folder is ever written.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages/lock"
+)
+
+// A Generation is the installed mods at one time: its Number, the Previous one
+// that a rollback goes to, the Action that made it, the player's Requests, and
+// the Lock of those with all that they need.
+type Generation = disk.Generation
+
+// A Request is a mod that the player asked for: its ID, Range and Features.
+type Request = disk.Request
+
+// A Store is the installed mods of one mods folder. It holds nothing open, and is
+// safe for concurrent use.
+type Store struct {
+	// Progress, if it is set, is told of each part of long work before it starts.
+	Progress func(Progress)
+
+	dir    string
+	limits runtime.Limits
+	step   func() // called between one write and the next, for tests to stop at
+}
+
+// Progress is what a [Store] is about to do.
+type Progress struct {
+	// Doing is a few words that are safe to print, such as "storing base 1.2.0".
+	Doing string
+	// Done is how many parts of this kind are finished, of Total, which may be 0.
+	Done, Total int
+}
+
+// New returns the store of the mods folder dir, which need not exist yet.
+// Packages are held to the limits on size, which should be the game's.
+func New(dir string, limits runtime.Limits) *Store {
+	return &Store{dir: dir, limits: limits, step: func() {}}
+}
+
+// A Change is a switch of generations. If there was nothing to change, Before
+// and After are the same one.
+type Change struct {
+	Before, After Generation
+	// Repaired are the ids of mods whose packages were damaged, and are whole again.
+	Repaired []string
+}
+
+// Differences returns what the change did to each mod, with After's as Want and
+// Before's as Have.
+func (c Change) Differences() []lock.Difference { return lock.Compare(c.After.Lock, c.Before.Lock) }
+
+// Current returns the generation that a game would load now.
+func (s *Store) Current() (g Generation, err error) {
+	g.Previous = -1
+	err = s.reading(func(root *os.Root) error {
+		return disk.View(root, func(current Generation) { g = current })
+	})
+	return g, err
+}
+
+// Generations returns those that are kept, oldest first. It leaves out any that
+// cannot be read, which [Store.Verify] reports.
+func (s *Store) Generations() (all []Generation, err error) {
+	err = s.reading(func(root *os.Root) error {
+		numbers, err := disk.Numbers(root)
+		for _, n := range numbers {
+			if g, err := disk.Read(root, n); err == nil {
+				all = append(all, g)
+			}
+		}
+		return err
+	})
+	return all, err
+}
+
+func (s *Store) path() string { return filepath.Join(s.dir, disk.Dir) }
+
+// reading calls read with the store's folder, if there is one.
+func (s *Store) reading(read func(*os.Root) error) error {
+	root, err := os.OpenRoot(s.path())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("cannot open the store: %w", err)
+	}
+	defer root.Close()
+	return read(root)
+}
+
+// report tells of the next part of the work, unless ctx has ended.
+func (s *Store) report(ctx context.Context, done, total int, format string, args ...any) error {
+	if s.Progress != nil {
+		s.Progress(Progress{fmt.Sprintf(format, args...), done, total})
+	}
+	return ctx.Err()
+}

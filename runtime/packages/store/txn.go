@@ -1,0 +1,199 @@
+package store
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	goruntime "runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/pfx-mod/pfx/internal/atomicfile"
+	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages/archive"
+	"github.com/pfx-mod/pfx/runtime/packages/lock"
+)
+
+// busyName is the file that is locked. The system unlocks it when its holder dies.
+const busyName = "busy"
+
+// A txn has a store to itself.
+type txn struct {
+	*Store
+	ctx  context.Context
+	root *os.Root
+}
+
+// create makes the store's folders.
+func (s *Store) create() error {
+	for _, name := range []string{disk.Objects, disk.Generations} {
+		s.step()
+		if err := os.MkdirAll(filepath.Join(s.path(), name), 0o777); err != nil {
+			return fmt.Errorf("cannot make the store: %w", err)
+		}
+	}
+	return errors.Join(syncDir(s.path()), syncDir(s.dir))
+}
+
+// locked calls work once no other process is at work in the store. If there is no
+// store, it does not.
+func (s *Store) locked(ctx context.Context, work func(txn) error) error {
+	return s.reading(func(root *os.Root) error {
+		// Made through the root, so that a link cannot put it elsewhere.
+		file, err := root.OpenFile(busyName, os.O_RDONLY|os.O_CREATE, 0o666)
+		if err != nil {
+			return fmt.Errorf("cannot lock the store in %s: %w", s.dir, err)
+		}
+		file.Close()
+		busy := flock.New(filepath.Join(s.path(), busyName))
+		defer busy.Close()
+		ok, err := busy.TryLock()
+		if err == nil && !ok {
+			_ = s.report(ctx, 0, 0, "waiting for another change to the store to finish") // the wait heeds ctx
+			_, err = busy.TryLockContext(ctx, 10*time.Millisecond)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot lock the store in %s: %w", s.dir, err)
+		}
+		return work(txn{s, ctx, root})
+	})
+}
+
+// change is locked for work that switches generations. If there is no store, its
+// error is none.
+func (s *Store) change(ctx context.Context, none error, work func(txn) (Change, error)) (c Change, _ error) {
+	err := s.locked(ctx, func(t txn) (err error) {
+		none = nil
+		c, err = work(t)
+		return err
+	})
+	return c, cmp.Or(err, none)
+}
+
+func (t txn) current() (Generation, error) {
+	number, err := disk.Newest(t.root)
+	if err != nil {
+		return Generation{}, err
+	}
+	g, err := disk.Read(t.root, number)
+	if err != nil && !errors.Is(err, disk.ErrNewer) {
+		err = fmt.Errorf("%w; a rollback leaves it behind", err)
+	}
+	return g, err
+}
+
+// write makes a file appear whole, and its contents outlast a power cut.
+func (t txn) write(name string, fill func(io.Writer) error) error {
+	t.step()
+	file, err := atomicfile.Create(t.root, name)
+	if err == nil {
+		defer file.Discard()
+		t.step()
+		buffered := bufio.NewWriter(file)
+		err = errors.Join(fill(buffered), buffered.Flush())
+	}
+	if err == nil {
+		t.step()
+		err = file.Commit()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write to the store in %s: %w", t.dir, err)
+	}
+	t.step()
+	return nil
+}
+
+// keep stores a package, unless it is there and whole. It reports whether it wrote.
+func (t txn) keep(source *runtime.Source) (bool, error) {
+	if t.sameBytes(source) == nil {
+		return false, nil
+	}
+	return true, t.write(disk.ObjectPath(source.Fingerprint()), func(w io.Writer) error { return archive.Write(w, source) })
+}
+
+// commit makes next current, unless it is just like the one before. Its packages
+// reach the disk first, and the rename that names it is the one step that counts.
+func (t txn) commit(before, next Generation) (Generation, error) {
+	if err := errors.Join(t.ctx.Err(), t.sync(disk.Objects)); err != nil {
+		return before, err
+	}
+	if next.Previous == before.Number && len(lock.Compare(next.Lock, before.Lock)) == 0 && slices.EqualFunc(next.Requests, before.Requests, sameRequest) {
+		return before, nil
+	}
+	next.Number = before.Number + 1
+	data, err := disk.Encode(next)
+	if err == nil {
+		err = t.write(disk.GenerationPath(next.Number), func(w io.Writer) error {
+			_, err := w.Write(data)
+			return err
+		})
+	}
+	if err != nil {
+		return before, err
+	}
+	return next, t.sync(disk.Generations)
+}
+
+func sameRequest(a, b Request) bool {
+	return a.ID == b.ID && a.Range == b.Range && slices.Equal(a.Features, b.Features)
+}
+
+// sweep deletes the files in one of the store's folders that doomed picks, and
+// what a killed process left half written. It returns how many of the first kind
+// went, and the size of both.
+func (t txn) sweep(dir string, doomed func(path string) bool) (files int, size int64, _ error) {
+	entries, err := fs.ReadDir(t.root.FS(), dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return 0, 0, err
+	}
+	for i, e := range entries {
+		name, temporary := path.Join(dir, e.Name()), atomicfile.IsTemporary(e.Name())
+		if !temporary && !doomed(name) {
+			continue
+		}
+		if err := t.report(t.ctx, i, len(entries), "deleting %s", dir); err != nil {
+			return files, size, err
+		}
+		info, err := e.Info()
+		if t.step(); err == nil {
+			err = t.root.Remove(name)
+		}
+		if err != nil {
+			return files, size, err
+		}
+		if size += info.Size(); !temporary {
+			files++
+		}
+	}
+	return files, size, t.sync(dir)
+}
+
+func (t txn) sync(dir string) error { return syncDir(filepath.Join(t.path(), dir)) }
+
+// syncDir makes the names in a folder outlast a power cut. Windows has no such
+// call, and journals them in order; some other file systems have none either.
+func syncDir(dir string) error {
+	if goruntime.GOOS == "windows" {
+		return nil
+	}
+	file, err := os.Open(dir)
+	if err == nil {
+		defer file.Close()
+		err = file.Sync()
+	}
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
