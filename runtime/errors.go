@@ -138,6 +138,9 @@ func (m *Mod) explain(err error, used int64) *ModError {
 		e.what = "passed a limit with " + err.Error()
 	case *abi.ImportError:
 		e.Cause, e.Err, e.stack, e.what = CauseError, err.Err, err.Stack, "called an import, and "+retell(err)
+		if other, ok := err.Err.(*ModError); ok && err.Stack == nil { // whose whole text would end this one early
+			e.what = fmt.Sprintf("called an import, and `%s` failed: mod `%s` %s", text.Safe(err.Func), other.ID, text.Cut(other.what, maxMessage))
+		}
 	case interruption:
 		e.Cause, e.Err, e.what = CauseDeadline, err.error, "was interrupted ("+err.Error()+")"
 	default:

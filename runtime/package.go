@@ -58,6 +58,10 @@ func (p *Package) Folder() string { return p.source.Folder }
 // [Extension] changed them.
 func (p *Package) Limits() Limits { return p.limits }
 
+// Passive reports whether the game has nothing to call in the mod, as in a framework
+// for other mods or a data-only mod. [Set.Running] leaves such a mod out.
+func (p *Package) Passive() bool { return p.passive }
+
 // Extensions returns those that were given to [Host.LoadSource], so that a new
 // build of the mod can be loaded on the same terms.
 func (p *Package) Extensions() []Extension { return slices.Clone(p.extensions) }

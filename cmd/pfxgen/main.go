@@ -21,9 +21,21 @@ func commands() []*cobra.Command {
 		newWitCommand(),
 		newCheckCommand(),
 		newRunCommand(),
+		newReplayCommand(),
 		newInitCommand(),
 		newNewCommand(),
 		newBuildCommand(),
+		newComputeCommand(),
+		newPackCommand(),
+		newInstallCommand(),
+		newListCommand(),
+		newRemoveCommand(),
+		newRollbackCommand(),
+		newCollectCommand(),
+		newVerifyCommand(),
+		newLockCommand(),
+		newLayersCommand(),
+		newPermissionsCommand(),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/checks"
+	"github.com/pfx-mod/pfx/runtime/layers"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 	"github.com/pfx-mod/pfx/runtime/wave"
 )
@@ -20,6 +21,8 @@ import (
 // A Game is a host whose imports do nothing but answer.
 type Game struct {
 	*runtime.Host[script]
+	// Mods are those that it has started, among which a mod finds its dependencies.
+	Mods runtime.Set[*runtime.Mod]
 	// Policy is set by [Game.UseSandbox].
 	Policy *sandbox.Policy
 	// offered holds the imports that the Game answers: all but those that the
@@ -39,6 +42,7 @@ func New(api runtime.API, limits runtime.Limits, options ...runtime.Option) (*Ga
 		return nil, err
 	}
 	g := &Game{Host: host, answers: map[*schema.Func][]abi.Value{}}
+	host.Use(layers.Extension{})
 	for _, i := range api.Imports {
 		if isLog(i) {
 			continue
@@ -118,9 +122,12 @@ func (g *Game) Start(ctx context.Context, pkg *runtime.Package) (mod *runtime.Mo
 
 // StartWith starts a mod, and first shows it to prepare.
 func (g *Game) StartWith(ctx context.Context, pkg *runtime.Package, prepare func(*runtime.Mod)) error {
-	_, err := g.Host.Start(ctx, pkg, func(m *runtime.Mod) script {
+	mod, err := g.Host.Start(ctx, g.Mods.Bind(pkg), func(m *runtime.Mod) script {
 		prepare(m)
 		return script{}
 	})
+	if err == nil {
+		_ = g.Mods.Add(mod.Mod) // a second instance of a mod is nobody's dependency
+	}
 	return err
 }
