@@ -32,6 +32,7 @@ var rows = []row{
 	{"yield", yieldRow},
 	{"interpreter", interpreterRow},
 	{"start", startRow},
+	{"fresh", freshRow},
 	{"load", loadRow},
 	{"crowd", crowdRow},
 	{"parallel", parallelRow},

@@ -96,7 +96,7 @@ type Event struct {
 	Status    string    `json:"status"`
 	CreatedAt time.Time `json:"created_at,omitzero"`
 	// Fields has any others that the module gave. In JSON they lie beside those above.
-	Fields map[string]json.RawMessage `json:",embed"` //nolint:staticcheck,revive // an option of JSON v2
+	Fields map[string]json.RawMessage `json:",embed"` //nolint:staticcheck // an option of JSON v2
 }
 
 // eventFields is an Event without its methods, which are for encoding/json.

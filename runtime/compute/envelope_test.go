@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/encoding/unicode"
@@ -132,7 +133,7 @@ func TestPublishedSchemasHaveTheGoTypesFields(t *testing.T) {
 		switch {
 		case s.Ref != "":
 			compare(path, parse(readPublished(s.Ref)), typ)
-		case typ == reflect.TypeFor[raw]() || typ == reflect.TypeOf(noon): // these are free-form
+		case typ == reflect.TypeFor[raw]() || typ == reflect.TypeFor[time.Time](): // these are free-form
 		case typ.Kind() == reflect.Slice:
 			compare(path+"[]", *s.Items, typ.Elem())
 		case typ.Kind() == reflect.Struct:

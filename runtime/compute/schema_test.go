@@ -61,9 +61,9 @@ func TestSchemasFetchNothing(t *testing.T) {
 }
 
 func TestSchemasAreMetered(t *testing.T) {
-	doubling := `"d0":{}`
+	doubling := []byte(`"d0":{}`)
 	for i := range 60 {
-		doubling += fmt.Sprintf(`,"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i)
+		doubling = fmt.Appendf(doubling, `,"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i+1, i)
 	}
 	list := func(item string, n int) string { return "[" + strings.Repeat(item+",", n) + item + "]" }
 	for name, c := range map[string]struct{ schema, value string }{

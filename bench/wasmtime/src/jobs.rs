@@ -14,7 +14,7 @@ const MIB: usize = 1 << 20;
 /// Does all of a job that is not to be timed.
 pub fn prepare(name: &str, binary: Vec<u8>, arg: u32) -> Result<Job> {
     let engine = engine(match name {
-        "start-pooled" => InstanceAllocationStrategy::pooling(),
+        "start-pooled" | "start-chatter-pooled" => InstanceAllocationStrategy::pooling(),
         _ => InstanceAllocationStrategy::OnDemand,
     })?;
     if name == "load" {
@@ -37,6 +37,10 @@ pub fn prepare(name: &str, binary: Vec<u8>, arg: u32) -> Result<Job> {
         "start" | "start-pooled" => repeat(move || {
             let (mut store, m) = start()?;
             m.call_bump(&mut store, arg).map(u64::from)
+        }),
+        "start-chatter" | "start-chatter-pooled" => repeat(move || {
+            let (mut store, m) = start()?;
+            m.call_chatter(&mut store, arg).map(|()| 0)
         }),
         "crowd" => {
             let mut mods = (0..arg).map(|_| start()).collect::<Result<Vec<_>>>()?;

@@ -37,7 +37,7 @@ fn strike(input: Input) -> Result<Output, Error> {
     Ok(output)
 }
 
-/// The manifest's schemas have checked those that must be there.
+/// The manifest's schemas have checked those that must be there. To them 7.0 is an integer too.
 fn number(value: &Value) -> i64 {
-    value.as_i64().unwrap_or(0)
+    value.as_i64().or(value.as_f64().map(|n| n as i64)).unwrap_or(0)
 }
