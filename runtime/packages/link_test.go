@@ -218,9 +218,9 @@ func TestWhatMayBeImported(t *testing.T) {
 	wanting := func(items string) [2][]byte {
 		return [2][]byte{tally, guest(world(takeTally+bump, counting(items)), nil)}
 	}
-	doubling := "type t0 = u8;"
+	doubling := []byte("type t0 = u8;")
 	for i := range 12 {
-		doubling += fmt.Sprintf("type t%d = tuple<t%d, t%[2]d>;", i+1, i)
+		doubling = fmt.Appendf(doubling, "type t%d = tuple<t%d, t%[2]d>;", i+1, i)
 	}
 	for _, c := range []struct {
 		name        string
@@ -235,7 +235,7 @@ func TestWhatMayBeImported(t *testing.T) {
 		{"a missing function", wanting("sub: func();"), "base = '1'", "#sub`, which version 1.0.0 of `base` does not export"},
 		{"the wrong type", wanting("add: func(n: u64) -> u32;"), "base = '1'", "type: app imports `lib:count/tally@1.0.0#add` with the wrong type"},
 		{"resources", both("resource r; make: func() -> r;"), "base = '1'", "`lib:count/tally@1.0.0` from `base`, but that interface has resources"},
-		{"a huge type", both(doubling + "f: func(v: t12);"), "base = '1'", "too intricate"},
+		{"a huge type", both(string(doubling) + "f: func(v: t12);"), "base = '1'", "too intricate"},
 		{"a deep element", both("f: func() -> list<tuple<tuple<tuple<tuple<u8>>>>>;"), "base = '1'", "too intricate"},
 		{"what only the game may call", [2][]byte{guest(world("export the:game/events@0.1.0;"+bump, gameWIT), nil), guest(world("import the:game/events@0.1.0;"+bump, gameWIT), nil)},
 			"base = '1'", "imports `the:game/events@0.1.0`, which the game's"},

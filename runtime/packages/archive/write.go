@@ -50,7 +50,7 @@ func add(z *zip.Writer, name string, data []byte) error {
 	)
 	header := &zip.FileHeader{
 		Name: name, Method: zip.Store, Flags: utf8Names, CreatorVersion: zip20, ReaderVersion: zip20,
-		ModifiedDate: firstDay, //nolint:staticcheck // CreateRaw does not look at Modified
+		ModifiedDate: firstDay, // CreateRaw does not look at Modified
 		CRC32:        crc32.ChecksumIEEE(data), CompressedSize64: uint64(len(data)), UncompressedSize64: uint64(len(data)),
 	}
 	header.SetMode(0o644)

@@ -76,15 +76,15 @@ loud = ["storms", "audio.music"]
 		"loud":    "[loud storms] audio.music[] ui[icons particles] weather[]",
 	} {
 		on, dependencies := needs.Enable(strings.Fields(features)...)
-		got := fmt.Sprint(on)
+		words := []string{fmt.Sprint(on)}
 		for _, d := range dependencies {
-			if got += " " + d.Name; d.Kind == deps.Optional {
-				got += "?"
+			if d.Kind == deps.Optional {
+				words = append(words, d.Name+"?")
 			} else {
-				got += fmt.Sprint(d.Features)
+				words = append(words, d.Name+fmt.Sprint(d.Features))
 			}
 		}
-		if got != want {
+		if got := strings.Join(words, " "); got != want {
 			t.Errorf("with %q, got %s, want %s", features, got, want)
 		}
 	}
