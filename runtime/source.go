@@ -16,6 +16,9 @@ import (
 type Source struct {
 	// Folder is where the mod lies, for messages and extensions. It may be empty.
 	Folder string
+	// Archive is the zip that it was read from, if any. Folder then comes from the id
+	// that it claims, and so says nothing of who it is.
+	Archive string
 
 	manifest    Manifest
 	component   []byte

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +15,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/build"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
@@ -39,7 +38,7 @@ A game that is running sees a change when it next reads the file.`,
 	list := &cobra.Command{
 		Use:   "list [MOD...]",
 		Short: "Show the grants, or what mods ask for",
-		Long: `List prints every grant in the file. Given mods' folders, or the folder that holds them, it
+		Long: `List prints every grant in the file. Given mods, or the folder that holds them, it
 prints what each mod asks for and whether it holds it.`,
 		Example: `  pfxgen permissions list
   pfxgen permissions list mods --wit wit`,
@@ -49,8 +48,8 @@ prints what each mod asks for and whether it holds it.`,
 	grant := &cobra.Command{
 		Use:   "grant MOD [PERMISSION...]",
 		Short: "Grant a mod permissions that it declares",
-		Long: `Grant gives the mod in the folder MOD the permissions named, or else all that it requires.
-An update in the same folder keeps them, unless they are risky.`,
+		Long: `Grant gives a mod the permissions named, or else all that it requires. MOD is its folder or
+its .pfxmod, or MODS/ID if it is installed. An update in the same place keeps them, unless they are risky.`,
 		Example: `  pfxgen permissions grant mods/weather
   pfxgen permissions grant mods/weather net.http:api.example.com --wit wit`,
 		Args: leadingArg("MOD"),
@@ -86,8 +85,8 @@ func (c *permissionsCommand) open() (*sandbox.Grants, error) {
 	return grants, err
 }
 
-// review returns what the mods in some folders ask for.
-func (c *permissionsCommand) review(grants *sandbox.Grants, folders ...string) (all []sandbox.Permission, err error) {
+// review returns what the mods at some paths ask for: see modsAt.
+func (c *permissionsCommand) review(grants *sandbox.Grants, many bool, paths ...string) (all []sandbox.Permission, err error) {
 	var api runtime.API
 	if c.witPath != "" {
 		if api, err = c.wit.loadAPI(c.witPath); err != nil {
@@ -100,15 +99,43 @@ func (c *permissionsCommand) review(grants *sandbox.Grants, folders ...string) (
 	}
 	policy := sandbox.New(sandbox.Config{Grants: grants})
 	var errs []error
-	for _, folder := range folders {
-		var asked []sandbox.Permission
-		mod, err := runtime.ReadFolder(folder, limits)
-		if err == nil {
-			asked, err = policy.Review(api, mod)
+	for _, path := range paths {
+		entries, err := modsAt(path, limits, many)
+		errs = append(errs, err)
+		for _, e := range entries {
+			var asked []sandbox.Permission
+			mod, err := e.Read(limits)
+			if err == nil {
+				asked, err = policy.Review(api, mod)
+			}
+			all, errs = append(all, asked...), append(errs, err)
 		}
-		all, errs = append(all, asked...), append(errs, err)
 	}
 	return all, errors.Join(errs...)
+}
+
+// modsAt returns the mod in a folder or a zip, or the one that is installed as path.
+// If many is set, path may be a whole mods folder instead.
+func modsAt(path string, limits runtime.Limits, many bool) ([]packages.Entry, error) {
+	e, openErr := packages.Open(path, limits)
+	if openErr == nil {
+		return []packages.Entry{e}, nil
+	}
+	around, _ := packages.Scan(limits, filepath.Dir(filepath.Clean(path))) // openErr says what is wrong
+	for _, e := range around.Entries {
+		if e.Form == packages.Installed && e.Path == filepath.Clean(path) {
+			return []packages.Entry{e}, nil
+		}
+	}
+	within, _ := packages.Scan(limits, path)
+	if !many || len(within.Entries) == 0 {
+		return nil, openErr
+	}
+	var errs []error
+	for _, refusal := range within.Refused {
+		errs = append(errs, refusal)
+	}
+	return within.Entries, errors.Join(errs...)
 }
 
 func (c *permissionsCommand) list(out io.Writer, folders []string) error {
@@ -119,24 +146,8 @@ func (c *permissionsCommand) list(out io.Writer, folders []string) error {
 	case len(folders) == 0:
 		return printRows(out, c.json, grants.List(), grantRow)
 	}
-	asked, err := c.review(grants, modsIn(folders)...)
+	asked, err := c.review(grants, true, folders...)
 	return errors.Join(printRows(out, c.json, asked, permissionRow), err)
-}
-
-// modsIn replaces each folder of mods with those mods.
-func modsIn(folders []string) (mods []string) {
-	for _, folder := range folders {
-		fsys := os.DirFS(folder)
-		within, _ := fs.Glob(fsys, "*/mod.toml") // fails only for a bad pattern
-		if _, err := fs.Stat(fsys, "mod.toml"); err == nil || len(within) == 0 {
-			mods = append(mods, folder)
-			continue
-		}
-		for _, manifest := range within {
-			mods = append(mods, filepath.Join(folder, filepath.Dir(manifest)))
-		}
-	}
-	return mods
 }
 
 func (c *permissionsCommand) grant(out io.Writer, folder string, names []string) error {
@@ -144,7 +155,7 @@ func (c *permissionsCommand) grant(out io.Writer, folder string, names []string)
 	if err != nil {
 		return err
 	}
-	asked, err := c.review(grants, folder)
+	asked, err := c.review(grants, false, folder)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ type Permission struct {
 	Mod  string `json:"mod"`
 	Name string `json:"permission"`
 	// Fingerprint and Folder tell the mod from another that claims its id. Folder
-	// is the last element of [runtime.Source.Folder].
+	// is the name of the folder or zip that it was read from, if any.
 	Fingerprint runtime.Fingerprint `json:"fingerprint"`
 	Folder      string              `json:"folder"`
 

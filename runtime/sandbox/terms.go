@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -39,7 +40,7 @@ func (p *Policy) newTerms(mod *runtime.Source, d Declaration, known catalog) *te
 	for _, name := range sortedSet(slices.Concat(d.Required, d.Optional)) {
 		c, _ := known.find(name)
 		asked := Permission{
-			Mod: mod.Manifest().ID, Name: name, Fingerprint: mod.Fingerprint(), Folder: folderName(mod.Folder),
+			Mod: mod.Manifest().ID, Name: name, Fingerprint: mod.Fingerprint(), Folder: folderName(cmp.Or(mod.Archive, mod.Folder)),
 			Optional: slices.Contains(d.Optional, name), Risky: c.risky || strings.HasSuffix(name, ":*"), Nondeterministic: c.nondeterministic,
 		}
 		t.declared = append(t.declared, declaredPermission{asked, p.config.Approve != nil && p.config.Approve(asked)})

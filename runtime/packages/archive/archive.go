@@ -42,7 +42,7 @@ func Named(name string) bool {
 func ReadFile(path string, limits runtime.Limits) (*runtime.Source, error) {
 	s, err := fromFile(path, limits, runtime.ReadFS)
 	if err == nil {
-		s.Folder = filepath.Join(filepath.Dir(path), s.Manifest().ID)
+		s.Folder, s.Archive = filepath.Join(filepath.Dir(path), s.Manifest().ID), path
 	}
 	return s, err
 }
