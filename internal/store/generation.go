@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -61,11 +62,15 @@ func (g Generation) hash() runtime.Fingerprint {
 
 // Encode returns a generation's file.
 func Encode(g Generation) ([]byte, error) {
-	data, err := json.MarshalIndent(generationFile{format, g.hash(), g}, "", "  ")
-	if len(data) >= lock.MaxBytes {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false) // a range has < and > in it
+	err := encoder.Encode(generationFile{format, g.hash(), g})
+	if data.Len() > lock.MaxBytes {
 		return nil, fmt.Errorf("%d mods are too many for one store: their list passes the limit of %d bytes", len(g.Lock.Mods), lock.MaxBytes)
 	}
-	return append(data, '\n'), err
+	return data.Bytes(), err
 }
 
 // GenerationPath returns where in the store a generation is.
@@ -129,10 +134,12 @@ func read(root *os.Root, number int) (g Generation, _ error) {
 		return g, fmt.Errorf("it is of format %d, and not %d; %w", head.Format, format, ErrNewer)
 	}
 	var f generationFile
-	if err := json.Unmarshal(data, &f); err != nil {
-		return g, errors.New(text.Safe(text.Cut(err.Error(), 400)))
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&f); err != nil {
+		return g, fmt.Errorf("it was changed after it was written (%s)", text.Safe(text.Cut(err.Error(), 400)))
 	}
-	if f.Format != format || f.Hash != f.hash() || f.Number != number || f.Previous >= number {
+	if !json.Valid(data) || f.Format != format || f.Hash != f.hash() || f.Number != number || f.Previous >= number {
 		return g, errors.New("it was changed after it was written")
 	}
 	f.Action = text.Safe(f.Action)

@@ -1,0 +1,204 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pfx-mod/pfx/internal/atomicfile"
+	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/runtime/packages"
+)
+
+func pair(version int) Order {
+	return exactly(fmt.Sprintf("a %d.0.0; b = '^%[1]d'", version), fmt.Sprintf("b %d.0.0", version))
+}
+
+func pairText(version int) string { return fmt.Sprintf("a %d.0.0, b %[1]d.0.0", version) }
+
+func errorOf[T any](_ T, err error) error { return err }
+
+// operations are what a child process can be told to do.
+var operations = map[string]func(context.Context, *Store) error{
+	"install":  func(ctx context.Context, s *Store) error { return errorOf(s.Install(ctx, pair(3))) },
+	"remove":   func(ctx context.Context, s *Store) error { return errorOf(s.Remove(ctx, "a")) },
+	"rollback": func(ctx context.Context, s *Store) error { return errorOf(s.Rollback(ctx)) },
+	"collect":  func(ctx context.Context, s *Store) error { return errorOf(s.Collect(ctx, 0)) },
+	"many": func(ctx context.Context, s *Store) (err error) {
+		for i := range 5 {
+			err = errors.Join(err, errorOf(s.Install(ctx, exactly(fmt.Sprintf("m%d-%d 1.0.0", os.Getpid(), i), "shared 1.0.0"))))
+		}
+		return err
+	},
+}
+
+const killed = 9
+
+// TestMain is also the child, which dies at the step given, with nothing cleaned up.
+func TestMain(m *testing.M) {
+	if os.Getenv("STORE_CHILD") == "" {
+		os.Exit(m.Run())
+	}
+	s, steps := New(os.Args[1], limits), must(strconv.Atoi(os.Args[3]))
+	s.step = func() {
+		if steps--; steps == 0 {
+			os.Exit(killed)
+		}
+	}
+	if err := operations[os.Args[2]](context.Background(), s); err != nil {
+		panic(err)
+	}
+}
+
+func child(s *Store, operation string, step int) *exec.Cmd {
+	cmd := exec.Command(must(os.Executable()), s.dir, operation, strconv.Itoa(step))
+	cmd.Env, cmd.Stderr = append(os.Environ(), "STORE_CHILD=1", "GORACE=atexit_sleep_ms=0"), os.Stderr
+	return cmd
+}
+
+func TestKilledAtEveryStep(t *testing.T) {
+	for _, c := range []struct {
+		operation     string
+		history       int
+		before, after string
+	}{
+		{"install", 0, "", pairText(3)},
+		{"install", 2, pairText(2), pairText(3)},
+		{"remove", 2, pairText(2), "b 2.0.0"},
+		{"rollback", 2, pairText(2), pairText(1)},
+		{"collect", 2, pairText(2), pairText(2)},
+	} {
+		t.Run(fmt.Sprint(c.operation, c.history), func(t *testing.T) {
+			start := New(t.TempDir(), limits)
+			for version := range c.history {
+				must(start.Install(t.Context(), pair(version+1)))
+			}
+			outcomes := map[string]int{}
+			for step := 1; ; step++ {
+				s := New(t.TempDir(), limits)
+				if err := os.CopyFS(s.dir, os.DirFS(start.dir)); err != nil {
+					t.Fatal(err)
+				}
+				err := child(s, c.operation, step).Run()
+				if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != killed) {
+					t.Fatal(err)
+				} else if err == nil {
+					wantWhole(t, s, c.after)
+					break
+				}
+				got := seen(s.dir)
+				if outcomes[got]++; got == c.before {
+					wantWhole(t, s, c.before)
+					if err := operations[c.operation](t.Context(), s); err != nil {
+						t.Fatalf("after step %d: %v", step, err)
+					}
+				}
+				must(s.Collect(t.Context(), 0))
+				wantWhole(t, s, c.after)
+				for _, path := range must(filepath.Glob(filepath.Join(s.path(), "*", "*"))) {
+					if atomicfile.IsTemporary(filepath.Base(path)) {
+						t.Errorf("after step %d, %s outlasts a collection", step, path)
+					}
+				}
+			}
+			if outcomes[c.before] == 0 || outcomes[c.after] == 0 {
+				t.Errorf("the steps did not fall on both sides of the switch: %v", outcomes)
+			}
+		})
+	}
+}
+
+func TestInstallsAtOnce(t *testing.T) {
+	s := New(filepath.Join(t.TempDir(), "mods"), limits)
+	var group errgroup.Group
+	group.Go(child(s, "many", 0).Run)
+	group.Go(child(s, "many", 0).Run)
+	group.Go(func() error { return operations["many"](t.Context(), s) })
+	group.Go(func() error { return errorOf(s.Install(t.Context(), pair(1))) })
+	if err := group.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	if g := must(s.Current()); g.Number != 16 || len(g.Lock.Mods) != 18 {
+		t.Errorf("an install was lost: generation %d has %s", g.Number, seen(s.dir))
+	}
+	if problems := must(s.Verify(t.Context())).Problems; len(problems) > 0 {
+		t.Error(problems)
+	}
+}
+
+func TestWaitingIsShownAndCanBeCancelled(t *testing.T) {
+	s := New(t.TempDir(), limits)
+	must(s.Install(t.Context(), pair(1)))
+	ctx, cancel := context.WithCancel(t.Context())
+	s.Progress = func(p Progress) {
+		if strings.HasPrefix(p.Doing, "waiting") {
+			cancel()
+		}
+	}
+	if err := s.locked(t.Context(), func(txn) error { return errorOf(s.Install(ctx, pair(2))) }); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	wantWhole(t, s, pairText(1))
+}
+
+func TestAScanOutlastsACollection(t *testing.T) {
+	s := New(t.TempDir(), limits)
+	must(s.Install(t.Context(), pair(1)))
+	found := must(packages.Scan(limits, s.dir))
+	must(s.Install(t.Context(), pair(2)))
+	if c := must(s.Collect(t.Context(), 0)); c.Packages != 2 {
+		t.Errorf("collected %+v", c)
+	}
+	if got := readAll(found); got != pairText(1) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAViewThatIsOvertakenLooksAgain(t *testing.T) {
+	s := New(t.TempDir(), limits)
+	must(s.Install(t.Context(), pair(1)))
+	var looked []int
+	err := s.reading(func(root *os.Root) error {
+		return disk.View(root, func(g Generation) {
+			if looked = append(looked, g.Number); g.Number == 1 {
+				must(s.Install(t.Context(), pair(2)))
+			}
+		})
+	})
+	if fmt.Sprint(looked) != "[1 2]" || err != nil {
+		t.Errorf("looked at %v, %v", looked, err)
+	}
+}
+
+func TestLoadingDuringChanges(t *testing.T) {
+	const last = 25
+	s := New(t.TempDir(), limits)
+	must(s.Install(t.Context(), pair(1)))
+	group, ctx := errgroup.WithContext(t.Context())
+	group.Go(func() (err error) {
+		for version := 2; version <= last && err == nil; version++ {
+			err = errors.Join(errorOf(s.Install(ctx, pair(version))), errorOf(s.Collect(ctx, 0)))
+		}
+		return err
+	})
+	for version := 1; version < last && ctx.Err() == nil; {
+		got := seen(s.dir)
+		for version < last && got != pairText(version) {
+			version++
+		}
+		if got != pairText(version) {
+			t.Errorf("a game sees %q", got)
+		}
+	}
+	if err := group.Wait(); err != nil {
+		t.Fatal(err)
+	}
+}

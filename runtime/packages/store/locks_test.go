@@ -1,0 +1,109 @@
+package store
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages"
+	"github.com/pfx-mod/pfx/runtime/packages/lock"
+)
+
+// dataOnly lets a host take the mods of these tests.
+type dataOnly struct{}
+
+func (dataOnly) Tables() []string               { return []string{"layer"} }
+func (dataOnly) Admit(*runtime.Candidate) error { return nil }
+
+// run starts what loads from the lock, or without one, all that is there.
+func run(t *testing.T, dir string, l *lock.Lock) (lock.Lock, []*runtime.Refusal) {
+	t.Helper()
+	host := must(runtime.NewHost[struct{}](runtime.API{Name: "play"}, limits))
+	defer host.Close()
+	host.Use(dataOnly{})
+	var loaded runtime.Loaded
+	if l != nil {
+		loaded = must(packages.LoadLock(t.Context(), host, *l, must(packages.Scan(limits, dir))))
+	} else {
+		loaded = must(packages.LoadDir(host, dir))
+	}
+	set, failed := runtime.StartAll(loaded.Packages, func(pkg *runtime.Package) (*runtime.Hosted[struct{}], error) {
+		return host.Start(t.Context(), pkg, func(*runtime.Mod) struct{} { return struct{}{} })
+	})
+	if len(failed) > 0 {
+		t.Fatal(failed)
+	}
+	defer set.Close()
+	return must(packages.LockOf(set)), loaded.Refused
+}
+
+func server(t *testing.T) (*Store, lock.Lock) {
+	const provides = "; [provides]; 'x.y' = '1.0.0'"
+	s := New(t.TempDir(), limits)
+	putByHand(t, s, "base", "base 1.0.0")
+	order := exactly("app 1.0.0; 'x.y' = '*'; [features]; hard = []", "q 1.0.0; base = {optional = true}"+provides)
+	order.Features = map[Feature]bool{{"app", "hard"}: true, {"app", "default"}: false}
+	must(s.Install(t.Context(), order))
+	must(s.Install(t.Context(), exactly("p 1.0.0"+provides)))
+	return s, must(s.Lock(t.Context()))
+}
+
+func TestALockIsWhatRuns(t *testing.T) {
+	s, want := server(t)
+	if app := want.Mods[0]; !slices.Equal(app.Features, []string{"hard"}) || app.Providers["x.y"] != "q" {
+		t.Fatalf("got %+v", app)
+	}
+	for _, from := range []*lock.Lock{nil, &want} {
+		got, refused := run(t, s.dir, from)
+		if got.Resolver = want.Resolver; got.Hash() != want.Hash() || len(refused) > 0 {
+			t.Errorf("got %s%v, want %s", got.Bytes(), refused, want.Bytes())
+		}
+	}
+}
+
+func TestALockRefusesAChangeAndAllAboveIt(t *testing.T) {
+	s, want := server(t)
+	if err := os.WriteFile(filepath.Join(s.dir, "base", "assets", "name.txt"), []byte("base 1.0.1"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	must(s.Remove(t.Context(), "p"))
+	putByHand(t, s, "extra", "extra 1.0.0")
+
+	got, refused := run(t, s.dir, &want)
+	var kinds []string
+	for _, r := range refused {
+		kinds = append(kinds, r.ID+" "+string(r.Kind))
+	}
+	if fmt.Sprint(kinds) != "[p missing app dependency base changed extra unlocked q dependency]" || len(got.Mods) > 0 {
+		t.Errorf("%v ran, with %v refused", got.Mods, refused)
+	}
+
+	got, _ = run(t, s.dir, nil)
+	kinds = nil
+	for _, d := range lock.Compare(want, must(lock.Parse(got.Bytes()))) {
+		kinds = append(kinds, d.ID+" "+string(d.Kind))
+	}
+	if fmt.Sprint(kinds) != "[base content extra extra p missing]" {
+		t.Errorf("got %v", kinds)
+	}
+}
+
+func TestInstallLockFindsTheBytes(t *testing.T) {
+	origin := New(t.TempDir(), limits)
+	must(origin.Install(t.Context(), exactly("app 1.0.0; base = '*'", "base 1.0.0")))
+	want := must(origin.Lock(t.Context()))
+	shelf := entries("app 1.0.0; # other bytes", "app 1.0.0; base = '*'", "base 1.0.0")
+
+	s := New(t.TempDir(), limits)
+	must(s.InstallLock(t.Context(), want, shelf))
+	if got := must(s.Lock(t.Context())); got.Hash() != want.Hash() {
+		t.Errorf("got %s", got.Bytes())
+	}
+
+	s = New(t.TempDir(), limits)
+	putByHand(t, s, "base", "base 1.0.0; # other bytes")
+	wantError(t, errorOf(s.InstallLock(t.Context(), want, shelf)), "mod `base` clashes with")
+}
