@@ -179,13 +179,23 @@ func (e *emitter) nameParams(funcs []*function) {
 		case e.guest:
 			also = []string{"impl"}
 		}
-		e.params[f] = paramNames(f, func(name string) bool {
-			return neededInBody(name) || e.aliases[name] > 0 || slices.Contains(also, name)
-		})
-		for _, name := range e.params[f] {
-			e.private[name] = 1
-		}
+		e.nameParamsOf(f, func(name string) bool { return neededInBody(name) || slices.Contains(also, name) })
 	}
+}
+
+func (e *emitter) nameParamsOf(f *function, needed func(string) bool) {
+	e.params[f] = paramNames(f, func(name string) bool { return needed(name) || e.aliases[name] > 0 })
+	for _, name := range e.params[f] {
+		e.private[name] = 1
+	}
+}
+
+// beside returns a name for a receiver or a local that gives way to f's parameters.
+func (e *emitter) beside(f *function, want string) string {
+	for slices.Contains(e.params[f], want) {
+		want += "_"
+	}
+	return want
 }
 
 func paramNames(f *function, avoid func(string) bool) []string {

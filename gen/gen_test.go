@@ -248,6 +248,28 @@ func TestAddingRenamesNothing(t *testing.T) {
 	}
 }
 
+func TestParametersKeepTheirNames(t *testing.T) {
+	world := parseWorld(t, `package a:b;
+		interface i { resource r { f: func(m: u8, e: u8, v: u8); } f: func(m: u8, e: u8, v: u8); }
+		world w { import i; export i; export f: func(m: u8, e: u8, v: u8); }`)
+	for name, side := range sides {
+		files, err := side(world, play)
+		must(t, err)
+		for file, text := range files {
+			for line := range strings.Lines(string(text)) {
+				if strings.Contains(line, "v uint8") != strings.Contains(line, "m uint8, e uint8, v uint8") && path.Dir(file) != "abi" {
+					t.Errorf("%s, %s: %s", name, file, line)
+				}
+			}
+		}
+	}
+	stub, err := gen.Stub(parseWorld(t, "package a:b; world w { export f: func(c: u8, err: u8, uint8: u8); }"), play)
+	must(t, err)
+	if want := "F(c uint8, err uint8, uint8_ uint8)"; !strings.Contains(string(stub), want) {
+		t.Errorf("no %s in\n%s", want, stub)
+	}
+}
+
 func TestRefusesFeatures(t *testing.T) {
 	world := parseWorld(t, "package a:b; world w { export f: func() -> stream<u8>; }")
 	for name, side := range sides {

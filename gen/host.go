@@ -56,7 +56,8 @@ func (e *emitter) hostResource(r *typ) {
 		r.name, r.decl.Name)).Type().Id(r.name).Add(e.support("Handle")))
 	receiver, handle := jen.Id("self").Id(r.name), e.support("Handle").Call(jen.Id("self"))
 	for _, f := range r.methods {
-		e.callExport(f, receiver, "m", jen.Id("m").Op(":=").Add(handle).Dot("Callee").Call())
+		m := e.beside(f, "m")
+		e.callExport(f, receiver, m, jen.Id(m).Op(":=").Add(handle).Dot("Callee").Call())
 	}
 	e.declare(apiFile, doc("Drop has the mod destroy the resource. It does nothing if the game no longer holds it.").
 		Func().Params(receiver).Id("Drop").Params(ctxParam()).Error().Block(
@@ -176,9 +177,12 @@ func (f *function) title() string {
 	return f.Resource.Name + "." + f.Name
 }
 
-// callExports declares a receiver's methods for the functions of a part.
-func (e *emitter) callExports(pt *part, receiver jen.Code, callee string) {
+// callExports declares a type's methods for the functions of a part. selector
+// leads from the receiver to the mod.
+func (e *emitter) callExports(pt *part, receiverName string, typ jen.Code, selector string) {
 	for _, f := range pt.funcs {
+		name := e.beside(f, receiverName)
+		receiver, callee := jen.Id(name).Add(typ), name+selector
 		if f.Kind != wit.Method {
 			e.callExport(f, receiver, callee)
 		}
@@ -201,7 +205,7 @@ func (e *emitter) declareExports(pt *part) {
 			jen.Return(jen.Id("Exports").Values(jen.Id("m"))),
 		),
 	)
-	e.callExports(pt, jen.Id("e").Id("Exports"), "e.mod")
+	e.callExports(pt, "e", jen.Id("Exports"), ".mod")
 }
 
 // declareMod declares the world's Mod, and the functions that start one.
@@ -240,7 +244,7 @@ func (e *emitter) declareMod() {
 	for _, pt := range e.parts[wit.Export] {
 		switch {
 		case pt.item == nil:
-			e.callExports(pt, receiver, "m")
+			e.callExports(pt, "m", mod, "")
 		case len(pt.funcs) > 0:
 			e.declareAccessor(pt, receiver)
 		}

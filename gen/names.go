@@ -74,17 +74,22 @@ const coreParam = "core"
 // The lower-case names that generated code uses for itself.
 var (
 	// beside the parameters of an import or an export
-	bodyLocals = strings.Fields("abi addr c checks ctx e err false m nil result")
+	bodyLocals = strings.Fields("addr c checks ctx err result")
 	// anywhere else
-	otherLocals = strings.Fields(`context exports failed fake flat host id impl init l main mod newState
+	otherLocals = strings.Fields(`context e exports failed fake flat host id impl init l m main mod newState
 		ok payload pkg pkgs rep runtime schema self state v`)
 )
 
-// neededInBody reports whether a parameter of that name would hide something that
-// the body of an import or export may need.
-func neededInBody(name string) bool {
+// neededInValue reports whether a parameter of that name would hide something that
+// it may take to write a value.
+func neededInValue(name string) bool {
 	_, isType := types.Universe.Lookup(name).(*types.TypeName)
-	return isType || token.IsKeyword(name) || slices.Contains(bodyLocals, name) ||
+	return isType || token.IsKeyword(name) || name == "abi" || name == "false" || name == "nil"
+}
+
+// neededInBody is the same for all that the body of an import or export does.
+func neededInBody(name string) bool {
+	return neededInValue(name) || slices.Contains(bodyLocals, name) ||
 		name != coreParam && strings.TrimRight(name, "0123456789") == coreParam
 }
 

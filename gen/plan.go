@@ -233,7 +233,7 @@ func (p *plan) parentFolder(pt *part, oldest map[string]string) string {
 // modMembers are the fields and methods of a generated Mod that come from
 // package runtime, or that are kept for it.
 var modMembers = strings.Fields(`Game Mod Assets Call Charge Close DroppedLines Enter Err Fingerprint FuelLeft FuelUsed Has
-	ID Invoke Leave Log Manifest MemoryBytes Package Reload Restart Restore Running Save SetHook
+	ID Invoke Leave Log Manifest MemoryBytes Package Peer Probe Reload Restart Restore Running Save SetHook
 	Snapshot Stop Stopped String Swap TakeLog Tick`)
 
 // reservedNames returns the names that a package may declare for itself.

@@ -29,7 +29,9 @@ type stubber struct {
 func (s stubber) write() {
 	exports := s.parts[wit.Export]
 	for _, pt := range exports {
-		s.nameParams(pt.funcs)
+		for _, f := range pt.funcs {
+			s.nameParamsOf(f, neededInValue)
+		}
 	}
 	for _, pt := range exports {
 		s.partImpl[pt] = "mod"
