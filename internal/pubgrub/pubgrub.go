@@ -19,9 +19,9 @@ type Term struct {
 	Set     Set
 }
 
-// A Rule, which PubGrub calls an incompatibility, is terms that must not all be
-// true. So "a 1 needs b 2" is {a is 1, b is not 2}, and "a is wanted" is {a is
-// absent}. At most one package in a rule may have [Absent] in its set, since
+// A Rule is terms that must not all be true, which PubGrub calls an incompatibility.
+// So "a 1 needs b 2" is {a is 1, b is not 2}, and "a is wanted" is {a is absent}.
+// At most one package in a rule may have [Absent] in its set, since
 // whatever is not needed is left out.
 type Rule []Term
 

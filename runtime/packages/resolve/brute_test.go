@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
@@ -122,7 +123,7 @@ func randomProblem(t *testing.T, rng *rand.Rand) (p resolve.Problem) {
 	for i, id := range ids {
 		installed := rng.IntN(6)
 		for v := range 1 + rng.IntN(3) {
-			spec := fmt.Sprintf("%s %d.0.0", id, v+1)
+			spec := []string{fmt.Sprintf("%s %d.0.0", id, v+1)}
 			effects := []string{""}
 			for _, name := range append(slices.Clone(ids), "x.y", "x.z") {
 				if name == id || rng.IntN(4) > 0 {
@@ -136,20 +137,20 @@ func randomProblem(t *testing.T, rng *rand.Rand) (p resolve.Problem) {
 				if kind == ", optional = true" {
 					effects = append(effects, "'dep:"+name+"'")
 				}
-				spec += fmt.Sprintf("; '%s' = {version = '%s'%s}", name, someRange(), kind)
+				spec = append(spec, fmt.Sprintf("'%s' = {version = '%s'%s}", name, someRange(), kind))
 			}
-			spec += "; [features]"
+			spec = append(spec, "[features]")
 			if rng.IntN(4) > 0 {
-				spec += fmt.Sprintf("; f = [%s]; g = [%s]; default = [%s]",
-					pick(append(effects, "'g'")...), pick(append(effects, "'f'")...), pick(append(effects, "", "'f'")...))
+				spec = append(spec, fmt.Sprintf("f = [%s]; g = [%s]; default = [%s]",
+					pick(append(effects, "'g'")...), pick(append(effects, "'f'")...), pick(append(effects, "", "'f'")...)))
 			}
-			spec += "; [provides]"
+			spec = append(spec, "[provides]")
 			for _, capability := range []string{"x.y", "x.z"} {
 				if rng.IntN(3) == 0 {
-					spec += fmt.Sprintf("; '%s' = '%d.0.0'", capability, 1+rng.IntN(2))
+					spec = append(spec, fmt.Sprintf("'%s' = '%d.0.0'", capability, 1+rng.IntN(2)))
 				}
 			}
-			c := candidate(t, spec)
+			c := candidate(t, strings.Join(spec, ";"))
 			c.Installed = v == installed
 			p.Candidates = append(p.Candidates, c)
 		}

@@ -110,16 +110,15 @@ func TestAnswers(t *testing.T) {
 // pigeons has one mod more than there are slots, and a version of each for every
 // slot, which it must have to itself. No short proof shows that they cannot fit.
 func pigeons(tb testing.TB, slots int) resolve.Problem {
-	var wanted string
-	var specs []string
+	var wanted, specs []string
 	for i := range slots + 1 {
-		wanted += fmt.Sprintf("m%d ", i)
+		wanted = append(wanted, fmt.Sprint("m", i))
 		for slot := range slots {
 			specs = append(specs,
 				fmt.Sprintf("m%d %d.0.0; slot%d = '=%d.0.0'", i, slot, slot, i), fmt.Sprintf("slot%d %d.0.0", slot, i))
 		}
 	}
-	return problem(tb, wanted, specs...)
+	return problem(tb, strings.Join(wanted, " "), specs...)
 }
 
 // wide has n versions that each name a range of their own, over n versions.
