@@ -16,9 +16,8 @@ linters:
     - usetesting
   settings:
     errcheck:
-      # These check an error, and return it in case the test wants to look closer.
       exclude-functions:
-        - github.com/pfx-mod/pfx/runtime_test.wantStop
+        # It checks an error, and returns it in case the test wants to look closer.
         - (*github.com/pfx-mod/pfx/runtime_test.subject).fail
     nolintlint:
       require-explanation: true

@@ -205,7 +205,7 @@ func trapsAs(err error, want string) error {
 	for _, words := range trapWords {
 		if regexp.MustCompile(words[0]).MatchString(want) {
 			if !regexp.MustCompile(words[1]).MatchString(err.Error()) {
-				return fmt.Errorf("got %q, want %q", err, want)
+				return fmt.Errorf("got %q, want %q", err.Error(), want)
 			}
 			return nil
 		}

@@ -76,7 +76,13 @@ func playHost(tb testing.TB, limits runtime.Limits) *runtime.Host[*dice] {
 }
 
 // wantStop checks that err stopped a mod for the cause.
-func wantStop(tb testing.TB, err error, cause runtime.Cause) *runtime.ModError {
+func wantStop(tb testing.TB, err error, cause runtime.Cause) {
+	tb.Helper()
+	_ = stopOf(tb, err, cause)
+}
+
+// stopOf is wantStop for a test that looks closer.
+func stopOf(tb testing.TB, err error, cause runtime.Cause) *runtime.ModError {
 	tb.Helper()
 	stop, ok := errors.AsType[*runtime.ModError](err)
 	if !ok || stop.Cause != cause || !errors.Is(err, cause) {

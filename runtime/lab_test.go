@@ -106,7 +106,7 @@ func (s *subject) do(name string, args ...uint64) abi.Value {
 func (s *subject) fail(cause runtime.Cause, name string, args ...uint64) *runtime.ModError {
 	s.tb.Helper()
 	_, err := s.try(name, args...)
-	return wantStop(s.tb, err, cause)
+	return stopOf(s.tb, err, cause)
 }
 
 func u32(n uint64) abi.Value { return abi.UintValue(schema.U32, n) }

@@ -89,6 +89,26 @@ func TestPlaceOfATrap(t *testing.T) {
 	}
 }
 
+// An import that takes a string is reached through the component's shim module.
+func TestPlaceOfAStopInAnImport(t *testing.T) {
+	shipped, atCall := fixture(t, "lab"), 0
+	// The budgets run out before the shim, inside it, and in the import.
+	for fuel := range uint64(20) {
+		m := newLab(t, withFuel(runtime.PerCall(fuel+10))).start("a")
+		_, err := m.Call(t.Context(), "say", abi.StringValue(""), u32(1))
+		stop := stopOf(t, err, runtime.CauseFuel)
+		if len(stop.Backtrace) > 1 {
+			t.Fatalf("with %d fuel:\n%v", fuel+10, stop.Backtrace)
+		}
+		if stop.At != nil && shipped[stop.At.Offset] == 0x10 {
+			atCall++
+		}
+	}
+	if atCall == 0 {
+		t.Error("no stop was placed at the mod's call")
+	}
+}
+
 func TestImportFails(t *testing.T) {
 	m := newLab(t, nil).start("a")
 	m.poke = func(context.Context, uint64) (uint64, error) { return 0, fmt.Errorf("reading: %w", io.EOF) }
@@ -229,7 +249,7 @@ func TestStartFunctions(t *testing.T) {
 		"start-loop": runtime.CauseFuel, "start-grow": runtime.CauseMemory, "big-memory": runtime.CauseMemory,
 	} {
 		_, err := start(name, runtime.PerCall(1000))
-		wantEqual(t, "id", wantStop(t, err, cause).ID, name)
+		wantEqual(t, "id", stopOf(t, err, cause).ID, name)
 	}
 }
 
@@ -244,13 +264,13 @@ func TestTime(t *testing.T) {
 	})
 	t.Run("cancellation", func(t *testing.T) {
 		_, err := newLab(t, withFuel(endless)).start("a").tryIn(ended, "forever")
-		wantEqual(t, "the error", errors.Is(wantStop(t, err, runtime.CauseDeadline), context.Canceled), true)
+		wantEqual(t, "the error", errors.Is(stopOf(t, err, runtime.CauseDeadline), context.Canceled), true)
 	})
 	t.Run("as soon as an import returns", func(t *testing.T) {
 		m := newLab(t, withFuel(endless)).start("a")
 		m.poke = func(context.Context, uint64) (uint64, error) { return 0, nil }
 		_, err := m.tryIn(ended, "relay", 0)
-		wantEqual(t, "the error", errors.Is(wantStop(t, err, runtime.CauseDeadline), context.Canceled), true)
+		wantEqual(t, "the error", errors.Is(stopOf(t, err, runtime.CauseDeadline), context.Canceled), true)
 	})
 	t.Run("neither by default", func(t *testing.T) {
 		must(newLab(t, nil).start("a").tryIn(ended, "spin", 1_000_000))(t)

@@ -38,7 +38,7 @@ func TestGamesResourcesComeBackOnce(t *testing.T) {
 		}, []uint64{1, 2, 7, 8}},
 		"only lent": {func(t *testing.T, l *lab, m *subject) {
 			_, err := m.Call(t.Context(), "cling", abi.HandleValue(schema.Borrow(l.token), abi.HandleOf(9)))
-			wantWords(t, wantStop(t, err, runtime.CauseTrap), "borrowed handle was not dropped")
+			wantWords(t, stopOf(t, err, runtime.CauseTrap), "borrowed handle was not dropped")
 		}, []uint64{1, 2}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -76,8 +76,8 @@ func TestModsResources(t *testing.T) {
 	second := newJar(a, 6)
 	newJar(b, 7)
 	_, err := peek(b, second)
-	wantWords(t, wantStop(t, err, runtime.CauseError), "another mod's")
+	wantWords(t, stopOf(t, err, runtime.CauseError), "another mod's")
 	_, err = peek(a, first)
-	wantWords(t, wantStop(t, err, runtime.CauseError), "was dropped")
+	wantWords(t, stopOf(t, err, runtime.CauseError), "was dropped")
 	wantStop(t, second.Drop(t.Context(), jar), runtime.CauseDisabled)
 }

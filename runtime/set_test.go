@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -140,7 +141,7 @@ func TestSyncKey(t *testing.T) {
 	var each func(typ reflect.Type, path ...int)
 	each = func(typ reflect.Type, path ...int) {
 		for field := range typ.Fields() {
-			index := append(path[:len(path):len(path)], field.Index...)
+			index := slices.Concat(path, field.Index)
 			switch {
 			case !field.IsExported():
 			case field.Type.Kind() == reflect.Struct:

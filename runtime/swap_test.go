@@ -65,7 +65,7 @@ func TestSwapThatFailsToStartStops(t *testing.T) {
 	k := startKeeper(t, smallBudget, keeper.Build{})
 	good := k.Package()
 	for range 2 { // running, and then stopped
-		stop := wantStop(t, k.Swap(t.Context(), k.load(keeper.Build{Fault: keeper.StartTraps})), runtime.CauseTrap)
+		stop := stopOf(t, k.Swap(t.Context(), k.load(keeper.Build{Fault: keeper.StartTraps})), runtime.CauseTrap)
 		if !k.Stopped() || !errors.Is(k.Err(), stop) {
 			t.Errorf("the mod has %v", k.Err())
 		}
@@ -325,7 +325,7 @@ func TestCloseIsFinal(t *testing.T) {
 	}
 	for _, s := range []*subject{running, failed} {
 		wantEqual(t, "Close's error", s.Close(), nil)
-		wantWords(t, wantStop(t, s.Swap(t.Context(), s.Package()), runtime.CauseDisabled), "the game closed it")
+		wantWords(t, stopOf(t, s.Swap(t.Context(), s.Package()), runtime.CauseDisabled), "the game closed it")
 	}
 	wantStop(t, failed.Err(), runtime.CauseTrap)
 

@@ -41,7 +41,7 @@ func parseJSON(data []byte) (*node, error) {
 	d.UseNumber()
 	tree, err := readJSON(d, 0)
 	if err == nil {
-		if _, end := d.Token(); end != io.EOF { //nolint:errorlint // Token returns it bare
+		if _, end := d.Token(); end != io.EOF {
 			err = errors.New("there is more after the end of the object")
 		}
 	}
