@@ -32,7 +32,7 @@ func (m *Memory) capture(im *Image) {
 	im.Pages, im.Blocks, im.Data = uint32(len(m.bytes)/wasm.PageSize), im.Blocks[:0], im.Data[:0]
 	touched := m.findTouched()
 	for n := range len(m.bytes) / BlockSize {
-		if touched.has(n) && !isZero(m.block(n)) {
+		if !isZero(touched.part(m.block(n), n)) {
 			im.Blocks = append(im.Blocks, uint32(n))
 		}
 	}
@@ -44,7 +44,7 @@ func (m *Memory) capture(im *Image) {
 
 func (m *Memory) block(n int) []byte { return m.bytes[n*BlockSize:][:BlockSize] }
 
-func isZero(block []byte) bool { return bytes.Equal(block, zeroBlock[:]) }
+func isZero(block []byte) bool { return bytes.Equal(block, zeroBlock[:len(block)]) }
 
 // runs yields the bounds of each run of blocks, since one long copy beats many short.
 func (im *Image) runs(yield func(start, end int) bool) {
@@ -73,8 +73,8 @@ func (m *Memory) restore(im *Image) {
 
 func (m *Memory) clearBlocks(touched *pageMap, start, end int) {
 	for n := start; n < end; n++ {
-		if touched.has(n) && !isZero(m.block(n)) {
-			clear(m.block(n))
+		if part := touched.part(m.block(n), n); !isZero(part) {
+			clear(part)
 		}
 	}
 }

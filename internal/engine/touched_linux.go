@@ -75,6 +75,23 @@ func (p *pageMap) has(block int) bool {
 	return len(p.entries) == 0 || p.used(start>>pageShift*pageMapEntry) || p.used((start+BlockSize-1)>>pageShift*pageMapEntry)
 }
 
+// part returns as much of block n as may have been touched. Reading the rest would map
+// its page, and so each restore would have one more block to read than the last.
+func (p *pageMap) part(block []byte, n int) []byte {
+	if len(p.entries) == 0 {
+		return block
+	}
+	start := p.offset + n*BlockSize
+	split := min(BlockSize, (start>>pageShift+1)<<pageShift-start)
+	if !p.used((start + BlockSize - 1) >> pageShift * pageMapEntry) {
+		block = block[:split]
+	}
+	if !p.used(start >> pageShift * pageMapEntry) {
+		block = block[split:]
+	}
+	return block
+}
+
 // pageMapFile returns the descriptor of the process's page map, or -1. An emulator
 // may show a map of other addresses than the program's, so it is tried out first.
 var pageMapFile = sync.OnceValue(func() int {

@@ -8,4 +8,4 @@ type pageMap struct{}
 
 func (m *Memory) findTouched() *pageMap { return &m.touched }
 
-func (*pageMap) has(int) bool { return true }
+func (*pageMap) part(block []byte, _ int) []byte { return block }
