@@ -2,6 +2,7 @@ package wit
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -83,6 +84,7 @@ func (w *World) Lower() (_ *Lowered, err error) {
 		types:      map[sided[Type]]*schema.Type{},
 		resources:  map[sided[Type]]*schema.Resource{},
 	}
+	checkCase(w.Package)
 	for _, item := range w.Exports {
 		if item.Interface != nil {
 			l.exported[item.Interface] = true
@@ -92,6 +94,15 @@ func (w *World) Lower() (_ *Lowered, err error) {
 	l.World.Exports = l.lowerSide(Export)
 	l.checkAnnotations()
 	return l, nil
+}
+
+// checkCase refuses a package with capitals in its name, which WIT's grammar allows
+// and a component's does not.
+func checkCase(p *Package) {
+	if name := p.Unversioned(); name != strings.ToLower(name) {
+		fail(p.Pos, "a component cannot name the package `%s`, so no mod could use it; write it in lower case, as `%s`",
+			name, strings.ToLower(name))
+	}
 }
 
 // Side returns the side whose copy of t is meant where t is mentioned on the side
@@ -160,6 +171,7 @@ func (l *Lowered) lowerInterface(item *WorldItem, side Side) *schema.Interface {
 	in := item.Interface
 	out := &schema.Interface{Name: item.Name, Meta: schema.Meta{Since: item.since, Annotations: item.Annotations()}}
 	if in.Name != "" { // otherwise the item and the interface are one declaration
+		checkCase(in.Package)
 		out.Since = later(out.Since, l.since(in.Gate, in.Package))
 		out.Annotations = slices.Concat(out.Annotations, in.Annotations())
 	}
