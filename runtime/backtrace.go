@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/backtrace"
@@ -58,14 +59,18 @@ const (
 // debug information are read only now, so they cost a healthy mod nothing.
 func (m *Mod) locate(e *ModError, trap *engine.Trap) {
 	graph := m.Package().program.Graph()
+	frames := slices.DeleteFunc(slices.Clone(trap.Frames), func(f engine.Frame) bool { return isShim(graph.Units[f.Unit].Module) })
+	if len(frames) == 0 {
+		frames = trap.Frames
+	}
 	places := map[*wasm.Module][]backtrace.Place{}
-	for _, f := range trap.Frames {
+	for _, f := range frames {
 		module := graph.Units[f.Unit].Module
 		places[module] = append(places[module], backtrace.Place{Func: f.Func, Offset: f.Offset})
 	}
 	calls := map[*wasm.Module][][]backtrace.Call{}
 	safe := func(name string) string { return text.Safe(text.Cut(name, maxFrameName)) }
-	for _, f := range trap.Frames {
+	for _, f := range frames {
 		module := graph.Units[f.Unit].Module
 		if calls[module] == nil {
 			calls[module] = backtrace.Resolve(module, places[module])
@@ -82,4 +87,12 @@ func (m *Mod) locate(e *ModError, trap *engine.Trap) {
 		message := backtrace.Message(wasi.ReadConsole(m.box.Memory(console).Bytes()))
 		e.Message = text.SafeLines(text.Cut(message, maxMessage))
 	}
+}
+
+// isShim reports whether m is the module that toolchains put between a mod and
+// those imports that need its memory: a table for another module to fill, a function
+// for each slot, and nothing else. A place in it would tell the mod's author nothing.
+func isShim(m *wasm.Module) bool {
+	return len(m.Imports)+len(m.Memories)+len(m.Globals)+len(m.Elems) == 0 &&
+		len(m.Tables) == 1 && int(m.Tables[0].Limits.Min) == len(m.Funcs)
 }
