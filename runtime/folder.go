@@ -114,6 +114,9 @@ func (f folder) entry(name string, l Limits) ([]byte, *Refusal) {
 	if e := f.find(hasExt(".wat")); e != nil {
 		return nil, refusef(RefusedLayout, "%s; %s is %s", missing, text.Quote(e.Name()), isText)
 	}
+	if f.find(func(n string) bool { return n == "go.mod" || n == "Cargo.toml" || hasExt(".c")(n) }) != nil {
+		return nil, refusef(RefusedLayout, "%s; this is the mod's source, from which `pfxgen build` makes the folder to load", missing)
+	}
 	return nil, refusef(RefusedLayout, "%s", missing)
 }
 

@@ -120,6 +120,7 @@ func TestFoldersAsPlayersHaveThem(t *testing.T) {
 		{fstest.MapFS{"mod.toml": toml}, runtime.RefusedLayout, "has no `counter.wasm`"},
 		{fstest.MapFS{"mod.toml": toml, "Counter.WASM": wasm}, runtime.RefusedLayout, "letter case"},
 		{fstest.MapFS{"mod.toml": toml, "counter (1).wasm": wasm}, runtime.RefusedLayout, "it has `counter (1).wasm`"},
+		{fstest.MapFS{"mod.toml": toml, "Cargo.toml": file("")}, runtime.RefusedLayout, "this is the mod's source"},
 		{fstest.MapFS{"mod.toml": toml, "counter.wat": file("(component)")}, runtime.RefusedLayout, "`counter.wat` is WebAssembly text"},
 		{entry(file("\uFEFF;; a mod\n(component)")), runtime.RefusedInvalid, "WebAssembly text"},
 		{entry(file("")), runtime.RefusedInvalid, "empty"},
