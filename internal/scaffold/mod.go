@@ -56,6 +56,10 @@ func Mod(ctx context.Context, dir string, opts ModOptions) error {
 	if _, err := opts.World.Lower(); err != nil {
 		return err
 	}
+	if slices.ContainsFunc(opts.Model.Packages, func(p *wit.Package) bool { return p.String() == build.OwnPackage }) {
+		return fmt.Errorf("%s has the package `%s`, which is the name of a mod's own. If that is another mod's WIT, "+
+			"give the game's; if it is the game's, the package needs another name", opts.WIT, build.OwnPackage)
+	}
 	data := modData{
 		ID: id, API: cmp.Or(opts.World.Package.Version, "0.1.0"),
 		Module: modulePath(id), Crate: crateName(id),
