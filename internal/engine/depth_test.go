@@ -153,6 +153,9 @@ func TestCeilingIsOutOfReach(t *testing.T) {
 	importing := newModule().importFunc(sig(slices.Repeat(types{i32}, width))).fn(sig(types{i32}), calls.End().LocalGet(0).Call(1))
 
 	tests := map[string]*module{
+		"fills": one(repeat(code().LocalGet(0).If(void), 4*n, func(c *wasm.Code, _ uint32) {
+			c.LocalGet(0).LocalGet(0).LocalGet(0).Op(wasm.OpMemoryFill)
+		}).End().LocalGet(0).Call(0), 0),
 		"imports": importing,
 		"small":   one(code().LocalGet(0).Call(0), 0),
 		"vectors": newModule().memory(1).fn(sig(types{i32}), vectors, locals(1, v128)),

@@ -85,6 +85,11 @@ func weigh(b *body) uint64 {
 		if info.Width > 0 || in.isCall() {
 			values++ // an address, or the fuel
 		}
+		if in.Op == wasm.OpLoop {
+			values++ // the fuel
+		} else if isBulk(in.Op) {
+			values += 5 // wazero makes a fill a loop around a call
+		}
 		vectors = vectors || slices.Contains(b.resultTypes(in), wasm.V128)
 		narrow += countNarrow(b.resultTypes(in))
 	}
