@@ -170,17 +170,20 @@ func View(root *os.Root, look func(Generation)) error {
 	return err
 }
 
+// ErrNoObject is the error of [OpenObject] for a package that is not there.
+var ErrNoObject = errors.New("its package is missing")
+
 // OpenObject opens a package, and returns its size. A file that is opened through
 // a Root may be deleted while it is open and still be read, on Windows too.
 func OpenObject(root *os.Root, content runtime.Fingerprint) (*os.File, int64, error) {
 	name := ObjectPath(content)
 	switch info, err := root.Lstat(name); {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, 0, errors.New("its package is missing")
+		return nil, 0, ErrNoObject
 	case err != nil:
 		return nil, 0, err
 	case !info.Mode().IsRegular(): // opening a pipe would wait for ever
-		return nil, 0, errors.New("its package is not a plain file")
+		return nil, 0, fmt.Errorf("%w, with something else in its place", ErrNoObject)
 	default:
 		file, err := root.Open(name)
 		return file, info.Size(), err

@@ -77,13 +77,13 @@ func TestKilledAtEveryStep(t *testing.T) {
 		{"collect", 2, pairText(2), pairText(2)},
 	} {
 		t.Run(fmt.Sprint(c.operation, c.history), func(t *testing.T) {
-			start := New(t.TempDir(), limits)
+			start := New(tempDir(t), limits)
 			for version := range c.history {
 				must(start.Install(t.Context(), pair(version+1)))
 			}
 			outcomes := map[string]int{}
 			for step := 1; ; step++ {
-				s := New(t.TempDir(), limits)
+				s := New(tempDir(t), limits)
 				if err := os.CopyFS(s.dir, os.DirFS(start.dir)); err != nil {
 					t.Fatal(err)
 				}
@@ -117,7 +117,7 @@ func TestKilledAtEveryStep(t *testing.T) {
 }
 
 func TestInstallsAtOnce(t *testing.T) {
-	s := New(filepath.Join(t.TempDir(), "mods"), limits)
+	s := New(filepath.Join(tempDir(t), "mods"), limits)
 	var group errgroup.Group
 	group.Go(child(s, "many", 0).Run)
 	group.Go(child(s, "many", 0).Run)
@@ -135,7 +135,7 @@ func TestInstallsAtOnce(t *testing.T) {
 }
 
 func TestWaitingIsShownAndCanBeCancelled(t *testing.T) {
-	s := New(t.TempDir(), limits)
+	s := New(tempDir(t), limits)
 	must(s.Install(t.Context(), pair(1)))
 	ctx, cancel := context.WithCancel(t.Context())
 	s.Progress = func(p Progress) {
@@ -150,7 +150,7 @@ func TestWaitingIsShownAndCanBeCancelled(t *testing.T) {
 }
 
 func TestAScanOutlastsACollection(t *testing.T) {
-	s := New(t.TempDir(), limits)
+	s := New(tempDir(t), limits)
 	must(s.Install(t.Context(), pair(1)))
 	found := must(packages.Scan(limits, s.dir))
 	must(s.Install(t.Context(), pair(2)))
@@ -163,7 +163,7 @@ func TestAScanOutlastsACollection(t *testing.T) {
 }
 
 func TestAViewThatIsOvertakenLooksAgain(t *testing.T) {
-	s := New(t.TempDir(), limits)
+	s := New(tempDir(t), limits)
 	must(s.Install(t.Context(), pair(1)))
 	var looked []int
 	err := s.reading(func(root *os.Root) error {
@@ -180,7 +180,7 @@ func TestAViewThatIsOvertakenLooksAgain(t *testing.T) {
 
 func TestLoadingDuringChanges(t *testing.T) {
 	const last = 25
-	s := New(t.TempDir(), limits)
+	s := New(tempDir(t), limits)
 	must(s.Install(t.Context(), pair(1)))
 	group, ctx := errgroup.WithContext(t.Context())
 	group.Go(func() (err error) {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -116,10 +117,14 @@ func (t txn) write(name string, fill func(io.Writer) error) error {
 
 // keep stores a package, unless it is there and whole. It reports whether it wrote.
 func (t txn) keep(source *runtime.Source) (bool, error) {
-	if t.sameBytes(source) == nil {
-		return false, nil
+	if err := t.sameBytes(source); !errors.Is(err, errChanged) && !errors.Is(err, disk.ErrNoObject) {
+		return false, err
 	}
-	return true, t.write(disk.ObjectPath(source.Fingerprint()), func(w io.Writer) error { return archive.Write(w, source) })
+	name := disk.ObjectPath(source.Fingerprint())
+	if err := t.discard(name); err != nil {
+		return false, err
+	}
+	return true, t.write(name, func(w io.Writer) error { return archive.Write(w, source) })
 }
 
 // commit makes next current, unless it is just like the one before. Its packages
@@ -149,6 +154,24 @@ func sameRequest(a, b Request) bool {
 	return a.ID == b.ID && a.Range == b.Range && slices.Equal(a.Features, b.Features)
 }
 
+// discarded ends the name of a file that is on its way out.
+const discarded = ".discarded"
+
+// discard deletes a file, if it is there. It frees the name first: on some of
+// Windows's file systems a deleted file keeps it for as long as a game has it open.
+func (t txn) discard(name string) error {
+	aside := path.Join(path.Dir(name), rand.Text()+discarded)
+	t.step()
+	if err := atomicfile.Rename(t.root, name, aside, time.Second); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("cannot delete from the store in %s: %w", t.dir, err)
+	}
+	t.step()
+	_ = t.root.RemoveAll(aside) // the next sweep tries again
+	return nil
+}
+
 // sweep deletes the files in one of the store's folders that doomed picks, and
 // what a killed process left half written. It returns how many of the first kind
 // went, and the size of both.
@@ -158,23 +181,24 @@ func (t txn) sweep(dir string, doomed func(path string) bool) (files int, size i
 		return 0, 0, err
 	}
 	for i, e := range entries {
-		name, temporary := path.Join(dir, e.Name()), atomicfile.IsTemporary(e.Name())
-		if !temporary && !doomed(name) {
+		name, leftOver := path.Join(dir, e.Name()), atomicfile.IsTemporary(e.Name()) || path.Ext(e.Name()) == discarded
+		if !leftOver && !doomed(name) {
 			continue
 		}
 		if err := t.report(t.ctx, i, len(entries), "deleting %s", dir); err != nil {
 			return files, size, err
 		}
 		info, err := e.Info()
-		if t.step(); err == nil {
-			err = t.root.Remove(name)
+		if leftOver {
+			if t.step(); err == nil && t.root.Remove(name) == nil {
+				size += info.Size()
+			}
+			continue
 		}
-		if err != nil {
+		if err := cmp.Or(err, t.discard(name)); err != nil {
 			return files, size, err
 		}
-		if size += info.Size(); !temporary {
-			files++
-		}
+		files, size = files+1, size+info.Size()
 	}
 	return files, size, t.sync(dir)
 }
