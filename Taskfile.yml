@@ -103,8 +103,8 @@ tasks:
       - PFX_CORPUS="{{.CORPUS}}" bash .ci/test -exec "$PFX_EXEC" -run 'Corpus|^TestDifferential$' ./internal/engine
 
   windows:
-    desc: Hold windows/amd64 to the goldens, under Wine
-    cmd: bash .ci/wine-test {{.PORTABLE}}
+    desc: Hold windows/amd64 to the goldens and the store's tests, under Wine
+    cmd: bash .ci/wine-test {{.PORTABLE}} ./runtime/packages/store
 
   builds:
     desc: Build the runtime for the targets that no test runs on

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "132cbdec018e4fcb227a9624922601968822472e91309300492f522d8859ddb1"
+const sourceStamp = "f1de2cb2e2e9f8b8c255e9163dc5fc633ce4c3275c190ba74f8ce6fd8f09068c"
