@@ -15,6 +15,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/relay"
 	modhttp "github.com/pfx-mod/pfx/runtime/http"
+	"github.com/pfx-mod/pfx/runtime/record"
 	"github.com/pfx-mod/pfx/runtime/replay"
 )
 
@@ -153,7 +154,7 @@ func TestDownloads(t *testing.T) {
 func TestReplayNeedsNoNetworkAndNoFiles(t *testing.T) {
 	w := newWorld(t, modhttp.Config{}, various, "example.com")
 	var recording bytes.Buffer
-	recorder, err := replay.Record(w.Mod, &recording)
+	recorder, err := record.Start(w.Mod, &recording)
 	w.check(err)
 	w.want("a request", w.get("https://example.com/a"), body("/a"))
 	w.want("a download", w.download("https://example.com/b", "b"), fine)

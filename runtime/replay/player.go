@@ -11,6 +11,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/internal/tape"
 	"github.com/pfx-mod/pfx/runtime/mods/log"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
@@ -25,7 +26,7 @@ type player struct {
 	imports, exports map[string]function
 
 	mod     *runtime.Mod // nil until the first event
-	current event        // the call or the start
+	current tape.Event   // the call or the start
 	args    abi.Value    // of the call
 }
 
@@ -74,13 +75,13 @@ func (p *player) play(ctx context.Context) error {
 
 func (p *player) perform(ctx context.Context) error {
 	switch e := p.current; {
-	case e.Kind == kindStart:
+	case e.Kind == tape.KindStart:
 		return p.start(ctx)
-	case e.Kind == kindSnapshot:
+	case e.Kind == tape.KindSnapshot:
 		return p.restore(ctx)
-	case e.Kind == kindCall && p.mod != nil:
+	case e.Kind == tape.KindCall && p.mod != nil:
 		p.call(ctx)
-	case e.Kind == kindStop:
+	case e.Kind == tape.KindStop:
 		p.interrupt(e)
 	default:
 		p.fail(p.line-1, fmt.Errorf("an event of the kind `%s` is out of place", e.Kind))
@@ -161,7 +162,7 @@ func (p *player) call(ctx context.Context) {
 	p.conclude(f.result, result, err)
 }
 
-func (p *player) unpackCall(funcs map[string]function, e event) (f function, args abi.Value, ok bool) {
+func (p *player) unpackCall(funcs map[string]function, e tape.Event) (f function, args abi.Value, ok bool) {
 	if f, ok = funcs[e.Func]; !ok {
 		p.fail(p.line, fmt.Errorf("its API has no `%s`", e.Func))
 		return f, args, false
@@ -170,8 +171,8 @@ func (p *player) unpackCall(funcs map[string]function, e event) (f function, arg
 	return f, args, ok
 }
 
-func (p *player) unpack(v packed, t *schema.Type) (abi.Value, bool) {
-	value, err := v.unpack(p.mod, t)
+func (p *player) unpack(v tape.Packed, t *schema.Type) (abi.Value, bool) {
+	value, err := v.Unpack(p.mod, t)
 	if err != nil {
 		p.fail(p.line, err)
 	}
@@ -180,10 +181,10 @@ func (p *player) unpack(v packed, t *schema.Type) (abi.Value, bool) {
 
 // interrupted reports whether the next event is a stop that came from outside the mod.
 func (p *player) interrupted() bool {
-	return p.next.Kind == kindStop && (p.next.Cause == runtime.CauseDeadline || p.next.Cause == runtime.CauseDisabled)
+	return p.next.Kind == tape.KindStop && (p.next.Cause == runtime.CauseDeadline || p.next.Cause == runtime.CauseDisabled)
 }
 
-func (p *player) interrupt(stop event) {
+func (p *player) interrupt(stop tape.Event) {
 	if p.Interrupted = brief(string(stop.Cause)); stop.Error != nil {
 		p.Interrupted = brief(*stop.Error)
 	}
@@ -198,7 +199,7 @@ func (p *player) hook(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.
 	case !x.Import:
 		p.mod.Probe().SetBudget(p.current.Fuel)
 		return next(args)
-	case !p.expectImport(nameOf(x), args):
+	case !p.expectImport(tape.NameOf(x), args):
 		return abi.Value{}, errHalt
 	}
 	answer := p.advance()
@@ -222,7 +223,7 @@ func (p *player) hook(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.
 
 // expectImport reports whether the next event is that call to the game.
 func (p *player) expectImport(name string, args abi.Value) bool {
-	if p.next.Kind == kindImport && p.next.Func == name {
+	if p.next.Kind == tape.KindImport && p.next.Func == name {
 		if _, want, ok := p.unpackCall(p.imports, p.next); ok && want.Equal(args) {
 			return true
 		}
@@ -244,16 +245,16 @@ func (p *player) conclude(t *schema.Type, result abi.Value, err error) {
 		p.interrupt(p.advance())
 	case errors.Is(err, errHalt):
 	case stopped:
-		at := placeOf(stop)
+		at := tape.PlaceOf(stop)
 		p.Fault = stop
-		if want.Kind == kindStop && want.Cause == stop.Cause && (p.Rebuilt || want.Fuel == stop.Fuel && want.At == at) {
+		if want.Kind == tape.KindStop && want.Cause == stop.Cause && (p.Rebuilt || want.Fuel == stop.Fuel && want.At == at) {
 			p.advance()
 		} else {
 			p.differ(showStop(stop.Cause, stop.Fuel, at))
 		}
 	case err != nil:
 		p.differ("could not be called: " + err.Error())
-	case want.Kind == kindReturn && (p.Rebuilt || want.Fuel == used) && p.returns(t, result):
+	case want.Kind == tape.KindReturn && (p.Rebuilt || want.Fuel == used) && p.returns(t, result):
 		p.advance()
 	default:
 		p.differ(showReturn(result, used))
@@ -267,23 +268,23 @@ func (p *player) returns(t *schema.Type, result abi.Value) bool {
 
 // differ notes that the mod did something other than the next event, if there is one.
 func (p *player) differ(replayed string) {
-	d := &Difference{Tick: p.current.Tick, Replayed: replayed, atFault: p.next.Kind == kindStop}
-	if p.current.Kind == kindCall {
+	d := &Difference{Tick: p.current.Tick, Replayed: replayed, atFault: p.next.Kind == tape.KindStop}
+	if p.current.Kind == tape.KindCall {
 		d.Call, d.Func = p.Calls, showCall(p.current.Func, p.args)
 	}
 	switch e := p.next; e.Kind {
 	case "":
 		p.CutOff = true
 		return
-	case kindImport:
+	case tape.KindImport:
 		if _, args, ok := p.unpackCall(p.imports, e); ok {
 			d.Recorded = "called " + showCall(e.Func, args)
 		}
-	case kindReturn:
+	case tape.KindReturn:
 		if result, ok := p.unpack(e.Result, p.exports[p.current.Func].result); ok {
 			d.Recorded = showReturn(result, e.Fuel)
 		}
-	case kindStop:
+	case tape.KindStop:
 		d.Recorded = showStop(e.Cause, e.Fuel, e.At)
 	default:
 		p.fail(p.line, errors.New("a call has no end"))

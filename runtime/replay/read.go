@@ -10,6 +10,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/tape"
 )
 
 // maxLine bounds one event, which may hold a snapshot.
@@ -20,24 +21,24 @@ type reader struct {
 	lines *bufio.Scanner
 	line  int
 	// next has no Kind at the end, and after an error.
-	next event
+	next tape.Event
 	// torn is set if the last line was cut off.
 	torn bool
 	err  error
 }
 
-func newReader(in io.Reader) (*reader, header, error) {
+func newReader(in io.Reader) (*reader, tape.Header, error) {
 	r := &reader{lines: bufio.NewScanner(in)}
 	r.lines.Buffer(nil, maxLine)
-	h := header{Limits: runtime.DefaultLimits()}
+	h := tape.Header{Limits: runtime.DefaultLimits()}
 	// A later version's header may not decode, but still says which it is.
 	switch ok := r.decode(&h); {
 	case r.lines.Err() != nil:
 		return nil, h, r.err
-	case h.Format != formatName:
+	case h.Format != tape.Format:
 		return nil, h, errors.New("this is not a recording of a mod, or it is cut off in its first line")
-	case h.Version != version:
-		return nil, h, fmt.Errorf("the recording is in version %d of the format, but this pfx reads version %d", h.Version, version)
+	case h.Version != tape.Version:
+		return nil, h, fmt.Errorf("the recording is in version %d of the format, but this pfx reads version %d", h.Version, tape.Version)
 	case !ok:
 		return nil, h, errors.New("the recording is damaged at line 1")
 	}
@@ -46,10 +47,10 @@ func newReader(in io.Reader) (*reader, header, error) {
 }
 
 // advance returns the next event, and reads the one after.
-func (r *reader) advance() event {
+func (r *reader) advance() tape.Event {
 	current := r.next
-	if r.next = (event{}); r.err != nil || !r.decode(&r.next) {
-		r.next = event{}
+	if r.next = (tape.Event{}); r.err != nil || !r.decode(&r.next) {
+		r.next = tape.Event{}
 	} else if r.next.Kind == "" {
 		r.fail(r.line, errors.New("it is not an event"))
 	}
@@ -73,7 +74,7 @@ func (r *reader) decode(v any) bool {
 }
 
 func (r *reader) fail(line int, why error) {
-	if r.next = (event{}); r.err == nil {
+	if r.next = (tape.Event{}); r.err == nil {
 		r.err = fmt.Errorf("the recording is damaged near line %d: %s", line, brief(why.Error()))
 	}
 }

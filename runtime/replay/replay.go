@@ -1,3 +1,12 @@
+// Package replay repeats, with no game, what package record wrote down of a mod.
+// So a player's bug report becomes a test:
+//
+//	report, err := replay.File(ctx, "testdata/crash.jsonl", "mods/rammer", replay.Options{})
+//	if err != nil || !report.Fixed() {
+//		t.Fatal(err, report)
+//	}
+//
+// A recording is lines of JSON, which docs/replay.md describes.
 package replay
 
 import (
@@ -8,6 +17,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/tape"
 )
 
 // Options adjust a replay. The zero value is the usual one.
@@ -58,8 +68,8 @@ func Run(ctx context.Context, recording io.Reader, mod string, o Options) (*Repo
 	return &p.Report, nil
 }
 
-func newGame(h header, options []runtime.Option) (*standin.Game, error) {
-	api, err := h.API.load()
+func newGame(h tape.Header, options []runtime.Option) (*standin.Game, error) {
+	api, err := h.API.Load()
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/record"
 	"github.com/pfx-mod/pfx/runtime/replay"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
@@ -52,13 +53,13 @@ func says(tb testing.TB, got, words string) {
 type session struct {
 	*abacus.Mod
 	game     *abacus.Game
-	recorder *replay.Recorder
+	recorder *record.Recorder
 	tape     bytes.Buffer
 }
 
-func record(t *testing.T, limits runtime.Limits) *session {
+func newSession(t *testing.T, limits runtime.Limits) *session {
 	s := &session{game: abacus.New(t, limits)}
-	s.Mod = s.game.Run(s.game.Package("abacus"), func(m *abacus.Mod) { s.recorder = must(replay.Record(m.Mod, &s.tape))(t) })
+	s.Mod = s.game.Run(s.game.Package("abacus"), func(m *abacus.Mod) { s.recorder = must(record.Start(m.Mod, &s.tape))(t) })
 	return s
 }
 
@@ -91,7 +92,7 @@ func TestAReplayEndsInTheSameFault(t *testing.T) {
 		})},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := record(t, abacus.Limits())
+			s := newSession(t, abacus.Limits())
 			s.Exercise()
 			c.fail(s)
 			check(t, s.recorder.Close())
@@ -108,7 +109,7 @@ func TestAReplayEndsInTheSameFault(t *testing.T) {
 }
 
 func TestRecordingChangesNothing(t *testing.T) {
-	s := record(t, abacus.Limits())
+	s := newSession(t, abacus.Limits())
 	plain := s.game.Run(s.Package())
 	for _, m := range []*abacus.Mod{s.Mod, plain} {
 		// The game's own hook is set later, and changes what crosses both ways.
@@ -145,7 +146,7 @@ func TestMidGameWithRewindsAndRestarts(t *testing.T) {
 	check(t, s.Take(m.Mod))
 	_, _ = m.Try("divide", 0)
 	var tape bytes.Buffer
-	recorder := must(replay.Record(m.Mod, &tape))(t)
+	recorder := must(record.Start(m.Mod, &tape))(t)
 	check(t, s.Restore(m.Mod))
 	_, _ = m.Try("unwrap", 0)
 	check(t, s.Restore(m.Mod))
@@ -162,7 +163,7 @@ func TestMidGameWithRewindsAndRestarts(t *testing.T) {
 }
 
 func TestASwapOrAFullDiskEndsTheRecording(t *testing.T) {
-	s := record(t, abacus.Limits())
+	s := newSession(t, abacus.Limits())
 	s.Do("step", 1)
 	check(t, s.Swap(t.Context(), must(s.game.Load(append(slices.Clone(abacus.Manifest), '\n'), abacus.Component))(t)))
 	s.Do("step", 1)
@@ -170,7 +171,7 @@ func TestASwapOrAFullDiskEndsTheRecording(t *testing.T) {
 	equal(t, "the calls", run(t, s.tape.Bytes(), folder).Calls, 1)
 
 	file := must(os.Create(filepath.Join(t.TempDir(), "tape")))(t)
-	recorder := must(replay.Record(s.Mod.Mod, file))(t)
+	recorder := must(record.Start(s.Mod.Mod, file))(t)
 	check(t, file.Close())
 	s.Do("step", 1)
 	if err := recorder.Close(); !errors.Is(err, os.ErrClosed) {
@@ -188,7 +189,7 @@ func rebuild(t *testing.T, replacement string) string {
 }
 
 func TestARebuiltMod(t *testing.T) {
-	s := record(t, abacus.Limits())
+	s := newSession(t, abacus.Limits())
 	s.Exercise()
 	s.Do("divide", 2)
 	_, _ = s.Try("divide", 0)
@@ -209,14 +210,14 @@ func TestARebuiltMod(t *testing.T) {
 }
 
 func TestTheSameModMustUseTheSameFuel(t *testing.T) {
-	s := record(t, abacus.Limits())
+	s := newSession(t, abacus.Limits())
 	s.Do("divide", 2)
 	r := run(t, bytes.Replace(s.tape.Bytes(), []byte(`"fuel":105}`), []byte(`"fuel":106}`), 1), folder)
 	says(t, r.String(), "recorded: returned 4 after 106 fuel\n  replayed: returned 4 after 105 fuel")
 }
 
 func TestAStopFromOutsideIsNotRepeated(t *testing.T) {
-	s := record(t, abacus.Limits())
+	s := newSession(t, abacus.Limits())
 	s.Draw = func(context.Context, uint64) (uint64, error) { return 0, s.Close() }
 	_, _ = s.Try("step", 1)
 	r := run(t, s.tape.Bytes(), folder)
@@ -226,7 +227,7 @@ func TestAStopFromOutsideIsNotRepeated(t *testing.T) {
 }
 
 func TestACutOrDamagedRecording(t *testing.T) {
-	s := record(t, abacus.Limits())
+	s := newSession(t, abacus.Limits())
 	s.Exercise()
 	tape := s.tape.Bytes()
 	body, calls := bytes.IndexByte(tape, '\n')+1, 0
@@ -290,7 +291,7 @@ func TestEveryTypeIsReplayed(t *testing.T) {
 		return next(args)
 	}))
 	var tape bytes.Buffer
-	must(replay.Record(m, &tape))(t)
+	must(record.Start(m, &tape))(t)
 	values := schema.FindInterface(api.Exports, "pfx:echo/values@0.1.0")
 	var fuel uint64
 	for _, f := range values.Funcs {
@@ -313,7 +314,7 @@ func TestGeneratedBindingsAndAReload(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, "abacus.wasm"), keeper.Build{}.Component(), 0o666))
 	var tape bytes.Buffer
 	m := must(play.Start(t.Context(), host, must(host.LoadFolder(dir))(t), func(m *runtime.Mod) dice {
-		must(replay.Record(m, &tape))(t)
+		must(record.Start(m, &tape))(t)
 		return dice{}
 	}))(t)
 	must(m.CallBump(t.Context(), 5))(t)
@@ -332,7 +333,7 @@ func BenchmarkCall(b *testing.B) {
 			g := abacus.New(b, limits)
 			m := g.Run(g.Package("abacus"))
 			if recorded {
-				must(replay.Record(m.Mod, io.Discard))(b)
+				must(record.Start(m.Mod, io.Discard))(b)
 			}
 			n := abi.UintValue(schema.U32, 1)
 			for b.Loop() {
@@ -369,7 +370,7 @@ func TestAnExtensionsImportsAndLimitsAreRecorded(t *testing.T) {
 	g.Use(extension)
 	var tape bytes.Buffer
 	var m *runtime.Mod
-	check(t, g.StartWith(t.Context(), must(g.LoadPath(dir))(t), func(mod *runtime.Mod) { m = mod; must(replay.Record(m, &tape))(t) }))
+	check(t, g.StartWith(t.Context(), must(g.LoadPath(dir))(t), func(mod *runtime.Mod) { m = mod; must(record.Start(m, &tape))(t) }))
 	must(m.Call(t.Context(), "divide", abi.UintValue(schema.U32, 0)))(t)
 	_, _ = m.Call(t.Context(), "grow", abi.UintValue(schema.U32, 2))
 	if r := run(t, tape.Bytes(), dir); r.Calls != 2 || r.Difference != nil || r.Fault == nil || r.Fault.Cause != runtime.CauseMemory {

@@ -7,6 +7,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/internal/tape"
 	"github.com/pfx-mod/pfx/runtime/wave"
 )
 
@@ -80,7 +81,11 @@ func (d *Difference) String() string {
 }
 
 func showCall(name string, args abi.Value) string {
-	return fmt.Sprintf("`%s(%s)`", brief(name), brief(strings.Join(each(args.Items(), show), ", ")))
+	var shown []string
+	for _, arg := range args.Items() {
+		shown = append(shown, show(arg))
+	}
+	return fmt.Sprintf("`%s(%s)`", brief(name), brief(strings.Join(shown, ", ")))
 }
 
 func show(v abi.Value) string {
@@ -97,9 +102,9 @@ func showReturn(result abi.Value, fuel uint64) string {
 	return fmt.Sprintf("returned %s after %d fuel", brief(show(result)), fuel)
 }
 
-func showStop(cause runtime.Cause, fuel uint64, at place) string {
+func showStop(cause runtime.Cause, fuel uint64, at tape.Place) string {
 	s := fmt.Sprintf("stopped (%s) after %d fuel", brief(string(cause)), fuel)
-	if at != (place{}) {
+	if at != (tape.Place{}) {
 		s += fmt.Sprintf(" in function %d at offset %#x", at.Func, at.Offset)
 	}
 	return s

@@ -1,4 +1,7 @@
-package replay
+// Package record writes down all that passes between a game and a mod, for package
+// replay and `pfxgen replay` to repeat with no game. It is apart from them so that a
+// game which only records links nothing that stands in for one.
+package record
 
 import (
 	"bytes"
@@ -9,6 +12,7 @@ import (
 
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/internal/tape"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
 
@@ -23,18 +27,18 @@ type Recorder struct {
 	err       error // the first, after which nothing is written
 }
 
-// Record starts recording m to w. Call it while making the game's state for the mod,
+// Start begins recording m to w. Call it while making the game's state for the mod,
 // to record from its start, or between calls, to begin with a snapshot. Only the first
 // kind can be replayed on a rebuilt mod.
 //
 // Each event is one Write, made as it happens, so a file is good up to a crash. A
 // restart or a restore is recorded too, and a swap to another package ends the recording.
-func Record(m *runtime.Mod, w io.Writer) (*Recorder, error) {
+func Start(m *runtime.Mod, w io.Writer) (*Recorder, error) {
 	pkg, probe := m.Package(), m.Probe()
 	r := &Recorder{mod: m, pkg: pkg, out: json.NewEncoder(w), firstTick: probe.Ticks()}
-	r.err = r.out.Encode(header{
-		Format: formatName, Version: version, Mod: m.ID(), Fingerprint: pkg.Fingerprint(),
-		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: storeAPI(probe.Program().API()),
+	r.err = r.out.Encode(tape.Header{
+		Format: tape.Format, Version: tape.Version, Mod: m.ID(), Fingerprint: pkg.Fingerprint(),
+		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: tape.StoreAPI(probe.Program().API()),
 	})
 	if r.err != nil {
 		return nil, r.failure()
@@ -64,7 +68,7 @@ func (r *Recorder) failure() error {
 // A watcher is a Recorder as its mod sees it.
 type watcher Recorder
 
-func (w *watcher) write(e event) {
+func (w *watcher) write(e tape.Event) {
 	if w.err == nil {
 		w.err = w.out.Encode(e)
 	}
@@ -77,23 +81,25 @@ func (w *watcher) Starting() {
 		w.err = cmp.Or(w.err, fmt.Errorf("it was swapped for the package %.12s", pkg.Fingerprint()))
 	}
 	w.starting = true
-	w.write(event{Kind: kindStart, Tick: w.tick()})
+	w.write(tape.Event{Kind: tape.KindStart, Tick: w.tick()})
 }
 
 func (w *watcher) Settled(used uint64, why *runtime.ModError) {
 	if why != nil {
-		w.write(event{Kind: kindStop, Fuel: why.Fuel, Cause: why.Cause, At: placeOf(why), Error: new(why.Error())})
+		w.write(tape.Event{Kind: tape.KindStop, Fuel: why.Fuel, Cause: why.Cause, At: tape.PlaceOf(why), Error: new(why.Error())})
 	} else if w.starting {
-		w.write(event{Kind: kindReturn, Fuel: used})
+		w.write(tape.Event{Kind: tape.KindReturn, Fuel: used})
 	}
 	w.starting = false
 }
 
 func (w *watcher) Restored(s *runtime.State) {
+	if w.err != nil {
+		return
+	}
 	var b bytes.Buffer
-	_, err := snapshot.Of(w.mod.ID(), s).WriteTo(&b)
-	w.err = cmp.Or(w.err, err)
-	w.write(event{Kind: kindSnapshot, Tick: w.tick(), Snapshot: b.Bytes()})
+	_, w.err = snapshot.Of(w.mod.ID(), s).WriteTo(&b)
+	w.write(tape.Event{Kind: tape.KindSnapshot, Tick: w.tick(), Snapshot: b.Bytes()})
 }
 
 func (w *watcher) Cross(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
@@ -104,16 +110,16 @@ func (w *watcher) Cross(x abi.Crossing, args abi.Value, next func(abi.Value) (ab
 		return w.crossImport(x, args, next)
 	}
 	budget := w.mod.FuelLeft()
-	w.write(event{Kind: kindCall, Tick: w.tick(), Func: nameOf(x), Args: pack(w.mod, args), Fuel: budget})
+	w.write(tape.Event{Kind: tape.KindCall, Tick: w.tick(), Func: tape.NameOf(x), Args: tape.Pack(w.mod, args), Fuel: budget})
 	result, err := next(args)
 	if err == nil {
-		w.write(event{Kind: kindReturn, Result: pack(w.mod, result), Fuel: budget - w.mod.FuelLeft()})
+		w.write(tape.Event{Kind: tape.KindReturn, Result: tape.Pack(w.mod, result), Fuel: budget - w.mod.FuelLeft()})
 	}
 	return result, err
 }
 
 func (w *watcher) crossImport(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
-	e := event{Kind: kindImport, Func: nameOf(x), Args: pack(w.mod, args), Panicked: true}
+	e := tape.Event{Kind: tape.KindImport, Func: tape.NameOf(x), Args: tape.Pack(w.mod, args), Panicked: true}
 	owed := w.mod.Probe().Owed()
 	defer func() {
 		e.Fuel = w.mod.Probe().Owed() - owed
@@ -123,7 +129,7 @@ func (w *watcher) crossImport(x abi.Crossing, args abi.Value, next func(abi.Valu
 	if e.Panicked = false; err != nil {
 		e.Error = new(err.Error())
 	} else {
-		e.Result = pack(w.mod, result)
+		e.Result = tape.Pack(w.mod, result)
 	}
 	return result, err
 }

@@ -1,4 +1,4 @@
-package replay
+package tape
 
 import (
 	"errors"
@@ -9,9 +9,9 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// A storedAPI is a [runtime.API] with numbers for pointers. They count from 1, and
+// An API is a [runtime.API] with numbers for pointers. They count from 1, and
 // 0 is none.
-type storedAPI struct {
+type API struct {
 	Name      string            `json:"name"`
 	Package   string            `json:"package,omitempty"`
 	Version   string            `json:"version,omitempty"`
@@ -57,15 +57,16 @@ func each[T, U any](list []T, f func(T) U) (out []U) {
 }
 
 type apiWriter struct {
-	storedAPI
+	API
 	types     map[*schema.Type]int
 	resources map[*schema.Resource]int
 }
 
-func storeAPI(api runtime.API) storedAPI {
-	w := apiWriter{storedAPI{Name: api.Name, Package: api.Package, Version: api.Version}, map[*schema.Type]int{}, map[*schema.Resource]int{}}
+// StoreAPI returns api as a recording has it.
+func StoreAPI(api runtime.API) API {
+	w := apiWriter{API{Name: api.Name, Package: api.Package, Version: api.Version}, map[*schema.Type]int{}, map[*schema.Resource]int{}}
 	w.Imports, w.Exports = each(api.Imports, w.iface), each(api.Exports, w.iface)
-	return w.storedAPI
+	return w.API
 }
 
 func (w *apiWriter) iface(i *schema.Interface) storedInterface {
@@ -111,7 +112,8 @@ type apiReader struct {
 // maxDepth is more than a component's types may nest, and bounds the recursion.
 const maxDepth = 128
 
-func (s storedAPI) load() (runtime.API, error) {
+// Load checks s, which may have come from anyone, and returns what it stands for.
+func (s API) Load() (runtime.API, error) {
 	r := apiReader{depths: map[*schema.Type]int{}}
 	r.resources = each(s.Resources, func(name string) *schema.Resource { return &schema.Resource{Name: text.Safe(name)} })
 	for _, stored := range s.Types {

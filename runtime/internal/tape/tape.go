@@ -1,0 +1,110 @@
+// Package tape is the format of a recording, which package record writes and package
+// replay reads. docs/replay.md describes it.
+package tape
+
+import (
+	"math"
+
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// What a [Header] says of the format.
+const (
+	Format  = "pfx-recording"
+	Version = 1
+)
+
+// A Header is a recording's first line.
+type Header struct {
+	Format      string              `json:"format"`
+	Version     int                 `json:"version"`
+	Mod         string              `json:"mod"`
+	Fingerprint runtime.Fingerprint `json:"fingerprint"`
+	// Fuel is a full budget. Each call has its own, so the policy is not needed.
+	Fuel   uint64         `json:"fuel"`
+	Limits runtime.Limits `json:"limits"`
+	API    API            `json:"api"`
+}
+
+// A Kind is a kind of event.
+type Kind string
+
+// The kinds.
+const (
+	KindStart    Kind = "start"    // the start functions run
+	KindSnapshot Kind = "snapshot" // the mod is put in a state
+	KindCall     Kind = "call"     // the game calls the mod
+	KindImport   Kind = "import"   // the mod called the game, which answered
+	KindReturn   Kind = "return"   // the call or the start succeeded
+	KindStop     Kind = "stop"     // the mod failed
+)
+
+// An Event is any later line.
+type Event struct {
+	Kind Kind   `json:"event"`
+	Tick uint64 `json:"tick,omitempty"`
+
+	Func   string `json:"func,omitempty"`
+	Args   Packed `json:"args,omitzero"`
+	Result Packed `json:"result,omitzero"`
+	// Fuel is a call's budget, what an import charged, or what a call used.
+	Fuel uint64 `json:"fuel,omitempty"`
+
+	Cause    runtime.Cause `json:"cause,omitempty"`
+	At       Place         `json:"at,omitzero"`
+	Error    *string       `json:"error,omitempty"`
+	Panicked bool          `json:"panicked,omitempty"`
+
+	Snapshot []byte `json:"snapshot,omitempty"`
+}
+
+// A Place is where a mod stopped.
+type Place struct {
+	Func   uint32 `json:"func"`
+	Offset uint32 `json:"offset"`
+}
+
+// PlaceOf returns the zero Place for a mod that was not in its own code.
+func PlaceOf(stop *runtime.ModError) Place {
+	if stop.At == nil {
+		return Place{}
+	}
+	return Place{stop.At.Func, stop.At.Offset}
+}
+
+// Packed is a value, from [abi.Value.Pack].
+type Packed struct {
+	Memory  []byte    `json:"memory,omitempty"`
+	Handles []abi.Ref `json:"handles,omitempty"`
+}
+
+// Pack returns a value that crosses to or from m.
+func Pack(m *runtime.Mod, v abi.Value) Packed {
+	memory, handles := v.Pack()
+	if len(memory) == 0 {
+		return Packed{}
+	}
+	p := Packed{Memory: memory}
+	for _, h := range handles {
+		ref := h.Ref()
+		if ref.Index != 0 && h.Callee() != m {
+			ref.Index = math.MaxUint32 // another mod's, which must fail in the replay too
+		}
+		p.Handles = append(p.Handles, ref)
+	}
+	return p
+}
+
+// Unpack returns the value, of type t, with its handles in m.
+func (p Packed) Unpack(m *runtime.Mod, t *schema.Type) (abi.Value, error) {
+	handles := make([]abi.Handle, len(p.Handles))
+	for i, ref := range p.Handles {
+		handles[i] = ref.In(m)
+	}
+	return abi.Unpack(t, p.Memory, handles)
+}
+
+// NameOf returns the [Event.Func] of a crossing.
+func NameOf(x abi.Crossing) string { return x.Interface.Qualify(x.Func.Name) }
