@@ -72,28 +72,31 @@ func (f folder) readManifest(l Limits) ([]byte, *Refusal) {
 		return nil, refusef(RefusedLayout, "has %s where it needs `%s`; rename it (Windows may be hiding the last extension)",
 			text.Quote(e.Name()), manifestName)
 	}
-	if inner := f.buried(".", 3); inner != "" {
+	switch inner := f.buried(".", 3); len(inner) {
+	case 0:
+		return nil, refusef(RefusedLayout, "has no `%s`", manifestName)
+	case 1:
 		return nil, refusef(RefusedLayout, "is a folder too deep: its %s is inside %s; move what is in there up",
-			manifestName, text.Quote(inner))
+			manifestName, text.Quote(inner[0]))
+	default:
+		return nil, refusef(RefusedLayout, "is a folder too deep: there are several mods inside, such as %s and %s; "+
+			"each is loaded from its own folder, directly in the mods folder", text.Quote(inner[0]), text.Quote(inner[1]))
 	}
-	return nil, refusef(RefusedLayout, "has no `%s`", manifestName)
 }
 
-// buried looks a little way beneath dir for a folder with a manifest, as
-// unzipping often leaves it.
-func (f folder) buried(dir string, depth int) string {
+// buried looks a little way beneath dir for folders with a manifest, as
+// unzipping often leaves them.
+func (f folder) buried(dir string, depth int) (found []string) {
 	const widest = 8
 	entries, _ := fs.ReadDir(f.fsys, dir) // only a hint rests on this
 	if dir != "." && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return hasPrefixFold(e.Name(), manifestName) }) {
-		return dir
+		return []string{dir}
 	}
 	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return depth == 0 || !e.IsDir() || isClutter(e) })
 	for _, e := range entries[:min(len(entries), widest)] {
-		if found := f.buried(path.Join(dir, e.Name()), depth-1); found != "" {
-			return found
-		}
+		found = append(found, f.buried(path.Join(dir, e.Name()), depth-1)...)
 	}
-	return ""
+	return found
 }
 
 func (f folder) entry(name string, l Limits) ([]byte, *Refusal) {

@@ -115,6 +115,7 @@ func TestFoldersAsPlayersHaveThem(t *testing.T) {
 		{fstest.MapFS{"Mod.toml": toml, "counter.wasm": wasm}, runtime.RefusedLayout, "`Mod.toml` where it needs `mod.toml`"},
 		{fstest.MapFS{"mod.toml.txt": toml, "counter.wasm": wasm}, runtime.RefusedLayout, "`mod.toml.txt`"},
 		{fstest.MapFS{"counter/mod.toml": toml, "__MACOSX/mod.toml": toml}, runtime.RefusedLayout, "too deep: its mod.toml is inside `counter`"},
+		{fstest.MapFS{"a/mod.toml": toml, "b/mod.toml": toml}, runtime.RefusedLayout, "several mods inside, such as `a` and `b`"},
 		{fstest.MapFS{"mod.toml/x": toml}, runtime.RefusedLayout, "as a folder"},
 		{fstest.MapFS{"mod.toml": file(make([]byte, 16<<10+1))}, runtime.RefusedTooLarge, "16384 bytes"},
 		{fstest.MapFS{"mod.toml": toml}, runtime.RefusedLayout, "has no `counter.wasm`"},
