@@ -1,15 +1,11 @@
 package runtime
 
 import (
+	"errors"
 	"fmt"
 
-	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
-
-// ErrTables is the error for a mod whose state cannot be captured, because it has an
-// instruction that changes a table. Rust, Go and C compilers write none by default.
-var ErrTables = engine.ErrMovesReferences
 
 // A State is all of a mod between calls. Games use it through package snapshot.
 // Restoring only reads it, so many mods may be restored from one at once.
@@ -72,6 +68,8 @@ func (p *Probe) Check(s *State) error {
 		return nil
 	case m.closed.Load():
 		return m.closedError()
+	case m.Stopped() && pkg.closed.Load():
+		return m.cannot("restored", errors.New("it has stopped, and its package is closed"))
 	default:
 		return m.cannot("restored", pkg.program.CheckState(&s.Instance, limits.forEngine(), limits.Handles))
 	}

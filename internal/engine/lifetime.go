@@ -22,6 +22,13 @@ func (l *lifetime) acquire() bool {
 	return !l.closed
 }
 
+// share adds a user on behalf of one that it has, so the owner may have closed.
+func (l *lifetime) share() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.users++
+}
+
 func (l *lifetime) release() {
 	l.mu.Lock()
 	l.users--

@@ -54,6 +54,11 @@ func (p *Program) NewSandbox(l Limits, h Host) (*Sandbox, error) {
 	if !p.life.acquire() {
 		return nil, ErrClosed
 	}
+	return p.newSandbox(l, h), nil
+}
+
+// newSandbox takes over one of the program's users.
+func (p *Program) newSandbox(l Limits, h Host) *Sandbox {
 	s := &Sandbox{
 		slice:    wholeSlice,
 		host:     h,
@@ -70,7 +75,7 @@ func (p *Program) NewSandbox(l Limits, h Host) (*Sandbox, error) {
 	for i := range s.memories {
 		s.memories[i] = Memory{sandbox: s, plan: &p.plan.Memories[i]}
 	}
-	return s, nil
+	return s
 }
 
 // Start instantiates a unit and runs its start function on the current fuel. Units

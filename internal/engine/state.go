@@ -67,11 +67,12 @@ func (p *Program) CheckState(st *State, l Limits) error {
 // started and its memories have the right sizes. wazero cannot shrink one, so otherwise
 // it is a new sandbox, and s is closed. An error leaves s as it was.
 func (s *Sandbox) Restore(st *State) (*Sandbox, error) {
+	if s.closed {
+		return nil, ErrClosed
+	}
 	if !s.isShapedLike(st) {
-		next, err := s.program.NewSandbox(s.limits, s.host)
-		if err != nil {
-			return nil, err
-		}
+		s.program.life.share()
+		next := s.program.newSandbox(s.limits, s.host)
 		if err := next.shapeLike(st); err != nil {
 			next.Close()
 			return nil, err

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -40,6 +41,10 @@ type Set interface {
 	Mod(i int) *runtime.Mod
 }
 
+// ErrTables matches the error for a mod that has an instruction which changes a table,
+// whether or not that has run. Rust, Go and C compilers write none by default.
+var ErrTables = engine.ErrMovesReferences
+
 var errNotTaken = errors.New("the snapshot has not been taken")
 
 // Of returns a snapshot of one mod that shares its storage with state.
@@ -48,7 +53,7 @@ func Of(id string, state *runtime.State) *Snapshot {
 }
 
 // Take makes s a snapshot of m, which may have stopped. The error matches
-// [runtime.ErrBusy] for a mod that is in a call, and [runtime.ErrTables] for one
+// [runtime.ErrBusy] for a mod that is in a call, and [ErrTables] for one
 // that can change its tables. After an error s holds nothing.
 func (s *Snapshot) Take(m *runtime.Mod) error {
 	s.resize(1)

@@ -229,6 +229,25 @@ func TestASet(t *testing.T) {
 	equal(t, "the hashes after the last mod's refusal", hashes(closed), before)
 }
 
+func TestAClosedPackage(t *testing.T) {
+	g := abacus.New(t, abacus.Limits())
+	a, b := g.Run(g.Package("a")), g.Run(g.Package("b"))
+	var set runtime.Set[*runtime.Mod]
+	check(t, errors.Join(set.Add(a.Mod), set.Add(b.Mod)))
+	b.Package().Close()
+	var s snapshot.Snapshot
+	check(t, s.TakeSet(&set))
+	want := b.Do("grow", 1)
+	check(t, s.RestoreSet(&set))
+	equal(t, "the size after a rewind through growth", b.Do("grow", 1), want)
+
+	a.Do("step", 1)
+	before := must(snapshot.Hash(a.Mod))(t)
+	_, _ = b.Try("divide", 0)
+	wantError(t, s.RestoreSet(&set), "its package is closed")
+	equal(t, "the other mod's hash after the refusal", must(snapshot.Hash(a.Mod))(t), before)
+}
+
 func TestABusyModIsRefused(t *testing.T) {
 	m := start(t)
 	s := take(t, m.Mod)
@@ -249,7 +268,7 @@ func TestAModThatChangesItsTablesIsRefused(t *testing.T) {
 	g := must(standin.New(*api, abacus.Limits()))(t)
 	defer g.Close()
 	err := new(snapshot.Snapshot).Take(must(g.Start(t.Context(), must(g.Load(abacus.Manifest, component))(t)))(t))
-	if wantError(t, err, "mod `abacus` cannot be captured: its code can change a table"); !errors.Is(err, runtime.ErrTables) {
+	if wantError(t, err, "mod `abacus` cannot be captured: its code can change a table"); !errors.Is(err, snapshot.ErrTables) {
 		t.Errorf("%v is not ErrTables", err)
 	}
 }
