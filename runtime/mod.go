@@ -56,7 +56,7 @@ type Mod struct {
 	hook abi.Hook
 	log  logBuffer
 
-	watchers []Watcher
+	watchers []watcher
 	peers    peers        // the first set that it was bound to or put in
 	admit    func() error // see [Probe.Lend]
 

@@ -16,8 +16,8 @@ func (m *Mod) Probe() *Probe { return (*Probe)(m) }
 // Mod returns the mod at place i in the order, from 0 to Len-1.
 func (s *Set[M]) Mod(i int) *Mod { return s.mods[i].mod() }
 
-// A Watcher is told all that happens to a mod, always while the mod is busy.
-type Watcher interface {
+// A watcher is told all that happens to a mod, always while the mod is busy.
+type watcher interface {
 	// Cross is an [abi.Hook] that stands between the mod and the game's own hook.
 	Cross(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error)
 	// Starting comes just before an instance's start functions.
@@ -31,7 +31,7 @@ type Watcher interface {
 
 // Watch adds a watcher. If withState is set and the mod has started, w is first
 // told its state.
-func (p *Probe) Watch(w Watcher, withState bool) error {
+func (p *Probe) Watch(w watcher, withState bool) error {
 	return p.changeWatchers(func(started bool) error {
 		if withState && started {
 			var s State
@@ -46,9 +46,9 @@ func (p *Probe) Watch(w Watcher, withState bool) error {
 }
 
 // Unwatch takes a watcher away.
-func (p *Probe) Unwatch(w Watcher) error {
+func (p *Probe) Unwatch(w watcher) error {
 	return p.changeWatchers(func(bool) error {
-		p.watchers = slices.DeleteFunc(p.watchers, func(other Watcher) bool { return other == w })
+		p.watchers = slices.DeleteFunc(p.watchers, func(other watcher) bool { return other == w })
 		return nil
 	})
 }
