@@ -206,7 +206,7 @@ func (m *Modules[M]) reload(ctx context.Context, mod M, c change) {
 // join starts a module, and puts it where it would be had it been there at first.
 func (m *Modules[M]) join(ctx context.Context, pkg *runtime.Package) {
 	id := pkg.Manifest().ID
-	mod, err := m.start(ctx, pkg)
+	mod, err := m.start(ctx, m.Bind(pkg))
 	if err == nil {
 		place := 0
 		for other := range m.All() {
