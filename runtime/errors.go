@@ -69,6 +69,9 @@ func (e *ModError) Error() string {
 	if e.Cause == CauseDisabled {
 		return s.String()
 	}
+	if e.Cause == CauseError {
+		s.WriteByte(',') // or the import's own words would run into ours
+	}
 	fmt.Fprintf(&s, " after %d fuel", e.Fuel)
 	if e.At != nil {
 		fmt.Fprintf(&s, " in function %d at offset %#x", e.At.Func, e.At.Offset)

@@ -21,7 +21,7 @@ func compileGo(ctx context.Context, p *project, scratch string) (string, error) 
 	}
 	module := filepath.Join(scratch, "mod.wasm")
 	// A workspace around the mod, such as its game's, is no part of its source.
-	in := invocation{dir: p.dir, stderr: p.Output, env: []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off"}}
+	in := invocation{dir: p.dir, stderr: p.Output, env: []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off", "GOWASM=", "GOFLAGS="}}
 	_, err := goTool.run(ctx, in, "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-buildid=", "-o", module, ".")
 	return module, err
 }

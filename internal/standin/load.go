@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,6 +23,12 @@ import (
 // component that has no manifest. That is named for its file, and taken to be made
 // for the game's API.
 func (g *Game) LoadPath(path string) (*runtime.Package, error) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, &runtime.Refusal{Kind: runtime.RefusedUnreadable, Folder: path, Reason: "cannot be loaded, since there is no such file or folder", Err: err}
+	}
+	if filepath.Base(path) == "mod.toml" {
+		return nil, &runtime.Refusal{Kind: runtime.RefusedLayout, Folder: path, Reason: "is only a manifest; name the folder that holds it"}
+	}
 	if !isBare(path) {
 		e, err := packages.Open(path, g.Limits())
 		if err != nil {
