@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+
+	"github.com/pfx-mod/pfx/internal/atomicfile"
 )
 
 const generatedSuffix = ".gen.go"
@@ -110,12 +112,7 @@ func replaceFile(file string, text []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	temporary := fmt.Sprintf("%s.%d.tmp", file, os.Getpid())
-	defer os.Remove(temporary)
-	if err := os.WriteFile(temporary, text, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(temporary, file)
+	return atomicfile.WriteFile(file, text)
 }
 
 func removeStale(dir string, keep Files) error {

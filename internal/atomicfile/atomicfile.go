@@ -20,6 +20,16 @@ const prefix = ".pfx-tmp-"
 // that [Create] writes to. A process that is killed may leave one behind.
 func IsTemporary(name string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) }
 
+// WriteFile is [Write] for a path that is not beneath a root.
+func WriteFile(path string, data []byte) error {
+	root, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return Write(root, filepath.Base(path), data)
+}
+
 // Write replaces the named file with data, or creates it.
 func Write(root *os.Root, name string, data []byte) error {
 	f, err := Create(root, name)
@@ -35,36 +45,57 @@ func Write(root *os.Root, name string, data []byte) error {
 
 // A File is the next contents of a file, which nobody sees until [File.Commit].
 type File struct {
+	// Patience is about how long Commit waits for an old file that is in use.
+	Patience time.Duration
+
 	root            *os.Root
 	file            *os.File
 	name, temporary string
+	flushed         bool
 }
 
 // Create begins to replace the named file, whose folder must exist. The new file
 // has no permission bit that the old one lacked.
 func Create(root *os.Root, name string) (*File, error) {
+	return CreateVia(root, name, filepath.Join(filepath.Dir(name), prefix))
+}
+
+// CreateVia is [Create] for a caller that clears away its own temporary files, whose
+// paths start with stem. The named file's folder need not exist before the commit.
+func CreateVia(root *os.Root, name, stem string) (*File, error) {
 	mode := os.FileMode(0o666)
 	if old, err := root.Lstat(name); err == nil && old.Mode().IsRegular() {
 		mode &= old.Mode()
 	}
-	temporary := filepath.Join(filepath.Dir(name), prefix+rand.Text())
+	temporary := stem + rand.Text()
 	file, err := root.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, err
 	}
-	return &File{root, file, name, temporary}, nil
+	return &File{Patience: time.Second / 2, root: root, file: file, name: name, temporary: temporary}, nil
 }
 
 func (f *File) Write(data []byte) (int, error) { return f.file.Write(data) }
+
+// Flush ends the writing, and waits until the disk has it all. Without that, a
+// power cut could leave the new name on an empty file. Commit does it if need be.
+func (f *File) Flush() error {
+	if f.flushed {
+		return nil
+	}
+	err := errors.Join(f.file.Sync(), f.file.Close())
+	f.flushed = err == nil
+	return err
+}
 
 // Commit puts what was written in the file's place. A link there is replaced,
 // not followed.
 func (f *File) Commit() error {
 	defer f.Discard()
-	if err := errors.Join(f.file.Sync(), f.file.Close()); err != nil {
+	if err := f.Flush(); err != nil {
 		return err
 	}
-	return Rename(f.root, f.temporary, f.name, time.Second/2)
+	return Rename(f.root, f.temporary, f.name, f.Patience)
 }
 
 // Rename is [os.Root.Rename], but waits about as long as patience for a file

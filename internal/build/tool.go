@@ -13,6 +13,8 @@ import (
 	goruntime "runtime"
 	"slices"
 	"strings"
+
+	"github.com/pfx-mod/pfx/internal/atomicfile"
 )
 
 // A compiler builds a project's core module, and returns its path.
@@ -92,10 +94,5 @@ func update(path string, data []byte) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
-	hidden := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
-	defer os.Remove(hidden)
-	if err := os.WriteFile(hidden, data, 0o666); err != nil {
-		return err
-	}
-	return os.Rename(hidden, path)
+	return atomicfile.WriteFile(path, data)
 }

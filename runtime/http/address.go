@@ -55,9 +55,3 @@ func fixedAddresses(host string) []netip.Addr {
 	}
 	return nil
 }
-
-// loopback reports whether a host plainly names this machine.
-func loopback(host string) bool {
-	fixed := fixedAddresses(host)
-	return fixed != nil && fixed[0].IsLoopback()
-}

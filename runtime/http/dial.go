@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/pfx-mod/pfx/runtime/internal/hostname"
 	api "github.com/pfx-mod/pfx/runtime/mods/http"
 )
 
@@ -40,7 +41,7 @@ func (c *Config) connect(ctx context.Context, hostAndPort string) (net.Conn, err
 			return nil, err
 		}
 	}
-	if !loopback(host) && slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !public(a) }) {
+	if !hostname.Loopback(host) && slices.ContainsFunc(addresses, func(a netip.Addr) bool { return !public(a) }) {
 		return nil, failure(api.ErrorPrivateAddress)
 	}
 	err = failure(api.ErrorNetwork)

@@ -38,12 +38,26 @@ func (c *Config) fetch(ctx context.Context, request *http.Request, allowed permi
 	defer response.Body.Close()
 
 	answer := api.Response{Status: uint16(response.StatusCode), URL: response.Request.URL.String(), Headers: headers(response.Header)}
+	body := permittedBody{response, allowed}
 	if draft != nil && succeeded(answer) {
-		err = save(draft, response.Body)
+		err = save(draft, body)
 	} else {
-		answer.Body, err = readAll(response.Body, c.ResponseBytes)
+		answer.Body, err = readAll(body, c.ResponseBytes)
 	}
 	return answer, err
+}
+
+// A permittedBody ends with an error once the permission for it is revoked.
+type permittedBody struct {
+	response *http.Response
+	allowed  permit
+}
+
+func (b permittedBody) Read(p []byte) (int, error) {
+	if err := b.allowed.check(b.response.Request.URL); err != nil {
+		return 0, err
+	}
+	return b.response.Body.Read(p)
 }
 
 func succeeded(r api.Response) bool { return r.Status/100 == 2 }
@@ -61,7 +75,7 @@ func save(draft *folder.Draft, body io.Reader) error {
 	if _, err := io.Copy(draft, body); err != nil {
 		return err
 	}
-	return draft.Close()
+	return draft.Flush()
 }
 
 func headers(from http.Header) (list []api.Header) {

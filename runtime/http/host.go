@@ -8,6 +8,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/internal/folder"
+	"github.com/pfx-mod/pfx/runtime/internal/hostname"
 	api "github.com/pfx-mod/pfx/runtime/mods/http"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
@@ -39,7 +40,8 @@ func (h host) send(r api.Request, saveTo abi.Option[string]) (api.Pending, error
 		return 0, err
 	}
 	pkg := h.mod.Package()
-	allowed := permitOf(pkg)
+	path, download := saveTo.Get()
+	allowed := permitOf(pkg, download)
 	request, err := h.config.newRequest(r, allowed)
 	if err != nil {
 		return 0, err
@@ -50,7 +52,7 @@ func (h host) send(r api.Request, saveTo abi.Option[string]) (api.Pending, error
 	}
 	timeout := h.config.Timeout
 	var draft *folder.Draft
-	if path, ok := saveTo.Get(); ok {
+	if download {
 		data, ok := folder.Key.Get(pkg)
 		if !ok {
 			return 0, failure(api.ErrorDenied)
@@ -75,17 +77,22 @@ func (h host) send(r api.Request, saveTo abi.Option[string]) (api.Pending, error
 	return id, nil
 }
 
-// permitOf asks the sandbox each time, so that a redirect sees a revocation.
-func permitOf(pkg *runtime.Package) permit {
+// permitOf asks the sandbox each time, so that a request under way sees a revocation.
+func permitOf(pkg *runtime.Package, download bool) permit {
 	return func(host string) bool {
+		if download && !mayWrite(pkg) {
+			return false
+		}
 		held := sandbox.Held(pkg)
 		has := held.Has
-		if loopback(host) {
+		if hostname.Loopback(host) {
 			has = held.HasByName
 		}
 		return has("net.http:"+host) || has("net.http:["+host+"]")
 	}
 }
+
+func mayWrite(pkg *runtime.Package) bool { return sandbox.Held(pkg).Has("files") }
 
 func (h host) PendingPoll(_ context.Context, id api.Pending) (abi.Option[abi.Result[api.Response, api.Error]], error) {
 	a := h.account.take(id, h.mod)
@@ -93,7 +100,11 @@ func (h host) PendingPoll(_ context.Context, id api.Pending) (abi.Option[abi.Res
 		return abi.None[abi.Result[api.Response, api.Error]](), nil
 	}
 	defer a.discard()
-	if a.draft != nil {
+	switch {
+	case a.draft == nil:
+	case !mayWrite(h.mod.Package()):
+		a.err = failure(api.ErrorDenied)
+	default:
 		a.err = a.draft.Publish(h.mod.Charge)
 	}
 	r, err := result(h, a.response, a.err)

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pfx-mod/pfx/runtime/internal/hostname"
 	api "github.com/pfx-mod/pfx/runtime/mods/http"
 )
 
@@ -17,41 +18,31 @@ const (
 	maxURL         = 8 << 10
 	maxHeaders     = 64
 	maxHeaderBytes = 16 << 10 // of a request's headers together
-	maxHost        = 253
 )
 
 // A permit reports whether a mod may reach a host.
 type permit func(host string) bool
 
-// A host's last label starts with a letter, since resolvers take 2130706433,
-// 127.1 and 0x7f.1 for addresses.
-var hostName = regexp.MustCompile(`^([a-zA-Z0-9_-]{1,63}\.)*[a-zA-Z][a-zA-Z0-9-]{0,62}$`)
-
 // check applies the rules to the first URL or a redirect's, and puts its host in lower case.
 func (allowed permit) check(u *url.URL) error {
-	host := u.Hostname()
-	address, err := netip.ParseAddr(host)
-	literal := err == nil
-	if !literal && (len(host) > maxHost || !hostName.MatchString(host)) || address.Zone() != "" || address.Is4In6() {
+	host, ok := hostname.Canonical(u.Hostname())
+	if !ok {
 		return failure(api.ErrorBadURL)
 	}
 	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
 		return failure(api.ErrorBadURL)
 	}
-	u.Host, host = strings.ToLower(u.Host), strings.ToLower(host)
-	if literal {
-		host = address.String()
-	}
-	switch {
+	u.Host = strings.ToLower(u.Host)
+	switch address, _ := netip.ParseAddr(host); {
 	case u.User != nil, u.Scheme != "https" && u.Scheme != "http", strings.Contains(u.RawQuery, " "), len(u.String()) > maxURL:
 		return failure(api.ErrorBadURL)
 	case !allowed(host):
 		return failure(api.ErrorDenied)
-	case loopback(host):
+	case hostname.Loopback(host):
 		return nil
 	case u.Scheme != "https":
 		return failure(api.ErrorInsecure)
-	case literal && !public(address):
+	case address.IsValid() && !public(address):
 		return failure(api.ErrorPrivateAddress)
 	}
 	return nil

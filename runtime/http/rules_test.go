@@ -123,6 +123,39 @@ func TestRedirectSeesARevocation(t *testing.T) {
 	w.want("the answer", w.await(sent), "err(denied)")
 }
 
+func TestARevocationEndsADownload(t *testing.T) {
+	for _, permission := range []string{"files", "net.http:example.com"} {
+		begun, revoked := make(chan struct{}), make(chan struct{})
+		w := newWorld(t, modhttp.Config{}, func(w http.ResponseWriter, r *http.Request) {
+			w.(http.Flusher).Flush()
+			close(begun)
+			<-revoked
+			fmt.Fprint(w, "more")
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		}, "example.com", "a.example.com")
+		sent := w.call(`download("https://example.com", [], "a")`)
+		<-begun
+		err := w.grants.Revoke("scout", permission)
+		close(revoked)
+		w.check(err)
+		w.want(permission, w.await(sent)+w.data(), "err(denied)[]")
+	}
+}
+
+func TestAFinishedDownloadStillNeedsItsPermission(t *testing.T) {
+	w := newWorld(t, modhttp.Config{}, echo, "example.com")
+	sent := w.call(`download("https://example.com", [], "a")`)
+	settle(t)
+	w.check(w.grants.Revoke("scout", "files"))
+	w.want("the answer", w.await(sent)+w.data(), "err(denied)[]")
+}
+
+func TestAHeaderThatIsNotUTF8(t *testing.T) {
+	w := newWorld(t, modhttp.Config{}, func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Title", "caf\xe9") }, "example.com")
+	w.want("the answer", w.get("https://example.com"), fine, "caf\uFFFD")
+}
+
 func TestFailuresGoInFullOnlyToTheGame(t *testing.T) {
 	w := newWorld(t, modhttp.Config{}, echo, "*")
 	w.want("an unknown name", w.get("https://unknown.test"), "err(network)")

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -98,7 +99,7 @@ func (d Declaration) checkPermissions() error {
 		return fmt.Errorf("there are %d permissions, but the limit is %d", len(all), maxPermissions)
 	}
 	for _, name := range all {
-		if err := checkName(name); err != nil {
+		if err := cmp.Or(checkName(name), checkHost(name)); err != nil {
 			return err
 		}
 		if slices.Contains(d.Required, name) && slices.Contains(d.Optional, name) {

@@ -123,12 +123,7 @@ func writeGrants(path string, list []Grant) error {
 	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return atomicfile.Write(root, filepath.Base(path), append(data, '\n'))
+	return atomicfile.WriteFile(path, append(data, '\n'))
 }
 
 func readGrants(path string) ([]Grant, error) {

@@ -24,7 +24,8 @@ type Permission struct {
 
 	// Optional is whether the mod loads without it.
 	Optional bool `json:"optional"`
-	// Risky is whether it is a wildcard or is marked `@risky`. Make those stand out.
+	// Risky is whether it is a wildcard, reaches the player's own machine or is marked
+	// `@risky`. Make those stand out.
 	Risky bool `json:"risky"`
 	// Nondeterministic is whether what it gives can differ between machines.
 	Nondeterministic bool `json:"nondeterministic"`

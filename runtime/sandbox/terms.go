@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
@@ -41,7 +40,7 @@ func (p *Policy) newTerms(mod *runtime.Source, d Declaration, known catalog) *te
 		c, _ := known.find(name)
 		asked := Permission{
 			Mod: mod.Manifest().ID, Name: name, Fingerprint: mod.Fingerprint(), Folder: folderName(cmp.Or(mod.Archive, mod.Folder)),
-			Optional: slices.Contains(d.Optional, name), Risky: c.risky || strings.HasSuffix(name, ":*"), Nondeterministic: c.nondeterministic,
+			Optional: slices.Contains(d.Optional, name), Risky: c.risky || sweeping(name), Nondeterministic: c.nondeterministic,
 		}
 		t.declared = append(t.declared, declaredPermission{asked, p.config.Approve != nil && p.config.Approve(asked)})
 	}

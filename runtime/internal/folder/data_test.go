@@ -113,7 +113,7 @@ func TestDraft(t *testing.T) {
 	draft, err := d.Draft(free, "Map")
 	want(t, "beginning", err, nil)
 	_, err = draft.Write(make([]byte, 70))
-	want(t, "drafting", errors.Join(err, draft.Close()), nil)
+	want(t, "drafting", errors.Join(err, draft.Flush()), nil)
 	want(t, "reading it early", read(d, "Map"), ErrNotFound)
 	want(t, "writing beside it", write(NewData(d.home, d.limits), "map", 31), ErrFull)
 	want(t, "taking its name", write(d, "map", 30), nil)

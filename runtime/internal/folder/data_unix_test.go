@@ -44,3 +44,14 @@ func TestDataThatIsALink(t *testing.T) {
 	want(t, "reading", read(d, "mod.toml"), ErrWrongKind)
 	want(t, "writing", write(d, "mod.toml", 1), ErrWrongKind)
 }
+
+func TestAPrivateFileStaysPrivate(t *testing.T) {
+	home := t.TempDir()
+	data, file := NewData(home, roomy), filepath.Join(home, "data", "token")
+	if err := errors.Join(data.Write(free, "token", nil), os.Chmod(file, 0o600), data.Write(free, "token", []byte("new"))); err != nil {
+		t.Fatal(err)
+	}
+	if info, err := os.Stat(file); err != nil || info.Mode() != 0o600 || info.Size() != 3 {
+		t.Errorf("got %v, %v", info, err)
+	}
+}

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"cmp"
 	"crypto/rand"
 	"io/fs"
 	"os"
@@ -34,8 +33,8 @@ func (l *ledger) leftOver(info fs.FileInfo) bool {
 type Draft struct {
 	data           *Data
 	root           *os.Root
-	file           *os.File
-	name, temp     string
+	file           *atomicfile.File
+	name           string
 	size, replaced int64
 }
 
@@ -57,7 +56,7 @@ func (d *Data) Write(pay Meter, name string, contents []byte) error {
 	if _, err := draft.Write(contents); err != nil {
 		return err
 	}
-	if err := draft.Close(); err != nil {
+	if err := draft.Flush(); err != nil {
 		return err
 	}
 	return v.publish(draft)
@@ -79,14 +78,15 @@ func (v *visit) draft() (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{data: v.Data, name: v.name, temp: ourDrafts + rand.Text(), replaced: replaced}
+	d := &Draft{data: v.Data, name: v.name, replaced: replaced}
 	if d.root, err = v.root.OpenRoot("."); err != nil {
 		return nil, err
 	}
-	if d.file, err = d.root.OpenFile(d.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+	if d.file, err = atomicfile.CreateVia(d.root, d.name, ourDrafts); err != nil {
 		d.root.Close()
 		return nil, err
 	}
+	d.file.Patience = patience
 	return d, nil
 }
 
@@ -107,11 +107,10 @@ func (d *Draft) fits() bool {
 	return drafted <= d.replaced || d.data.stored.Load()+drafted-d.replaced <= d.data.limits.Bytes
 }
 
-// Close waits until the disk has the draft. Without that, a power cut could
-// leave the new name on an empty file.
-func (d *Draft) Close() error { return cmp.Or(d.file.Sync(), d.file.Close()) }
+// Flush ends the writing and waits for the disk, so that [Draft.Publish] need not.
+func (d *Draft) Flush() error { return d.file.Flush() }
 
-// Publish gives a closed draft its name, if the rule and the quota still allow.
+// Publish gives a draft its name, if the rule and the quota still allow.
 func (d *Draft) Publish(pay Meter) error {
 	v, err := d.data.enter(pay, d.name, true)
 	if err != nil {
@@ -131,7 +130,7 @@ func (v *visit) publish(d *Draft) error {
 	if err := v.root.MkdirAll(path.Dir(d.name), 0o777); err != nil {
 		return err
 	}
-	if err := atomicfile.Rename(v.root, d.temp, d.name, patience); err != nil {
+	if err := d.file.Commit(); err != nil {
 		return err
 	}
 	for step := range steps(d.name) {
@@ -146,8 +145,7 @@ func (v *visit) publish(d *Draft) error {
 
 // Discard ends the draft, and deletes it unless it was published.
 func (d *Draft) Discard() {
-	d.file.Close()
-	_ = d.root.Remove(d.temp) // what cannot go now is the next process's leftover
+	d.file.Discard() // what cannot go now is the next process's leftover
 	d.root.Close()
 	d.data.drafted.Add(-d.size)
 	d.size = 0
