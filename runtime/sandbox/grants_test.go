@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -124,22 +125,40 @@ func TestARevocationHoldsEvenIfItCannotBeSaved(t *testing.T) {
 	}
 }
 
-// Each editor has nothing in common with the others but the file, like a process.
-func TestEditorsLoseNoneOfEachOthersChanges(t *testing.T) {
-	const editors, each = 4, 5
-	path := fileWith(t, sample(t))
+// editorVariable makes the test binary a process that edits the file which it names.
+const (
+	editorVariable = "PFX_EDIT_GRANTS"
+	editsEach      = 10
+)
+
+func TestMain(m *testing.M) {
+	path := os.Getenv(editorVariable)
+	if path == "" {
+		os.Exit(m.Run())
+	}
+	grants, err := sandbox.OpenGrants(path)
+	for i := range editsEach {
+		err = errors.Join(err, grants.Grant(sandbox.Permission{Mod: fmt.Sprint("m", os.Args[1], "-", i), Name: "trade", Folder: "m"}))
+	}
+	if err := errors.Join(err, grants.Revoke("weather")); err != nil {
+		panic(err)
+	}
+}
+
+func TestProcessesLoseNoneOfEachOthersChanges(t *testing.T) {
+	const editors = 3
+	path, self := fileWith(t, sample(t)), must(os.Executable())(t)
+	grants := must(sandbox.OpenGrants(path))(t)
 	var group errgroup.Group
 	for e := range editors {
-		grants := must(sandbox.OpenGrants(path))(t)
-		group.Go(func() (err error) {
-			for i := range each {
-				err = errors.Join(err, grants.Grant(sandbox.Permission{Mod: fmt.Sprint("m", e, i), Name: "trade", Folder: "m"}))
-			}
-			return errors.Join(err, grants.Revoke("weather"))
+		group.Go(func() error {
+			editor := exec.CommandContext(t.Context(), self, fmt.Sprint(e))
+			editor.Env, editor.Stderr = append(os.Environ(), editorVariable+"="+path), os.Stderr
+			return editor.Run()
 		})
 	}
-	check(t, group.Wait())
-	if got := must(sandbox.OpenGrants(path))(t).List(); len(got) != editors*each+1 {
+	check(t, errors.Join(grants.Grant(trade), group.Wait(), grants.Reload()))
+	if got := grants.List(); len(got) != editors*editsEach+2 {
 		t.Errorf("got %v", got)
 	}
 }

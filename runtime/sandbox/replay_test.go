@@ -1,0 +1,45 @@
+package sandbox_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+	"testing/fstest"
+
+	"github.com/pfx-mod/pfx/internal/realm"
+	"github.com/pfx-mod/pfx/runtime/record"
+	"github.com/pfx-mod/pfx/runtime/replay"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
+)
+
+// A replay has no grants and no context, so all that they decided must be in the recording.
+func TestGatedAndCheckedImportsReplay(t *testing.T) {
+	const table = "tier = 'system'\noptional-permissions = ['clipboard']\nlimits.fuel = 5000"
+	folder := filepath.Join(t.TempDir(), "m")
+	check(t, os.CopyFS(folder, fstest.MapFS{
+		"mod.toml": {Data: realm.Manifest("m", table)},
+		"mod.wasm": {Data: realm.Component("paste", "granted", "request", "pick", "reboot")},
+	}))
+	s, ctx := newServer(t, sandbox.Config{HighestTier: sandbox.System}), t.Context()
+	m := must(realm.Start(ctx, s.Host, must(s.LoadFolder(folder))(t), realm.NewGame))(t)
+	var recording bytes.Buffer
+	recorder := must(record.Start(m.Mod, &recording))(t)
+
+	must(m.CallRequest(ctx, "clipboard"))(t)
+	check(t, s.grants.Grant(s.policy.TakeRequests()...))
+	if !must(m.CallGranted(ctx, "clipboard"))(t) {
+		t.Fatal("it was not granted")
+	}
+	check(t, m.CallRepeat(ctx, 3))
+	wantError(t, m.CallPick(ctx, 11), "@range")
+	check(t, m.Swap(ctx, m.Package()))
+	check(t, s.grants.Revoke("m"))
+	wantError(t, m.CallRepeat(ctx, 3), "does not hold")
+	check(t, recorder.Close())
+
+	report := must(replay.Run(ctx, &recording, folder, replay.Options{}))(t)
+	if report.Difference != nil || report.Calls != 5 || report.Fault == nil || report.Fault.Error() != m.Err().Error() {
+		t.Errorf("the mod ended in %q, and the replay gave %s\n%v", m.Err(), report, report.Fault)
+	}
+}
