@@ -18,7 +18,8 @@ type Permission struct {
 	Mod  string `json:"mod"`
 	Name string `json:"permission"`
 	// Fingerprint and Folder tell the mod from another that claims its id. Folder
-	// is the name of the folder or zip that it was read from, if any.
+	// is the name of the folder or zip that it was read from, if any, or the id
+	// for a zip that is named ID or ID-VERSION.
 	Fingerprint runtime.Fingerprint `json:"fingerprint"`
 	Folder      string              `json:"folder"`
 

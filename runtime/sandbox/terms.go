@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
@@ -39,7 +40,7 @@ func (p *Policy) newTerms(mod *runtime.Source, d Declaration, known catalog) *te
 	for _, name := range sortedSet(slices.Concat(d.Required, d.Optional)) {
 		c, _ := known.find(name)
 		asked := Permission{
-			Mod: mod.Manifest().ID, Name: name, Fingerprint: mod.Fingerprint(), Folder: folderName(cmp.Or(mod.Archive, mod.Folder)),
+			Mod: mod.Manifest().ID, Name: name, Fingerprint: mod.Fingerprint(), Folder: placeOf(mod),
 			Optional: slices.Contains(d.Optional, name), Risky: c.risky || sweeping(name), Nondeterministic: c.nondeterministic,
 		}
 		t.declared = append(t.declared, declaredPermission{asked, p.config.Approve != nil && p.config.Approve(asked)})
@@ -47,13 +48,20 @@ func (p *Policy) newTerms(mod *runtime.Source, d Declaration, known catalog) *te
 	return t
 }
 
-// folderName leaves out the way there, which changes when a game is moved.
-func folderName(path string) string {
+// placeOf names where a mod lies, but not the way there, which changes when a game
+// is moved. A zip that is named for its mod counts as that mod's folder, since each
+// release has another version in its name.
+func placeOf(mod *runtime.Source) string {
+	path := cmp.Or(mod.Archive, mod.Folder)
 	absolute, err := filepath.Abs(path)
 	if path == "" || err != nil {
 		return ""
 	}
-	return filepath.Base(absolute)
+	name, m := filepath.Base(absolute), mod.Manifest()
+	if stem := strings.TrimSuffix(name, filepath.Ext(name)); mod.Archive != "" && (stem == m.ID || stem == m.ID+"-"+m.Version) {
+		return m.ID
+	}
+	return name
 }
 
 // held returns what the mod holds now. It works that out again only when the
