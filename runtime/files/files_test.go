@@ -167,6 +167,12 @@ func TestRoot(t *testing.T) {
 	}
 }
 
+func TestADataOnlyModNeedsNoRoot(t *testing.T) {
+	manifest := "id = 'maps'\nversion = '1.0.0'\napi = '0.1.0'\nsandbox.tier = 'data-only'"
+	_, err := newHost(t, files.Config{}).LoadFS(fstest.MapFS{"mod.toml": {Data: []byte(manifest)}})
+	check(t, err)
+}
+
 func TestTheSystemsErrorGoesOnlyToTheGame(t *testing.T) {
 	dir := install(t)
 	var told error
