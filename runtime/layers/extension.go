@@ -2,6 +2,7 @@ package layers
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/pfx-mod/pfx/runtime"
@@ -40,10 +41,14 @@ func (e Extension) Admit(c *runtime.Candidate) error {
 }
 
 // Fits returns a check that a layer, on top of the game's own, gives data that
-// [Decode] accepts as a T.
+// [Decode] accepts as a T, and spells each of T's fields as the game's own do.
 func Fits[T any](base ...*Layer) func(*Layer) error {
 	return func(l *Layer) error {
-		_, err := Decode[T](Compose(append(slices.Clip(base), l)...))
+		view := Compose(append(slices.Clip(base), l)...)
+		if err := view.root.checkSpelling(reflect.TypeFor[T](), nil); err != nil {
+			return err
+		}
+		_, err := Decode[T](view)
 		return err
 	}
 }

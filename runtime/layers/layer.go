@@ -33,6 +33,7 @@ type Layer struct {
 	id    string
 	band  Band
 	files []*node
+	own   bool // one player's, and so above all that a realm shares
 }
 
 // ID returns the layer's id, which for a mod's layer is the mod's.
@@ -42,7 +43,13 @@ func (l *Layer) ID() string { return l.id }
 func (l *Layer) Band() Band { return l.band }
 
 func compare(a, b *Layer) int {
-	return cmp.Or(cmp.Compare(a.band, b.band), strings.Compare(a.id, b.id))
+	switch {
+	case a.own == b.own:
+		return cmp.Or(cmp.Compare(a.band, b.band), strings.Compare(a.id, b.id))
+	case a.own:
+		return 1
+	}
+	return -1
 }
 
 // Parse returns a layer of one file, whose name ends in .toml or .json.

@@ -88,17 +88,19 @@ func TestVariant(t *testing.T) {
 
 func TestBadFiles(t *testing.T) {
 	for data, words := range map[string]string{
-		"a = nan":                              "at `a`, a number must be finite",
-		"a = [[inf]]":                          "finite",
-		"a = 1\na = 2":                         "line 2",
-		strings.Repeat("a.", 40) + "a = 1":     "nest only 32 deep",
-		"{\n\"a\": 1,\n\"a\": 2}":              "near line 3: the key `a` is there twice",
-		`{"a": 1,}`:                            "invalid character",
-		`{"a": 1`:                              "ends too soon",
-		`{"a": 1} {}`:                          "more after the end",
-		`{"a": 1e999}`:                         "too large",
-		`{"a":` + strings.Repeat("[", 100_000): "nest only 32 deep",
-		"a = " + strings.Repeat("[", 60_000):   "line 1",
+		"a = nan":                                   "at `a`, a number must be finite",
+		"a = [[inf]]":                               "finite",
+		"a = 1\na = 2":                              "line 2",
+		strings.Repeat("a.", 40) + "a = 1":          "nest only 32 deep",
+		"{\n\"a\": 1,\n\"a\": 2}":                   "near line 3: the key `a` is there twice",
+		`{"a": 1,}`:                                 "no comma after the last",
+		"{\"a\": \"caf\xe9\"}":                      "save it as UTF-8",
+		"[" + strings.Repeat("k", 1025) + "]":       "more than 1024 bytes",
+		`{"a": 1`:                                   "ends too soon",
+		`{"a": 1} {}`:                               "more after the end",
+		`{"a": 1e999}`:                              "too large",
+		`{"a":` + strings.Repeat("[", 100_000):      "nest only 32 deep",
+		"a = " + strings.Repeat("[", 60_000):        "line 1",
 		strings.Repeat("\n", layers.MaxTOMLBytes+1): "split it",
 		strings.Repeat(" ", layers.MaxBytes+1):      "may hold only",
 	} {
@@ -124,6 +126,31 @@ func TestLetterCaseCannotBeatABand(t *testing.T) {
 		if got.Width != 2 || err != nil {
 			t.Errorf("%v: got %v, %v", keys, got, err)
 		}
+	}
+}
+
+func TestAFieldHasOneSpelling(t *testing.T) {
+	type level struct {
+		Rooms map[string]*arena `json:"room"`
+		Tiles map[string]int
+	}
+	fits := layers.Fits[level](layer(t, "game", layers.BaseGame, "room.hall.width = 5\ntiles.a = 1"))
+	if err := fits(layer(t, "mod", layers.ContentPack, "room.hall.width = 6\nroom.Hall.Width = 7\ntiles.A = 2")); err != nil {
+		t.Errorf("a map's keys may differ by case: %v", err)
+	}
+	for data, words := range map[string]string{
+		"room.hall.Width = 6": "`room.hall.Width` and `room.hall.width` are one field",
+		"ROOM.den.width = 6":  "`ROOM` and `room` are one field",
+	} {
+		if err := fits(layer(t, "mod", layers.ContentPack, data)); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("got %v, want %q", err, words)
+		}
+	}
+}
+
+func TestAPointerIsValidated(t *testing.T) {
+	if _, err := layers.Decode[*arena](layers.Compose(layer(t, "a", layers.Engine, "width = 0"))); err == nil {
+		t.Error("a width of 0 was accepted")
 	}
 }
 
@@ -203,6 +230,26 @@ func TestRealm(t *testing.T) {
 	}
 	wantPaths(t, realm.Express("one"), "[season]")
 	wantFields(t, realm.View("one"), summer, blue)
+}
+
+func TestAPlayersOwnLayerIsOnTop(t *testing.T) {
+	realm := layers.NewRealm("owner")
+	if _, err := realm.Consent("owner", layer(t, "night", layers.PersonalOverride, "sky = 'dark'\nmoon = true")); err != nil {
+		t.Fatal(err)
+	}
+	realm.Express("one", layer(t, "day", layers.PersonalOverride, "sky = 'blue'"), layer(t, "night", layers.PersonalOverride, "owls = 2"))
+	wantFields(t, realm.View("one"), "moon=true night", "owls=2 night", `sky="blue" day`)
+}
+
+func TestWithdrawingBringsBackWhatWasReplaced(t *testing.T) {
+	realm := layers.NewRealm("owner", layer(t, "game", layers.BaseGame, "sky = 'blue'"))
+	namesake := layer(t, "game", layers.BaseGame, "sky = 'red'")
+	_, err := realm.Consent("owner", namesake)
+	wantFields(t, realm.Shared(), `sky="red" game`)
+	if _, again := realm.Withdraw("owner", namesake); err != nil || again != nil {
+		t.Fatal(err, again)
+	}
+	wantFields(t, realm.Shared(), `sky="blue" game`)
 }
 
 func BenchmarkLargestFile(b *testing.B) {

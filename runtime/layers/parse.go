@@ -8,6 +8,8 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,6 +20,10 @@ import (
 
 // maxDepth is how deeply a layer's tables and arrays may nest.
 const maxDepth = 32
+
+// maxTablePath is the most bytes in the keys that lead to a table. Each field in the
+// table repeats them, so without it the paths of a small file could fill gigabytes.
+const maxTablePath = 1024
 
 var errTooDeep = fmt.Errorf("tables and arrays may nest only %d deep", maxDepth)
 
@@ -33,9 +39,9 @@ func parseTOML(data []byte) (*node, error) {
 }
 
 func parseJSON(data []byte) (*node, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil {
-		return nil, err
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return nil, errors.New("it is not UTF-8 (Notepad may call what it is ANSI); save it as UTF-8")
 	}
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.UseNumber()
@@ -47,6 +53,9 @@ func parseJSON(data []byte) (*node, error) {
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the file ends too soon")
+	}
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		err = fmt.Errorf("%w (JSON has no comments, and no comma after the last item)", err)
 	}
 	if err != nil {
 		line := 1 + bytes.Count(data[:d.InputOffset()], []byte("\n"))
@@ -128,6 +137,9 @@ func newNode(v any, path Path) (*node, error) {
 	}
 	if len(path) > maxDepth {
 		return nil, errTooDeep
+	}
+	if name := strings.Join(path, "."); len(name) > maxTablePath {
+		return nil, fmt.Errorf("the table %s has a path of more than %d bytes", text.Quote(name), maxTablePath)
 	}
 	n := &node{table: make(map[string]*node, len(table))}
 	for _, key := range sortedKeys(table) {

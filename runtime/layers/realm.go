@@ -16,6 +16,7 @@ type Realm struct {
 	owner string
 
 	mu       sync.Mutex
+	layers   []*Layer // of shared, and any whose place a later one has taken there
 	shared   *View
 	players  map[string]*player
 	proposed []*Layer
@@ -30,15 +31,14 @@ type player struct {
 // [PersonalOverride] is meant for one player, so it is only proposed.
 func NewRealm(owner string, layers ...*Layer) *Realm {
 	r := &Realm{owner: owner, players: map[string]*player{}}
-	var shared []*Layer
 	for _, l := range layers {
 		if l.band == PersonalOverride {
 			r.proposed = append(r.proposed, l)
 		} else {
-			shared = append(shared, l)
+			r.layers = append(r.layers, l)
 		}
 	}
-	r.shared = Compose(shared...)
+	r.shared = Compose(r.layers...)
 	return r
 }
 
@@ -70,7 +70,8 @@ func (r *Realm) view(name string) *View {
 
 // Express gives one player these layers, in place of any that they had, and
 // returns the paths that changed for them. The layers apply as
-// [PersonalOverride], whatever their own bands. With none, the player is forgotten.
+// [PersonalOverride], whatever their own bands, and after any that everyone shares.
+// With none, the player is forgotten.
 func (r *Realm) Express(name string, layers ...*Layer) []Path {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -79,7 +80,7 @@ func (r *Realm) Express(name string, layers ...*Layer) []Path {
 	if len(layers) > 0 {
 		p := &player{}
 		for _, l := range layers {
-			p.own = append(p.own, &Layer{l.id, PersonalOverride, l.files})
+			p.own = append(p.own, &Layer{id: l.id, band: PersonalOverride, files: l.files, own: true})
 		}
 		r.players[name] = p
 	}
@@ -105,22 +106,26 @@ func (r *Realm) Proposed() []*Layer {
 // that changed. It takes the layer and not its id, so that the owner consents to
 // the very data that they were shown.
 func (r *Realm) Consent(by string, l *Layer) ([]Path, error) {
-	return r.decide(by, l, func(shared []*Layer) []*Layer { return append(shared, l) })
+	return r.decide(by, l, true)
 }
 
-// Withdraw turns a proposal down, or takes back consent, if by is the owner.
+// Withdraw turns a proposal down, or takes back consent, if by is the owner. A
+// layer whose place l had taken applies again.
 func (r *Realm) Withdraw(by string, l *Layer) ([]Path, error) {
-	return r.decide(by, l, func(shared []*Layer) []*Layer { return without(shared, l) })
+	return r.decide(by, l, false)
 }
 
-func (r *Realm) decide(by string, l *Layer, change func([]*Layer) []*Layer) ([]Path, error) {
+func (r *Realm) decide(by string, l *Layer, applies bool) ([]Path, error) {
 	if by != r.owner || by == "" {
 		return nil, fmt.Errorf("the layer %q would change every player's view: %w", l.id, ErrConsent)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	before := r.shared
-	r.shared, r.proposed = Compose(change(before.Layers())...), without(r.proposed, l)
+	if r.layers = without(r.layers, l); applies {
+		r.layers = append(r.layers, l)
+	}
+	r.shared, r.proposed = Compose(r.layers...), without(r.proposed, l)
 	for _, p := range r.players {
 		p.view = nil
 	}

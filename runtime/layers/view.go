@@ -104,10 +104,12 @@ func Decode[T any](v *View, path ...string) (value T, err error) {
 	if err := d.Decode(&value); err != nil {
 		return value, explain(err)
 	}
-	if checked, ok := any(&value).(interface{ Validate() error }); ok {
-		err = checked.Validate()
+	for _, receiver := range []any{&value, value} { // T may be a pointer already
+		if checked, ok := receiver.(interface{ Validate() error }); ok {
+			return value, checked.Validate()
+		}
 	}
-	return value, err
+	return value, nil
 }
 
 // explain rewords one of package json's errors, which speak of Go's types.
