@@ -3,8 +3,10 @@ package archive_test
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -104,9 +106,34 @@ func withMode(name string, mode fs.FileMode) func(*zip.Writer) {
 	return raw(h, "")
 }
 
+// inCodePage zips the mod as WinRAR does on a Western system, with the name given
+// in the Unicode Path field of its one entry that is not ASCII.
+func inCodePage(unicodeName string) []byte {
+	var b bytes.Buffer
+	z := zip.NewWriter(&b)
+	for _, f := range files {
+		h := &zip.FileHeader{Name: strings.ReplaceAll(f[0], "é", "\x82")}
+		if h.Name != f[0] {
+			h.Extra = []byte{0x75, 0x70, byte(5 + len(unicodeName)), 0, 1}
+			h.Extra = append(binary.LittleEndian.AppendUint32(h.Extra, crc32.ChecksumIEEE([]byte(h.Name))), unicodeName...)
+		}
+		must(must(z.CreateHeader(h)).Write([]byte(f[1])))
+	}
+	check(z.Close())
+	return b.Bytes()
+}
+
+func TestAUnicodePathIsCheckedLikeAnyName(t *testing.T) {
+	if _, err := read(inCodePage("../café.txt")); err == nil || !strings.Contains(err.Error(), "leads out") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestMadeByHand(t *testing.T) {
 	for name, b := range map[string][]byte{
 		"no folders listed": with(),
+		"a template beside": zipOf(under("sample/"), named("mod.toml.example", "docs/mod.toml.md")),
+		"a code page":       inCodePage("assets/maps/café.txt"),
 		"folders listed":    with(named("/", "./", "assets/", "assets/", "assets/maps/", "assets/unused/")),
 		"a wrapper":         zipOf(under("Sample v1.0/"), named("Sample v1.0/", "README.txt")),
 		"two wrappers":      zipOf(under("mods/sample/")),

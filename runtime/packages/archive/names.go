@@ -2,6 +2,8 @@ package archive
 
 import (
 	"archive/zip"
+	"encoding/binary"
+	"hash/crc32"
 	"io/fs"
 	"path"
 	"slices"
@@ -22,7 +24,7 @@ func list(entries []*zip.File, b bounds) (files []*zip.File, err error) {
 	seen := tree{}
 	for _, f := range entries {
 		isDir := f.Mode().IsDir() || strings.HasSuffix(f.Name, `\`)
-		if f.Name, err = cleanName(f.Name); err != nil {
+		if f.Name, err = cleanName(nameOf(f)); err != nil {
 			return nil, err
 		}
 		parts := strings.Split(f.Name, "/")
@@ -50,6 +52,22 @@ func list(entries []*zip.File, b bounds) (files []*zip.File, err error) {
 		}
 	}
 	return files, nil
+}
+
+// nameOf returns an entry's name. WinRAR, WinZip and 7-Zip may write that in the
+// system's code page, and again as UTF-8 in Info-ZIP's Unicode Path field.
+func nameOf(f *zip.File) string {
+	const unicodePath, version = 0x7075, 1
+	le := binary.LittleEndian
+	for extra := f.Extra; len(extra) >= 4 && !utf8.ValidString(f.Name); {
+		tag, end := le.Uint16(extra), min(4+int(le.Uint16(extra[2:])), len(extra))
+		// The checksum shows that no later tool has changed the other name alone.
+		if field := extra[4:end]; tag == unicodePath && len(field) > 5 && field[0] == version && le.Uint32(field[1:]) == crc32.ChecksumIEEE([]byte(f.Name)) {
+			return string(field[5:])
+		}
+		extra = extra[end:]
+	}
+	return f.Name
 }
 
 func cleanName(name string) (string, error) {
@@ -95,12 +113,16 @@ func (t tree) add(name string, isDir bool) error {
 // unwrap returns the files of the mod's own folder, named from there. That is the
 // folder of the topmost mod.toml, since people zip a folder as often as its contents.
 func unwrap(files []*zip.File) ([]*zip.File, error) {
-	var tops []string
+	var tops, misspelt []string
 	for _, f := range files {
-		// A misspelt one counts too, so that the refusal can say how to rename it.
-		if dir, base := path.Split(f.Name); strings.HasPrefix(strings.ToLower(base), manifestName) {
+		if dir, base := path.Split(f.Name); base == manifestName {
 			tops = append(tops, dir)
+		} else if strings.HasPrefix(strings.ToLower(base), manifestName) {
+			misspelt = append(misspelt, dir)
 		}
+	}
+	if len(tops) == 0 {
+		tops = misspelt // so that the refusal can say how to rename it
 	}
 	if len(tops) == 0 {
 		return files, nil
