@@ -126,6 +126,28 @@ func TestFuel(t *testing.T) {
 	wantStop(t, err, runtime.CauseFuel, "mod `app` ran out of fuel in a call to mod `base`")
 }
 
+// A fuse is a context that ends once it has been looked at often enough.
+type fuse struct {
+	context.Context
+	looks int
+}
+
+func (f *fuse) Err() error {
+	if f.looks--; f.looks < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAContextThatEndsInADependency(t *testing.T) {
+	g := newGame(t, func(l *runtime.Limits) { l.Fuel = runtime.PerCall(1 << 40) })
+	base, app := g.pair(guest(world(giveTally, tallyWIT), bodies{"add": countDown}), driver)
+	_, err := app.Call(&fuse{t.Context(), 10}, "bump", abi.UintValue(schema.U32, 0))
+	if err == nil || !base.Stopped() || !app.Stopped() {
+		t.Fatalf("got %v, but both mods should stop", err)
+	}
+}
+
 func TestADependencyThatStops(t *testing.T) {
 	g := newGame(t)
 	g.add("later", driver, needs("base = '1'"))
