@@ -2,7 +2,6 @@ package standin
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,11 +70,7 @@ func (g *Game) LoadAmong(ctx context.Context, path string) ([]*runtime.Package, 
 		}
 		return []*runtime.Package{pkg}, nil
 	}
-	around := filepath.Dir(path)
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		around = filepath.Join(path, "..") // path may be "."
-	}
-	found, err := packages.Scan(g.Limits(), around)
+	found, err := packages.Scan(g.Limits(), filepath.Join(path, "..")) // path may be "."
 	if err != nil {
 		return nil, []error{err}
 	}

@@ -14,14 +14,15 @@ import (
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 )
 
-// A Mod is one mod of a generation.
+// A Mod is one mod of a generation. It holds no file open, since a thousand mods
+// would pass some systems' limit on those.
 type Mod struct {
 	lock.Mod
-	// FS has the mod's mod.toml at its root. It keeps the package open until it is
-	// itself collected, so it goes on working whatever becomes of the store.
-	FS fs.FS
-	// Refusal says why there is no FS.
+	Manifest runtime.Manifest
+	// Refusal says why there is no Manifest.
 	Refusal *runtime.Refusal
+
+	dir string
 }
 
 // Current returns the mods of the current generation of the store in the mods
@@ -36,12 +37,11 @@ func Current(dir string, limits runtime.Limits) (mods []Mod, _ error) {
 	defer root.Close()
 	err = View(root, func(g Generation) {
 		mods = make([]Mod, len(g.Lock.Mods))
-		for i, m := range g.Lock.Mods {
-			fsys, r := open(root, m, limits)
-			if r != nil {
-				r.ID, r.Folder = m.ID, filepath.Join(dir, m.ID)
-			}
-			mods[i] = Mod{m, fsys, r}
+		for i, locked := range g.Lock.Mods {
+			m, err := &mods[i], error(nil)
+			m.Mod, m.dir = locked, dir
+			m.Manifest, err = fromObject(root, m.Content, limits, runtime.ReadManifest)
+			m.Refusal = m.refusal(err)
 		}
 	})
 	if err != nil {
@@ -50,15 +50,46 @@ func Current(dir string, limits runtime.Limits) (mods []Mod, _ error) {
 	return mods, nil
 }
 
-func open(root *os.Root, m lock.Mod, limits runtime.Limits) (fs.FS, *runtime.Refusal) {
-	file, size, err := OpenObject(root, m.Content)
+// Folder returns the folder that would hold the mod's data.
+func (m Mod) Folder() string { return filepath.Join(m.dir, m.ID) }
+
+// Read reads the whole mod. Its error is a [*runtime.Refusal], which wraps
+// [ErrNoObject] if the package has been collected since [Current] found it.
+func (m Mod) Read(limits runtime.Limits) (*runtime.Source, error) {
+	root, err := os.OpenRoot(filepath.Join(m.dir, Dir))
 	if err != nil {
-		return nil, &runtime.Refusal{Kind: runtime.RefusedUnreadable, Reason: text.Safe("is installed, but " + err.Error() + "; install it again"), Err: err}
+		return nil, m.refusal(err)
 	}
+	defer root.Close()
+	s, err := fromObject(root, m.Content, limits, runtime.ReadFS)
+	if err != nil {
+		return nil, m.refusal(err)
+	}
+	return s, nil
+}
+
+func fromObject[T any](root *os.Root, content runtime.Fingerprint, limits runtime.Limits, read func(fs.FS, runtime.Limits) (T, error)) (v T, _ error) {
+	file, size, err := OpenObject(root, content)
+	if err != nil {
+		return v, err
+	}
+	defer file.Close()
 	fsys, err := archive.Open(file, size, limits)
-	if r, ok := errors.AsType[*runtime.Refusal](err); ok {
-		file.Close()
-		return nil, r
+	if err != nil {
+		return v, err
 	}
-	return fsys, nil
+	return read(fsys, limits)
+}
+
+// refusal returns err, unless it is nil, as a refusal that names the mod.
+func (m Mod) refusal(err error) *runtime.Refusal {
+	if err == nil {
+		return nil
+	}
+	r, ok := errors.AsType[*runtime.Refusal](err)
+	if !ok {
+		r = &runtime.Refusal{Kind: runtime.RefusedUnreadable, Reason: text.Safe("is installed, but " + err.Error() + "; install it again"), Err: err}
+	}
+	r.ID, r.Folder = m.ID, m.Folder()
+	return r
 }

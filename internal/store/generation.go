@@ -186,6 +186,9 @@ func OpenObject(root *os.Root, content runtime.Fingerprint) (*os.File, int64, er
 		return nil, 0, fmt.Errorf("%w, with something else in its place", ErrNoObject)
 	default:
 		file, err := root.Open(name)
+		if errors.Is(err, fs.ErrNotExist) { // a collection came in between
+			err = ErrNoObject
+		}
 		return file, info.Size(), err
 	}
 }

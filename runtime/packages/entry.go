@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
+	"github.com/pfx-mod/pfx/internal/modfolder"
+	"github.com/pfx-mod/pfx/internal/store"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
@@ -51,24 +54,60 @@ type Entry struct {
 	// Pin, unless it is zero, is the fingerprint that the mod must have.
 	Pin runtime.Fingerprint
 
-	fsys fs.FS // unless Path says all
+	fetch func(runtime.Limits) (*runtime.Source, error) // unless Path says all
 }
 
-// Open reads the manifest of the mod in a folder or a zip. Its error, like that of
-// [FromFS] and [Entry.Read], is a [*runtime.Refusal].
+// Open reads the manifest of the mod in a folder or a zip, or of the installed mod
+// that has that Path. Its error, like that of [FromFS] and [Entry.Read], is a
+// [*runtime.Refusal].
 func Open(path string, limits runtime.Limits) (Entry, error) {
 	e := Entry{Form: Folder, Path: path}
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+	switch info, err := os.Stat(path); {
+	case err == nil && !info.IsDir():
 		e.Form = Archive
 		return e.with(archive.ReadManifest(path, limits))
+	case isAbsent(path) || modfolder.OnlyData(path):
+		installed, _ := store.Current(filepath.Join(path, ".."), limits) // Scan says why it cannot be read
+		for _, m := range installed {
+			if m.ID == filepath.Base(path) {
+				return installedEntry(m)
+			}
+		}
 	}
 	return e.with(runtime.ReadFolderManifest(path, limits))
+}
+
+// isAbsent reports whether nothing is at path, not even a link that leads nowhere.
+func isAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// errCollected is in the refusal of a mod that left the store after it was listed.
+var errCollected = errors.New("the package has been collected")
+
+func installedEntry(m store.Mod) (Entry, error) {
+	if m.Refusal != nil {
+		return Entry{}, m.Refusal
+	}
+	e := Entry{Form: Installed, Path: m.Folder(), Features: append([]string{}, m.Features...), Providers: m.Providers, Pin: m.Content}
+	e.fetch = func(limits runtime.Limits) (*runtime.Source, error) {
+		s, err := m.Read(limits)
+		if errors.Is(err, store.ErrNoObject) {
+			r := refusef(RefusedChanged, "has left the store since the mods were listed; list them again")
+			r.ID, r.Err = m.ID, errCollected
+			return nil, r
+		}
+		return s, err
+	}
+	return e.with(m.Manifest, nil)
 }
 
 // FromFS reads the manifest at the root of fsys: for a mod that is embedded, or is
 // in a folder named by number.
 func FromFS(fsys fs.FS, limits runtime.Limits) (Entry, error) {
-	return Entry{Form: Embedded, fsys: fsys}.with(runtime.ReadManifest(fsys, limits))
+	fetch := func(limits runtime.Limits) (*runtime.Source, error) { return runtime.ReadFS(fsys, limits) }
+	return Entry{Form: Embedded, fetch: fetch}.with(runtime.ReadManifest(fsys, limits))
 }
 
 func (e Entry) with(m runtime.Manifest, err error) (Entry, error) {
@@ -97,8 +136,8 @@ func (e Entry) Read(limits runtime.Limits) (*runtime.Source, error) {
 
 func (e Entry) read(limits runtime.Limits) (*runtime.Source, error) {
 	switch {
-	case e.fsys != nil:
-		s, err := runtime.ReadFS(e.fsys, limits)
+	case e.fetch != nil:
+		s, err := e.fetch(limits)
 		if err == nil {
 			s.Folder = e.Path
 		}

@@ -3,6 +3,7 @@ package packages
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	goruntime "runtime"
 	"slices"
@@ -39,12 +40,22 @@ func WithExtensions(extensions ...runtime.Extension) Option {
 
 // LoadDir is [runtime.Host.LoadDir] for a mods folder that may also hold zips,
 // installed mods and mods that need each other: it loads all that [Scan] finds.
+// The installed mods are those of one whole generation: if that is collected part
+// way through, it starts again, and so does its progress.
 func LoadDir[T any](host *runtime.Host[T], dir string, options ...Option) (runtime.Loaded, error) {
-	found, err := Scan(host.Limits(), dir)
-	if err != nil {
-		return runtime.Loaded{}, err
+	for {
+		found, err := Scan(host.Limits(), dir)
+		if err != nil {
+			return runtime.Loaded{}, err
+		}
+		loaded, err := load(context.Background(), host, found, options)
+		if !slices.ContainsFunc(loaded.Refused, func(r *runtime.Refusal) bool { return errors.Is(r, errCollected) }) {
+			return loaded, err
+		}
+		for _, pkg := range loaded.Packages {
+			pkg.Close()
+		}
 	}
-	return load(context.Background(), host, found, options)
 }
 
 // Load loads the entries, on all cores. A mod whose needs they do not meet is

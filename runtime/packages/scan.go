@@ -3,7 +3,6 @@ package packages
 import (
 	"cmp"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/modfolder"
@@ -67,15 +66,7 @@ func (f *Found) addInstalled(root string, limits runtime.Limits) {
 		f.Refused = append(f.Refused, r)
 	}
 	for _, m := range installed {
-		if m.Refusal != nil {
-			f.Refused = append(f.Refused, m.Refusal)
-			continue
-		}
-		e := Entry{
-			Form: Installed, Path: filepath.Join(root, m.ID), fsys: m.FS,
-			Features: append([]string{}, m.Features...), Providers: m.Providers, Pin: m.Content,
-		}
-		f.add(e.with(runtime.ReadManifest(m.FS, limits)))
+		f.add(installedEntry(m))
 	}
 }
 

@@ -7,14 +7,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	goruntime "runtime"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
 	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
 )
 
@@ -77,13 +81,13 @@ func TestKilledAtEveryStep(t *testing.T) {
 		{"collect", 2, pairText(2), pairText(2)},
 	} {
 		t.Run(fmt.Sprint(c.operation, c.history), func(t *testing.T) {
-			start := New(tempDir(t), limits)
+			start := New(t.TempDir(), limits)
 			for version := range c.history {
 				must(start.Install(t.Context(), pair(version+1)))
 			}
 			outcomes := map[string]int{}
 			for step := 1; ; step++ {
-				s := New(tempDir(t), limits)
+				s := New(t.TempDir(), limits)
 				if err := os.CopyFS(s.dir, os.DirFS(start.dir)); err != nil {
 					t.Fatal(err)
 				}
@@ -117,7 +121,7 @@ func TestKilledAtEveryStep(t *testing.T) {
 }
 
 func TestInstallsAtOnce(t *testing.T) {
-	s := New(filepath.Join(tempDir(t), "mods"), limits)
+	s := New(filepath.Join(t.TempDir(), "mods"), limits)
 	var group errgroup.Group
 	group.Go(child(s, "many", 0).Run)
 	group.Go(child(s, "many", 0).Run)
@@ -135,7 +139,7 @@ func TestInstallsAtOnce(t *testing.T) {
 }
 
 func TestWaitingIsShownAndCanBeCancelled(t *testing.T) {
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	must(s.Install(t.Context(), pair(1)))
 	ctx, cancel := context.WithCancel(t.Context())
 	s.Progress = func(p Progress) {
@@ -149,13 +153,68 @@ func TestWaitingIsShownAndCanBeCancelled(t *testing.T) {
 	wantWhole(t, s, pairText(1))
 }
 
-func TestAScanOutlastsACollection(t *testing.T) {
-	s := New(tempDir(t), limits)
+func TestAScanThatIsCollectedSaysSo(t *testing.T) {
+	s := New(t.TempDir(), limits)
 	must(s.Install(t.Context(), pair(1)))
 	found := must(packages.Scan(limits, s.dir))
 	must(s.Install(t.Context(), pair(2)))
+	if must(s.Collect(t.Context(), 1)); readAll(found) != pairText(1) {
+		t.Errorf("got %s", readAll(found))
+	}
 	if c := must(s.Collect(t.Context(), 0)); c.Packages != 2 {
 		t.Errorf("collected %+v", c)
+	}
+	_, err := found.Entries[0].Read(limits)
+	if wantError(t, err, "list them again"); !errors.Is(err, packages.RefusedChanged) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// loadDir loads the mods as a game does, and returns their ids and versions.
+func loadDir(dir string, options ...packages.Option) string {
+	host := must(runtime.NewHost[int](runtime.API{}, limits))
+	defer host.Close()
+	host.Use(anyLayer{})
+	loaded := must(packages.LoadDir(host, dir, options...))
+	var mods []string
+	for _, r := range loaded.Refused {
+		mods = append(mods, r.Error())
+	}
+	for _, pkg := range loaded.Packages {
+		mods = append(mods, pkg.Manifest().ID+" "+pkg.Manifest().Version)
+	}
+	slices.Sort(mods)
+	return strings.Join(mods, ", ")
+}
+
+type anyLayer struct{}
+
+func (anyLayer) Tables() []string               { return []string{"layer"} }
+func (anyLayer) Admit(*runtime.Candidate) error { return nil }
+
+func TestALoadThatIsCollectedStartsAgain(t *testing.T) {
+	s := New(t.TempDir(), limits)
+	must(s.Install(t.Context(), pair(1)))
+	overtake := sync.OnceFunc(func() { // after b has loaded, and before a is read
+		must(s.Install(t.Context(), pair(2)))
+		must(s.Collect(t.Context(), 0))
+	})
+	if got := loadDir(s.dir, packages.WithProgress(func(packages.Progress) { overtake() })); got != pairText(2) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAScanLeavesNoFileOpen(t *testing.T) {
+	if goruntime.GOOS != "linux" {
+		t.Skip("it counts open files in /proc")
+	}
+	s := New(t.TempDir(), limits)
+	must(s.Install(t.Context(), pair(1)))
+	found := must(packages.Scan(limits, s.dir))
+	for _, fd := range must(filepath.Glob("/proc/self/fd/*")) {
+		if path, _ := os.Readlink(fd); strings.Contains(path, t.Name()) {
+			t.Errorf("%s is open", path)
+		}
 	}
 	if got := readAll(found); got != pairText(1) {
 		t.Errorf("got %s", got)
@@ -163,7 +222,7 @@ func TestAScanOutlastsACollection(t *testing.T) {
 }
 
 func TestAViewThatIsOvertakenLooksAgain(t *testing.T) {
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	must(s.Install(t.Context(), pair(1)))
 	var looked []int
 	err := s.reading(func(root *os.Root) error {
@@ -180,7 +239,7 @@ func TestAViewThatIsOvertakenLooksAgain(t *testing.T) {
 
 func TestLoadingDuringChanges(t *testing.T) {
 	const last = 25
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	must(s.Install(t.Context(), pair(1)))
 	group, ctx := errgroup.WithContext(t.Context())
 	group.Go(func() (err error) {
@@ -190,7 +249,7 @@ func TestLoadingDuringChanges(t *testing.T) {
 		return err
 	})
 	for version := 1; version < last && ctx.Err() == nil; {
-		got := seen(s.dir)
+		got := loadDir(s.dir)
 		for version < last && got != pairText(version) {
 			version++
 		}

@@ -95,8 +95,8 @@ type Collected struct {
 }
 
 // Collect deletes every generation but the current one and those that keep
-// rollbacks would reach, and then every package that none of them has. A game that
-// has scanned its mods can still load them.
+// rollbacks would reach, and then every package that none of them has. It is safe
+// while a game runs or loads.
 func (s *Store) Collect(ctx context.Context, keep int) (c Collected, err error) {
 	err = s.locked(ctx, func(t txn) error {
 		g, err := t.current()

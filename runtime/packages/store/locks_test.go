@@ -42,7 +42,7 @@ func run(t *testing.T, dir string, l *lock.Lock) (lock.Lock, []*runtime.Refusal)
 
 func server(t *testing.T) (*Store, lock.Lock) {
 	const provides = "; [provides]; 'x.y' = '1.0.0'"
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	putByHand(t, s, "base", "base 1.0.0")
 	order := exactly("app 1.0.0; 'x.y' = '*'; [features]; hard = []", "q 1.0.0; base = {optional = true}"+provides)
 	order.Features = map[Feature]bool{{"app", "hard"}: true, {"app", "default"}: false}
@@ -92,18 +92,18 @@ func TestALockRefusesAChangeAndAllAboveIt(t *testing.T) {
 }
 
 func TestInstallLockFindsTheBytes(t *testing.T) {
-	origin := New(tempDir(t), limits)
+	origin := New(t.TempDir(), limits)
 	must(origin.Install(t.Context(), exactly("app 1.0.0; base = '*'", "base 1.0.0")))
 	want := must(origin.Lock(t.Context()))
 	shelf := entries("app 1.0.0; # other bytes", "app 1.0.0; base = '*'", "base 1.0.0")
 
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	must(s.InstallLock(t.Context(), want, shelf))
 	if got := must(s.Lock(t.Context())); got.Hash() != want.Hash() {
 		t.Errorf("got %s", got.Bytes())
 	}
 
-	s = New(tempDir(t), limits)
+	s = New(t.TempDir(), limits)
 	putByHand(t, s, "base", "base 1.0.0; # other bytes")
 	wantError(t, errorOf(s.InstallLock(t.Context(), want, shelf)), "mod `base` clashes with")
 }

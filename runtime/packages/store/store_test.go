@@ -6,11 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	goruntime "runtime"
 	"strings"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	disk "github.com/pfx-mod/pfx/internal/store"
 	"github.com/pfx-mod/pfx/runtime"
@@ -26,19 +24,6 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
-}
-
-// tempDir is t.TempDir, once the collector has closed the packages that scans left
-// open. Windows may not delete their folder before that.
-func tempDir(t *testing.T) string {
-	dir := t.TempDir()
-	t.Cleanup(func() {
-		for tries := 0; os.RemoveAll(dir) != nil && tries < 100; tries++ {
-			goruntime.GC()
-			time.Sleep(time.Millisecond)
-		}
-	})
-	return dir
 }
 
 // files makes a data-only mod from "id version; line; line", where the lines
@@ -111,7 +96,7 @@ func wantError(t *testing.T, err error, want string) {
 }
 
 func TestContentIsStoredOnce(t *testing.T) {
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	first := must(s.Install(t.Context(), exactly("app 1.0.0; base = '*'", "base 1.0.0")))
 	second := must(s.Install(t.Context(), exactly("base 2.0.0")))
 	third := must(s.Install(t.Context(), exactly("base 1.0.0")))
@@ -125,7 +110,7 @@ func TestContentIsStoredOnce(t *testing.T) {
 }
 
 func TestDataIsWhereAFoldersWouldBe(t *testing.T) {
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	must(s.Install(t.Context(), exactly("app 1.0.0")))
 	source := must(must(packages.Scan(limits, s.dir)).Entries[0].Read(limits))
 	if err := os.CopyFS(source.Folder, fstest.MapFS{"data/best": {Data: []byte("42")}}); err != nil {
@@ -144,7 +129,7 @@ func TestDataIsWhereAFoldersWouldBe(t *testing.T) {
 }
 
 func TestThePlayersOwnMods(t *testing.T) {
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	must(s.Install(t.Context(), exactly("core 1.0.0")))
 	putByHand(t, s, "mine", "mine 1.0.0; core = '^1'; rival = {conflict = true}; lost = '*'")
 	putByHand(t, s, "Misnamed", "other 1.0.0")
@@ -173,7 +158,7 @@ func TestThePlayersOwnMods(t *testing.T) {
 
 func TestAProviderStaysUntilItIsRemoved(t *testing.T) {
 	const provides = "; [provides]; 'x.y' = '1.0.0'"
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	provider := func(c Change) string { return c.After.Lock.Mods[0].Providers["x.y"] }
 	must(s.Install(t.Context(), exactly("app 1.0.0; 'x.y' = '*'", "q 1.0.0"+provides)))
 	must(s.Install(t.Context(), exactly("p 1.0.0"+provides)))
@@ -188,7 +173,7 @@ func TestAProviderStaysUntilItIsRemoved(t *testing.T) {
 }
 
 func TestTwoPackagesOfOneVersion(t *testing.T) {
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	_, err := s.Install(t.Context(), byID("app", "app 1.0.0", "app 1.0.0; # other bytes"))
 	wantError(t, err, "shelf/0 and shelf/1 are both mod `app` 1.0.0")
 	_, err = s.Install(t.Context(), exactly("app 1.0.0", "app 2.0.0"))
@@ -197,7 +182,7 @@ func TestTwoPackagesOfOneVersion(t *testing.T) {
 }
 
 func TestVerifyFindsAnyChangedByte(t *testing.T) {
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	m := must(s.Install(t.Context(), exactly("a 1.0.0"))).After.Lock.Mods[0]
 	for _, name := range []string{disk.ObjectPath(m.Content), disk.GenerationPath(1)} {
 		path := filepath.Join(s.path(), name)
@@ -217,11 +202,11 @@ func TestVerifyFindsAnyChangedByte(t *testing.T) {
 }
 
 func TestDamageIsRefusedAndMended(t *testing.T) {
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	mods := must(s.Install(t.Context(), exactly("a 1.0.0", "b 1.0.0"))).After.Lock.Mods
 	a, b := filepath.Join(s.path(), disk.ObjectPath(mods[0].Content)), filepath.Join(s.path(), disk.ObjectPath(mods[1].Content))
 	for name, damage := range map[string]func() error{
-		"missing": func() error { return os.Rename(a, filepath.Join(tempDir(t), "gone")) },
+		"missing": func() error { return os.Rename(a, filepath.Join(t.TempDir(), "gone")) },
 		"cut off": func() error { return os.Truncate(a, 100) },
 		"another": func() error { return os.WriteFile(a, must(os.ReadFile(b)), 0o666) },
 	} {
@@ -248,7 +233,7 @@ func TestDamageIsRefusedAndMended(t *testing.T) {
 }
 
 func TestANewerFormatIsLeftAlone(t *testing.T) {
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	must(s.Install(t.Context(), exactly("a 1.0.0")))
 	if err := os.WriteFile(filepath.Join(s.path(), disk.GenerationPath(2)), []byte(`{"format": 2}`), 0o666); err != nil {
 		t.Fatal(err)
@@ -260,7 +245,7 @@ func TestANewerFormatIsLeftAlone(t *testing.T) {
 }
 
 func TestSample(t *testing.T) {
-	s := New(tempDir(t), limits)
+	s := New(t.TempDir(), limits)
 	if err := os.CopyFS(s.path(), os.DirFS("testdata/format-1")); err != nil {
 		t.Fatal(err)
 	}
