@@ -61,7 +61,7 @@ func lend[R any, M Bindings[T], T any](ctx context.Context, p *Pool[M, T], game 
 		}
 		defer p.instances.Leave()
 	}
-	in, err := p.take(ctx)
+	in, err := p.take(ctx, game)
 	if err != nil {
 		return r, err
 	}

@@ -31,6 +31,7 @@ const (
 type game struct {
 	poke   func(context.Context) error
 	tokens int // that the mod holds
+	minted int
 }
 
 type mod = runtime.Hosted[*game]
@@ -42,7 +43,7 @@ type vault struct {
 	starts atomic.Int32
 }
 
-type quirks struct{ tables, keepsAtStart bool }
+type quirks struct{ tables, keepsAtStart, keepsAtRestart bool }
 
 func newVault(t *testing.T, q quirks, options ...fresh.Option) *vault {
 	api := must(must(must(wit.Load("testdata/vault.wit", wit.Options{})).World("")).Schema())
@@ -57,13 +58,14 @@ func newVault(t *testing.T, q quirks, options ...fresh.Option) *vault {
 		if args[0].Uint() != 0 {
 			return u32(0), g.poke(ctx)
 		}
-		if v.starts.Add(1); q.keepsAtStart {
+		if n := v.starts.Add(1); q.keepsAtStart || q.keepsAtRestart && n > 1 {
 			return u32(1), nil
 		}
 		return u32(0), nil
 	})
 	linker.Dynamic(imports.Func("mint"), func(_ context.Context, g *game, _ []abi.Value) (abi.Value, error) {
 		g.tokens++
+		g.minted++
 		return abi.HandleValue(schema.Own(token), abi.HandleOf(1)), nil
 	})
 	linker.Drop(token, func(_ context.Context, g *game, _ uint64) error {
@@ -136,15 +138,17 @@ func TestNothingCarriesOver(t *testing.T) {
 }
 
 func TestAResourceFromStartUpIsNotShared(t *testing.T) {
-	v := newVault(t, quirks{keepsAtStart: true})
-	for range 3 {
-		g := &game{}
-		if must(v.pry(t.Context(), g, 0)); g.tokens != -1 {
-			t.Errorf("the game saw %d drops", -g.tokens)
+	for q, starts := range map[quirks]int32{{keepsAtStart: true}: 4, {tables: true, keepsAtRestart: true}: 7} {
+		v := newVault(t, q)
+		for range 3 {
+			g := &game{}
+			if must(v.pry(t.Context(), g, 0)); g.minted != 1 || g.tokens != 0 {
+				t.Errorf("with %+v, the game gave out %d tokens, and %d were not dropped", q, g.minted, g.tokens)
+			}
 		}
-	}
-	if !v.Restarts() || v.starts.Load() != 4 {
-		t.Errorf("start-up ran %d times", v.starts.Load())
+		if !v.Restarts() || v.starts.Load() != starts {
+			t.Errorf("with %+v, start-up ran %d times", q, v.starts.Load())
+		}
 	}
 }
 

@@ -37,6 +37,7 @@ type Pool[M Bindings[T], T any] struct {
 
 	startup Usage
 	clean   *runtime.State // nil if each call needs a start of its own
+	keeps   bool           // whether start-up keeps any of the game's resources
 }
 
 // An Option configures a [Pool].
@@ -71,7 +72,7 @@ func NewPool[M Bindings[T], T any](
 		startup:   Usage{m.FuelUsed(), m.TakeLog(), m.DroppedLines()},
 	}
 	m.Probe().Renew()
-	if m.Probe().Program().Code().MovesReferences() || m.Probe().HoldsResources() {
+	if p.keeps = m.Probe().HoldsResources(); p.keeps || m.Probe().Program().Code().MovesReferences() {
 		return p, m.Close()
 	}
 	p.clean = new(runtime.State)
@@ -88,13 +89,14 @@ func (p *Pool[M, T]) Startup() Usage { return p.startup }
 // Restarts reports whether start-up runs again for every call, which is slower. It
 // must if the mod's code can change a table, or if start-up keeps one of the game's
 // resources, since neither can be copied. Calls then begin alike only if the game's
-// imports answer each start-up alike.
+// imports answer each start-up alike. A start-up that keeps a resource runs on the
+// call's own game, since a resource means nothing to another.
 func (p *Pool[M, T]) Restarts() bool { return p.clean == nil }
 
 // Close frees the pool's instances. Calls that are under way finish first.
 func (p *Pool[M, T]) Close() { p.instances.Close() }
 
-func (p *Pool[M, T]) take(ctx context.Context) (*instance[T], error) {
+func (p *Pool[M, T]) take(ctx context.Context, game T) (*instance[T], error) {
 	in, err := p.instances.Take()
 	switch {
 	case err != nil:
@@ -104,7 +106,7 @@ func (p *Pool[M, T]) take(ctx context.Context) (*instance[T], error) {
 	}
 	var m *runtime.Hosted[T]
 	if p.Restarts() {
-		if m, err = p.host.Start(ctx, p.pkg, p.newState); err == nil {
+		if m, err = p.restart(ctx, game); err == nil {
 			m.Probe().Renew()
 		}
 	} else {
@@ -114,6 +116,20 @@ func (p *Pool[M, T]) take(ctx context.Context) (*instance[T], error) {
 		return nil, err
 	}
 	return newInstance(m), nil
+}
+
+// restart runs start-up again. A mod must not bring game a resource that it never gave out.
+func (p *Pool[M, T]) restart(ctx context.Context, game T) (*runtime.Hosted[T], error) {
+	if !p.keeps {
+		m, err := p.host.Start(ctx, p.pkg, p.newState)
+		if err != nil || !m.Probe().HoldsResources() {
+			return m, err
+		}
+		if err := m.Close(); err != nil {
+			return nil, err
+		}
+	}
+	return p.host.Start(ctx, p.pkg, func(*runtime.Mod) T { return game })
 }
 
 // recycle makes a used instance clean, or closes it. The error is from the game's
