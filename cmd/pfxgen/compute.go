@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -80,6 +81,7 @@ func buildModule(cmd *cobra.Command, host *compute.Host, dir string) error {
 	if err != nil {
 		return err
 	}
+	warnOfCeilings(cmd, manifest)
 	manifest.WasmSHA256 = "" // it was for an earlier build
 	staged, err := host.Publish(cmd.Context(), compute.Pair{Manifest: manifest, Wasm: wasm}, filepath.Join(dir, stagingFolder))
 	if err == nil {
@@ -99,7 +101,7 @@ func validateModule(cmd *cobra.Command, host *compute.Host, dir string) error {
 }
 
 func installModule(cmd *cobra.Command, host *compute.Host, dir string) error {
-	pair, err := host.ReadFolder(moduleFolder(cmd, host, dir))
+	pair, err := readModule(cmd, host, dir)
 	if err != nil {
 		return err
 	}
@@ -111,14 +113,30 @@ func installModule(cmd *cobra.Command, host *compute.Host, dir string) error {
 }
 
 func loadModule(cmd *cobra.Command, host *compute.Host, dir string) (*compute.Module, error) {
-	module, err := host.LoadFolder(cmd.Context(), moduleFolder(cmd, host, dir))
+	pair, err := readModule(cmd, host, dir)
 	if err != nil {
 		return nil, err
 	}
-	if asks := compute.DefaultLimits().Asks(module.Manifest()); asks != module.Budget() {
-		fmt.Fprintf(cmd.ErrOrStderr(), "warning: the manifest asks for %v, but the default ceilings allow %v\n", asks, module.Budget())
+	return host.Load(cmd.Context(), pair)
+}
+
+// readModule says where it looked, which the host does not, since a stranger may see its errors.
+func readModule(cmd *cobra.Command, host *compute.Host, dir string) (compute.Pair, error) {
+	folder := moduleFolder(cmd, host, dir)
+	pair, err := host.ReadFolder(folder)
+	switch {
+	case err == nil:
+		warnOfCeilings(cmd, pair.Manifest)
+	case errors.Is(err, compute.ModuleNotFound):
+		err = fmt.Errorf("%w in %s", err, folder)
 	}
-	return module, nil
+	return pair, err
+}
+
+func warnOfCeilings(cmd *cobra.Command, m compute.Manifest) {
+	if shortfall := compute.DefaultLimits().Shortfall(m); shortfall != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s by default\n", shortfall)
+	}
 }
 
 // moduleFolder finds the pair that an argument means: the one built beneath it, the one in

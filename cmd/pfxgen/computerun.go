@@ -47,10 +47,13 @@ If there is no such folder, DIR is the id of an installed module. It changes no 
 			if err != nil {
 				return err
 			}
+			merged, err := module.Apply(compute.World{KeyBlocks: input.KeyBlocks}, result.Output)
 			if !apply {
+				if err != nil {
+					fmt.Fprintf(cmd.ErrOrStderr(), "warning: --apply would fail with %v\n", err)
+				}
 				return printEnvelope(cmd.OutOrStdout(), result.Output)
 			}
-			merged, err := module.Apply(compute.World{KeyBlocks: input.KeyBlocks}, result.Output)
 			if err != nil {
 				return err
 			}

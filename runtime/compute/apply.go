@@ -42,11 +42,19 @@ func applyToBlocks(before []KeyBlock, out *Output) (blocks, changed []KeyBlock, 
 	if err != nil {
 		return nil, nil, err
 	}
+	if _, err := indexBlocks(out.NewKeyBlocks); err != nil {
+		return nil, nil, fmt.Errorf("new_key_blocks: %w", err)
+	}
 	blocks = append([]KeyBlock{}, before...)
+	sole := soleComputable(before)
 
 	states := map[int]any{} // each is decoded once, however many deltas it gets
 	for n, d := range out.StateDelta {
-		i, found := index[d.KeyBlockID]
+		id, err := d.target(sole)
+		if err != nil {
+			return nil, nil, fmt.Errorf("state_delta[%d]: %w", n, err)
+		}
+		i, found := index[id]
 		if !found {
 			err = errors.New("there is no such key block")
 		} else if states[i] == nil {
@@ -56,7 +64,7 @@ func applyToBlocks(before []KeyBlock, out *Output) (blocks, changed []KeyBlock, 
 			err = d.apply(states[i])
 		}
 		if err != nil {
-			return nil, nil, fmt.Errorf("state_delta[%d], %s %s in %s: %w", n, d.Op, text.Quote(d.Path), text.Quote(d.KeyBlockID), err)
+			return nil, nil, fmt.Errorf("state_delta[%d], %s %s in %s: %w", n, d.Op, text.Quote(d.Path), text.Quote(id), err)
 		}
 	}
 	for _, i := range slices.Sorted(maps.Keys(states)) {
@@ -75,6 +83,20 @@ func applyToBlocks(before []KeyBlock, out *Output) (blocks, changed []KeyBlock, 
 		}
 	}
 	return blocks, changed, nil
+}
+
+// soleComputable returns the id of the only block that has a state, or "".
+func soleComputable(blocks []KeyBlock) (id string) {
+	for _, b := range blocks {
+		if isAbsent(b.Body.State) {
+			continue
+		}
+		if id != "" {
+			return ""
+		}
+		id = b.ID
+	}
+	return id
 }
 
 func stateOf(b *KeyBlock) (any, error) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/big"
 	"slices"
@@ -21,14 +22,27 @@ func (d *Delta) check() error {
 	switch {
 	case d.Op != Add && d.Op != Sub && d.Op != Set:
 		return fmt.Errorf("`op` is %s, but must be `add`, `sub` or `set`", text.Quote(string(d.Op)))
-	case d.KeyBlockID == "" || len(d.Value) == 0:
-		return errors.New("it needs a `key_block_id` and a `value`")
+	case len(d.Value) == 0:
+		return errors.New("it needs a `value`")
 	case strings.Count(d.Path, ".") >= maxPathSteps || slices.Contains(strings.Split(d.Path, "."), ""):
 		return fmt.Errorf("`path` is %s, but must be 1 to %d names with dots between", text.Quote(d.Path), maxPathSteps)
 	case d.Op != Set && jsontext.Value(d.Value).Kind() != '0':
 		return fmt.Errorf("the `value` for `%s` must be a number", d.Op)
 	}
 	return nil
+}
+
+// target returns the id of the block to change. sole is that of the only computable block, or empty.
+func (d *Delta) target(sole string) (string, error) {
+	switch {
+	case d.KeyBlockID != "":
+		return d.KeyBlockID, nil
+	case len(d.Fields) > 0: // one of them may be another host's way to name a block
+		return "", fmt.Errorf("it needs a `key_block_id`; %s means nothing to this host", text.Quote(slices.Min(slices.Collect(maps.Keys(d.Fields)))))
+	case sole == "":
+		return "", errors.New("it needs a `key_block_id`, unless exactly one key block has a `state`")
+	}
+	return sole, nil
 }
 
 // apply changes a state from [tree] in place.

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -43,11 +44,12 @@ type WorldRef struct {
 
 // A KeyBlock is something in a world.
 type KeyBlock struct {
-	ID        string    `json:"id"`
-	BlockType string    `json:"block_type"`
+	ID        string    `json:"id,omitzero"`
+	BlockType string    `json:"block_type,omitzero"`
 	Name      string    `json:"name,omitzero"`
 	Body      Body      `json:"body"`
 	CreatedAt time.Time `json:"created_at,omitzero"`
+	Fields    Fields    `json:",embed"` //nolint:staticcheck // an option of JSON v2
 }
 
 // A Body is a block's contents. Attributes and State are objects.
@@ -56,11 +58,13 @@ type Body struct {
 	// State is what deltas change. A block with none is not computable.
 	State      json.RawMessage `json:"state,omitzero"`
 	Computable Computable      `json:"computable,omitzero"`
+	Fields     Fields          `json:",embed"` //nolint:staticcheck // an option of JSON v2
 }
 
 // Computable names the module for a [Request] that names none.
 type Computable struct {
-	ModuleID string `json:"module_id"`
+	ModuleID string `json:"module_id,omitzero"`
+	Fields   Fields `json:",embed"` //nolint:staticcheck // an option of JSON v2
 }
 
 // An Output is what a module answers, in the order of the ABI.
@@ -84,36 +88,29 @@ const (
 
 // A Delta changes the value at a dotted path, such as "health.current", in a block's state.
 type Delta struct {
-	Op         Op              `json:"op"`
-	KeyBlockID string          `json:"key_block_id"`
+	Op Op `json:"op"`
+	// KeyBlockID may be empty if only one block is computable, and there are no Fields.
+	KeyBlockID string          `json:"key_block_id,omitzero"`
 	Path       string          `json:"path"`
 	Value      json.RawMessage `json:"value"`
+	Fields     Fields          `json:",embed"` //nolint:staticcheck // an option of JSON v2
 }
 
-// An Event is an entry for the timeline.
+// An Event is an entry for the timeline. Unless the module says otherwise, it is a
+// "state_update" whose status is "canon".
 type Event struct {
 	EventType string    `json:"event_type"`
 	Status    string    `json:"status"`
 	CreatedAt time.Time `json:"created_at,omitzero"`
-	// Fields has any others that the module gave. In JSON they lie beside those above.
-	Fields map[string]json.RawMessage `json:",embed"` //nolint:staticcheck // an option of JSON v2
+	Fields    Fields    `json:",embed"` //nolint:staticcheck // an option of JSON v2
 }
-
-// eventFields is an Event without its methods, which are for encoding/json.
-type eventFields Event
-
-// MarshalJSON implements [json.Marshaler].
-func (e Event) MarshalJSON() ([]byte, error) { return encode(eventFields(e)) }
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (e *Event) UnmarshalJSON(data []byte) error { return jsonv2.Unmarshal(data, (*eventFields)(e)) }
 
 // ParseInput reads an input envelope from a file's contents.
 func ParseInput(file []byte) (Input, error) {
 	var in Input
 	data, err := typedText(file)
 	if err == nil {
-		err = decode(data, &in)
+		err = decode(data, &in, jsonv2.WithUnmarshalers(inPlace))
 	}
 	if err == nil && !isObject(data) {
 		err = errors.New("it must be an object")
@@ -148,7 +145,7 @@ func isOptionalObject(data json.RawMessage) bool { return isAbsent(data) || isOb
 var fromModule = jsonv2.WithUnmarshalers(jsonv2.JoinUnmarshalers(
 	limitList[Delta](), limitList[Event](), limitList[KeyBlock](),
 	jsonv2.UnmarshalFromFunc(func(d *jsontext.Decoder, _ *time.Time) error { return d.SkipValue() }),
-	jsonv2.UnmarshalFromFunc(func(d *jsontext.Decoder, e *Event) error { return jsonv2.UnmarshalDecode(d, (*eventFields)(e)) }),
+	inPlace,
 ))
 
 // maxItems bounds each list in an output. Fuel pays for its bytes, but an item of two
@@ -176,7 +173,8 @@ func parseOutput(data []byte, now time.Time) (out Output, err error) {
 		return Output{}, errors.New("it must have all of `state_delta`, `timeline_events`, `new_key_blocks` and `battle_report`")
 	}
 	for i := range out.TimelineEvents {
-		out.TimelineEvents[i].CreatedAt = now
+		e := &out.TimelineEvents[i]
+		e.EventType, e.Status, e.CreatedAt = cmp.Or(e.EventType, "state_update"), cmp.Or(e.Status, "canon"), now
 	}
 	for i := range out.NewKeyBlocks {
 		out.NewKeyBlocks[i].CreatedAt = now
@@ -184,20 +182,16 @@ func parseOutput(data []byte, now time.Time) (out Output, err error) {
 	return out, out.check()
 }
 
+// check holds an output to the ABI alone. That does not say how a block is named, so a
+// module made for another host still runs, and only [Module.Apply] needs pfx's names.
 func (out *Output) check() error {
 	for i, d := range out.StateDelta {
 		if err := d.check(); err != nil {
 			return fmt.Errorf("state_delta[%d]: %w", i, err)
 		}
 	}
-	for i, e := range out.TimelineEvents {
-		if e.EventType == "" || e.Status == "" {
-			return fmt.Errorf("timeline_events[%d] needs an `event_type` and a `status`", i)
-		}
-	}
 	if !isOptionalObject(out.BattleReport) {
 		return errors.New("`battle_report` must be an object, or null")
 	}
-	_, err := indexBlocks(out.NewKeyBlocks)
-	return err
+	return nil
 }

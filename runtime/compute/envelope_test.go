@@ -22,41 +22,73 @@ import (
 func TestBadOutput(t *testing.T) {
 	with := func(list, items string) string { return strings.Replace(ct.Empty, list+`":[`, list+`":[`+items, 1) }
 	for saying, output := range map[string]string{
-		"it is empty":                      "",
-		"not JSON: invalid character":      "hello",
-		"invalid UTF-8":                    ct.Reporting("{\"a\":\"\xff\"}"),
-		"surrogate":                        ct.Reporting(`{"a":"\ud800 and on"}`),
-		"more after the end":               ct.Empty + "{}",
-		"unexpected EOF":                   ct.Empty[:20],
-		"`a` appears twice":                ct.Reporting(`{"a":1,"\u0061":2}`),
-		"nests more than 64":               strings.Repeat("[", 60_000),
-		"exponent":                         ct.Reporting(`{"a":1e999999999999999999999}`),
-		"longer than 400":                  ct.Reporting(`{"a":` + strings.Repeat("9", 401) + `}`),
-		"must be an object":                "[]",
-		"must have all of":                 `{"state_delta":[],"timeline_events":[],"new_key_blocks":[]}`,
-		"did you mean `state_delta`":       strings.Replace(ct.Empty, "state_delta", "State_Delta", 1),
-		"`battle_report` must be":          ct.Reporting("7"),
-		"`op` is `mul`":                    with("state_delta", `{"op":"mul"}`),
-		"needs a `key_block_id` and":       with("state_delta", `{"op":"set","key_block_id":"a","path":"b"}`),
-		"`path` is `a..b`":                 with("state_delta", `{"op":"set","key_block_id":"a","path":"a..b","value":1}`),
-		"must be a number":                 with("state_delta", `{"op":"add","key_block_id":"a","path":"b","value":"1"}`),
-		"needs an `event_type`":            with("timeline_events", `{}`),
-		"`timeline_events/0/status` must":  with("timeline_events", `{"status":1}`),
-		"more than 10000 items":            with("timeline_events", strings.Repeat("{},", 10_000)+"{}"),
-		"two key blocks have the id `\\n`": with("new_key_blocks", `{"id":"\n","block_type":"b"},{"id":"\n","block_type":"b"}`),
+		"it is empty":                     "",
+		"not JSON: invalid character":     "hello",
+		"invalid UTF-8":                   ct.Reporting("{\"a\":\"\xff\"}"),
+		"surrogate":                       ct.Reporting(`{"a":"\ud800 and on"}`),
+		"more after the end":              ct.Empty + "{}",
+		"unexpected EOF":                  ct.Empty[:20],
+		"`a` appears twice":               ct.Reporting(`{"a":1,"\u0061":2}`),
+		"nests more than 64":              strings.Repeat("[", 60_000),
+		"exponent":                        ct.Reporting(`{"a":1e999999999999999999999}`),
+		"longer than 400":                 ct.Reporting(`{"a":` + strings.Repeat("9", 401) + `}`),
+		"must be an object":               "[]",
+		"must have all of":                `{"state_delta":[],"timeline_events":[],"new_key_blocks":[]}`,
+		"did you mean `state_delta`":      strings.Replace(ct.Empty, "state_delta", "State_Delta", 1),
+		"`battle_report` must be":         ct.Reporting("7"),
+		"`op` is `mul`":                   with("state_delta", `{"op":"mul"}`),
+		"needs a `value`":                 with("state_delta", `{"op":"set","key_block_id":"a","path":"b"}`),
+		"`path` is `a..b`":                with("state_delta", `{"op":"set","key_block_id":"a","path":"a..b","value":1}`),
+		"must be a number":                with("state_delta", `{"op":"add","key_block_id":"a","path":"b","value":"1"}`),
+		"`timeline_events/0/status` must": with("timeline_events", `{"status":1}`),
+		"more than 10000 items":           with("timeline_events", strings.Repeat("{},", 10_000)+"{}"),
+		"`new_key_blocks/0/body` must":    with("new_key_blocks", `{"body":1}`),
 	} {
 		_, err := try(t, ct.Saying(output).Pair(), compute.Input{})
 		wantError(t, err, compute.InvalidOutput, saying)
 	}
 
-	most := with("timeline_events", strings.Repeat(`{"event_type":"e","status":"s","created_at":0},`, 9_999)+`{"event_type":"e","status":"s"}`)
+	most := with("timeline_events", strings.Repeat(`{"event_type":"e","status":"s","created_at":0},`, 9_999)+`{}`)
 	events := must(try(t, ct.Saying(most).Pair(), compute.Input{})).Output.TimelineEvents
-	wantEqual(t, "the last event", events[9_999], compute.Event{EventType: "e", Status: "s", CreatedAt: noon})
+	wantEqual(t, "the last event", events[9_999], compute.Event{EventType: "state_update", Status: "canon", CreatedAt: noon})
 
 	p := ct.Saying(ct.Reporting(`{"kind":"trade"}`)).Pair()
 	p.Manifest.BattleReportKind = "combat"
 	_, err := try(t, p, compute.Input{})
 	wantError(t, err, compute.InvalidOutput, "`kind` of `battle_report` must be `combat`")
+}
+
+func TestOtherMembersAreKept(t *testing.T) {
+	const hero = `{"id":"sword","block_type":"character","body":{"state":{"hp":1},"computable":{"turn":2},"tags":["x"]},"revision":9007199254740993}`
+	in := must(compute.ParseInput([]byte(`{"key_blocks":[` + hero + `]}`)))
+	wantEqual(t, "times that the module saw the block", strings.Count(string(must(try(t, plain(), in)).Output.BattleReport), hero), 2)
+	var again compute.KeyBlock
+	check(json.Unmarshal([]byte(hero), &again))
+	wantEqual(t, "the block, through encoding/json", asJSON(again), hero)
+
+	after := must(load(t, plain()).Apply(compute.World{KeyBlocks: in.KeyBlocks}, compute.Output{StateDelta: []compute.Delta{{Op: compute.Add, Path: "hp", Value: raw("1")}}}))
+	wantEqual(t, "the block after a delta", asJSON(after.KeyBlocks[0]), strings.Replace(hero, `"hp":1`, `"hp":2`, 1))
+}
+
+func TestAnOutputForAnotherHostRunsButIsNotApplied(t *testing.T) {
+	one, two := []compute.KeyBlock{block("a", "{}")}, []compute.KeyBlock{block("a", "{}"), block("b", "{}")}
+	for _, c := range []struct {
+		list, item string
+		blocks     []compute.KeyBlock
+		saying     string
+	}{
+		{"state_delta", `{"op":"set","path":"n","value":1,"target":"b"}`, one, "needs a `key_block_id`; `target` means nothing"},
+		{"state_delta", `{"op":"set","path":"n","value":1}`, two, "unless exactly one key block"},
+		{"new_key_blocks", `{"body":{},"created_at":"2030-01-02T12:00:00Z","entry":"b"}`, one, "new_key_blocks: key block 1 of 1 needs an `id`"},
+	} {
+		m := load(t, ct.Saying(strings.Replace(ct.Empty, c.list+`":[`, c.list+`":[`+c.item, 1)).Pair())
+		out := must(m.Run(t.Context(), compute.Input{})).Output
+		if !strings.Contains(asJSON(out), c.item) {
+			t.Errorf("%s became %s", c.item, asJSON(out))
+		}
+		_, err := m.Apply(compute.World{KeyBlocks: c.blocks}, out)
+		wantError(t, err, compute.InvalidDelta, c.saying)
+	}
 }
 
 func TestBadInput(t *testing.T) {
@@ -89,6 +121,7 @@ func TestManifest(t *testing.T) {
 	} {
 		wantEqual(t, name, must(compute.ParseManifest([]byte(saved))), want)
 	}
+	must(compute.ParseManifest([]byte(strings.Replace(file, `"plain"`, `"org.example.Plain_2"`, 1))))
 	for _, c := range []struct{ old, new, saying string }{
 		{`_version": 1`, `_version": 2, "novelty": 1`, "`nexus_abi_version` is 2"},
 		{`_version": 1`, `_version": "1"`, "line 7, column 24: `nexus_abi_version` must be a whole number"},
@@ -98,6 +131,8 @@ func TestManifest(t *testing.T) {
 		{`5000000`, `0`, "`max_fuel` must be at least 1"},
 		{`20000`, `20000,`, "line 15"},
 		{`"plain"`, `"../plain"`, "`module_id` is `../plain`"},
+		{`"plain"`, `"plain."`, "`module_id` is `plain.`"},
+		{`"author": "pfx"`, `"wasm_sha256": ""`, "64 hexadecimal digits"},
 		{`"0.1.0"`, `"1"`, "semantic version"},
 		{`kb_read`, `kb_raed`, "did you mean `kb_read`?"},
 		{`"author"`, `"wasm_sha256"`, "64 hexadecimal digits"},
@@ -183,15 +218,19 @@ func TestPublishedSchemasAgreeWithTheHost(t *testing.T) {
 		{`"sub"`, `"mul"`, false},
 		{`"value":8`, `"value":"8"`, false},
 		{`,"value":8`, ``, false},
-		{`"key_block_id":"troll",`, ``, false},
+		{`"key_block_id":"troll",`, `"key_block_id":"troll","why":1,`, true},
 		{`health.current`, `health.`, false},
-		{`"status":"canon",`, ``, false},
+		{`"status":"canon",`, ``, true},
 		{`"block_type":"item",`, ``, false},
 		{`"body":{}`, `"body":{"state":3}`, false},
-		{`"body"`, `"bodice"`, false},
+		{`"body"`, `"bodice"`, true},
 	} {
 		output := strings.ReplaceAll(good, c.old, c.new)
-		_, hostErr := try(t, ct.Saying(output).Pair(), compute.Input{})
+		m := load(t, ct.Saying(output).Pair())
+		r, hostErr := m.Run(t.Context(), compute.Input{})
+		if hostErr == nil {
+			_, hostErr = m.Apply(compute.World{KeyBlocks: combatInput().KeyBlocks}, r.Output)
+		}
 		if schemaErr := validate("output", output); (hostErr == nil) != c.valid || (schemaErr == nil) != c.valid {
 			t.Errorf("with %s for %s, the host says %v and the schema %v", c.new, c.old, hostErr, schemaErr)
 		}

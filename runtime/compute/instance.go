@@ -113,10 +113,14 @@ func (in *instance) run() ([]byte, error) {
 		output, err := in.attempt(uint32(capacity))
 		in.fuel = max(in.box.Fuel(), 0)
 		switch {
-		case !errors.Is(err, errTooSmall):
+		case errors.Is(err, errTooSmall):
+			if capacity == most {
+				return nil, fmt.Errorf("%w in the largest buffer, of %d bytes", err, most)
+			}
+		case err != nil && capacity > firstCapacity:
+			return nil, fmt.Errorf("it returned -2 for a larger buffer, and with one of %d bytes, %w", capacity, err)
+		default:
 			return output, err
-		case capacity == most:
-			return nil, fmt.Errorf("%w in the largest buffer, of %d bytes", err, most)
 		}
 	}
 }

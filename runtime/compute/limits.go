@@ -71,14 +71,23 @@ const (
 	maxWallTimeMS = uint64(math.MaxInt64 / time.Millisecond)
 )
 
-// Asks returns the budget that m wants, whatever the ceilings.
-func (l Limits) Asks(m Manifest) Budget {
+// Shortfall says what the ceilings take from the budget that m wants, or is empty if it
+// gets all of it. Such a module still loads, since most calls need far less than they may use.
+func (l Limits) Shortfall(m Manifest) string {
+	asks, grants := l.asks(m), l.grants(m)
+	if asks == grants {
+		return ""
+	}
+	return fmt.Sprintf("the manifest asks for %v, but the ceilings allow %v", asks, grants)
+}
+
+func (l Limits) asks(m Manifest) Budget {
 	wallTime := time.Duration(min(m.MaxWallTimeMS, maxWallTimeMS)) * time.Millisecond
 	return Budget{cmp.Or(m.MaxFuel, l.Default.Fuel), cmp.Or(m.MaxMemoryMiB, l.Default.MemoryMiB), cmp.Or(wallTime, l.Default.WallTime)}
 }
 
 func (l Limits) grants(m Manifest) Budget {
-	asks, most := l.Asks(m), l.Ceiling
+	asks, most := l.asks(m), l.Ceiling
 	return Budget{min(asks.Fuel, most.Fuel, maxFuel), min(asks.MemoryMiB, most.MemoryMiB, maxMemoryMiB), min(asks.WallTime, most.WallTime)}
 }
 

@@ -57,11 +57,14 @@ type Schemas struct {
 }
 
 var (
-	idPattern   = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
+	idPattern   = regexp.MustCompile(`^[[:alnum:]]([\w.-]{0,62}[\w-])?$`)
 	hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+	errBadHash = errors.New("`wasm_sha256` must be 64 hexadecimal digits, or left out")
 )
 
-// validID reports whether id is safe as a folder's name. Windows reserves some, such as "nul".
+// validID reports whether id is safe as a folder's name. Windows reserves some, such as
+// "nul", and drops a dot at the end.
 func validID(id string) bool { return idPattern.MatchString(id) && filepath.IsLocal(id) }
 
 // ParseManifest reads the contents of a manifest.json.
@@ -102,6 +105,9 @@ func parseManifest(file []byte) (m Manifest, err error) {
 			return m, fmt.Errorf("`%s` must be at least 1; leave it out for the host's default", name)
 		}
 	}
+	if string(members["wasm_sha256"]) == `""` { // as a script writes when its hashing fails
+		return m, errBadHash
+	}
 	m.WasmSHA256 = strings.ToLower(m.WasmSHA256) // PowerShell prints capitals
 	return m, m.check()
 }
@@ -109,7 +115,7 @@ func parseManifest(file []byte) (m Manifest, err error) {
 func (m *Manifest) check() error {
 	switch {
 	case !validID(m.ModuleID):
-		return fmt.Errorf("`module_id` is %s, but must be 1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or a digit", text.Quote(m.ModuleID))
+		return fmt.Errorf("`module_id` is %s, but must be 1 to 64 of A-Z, a-z, 0-9, `-`, `_` and inner dots, starting with a letter or a digit", text.Quote(m.ModuleID))
 	case !schema.ValidVersion(m.Version):
 		return fmt.Errorf("`version` is %s, but must be a semantic version such as 1.0.0", text.Quote(m.Version))
 	case m.NexusABIVersion != ABIVersion:
@@ -117,7 +123,7 @@ func (m *Manifest) check() error {
 	case m.Name == "" || m.ComputeExport == "":
 		return errors.New("`name` and `compute_export` must not be empty")
 	case m.WasmSHA256 != "" && !hashPattern.MatchString(m.WasmSHA256):
-		return errors.New("`wasm_sha256` must be 64 hexadecimal digits")
+		return errBadHash
 	}
 	for _, name := range m.HostFunctions {
 		if !slices.Contains(hostFunctions, name) {

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -159,6 +160,9 @@ func (m *Module) failure(err error) *Error {
 		return InternalError.errorf("module `%s`: %w", m.manifest.ModuleID, ErrClosed)
 	case !errors.Is(err, errGaveUp) && !errors.Is(err, errTooSmall):
 		e.Code = InternalError
+	}
+	if e.Cause == runtime.CauseFuel || e.Cause == runtime.CauseMemory || errors.Is(err, context.DeadlineExceeded) {
+		e.Message += "; " + cmp.Or(m.limits.Shortfall(m.manifest), "a call may use "+m.budget.String())
 	}
 	return e
 }

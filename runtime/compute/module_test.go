@@ -117,7 +117,7 @@ func TestRetriesShareOneBudget(t *testing.T) {
 	}
 	p.Manifest.MaxFuel--
 	r, err = try(t, p, compute.Input{})
-	wantError(t, err, runtime.CauseFuel, "out of fuel")
+	wantError(t, err, runtime.CauseFuel, "with one of 1048576 bytes, out of fuel; a call may use 600057 fuel")
 	wantEqual(t, "fuel", r.Fuel, p.Manifest.MaxFuel)
 
 	_, err = try(t, ct.Module{Compute: code().I64Const(-2)}.Pair(), compute.Input{})
@@ -194,6 +194,8 @@ func TestBudgets(t *testing.T) {
 	wantEqual(t, "ceiling", with(nil, 5, 1<<63, 1<<63).Budget(), compute.Budget{Fuel: 5, MemoryMiB: 100, WallTime: time.Minute})
 	wantError(t, run(t.Context(), with(spin, 0, 0, 0)), runtime.CauseFuel, "in function 3")
 	wantError(t, run(t.Context(), with(grow, 0, 0, 0)), runtime.CauseMemory, "memory limit")
+	wantError(t, run(t.Context(), with(push(2000).Op(wasm.OpMemoryGrow).Op(wasm.OpDrop).I64Const(-1), 0, 200, 0)),
+		runtime.CauseMemory, "asks for 10000000 fuel, 200 MiB, 30s, but the ceilings allow 10000000 fuel, 100 MiB, 30s")
 	wantError(t, run(t.Context(), with(grow, 0, 90, 0)), compute.ModuleFailed, "returned -1")
 	wantError(t, run(t.Context(), with(spin, 1<<63, 0, 20)), runtime.CauseDeadline, "more than 20ms")
 
