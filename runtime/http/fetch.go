@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"io"
 	"maps"
+	"math"
 	"net"
 	"net/http"
 	"slices"
@@ -64,7 +65,7 @@ func succeeded(r api.Response) bool { return r.Status/100 == 2 }
 
 // readAll counts the bytes after decompression, which the Transport has done.
 func readAll(body io.Reader, limit int) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(body, int64(limit)+1))
+	data, err := io.ReadAll(io.LimitReader(body, min(int64(limit), math.MaxInt64-1)+1))
 	if len(data) > limit {
 		return nil, failure(api.ErrorTooLarge)
 	}

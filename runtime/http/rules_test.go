@@ -2,6 +2,7 @@ package http_test
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -149,6 +150,11 @@ func TestAFinishedDownloadStillNeedsItsPermission(t *testing.T) {
 	settle(t)
 	w.check(w.grants.Revoke("scout", "files"))
 	w.want("the answer", w.await(sent)+w.data(), "err(denied)[]")
+}
+
+func TestTheLargestLimitIsNoLimit(t *testing.T) {
+	w := newWorld(t, modhttp.Config{ResponseBytes: math.MaxInt}, echo, "example.com")
+	w.want("the answer", w.get("https://example.com"), body("GET"))
 }
 
 func TestAHeaderThatIsNotUTF8(t *testing.T) {
