@@ -199,7 +199,10 @@ func (p *player) hook(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.
 	case !x.Import:
 		p.mod.Probe().SetBudget(p.current.Fuel)
 		return next(args)
-	case !p.expectImport(tape.NameOf(x), args):
+	case p.Difference != nil || !p.expectImport(tape.NameOf(x), args):
+		if p.Difference.pastFault() {
+			return next(args) // with zeros for answers, to see whether it fails after all
+		}
 		return abi.Value{}, errHalt
 	}
 	answer := p.advance()
@@ -240,6 +243,8 @@ func (p *player) conclude(t *schema.Type, result abi.Value, err error) {
 		p.Fuel += used
 	}
 	switch want := p.next; {
+	case p.Difference.pastFault():
+		p.Fault = stop
 	case p.Difference != nil:
 	case p.interrupted():
 		p.interrupt(p.advance())
@@ -253,7 +258,9 @@ func (p *player) conclude(t *schema.Type, result abi.Value, err error) {
 			p.differ(showStop(stop.Cause, stop.Fuel, at))
 		}
 	case err != nil:
-		p.differ("could not be called: " + err.Error())
+		if p.differ("could not be called: " + err.Error()); p.Difference != nil {
+			p.Difference.atFault = false // it never got that far
+		}
 	case want.Kind == tape.KindReturn && (p.Rebuilt || want.Fuel == used) && p.returns(t, result):
 		p.advance()
 	default:

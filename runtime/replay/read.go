@@ -58,19 +58,29 @@ func (r *reader) advance() tape.Event {
 }
 
 func (r *reader) decode(v any) bool {
-	if !r.lines.Scan() {
+	if !r.scan() {
 		if err := r.lines.Err(); err != nil {
 			r.err = fmt.Errorf("cannot read the recording: %w", err)
 		}
 		return false
 	}
-	r.line++
+	line := r.line
 	err := json.Unmarshal(bytes.TrimPrefix(r.lines.Bytes(), []byte("\uFEFF")), v)
-	if err != nil && r.lines.Scan() {
-		r.fail(r.line, err)
+	if err != nil && r.scan() {
+		r.fail(line, err)
 	}
 	r.torn = err != nil
 	return err == nil
+}
+
+// scan moves to the next line that is not blank, as an editor may leave at the end.
+func (r *reader) scan() bool {
+	for r.lines.Scan() {
+		if r.line++; len(bytes.TrimSpace(r.lines.Bytes())) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *reader) fail(line int, why error) {

@@ -209,6 +209,18 @@ func TestARebuiltMod(t *testing.T) {
 	}
 }
 
+func TestAnImportDoesNotHideAFault(t *testing.T) {
+	s := newSession(t, abacus.Limits())
+	_, _ = s.Try("divide", 0)
+	const drawTwice = "\x20\x00\x10\x00\x10\x00"
+	if r := run(t, s.tape.Bytes(), rebuild(t, drawTwice+"\x00")); r.Fixed() || r.Fault == nil {
+		t.Errorf("with an unreachable after it: %v", r)
+	}
+	if r := run(t, s.tape.Bytes(), rebuild(t, drawTwice+"\x01")); !r.Fixed() {
+		t.Errorf("with a nop after it: %v", r)
+	}
+}
+
 func TestTheSameModMustUseTheSameFuel(t *testing.T) {
 	s := newSession(t, abacus.Limits())
 	s.Do("divide", 2)
@@ -240,6 +252,7 @@ func TestACutOrDamagedRecording(t *testing.T) {
 	}
 	equal(t, "the calls before the last cut", calls, 13)
 	says(t, run(t, slices.Concat([]byte("\uFEFF"), bytes.ReplaceAll(tape, []byte("\n"), []byte("\r\n"))), folder).String(), "calls replayed: 13")
+	equal(t, "the report with blank lines", *run(t, bytes.ReplaceAll(tape, []byte("\n"), []byte("\n\n \n")), folder), *run(t, tape, folder))
 
 	for words, change := range map[string][2]string{
 		"not a recording":     {"pfx-recording", "diary"},

@@ -32,8 +32,8 @@ type Report struct {
 }
 
 // Fixed reports whether the mod did all that was recorded up to its fault, and
-// then did not fail.
-func (r *Report) Fixed() bool { return r.Difference != nil && r.Difference.atFault && r.Fault == nil }
+// then finished that call. Imports that it called past the fault gave zeros.
+func (r *Report) Fixed() bool { return r.Difference.pastFault() && r.Fault == nil }
 
 // String sums the report up, but for the Fault's own text.
 func (r *Report) String() string {
@@ -71,6 +71,9 @@ type Difference struct {
 
 	atFault bool
 }
+
+// pastFault reports whether there is a difference, and the recording has a fault there.
+func (d *Difference) pastFault() bool { return d != nil && d.atFault }
 
 func (d *Difference) String() string {
 	what := "the start"
