@@ -48,6 +48,8 @@ pub struct KeyBlock {
     pub attributes: Value,
     /// What deltas change, or `Null`.
     pub state: Value,
+    /// The rest of the block's JSON, which an upsert keeps, or `Null`.
+    pub rest: Value,
 }
 
 impl KeyBlock {
@@ -55,14 +57,21 @@ impl KeyBlock {
         let text = |name: &str| json[name].as_str().map(String::from);
         let (id, block_type) = text("id").zip(text("block_type")).ok_or("a key block has no id or type")?;
         let name = text("name").unwrap_or_default();
-        let mut body = take(&mut json, "body");
-        Ok(KeyBlock { id, block_type, name, attributes: take(&mut body, "attributes"), state: take(&mut body, "state") })
+        let (attributes, state) = (take(&mut json["body"], "attributes"), take(&mut json["body"], "state"));
+        Ok(KeyBlock { id, block_type, name, attributes, state, rest: json })
     }
 
     fn into_json(self) -> Value {
-        let parts = [("attributes", self.attributes), ("state", self.state)];
-        let body: Value = parts.into_iter().filter(|(_, part)| !part.is_null()).collect();
-        json!({ "id": self.id, "block_type": self.block_type, "name": self.name, "body": body })
+        let mut json = self.rest;
+        for (name, text) in [("id", self.id), ("block_type", self.block_type), ("name", self.name)] {
+            json[name] = text.into();
+        }
+        for (name, part) in [("attributes", self.attributes), ("state", self.state)] {
+            if !part.is_null() {
+                json["body"][name] = part;
+            }
+        }
+        json
     }
 }
 
@@ -122,7 +131,7 @@ impl Output {
 }
 
 fn take(object: &mut Value, name: &str) -> Value {
-    object.get_mut(name).map(Value::take).unwrap_or_default()
+    object.as_object_mut().and_then(|members| members.remove(name)).unwrap_or_default()
 }
 
 const FAILED: i64 = -1;
