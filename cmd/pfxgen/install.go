@@ -16,6 +16,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
+	"github.com/pfx-mod/pfx/runtime/packages/resolve"
 	"github.com/pfx-mod/pfx/runtime/packages/store"
 )
 
@@ -34,7 +35,9 @@ func newInstallCommand() *cobra.Command {
 		Long: `Install puts mods into the store inside MODS, where the game's next load finds them. Each is a
 package, a mod's folder, or an id to look up in --from, where dependencies come from too.
 Installed versions stay wherever they can, and otherwise the newest is taken. With --wit, versions
-that the game's API cannot run are passed over. Either all of it happens, or none.`,
+that the game's API cannot run are passed over. Either all of it happens, or none.
+
+A game sees installed mods only if it loads them with packages.LoadDir.`,
 		Example: `  pfxgen install racer-2.0.0.pfxmod --mods mods
   pfxgen install racer base@^1.2 --from downloads --enable racer/storms
   pfxgen install --upgrade --from downloads
@@ -93,6 +96,9 @@ func (c *installCommand) run(r *storeRun, args []string) error {
 	err := c.install(r, order)
 	if err != nil && len(unsuited) > 0 {
 		fmt.Fprintf(&r.notes, "passed over %s for the API's version, such as: %v\n", countOf(len(unsuited), "package"), unsuited[0])
+	}
+	if _, ok := errors.AsType[*resolve.Conflict](err); ok && len(c.from) == 0 {
+		err = fmt.Errorf("%w\ndependencies come from --from DIR; without it, only the mods named and those installed were tried", err)
 	}
 	return err
 }

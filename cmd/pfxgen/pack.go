@@ -26,7 +26,9 @@ func newPackCommand() *cobra.Command {
 		Short: "Make a mod's folder into one file",
 		Long: `Pack writes the mod.toml, the component and the assets of the mod in DIR as a .pfxmod, which
 players drop into their mods folder. It has the folder's fingerprint, and the same files give
-the same bytes on every machine. The mod's data folder is left out.`,
+the same bytes on every machine. The mod's data folder is left out.
+
+A game sees packages only if it loads its mods with packages.LoadDir.`,
 		Example: `  pfxgen pack mods/counter                        writes counter-1.0.0.pfxmod
   pfxgen pack mods/counter --out dist/counter.pfxmod`,
 		Args: exactArgs("DIR"),

@@ -24,6 +24,9 @@ import (
 // for the game's API.
 func (g *Game) LoadPath(path string) (*runtime.Package, error) {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		if e, err := packages.Open(path, g.Limits()); err == nil { // it is installed, and has no data yet
+			return g.LoadAlone(e)
+		}
 		return nil, &runtime.Refusal{Kind: runtime.RefusedUnreadable, Folder: path, Reason: "cannot be loaded, since there is no such file or folder", Err: err}
 	}
 	if filepath.Base(path) == "mod.toml" {
