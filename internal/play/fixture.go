@@ -1,3 +1,4 @@
+// Package play is a small world and a mod for it, for tests.
 package play
 
 import _ "embed"

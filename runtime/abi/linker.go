@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -76,8 +77,13 @@ func (l *Linker[T]) Check(api schema.World) error {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	missing := func(i *schema.Interface, name string) error {
-		return fmt.Errorf("the `%s` API imports `%s`, but the game has not registered it; "+
-			"call that interface's AddToLinker before loading mods", api.Name, i.Qualify(name))
+		cure := "call that interface's AddToLinker"
+		if own, ok := strings.CutPrefix(i.Name, "pfx:mods/"); ok {
+			own, _, _ = strings.Cut(own, "@")
+			cure = fmt.Sprintf("add the extension that serves %s with host.Use", own)
+		}
+		return fmt.Errorf("the `%s` API imports `%s`, but the game has not registered it; %s before loading mods",
+			api.Name, i.Qualify(name), cure)
 	}
 	for _, i := range api.Imports {
 		for _, f := range i.Funcs {
