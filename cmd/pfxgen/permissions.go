@@ -13,6 +13,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/build"
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
@@ -126,6 +127,9 @@ func modsAt(path string, limits runtime.Limits, many bool) ([]packages.Entry, er
 		if e.Form == packages.Installed && e.Path == filepath.Clean(path) {
 			return []packages.Entry{e}, nil
 		}
+	}
+	if folders, files, err := modfolder.List(path); many && err == nil && len(folders)+len(files) == 0 {
+		return nil, nil // a mods folder with nothing in it yet
 	}
 	within, _ := packages.Scan(limits, path)
 	if !many || len(within.Entries) == 0 {
