@@ -3,8 +3,11 @@ package runtime
 import (
 	"context"
 	"io/fs"
+	"os"
+	"path/filepath"
 	goruntime "runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,7 +23,8 @@ type Loaded struct {
 
 // LoadDir loads each folder in dir as [Host.LoadFolder] does, on all cores. It
 // passes over loose files, folders that hold only a mod's data, and what systems
-// leave behind, such as __MACOSX. It takes a missing dir for an empty one.
+// leave behind, such as __MACOSX. It takes a missing dir for an empty one. It
+// refuses a .pfxmod and installed mods, which packages.LoadDir loads.
 //
 // A bad mod is only ever refused. The error is for the game's own mistake, such
 // as an import left unregistered, or a dir that cannot be listed.
@@ -29,7 +33,7 @@ func (h *Host[T]) LoadDir(dir string) (Loaded, error) {
 		return Loaded{}, err
 	}
 	defer h.end()
-	folders, _, err := modfolder.List(dir)
+	folders, files, err := modfolder.List(dir)
 	if err != nil {
 		return Loaded{}, err
 	}
@@ -48,7 +52,26 @@ func (h *Host[T]) LoadDir(dir string) (Loaded, error) {
 		})
 	}
 	err = group.Wait()
-	return Loaded{withoutNil(packages), withoutNil(refusals)}, err
+	refusals = append(withoutNil(refusals), packaged(dir, files)...)
+	slices.SortStableFunc(refusals, func(a, b *Refusal) int { return strings.Compare(a.Folder, b.Folder) })
+	return Loaded{withoutNil(packages), refusals}, err
+}
+
+// packaged refuses the packages and the store in dir, which a player expects to load.
+func packaged(dir string, files []string) (refusals []*Refusal) {
+	refuse := func(path, what string) {
+		r := refusef(RefusedLayout, "is %s, but this game loads only folders; its author can change that with packages.LoadDir", what)
+		r.Folder, refusals = path, append(refusals, r)
+	}
+	if info, err := os.Stat(filepath.Join(dir, ".store", "generations")); dir != "" && err == nil && info.IsDir() {
+		refuse(filepath.Join(dir, ".store"), "installed by `pfxgen install`")
+	}
+	for _, path := range files {
+		if strings.EqualFold(filepath.Ext(path), ".pfxmod") {
+			refuse(path, "a package, which works once it is unzipped into a folder")
+		}
+	}
+	return refusals
 }
 
 // LoadFolder loads the mod in a folder, which must be named for its id. The

@@ -66,6 +66,16 @@ func TestLoadDir(t *testing.T) {
 	must(host.LoadFolder("."))(t)
 }
 
+func TestLoadDirSaysWhatItCannotLoad(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, fstest.MapFS{"a.pfxmod": file("x"), ".store/generations/1.json": file("x")})
+	loaded := must(playHost(t, logging()).LoadDir(dir))(t)
+	wantEqual(t, "refusals", len(loaded.Refused), 2)
+	for _, r := range loaded.Refused {
+		wantRefusal(t, r, runtime.RefusedLayout, "packages.LoadDir")
+	}
+}
+
 func TestLoadDirThatIsNotThere(t *testing.T) {
 	host := playHost(t, logging())
 	if loaded := must(host.LoadDir(filepath.Join(t.TempDir(), "mods")))(t); len(loaded.Packages)+len(loaded.Refused) != 0 {

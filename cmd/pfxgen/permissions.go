@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -128,7 +129,7 @@ func modsAt(path string, limits runtime.Limits, many bool) ([]packages.Entry, er
 			return []packages.Entry{e}, nil
 		}
 	}
-	if folders, files, err := modfolder.List(path); many && err == nil && len(folders)+len(files) == 0 {
+	if folders, files, err := modfolder.List(path); many && err == nil && len(folders)+len(files) == 0 && !errors.Is(openErr, fs.ErrNotExist) {
 		return nil, nil // a mods folder with nothing in it yet
 	}
 	within, _ := packages.Scan(limits, path)
