@@ -117,9 +117,8 @@ func (s *Supervisor[M]) Clone() *Supervisor[M] {
 }
 
 // Tick deals with the mods that have failed since it was last called, and returns
-// an event for each, in the set's order. A mod that calls another waits until that one
-// is running or disabled. Call it once in each tick, outside any call to a mod.
-// Start functions run with ctx, and if that has ended it does nothing.
+// an event for each, in the set's order. Call it once in each tick, outside any call
+// to a mod. Start functions run with ctx, and if that has ended it does nothing.
 func (s *Supervisor[M]) Tick(ctx context.Context) (events []Event) {
 	if s.tick++; ctx.Err() != nil {
 		return nil
@@ -129,11 +128,14 @@ func (s *Supervisor[M]) Tick(ctx context.Context) (events []Event) {
 		return !present
 	})
 	for m := range s.mods.All() {
-		fault := s.pending(m)
-		if fault == nil || s.awaitsDependency(m) {
-			continue
+		fault, ok := errors.AsType[*runtime.ModError](m.Err())
+		if !ok || fault.Cause == runtime.CauseDisabled {
+			continue // it is running, or the game closed it
 		}
 		r := s.records[fault.ID]
+		if r != nil && r.last == fault {
+			continue
+		}
 		if build := m.Package().Fingerprint(); r == nil || r.build != build {
 			r = &record{build: build}
 			s.records[fault.ID] = r
@@ -141,27 +143,6 @@ func (s *Supervisor[M]) Tick(ctx context.Context) (events []Event) {
 		events = append(events, s.handle(ctx, m, r, fault))
 	}
 	return events
-}
-
-// pending returns the fault of m that has yet to be dealt with, if any.
-func (s *Supervisor[M]) pending(m M) *runtime.ModError {
-	fault, ok := errors.AsType[*runtime.ModError](m.Err())
-	if !ok || fault.Cause == runtime.CauseDisabled {
-		return nil // it is running, or the game closed it
-	}
-	if r := s.records[fault.ID]; r != nil && r.last == fault {
-		return nil
-	}
-	return fault
-}
-
-// awaitsDependency reports whether a mod that m calls may yet be restarted. To
-// restart m without it would disable m for good.
-func (s *Supervisor[M]) awaitsDependency(m M) bool {
-	return s.policy.Faults > 1 && slices.ContainsFunc(m.Package().Calls(), func(id string) bool {
-		dependency, ok := s.mods.Get(id)
-		return ok && s.pending(dependency) != nil
-	})
 }
 
 func (s *Supervisor[M]) handle(ctx context.Context, m M, r *record, fault *runtime.ModError) Event {

@@ -189,35 +189,3 @@ func TestAFailedRestartIsAFault(t *testing.T) {
 	r.tick("a disabled 3")
 	r.tick("")
 }
-
-// bCallsA gives mod b the terms of one that imports from mod a.
-type bCallsA struct{}
-
-func (bCallsA) Tables() []string { return nil }
-
-func (bCallsA) Admit(c *runtime.Candidate) error {
-	if c.Manifest().ID == "b" {
-		c.Needs, c.Calls = []string{"a"}, []string{"a"}
-	}
-	return nil
-}
-
-func TestAModSharesTheFateOfItsDependency(t *testing.T) {
-	r := newRun(t, faults.Policy{Faults: 3}, 0)
-	r.host.Use(bCallsA{})
-	check(r.b.Swap(t.Context(), r.load("b", "")))
-	r.tick("a restarted 1, b restarted 1", r.a, r.b)
-
-	if r.a.Swap(t.Context(), r.load("a", "limits.memory_bytes = 1")) == nil {
-		t.Fatal("it started with no memory")
-	}
-	r.tick("a restart-failed 1", r.b)
-	check(r.a.Swap(t.Context(), r.load("a", "# mended")))
-	r.tick("b restarted 2")
-
-	check(r.b.Swap(t.Context(), r.load("b", "# mended")))
-	r.tick("a restarted 1", r.a)
-	r.tick("a restarted 2", r.a)
-	r.tick("a disabled 3, b disabled 1", r.a, r.b)
-	r.tick("")
-}
