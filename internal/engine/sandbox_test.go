@@ -262,6 +262,18 @@ func TestState(t *testing.T) {
 	}
 }
 
+func TestStateIsInTheOrderOfTheUnits(t *testing.T) {
+	// The first and last can share a module, but not with the other's memory.
+	g := &wasm.Graph{}
+	for i, m := range []*module{newModule().memory(1).fn(sig(nil), code().Op(wasm.OpNop)), newModule().memory(1), newModule()} {
+		m.global(i32).Globals[0].Init = wasm.ConstI32(int32(i))
+		g.Units = append(g.Units, wasm.Unit{Module: m.decode(t)})
+	}
+	if got := (mode{}).startGraph(t, g, nil, defaults).AppendState(nil); !slices.Equal(got, []uint64{0, 1, 2}) {
+		t.Errorf("the state is %d", got)
+	}
+}
+
 func TestNothingIsLeftBehind(t *testing.T) {
 	g, _ := alone(newModule().memory(9).decode(t))
 	p := mode{}.compile(t, g, nil)

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "f1de2cb2e2e9f8b8c255e9163dc5fc633ce4c3275c190ba74f8ce6fd8f09068c"
+const sourceStamp = "dee9238dd5a2c0ba7d4c89afebe8051175bc6c37e9f029f1978e709f8d861ed3"

@@ -31,6 +31,8 @@ type group struct {
 	// says where each is. wazero keeps 32 bytes every time that ref.func runs.
 	refs     uint32
 	refSlots map[wasm.Extern]uint32
+	// state gathers that of the unit which is being defined.
+	state []Export
 }
 
 // formGroups puts every unit in a group. Groups are ordered by their first units.

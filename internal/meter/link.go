@@ -19,6 +19,7 @@ func (g *group) link() {
 	}
 	for _, u := range g.members {
 		g.define(u)
+		u.state, g.state = g.state, nil
 	}
 	g.addRefTable()
 }
@@ -179,7 +180,7 @@ func (g *group) defineGlobal(t wasm.ValType, c constant) uint32 {
 // addState adds a global that is part of [Plan.State].
 func (g *group) addState(t wasm.ValType, init wasm.Instr) uint32 {
 	index := g.addGlobal(t, init)
-	g.plan.State = append(g.plan.State, g.export(wasm.KindGlobal, index))
+	g.state = append(g.state, g.export(wasm.KindGlobal, index))
 	return index
 }
 

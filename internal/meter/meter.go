@@ -50,7 +50,8 @@ type Plan struct {
 	Memories []Memory
 	Tables   []wasm.Limits
 	// State is every mutable global that holds a number, and the length of every
-	// segment that can be dropped.
+	// segment that can be dropped. Stored snapshots depend on its order, which is that
+	// of the units, however they are grouped.
 	State []Export
 	// MovesReferences is set if code can change a table or a global that holds a
 	// reference, so that State and the memories are not all of an instance.
@@ -154,6 +155,9 @@ func Rewrite(ctx context.Context, g *wasm.Graph, entries []wasm.Extern, o Option
 	}
 	for _, grp := range p.groups {
 		grp.link()
+	}
+	for _, u := range p.units {
+		p.plan.State = append(p.plan.State, u.state...)
 	}
 	p.addEntries(entries)
 	if err := b.spendOnGroups(p.groups); err != nil {

@@ -36,6 +36,8 @@ type unit struct {
 	group   *group
 	// constants has the first value of each global.
 	constants []constant
+	// state is the unit's part of [Plan.State].
+	state []Export
 
 	types        []uint32
 	funcs        []callee
