@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "dee9238dd5a2c0ba7d4c89afebe8051175bc6c37e9f029f1978e709f8d861ed3"
+const sourceStamp = "95bc740038f6d63e1877375c638f51d1729bd1fb4b74c94c21252e264a0c2798"

@@ -36,6 +36,8 @@ type operand struct{ node, pusher int32 }
 type use struct {
 	operand
 	ignores taint
+	// waits is set if other code runs between the push and the use.
+	waits bool
 }
 
 // trace builds the graph. It gives up if following every local through every
@@ -110,7 +112,7 @@ func (f *flow) step(at int32, operands []operand, now locals) int32 {
 	}
 	for _, o := range operands {
 		if o.node > keptNaN {
-			f.uses = append(f.uses, use{o, op.ignores})
+			f.uses = append(f.uses, use{o, op.ignores, o.pusher != at-1})
 		}
 	}
 	if op.computed {

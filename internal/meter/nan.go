@@ -89,7 +89,12 @@ func placeNaNs(b *body) {
 	f.spread()
 	// Fixing the makers of one value may spare the uses of others, so it comes first.
 	for _, u := range f.uses {
-		if t := f.nodes[u.node].taint; t&loose&^u.ignores != 0 && !t.fixable() {
+		n := &f.nodes[u.node]
+		if n.taint&loose&^u.ignores == 0 || n.settled {
+			continue
+		}
+		// A move weighs nothing, but its canonical copy may wait in the native frame.
+		if !n.taint.fixable() || u.waits && b.code[u.pusher].isMove() && !b.afford(1) {
 			f.settle(u.node)
 		}
 	}
