@@ -219,12 +219,13 @@ func TestEndlessReentry(t *testing.T) {
 	})
 }
 
-// A local.get weighs nothing, so making its NaN canonical must not add to the native frame.
-func TestCanonicalCopiesStayWithinWeight(t *testing.T) {
+// Copies of a local take room in the interpreter, and in native code once their NaNs
+// are made canonical.
+func TestCopiesHeldAcrossACallAreCounted(t *testing.T) {
 	const copies = 8000
 	c := code().GlobalGet(0).Op(wasm.OpF64x2Sqrt).LocalSet(0)
 	repeat(c, copies, func(c *wasm.Code, _ uint32) { c.LocalGet(0) }).Call(0)
 	repeat(c, copies, func(c *wasm.Code, _ uint32) { c.GlobalSet(0) })
 	m := newModule().global(v128).fn(sig(nil), c, locals(1, v128))
-	mode{}.start(t, m, defaults).fail(engine.Depth, 0)
+	eachMode(t, func(t *testing.T, engineMode mode) { engineMode.start(t, m, defaults).fail(engine.Stack, 0) })
 }

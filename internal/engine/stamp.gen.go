@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "95bc740038f6d63e1877375c638f51d1729bd1fb4b74c94c21252e264a0c2798"
+const sourceStamp = "c0ed698a8ec78789e4bbfacfec88bc565561ddffcc11821eacc84d78a2478a48"

@@ -71,13 +71,15 @@ func measureFrame(b *body) {
 
 // weigh returns a bound on the bytes of a function's native frame. wazero gives a
 // slot of its own to each value that it ever moves out of a register, so this counts
-// all the values that the function can make.
+// all the values that the function can make. Its interpreter keeps every operand
+// instead, even a mere copy, so the weight covers those too.
 func weigh(b *body) uint64 {
 	values := uint64(len(b.locals)) + merges(b)
 	vectors, narrow := slices.Contains(b.locals, wasm.V128), countNarrow(b.locals)
+	height := int32(0)
 	for i := range b.code {
 		in := &b.code[i]
-		if in.isMove() {
+		if height = max(height, in.base+in.pushes); in.isMove() {
 			continue
 		}
 		info := in.Op.Info()
@@ -97,7 +99,7 @@ func weigh(b *body) uint64 {
 		b.valueSize = 16
 	}
 	b.slack = (b.valueSize - 4) * uint64(narrow) // their slots are 4 bytes
-	return baseWeight + b.valueSize*values
+	return baseWeight + b.valueSize*max(values, uint64(len(b.locals))+uint64(height))
 }
 
 // afford reports whether the weight has room for a pass to add some values to the native
