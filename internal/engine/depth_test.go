@@ -156,6 +156,12 @@ func TestCeilingIsOutOfReach(t *testing.T) {
 		"fills": one(repeat(code().LocalGet(0).If(void), 4*n, func(c *wasm.Code, _ uint32) {
 			c.LocalGet(0).LocalGet(0).LocalGet(0).Op(wasm.OpMemoryFill)
 		}).End().LocalGet(0).Call(0), 0),
+		"fuel merged around growth": one(repeat(code(), 4*n, func(c *wasm.Code, _ uint32) {
+			c.LocalGet(0).If(void).LocalGet(0).Op(wasm.OpMemoryGrow).Op(wasm.OpDrop).End()
+		}).LocalGet(0).Call(0), 0),
+		"fuel merged around calls": one(repeat(code(), 4*n, func(c *wasm.Code, _ uint32) {
+			c.LocalGet(0).If(void).LocalGet(0).Call(0).End()
+		}).LocalGet(0).Call(0), 0),
 		"imports": importing,
 		"small":   one(code().LocalGet(0).Call(0), 0),
 		"vectors": newModule().memory(1).fn(sig(types{i32}), vectors, locals(1, v128)),
