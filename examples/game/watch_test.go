@@ -43,6 +43,16 @@ func TestWatch(t *testing.T) {
 		}
 	}
 
+	// Windows will not move a folder while the watcher is reading it.
+	move := func(from, to string) {
+		t.Helper()
+		err := os.Rename(from, to)
+		for start := time.Now(); err != nil && time.Since(start) < time.Minute; err = os.Rename(from, to) {
+			time.Sleep(10 * time.Millisecond)
+		}
+		check(err)
+	}
+
 	check(os.CopyFS(filepath.Join(dir, "grudge", "assets"), os.DirFS("testdata")))
 	await("kept its state (6 bytes")
 	if text := strings.Join(screen(m, 120, 40), "\n"); !strings.Contains(text, "I still remember, "+enemy) || !strings.Contains(text, "mod `grudge` swapped") {
@@ -50,12 +60,12 @@ func TestWatch(t *testing.T) {
 	}
 
 	away := filepath.Join(t.TempDir(), "rammer")
-	check(os.Rename(filepath.Join(dir, "rammer"), away))
+	move(filepath.Join(dir, "rammer"), away)
 	await("`rammer` was removed")
 	if !m.seats[2].car().wrecked {
 		t.Error("a car with no driver is not a wreck")
 	}
-	check(os.Rename(away, filepath.Join(dir, "rammer")))
+	move(away, filepath.Join(dir, "rammer"))
 	await("`rammer` started")
 	if m.tick(t.Context()); len(m.seats) != 3 || m.seats[2].car().wrecked {
 		t.Errorf("rammer did not get its car back, of %d", len(m.seats))
