@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -39,7 +39,7 @@ func (g *Game) LoadPath(path string) (*runtime.Package, error) {
 		}
 		return g.LoadAlone(e)
 	}
-	wasm, err := readFile(path, g.Limits().ComponentBytes)
+	wasm, err := modfolder.ReadFile(path, g.Limits().ComponentBytes)
 	if err != nil {
 		return nil, &runtime.Refusal{
 			Kind: runtime.RefusedUnreadable, Folder: path, Reason: "cannot be read: " + text.Safe(err.Error()), Err: err,
@@ -80,7 +80,7 @@ func OwnAPI(path string, limits runtime.Limits) runtime.API {
 
 func ownWorld(path string, limits runtime.Limits) (*schema.World, error) {
 	if isBare(path) {
-		wasm, err := readFile(path, limits.ComponentBytes)
+		wasm, err := modfolder.ReadFile(path, limits.ComponentBytes)
 		if err != nil {
 			return nil, err
 		}
@@ -110,18 +110,4 @@ func worldOf(wasm []byte, more ...*schema.Interface) (*schema.World, error) {
 func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
-}
-
-// readFile reads a plain file, up to one byte past limit, so that the host can
-// see that it is too large.
-func readFile(path string, limit int64) ([]byte, error) {
-	if !isFile(path) {
-		return nil, errors.New("not a plain file") // opening a pipe would wait for ever
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, max(limit, limit+1)))
 }

@@ -3,7 +3,6 @@ package live
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -78,7 +77,7 @@ func (p *project[T]) before(id, other string) bool { return p.rank(id) < p.rank(
 
 func (p *project[T]) read(id string) (*runtime.Source, error) {
 	path := p.files[p.rank(id)].Path
-	module, err := readFile(path, p.host.Limits().ComponentBytes)
+	module, err := modfolder.ReadFile(path, p.host.Limits().ComponentBytes)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, &missingError{path, err}
@@ -86,20 +85,6 @@ func (p *project[T]) read(id string) (*runtime.Source, error) {
 		return nil, &runtime.Refusal{Kind: runtime.RefusedUnreadable, ID: id, Reason: text.Safe("cannot be read: " + err.Error()), Err: err}
 	}
 	return moduleSource(p.host, id, module)
-}
-
-// readFile reads at most one byte past limit, and only from a plain file, since a
-// pipe would wait for ever.
-func readFile(path string, limit int64) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a plain file", path)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, max(limit, limit+1)))
 }
 
 // A folder is the origin of mods.

@@ -1,0 +1,22 @@
+package modfolder
+
+import (
+	"fmt"
+	"io"
+	"os"
+)
+
+// ReadFile reads a component that lies outside any mod's folder, up to one byte
+// past limit, so that the host can see that it is too large. It refuses anything
+// but a plain file, since opening a pipe would wait for ever.
+func ReadFile(path string, limit int64) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a plain file", path)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, max(limit, limit+1)))
+}
