@@ -20,7 +20,7 @@ import (
 
 	"github.com/pfx-mod/pfx/gen"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/wit"

@@ -11,7 +11,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 
 	"github.com/pfx-mod/pfx/internal/component"
-	"github.com/pfx-mod/pfx/internal/play"
+	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/component"
-	"github.com/pfx-mod/pfx/internal/testenv"
-	"github.com/pfx-mod/pfx/internal/wast"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/wast"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/pfx-mod/pfx/internal/play"
-	"github.com/pfx-mod/pfx/internal/play/game"
+	"github.com/pfx-mod/pfx/internal/testing/play"
+	"github.com/pfx-mod/pfx/internal/testing/play/game"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"

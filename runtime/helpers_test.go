@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/pfx-mod/pfx/internal/play"
-	"github.com/pfx-mod/pfx/internal/play/game"
+	"github.com/pfx-mod/pfx/internal/testing/play"
+	"github.com/pfx-mod/pfx/internal/testing/play/game"
 	"github.com/pfx-mod/pfx/runtime"
 )
 

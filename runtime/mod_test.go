@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pfx-mod/pfx/internal/play"
+	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"

@@ -13,7 +13,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/pfx-mod/pfx/internal/play"
+	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/runtime"
 )
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/play"
-	"github.com/pfx-mod/pfx/internal/play/game"
-	"github.com/pfx-mod/pfx/internal/play/keeper"
+	"github.com/pfx-mod/pfx/internal/testing/play"
+	"github.com/pfx-mod/pfx/internal/testing/play/game"
+	"github.com/pfx-mod/pfx/internal/testing/play/keeper"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"

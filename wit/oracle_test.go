@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/wit"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pfx-mod/pfx/internal/build"
+	"github.com/pfx-mod/pfx/internal/tool/build"
 )
 
 func newBuildCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pfx-mod/pfx/internal/build"
-	"github.com/pfx-mod/pfx/internal/scaffold"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/tool/build"
+	"github.com/pfx-mod/pfx/internal/tool/scaffold"
 	"github.com/pfx-mod/pfx/runtime/compute"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
 )
 
 func TestCompute(t *testing.T) {

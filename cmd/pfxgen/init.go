@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pfx-mod/pfx/internal/scaffold"
+	"github.com/pfx-mod/pfx/internal/tool/scaffold"
 )
 
 func newInitCommand() *cobra.Command {

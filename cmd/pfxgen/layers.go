@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pfx-mod/pfx/internal/build"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/layers"
 	"github.com/pfx-mod/pfx/runtime/packages"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pfx-mod/pfx/internal/scaffold"
+	"github.com/pfx-mod/pfx/internal/tool/scaffold"
 	"github.com/pfx-mod/pfx/wit"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
-	"github.com/pfx-mod/pfx/internal/build"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"

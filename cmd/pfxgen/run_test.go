@@ -22,7 +22,7 @@ func TestRunAndCheck(t *testing.T) {
 	params := scriptParams("testdata/run")
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("DATA", filepath.Join(here, "testdata", "run"))
-		env.Setenv("ECHO", filepath.Join(here, "..", "..", "internal", "echo"))
+		env.Setenv("ECHO", filepath.Join(here, "..", "..", "internal", "testing", "echo"))
 		return nil
 	}
 	testscript.Run(t, params)

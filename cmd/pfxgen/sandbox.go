@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
-	"github.com/pfx-mod/pfx/internal/build"
 	"github.com/pfx-mod/pfx/internal/standin"
+	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/runtime/checks"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )

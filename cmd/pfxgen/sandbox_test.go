@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pfx-mod/pfx/internal/realm"
+	"github.com/pfx-mod/pfx/internal/testing/gated"
 )
 
 // TestSandbox runs the scripts in testdata/sandbox. They find the realm's WIT in
@@ -16,9 +16,9 @@ import (
 func TestSandbox(t *testing.T) {
 	params := scriptParams("testdata/sandbox")
 	params.Setup = func(env *testscript.Env) error {
-		mod := realm.Component("kick", "pick", "sell", "paste", "request", "granted")
+		mod := gated.Component("kick", "pick", "sell", "paste", "request", "granted")
 		return errors.Join(
-			os.CopyFS(filepath.Join(env.WorkDir, "wit"), os.DirFS("../../internal/realm/wit")),
+			os.CopyFS(filepath.Join(env.WorkDir, "wit"), os.DirFS("../../internal/testing/gated/wit")),
 			os.WriteFile(filepath.Join(env.WorkDir, "mods", "trader", "mod.wasm"), mod, 0o666),
 		)
 	}

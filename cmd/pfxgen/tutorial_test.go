@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
 )
 
 var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: file=(\\S+))?\n(.*?)^```$")

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
-	"github.com/pfx-mod/pfx/internal/realm"
+	"github.com/pfx-mod/pfx/internal/testing/gated"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -21,27 +21,27 @@ func capabilityAttacks() []attack {
 	return slices.Concat(overreach(), closedCalls(), grantedNothingMore(), unofferedPowers())
 }
 
-type realmMod = realm.Mod[*realm.Game]
+type realmMod = gated.Mod[*gated.Game]
 
 // inRealm is an attack on a game whose imports have capabilities and checks, by a
 // mod with that [sandbox] table. The player has granted "trade" and "economy.grant"
 // to an honest mod of the same id, which lay in another folder.
 func inRealm(a attack, table, imported string, play func(ctx context.Context, p *sandbox.Policy, m *realmMod) error) attack {
-	a.mod = func() []byte { return realm.Component(imported) }
-	a.tamper = func(folder string) error { return put(folder, "mod.toml", string(realm.Manifest("hostile", table))) }
+	a.mod = func() []byte { return gated.Component(imported) }
+	a.tamper = func(folder string) error { return put(folder, "mod.toml", string(gated.Manifest("hostile", table))) }
 	a.load = func(_ *host, folder string) (*runtime.Package, error) {
 		grants, ctx := new(sandbox.Grants), checks.WithPhase(checks.WithSide(context.Background(), checks.Client), "play")
 		for _, name := range []string{"trade", "economy.grant"} {
 			check(grants.Grant(sandbox.Permission{Mod: "hostile", Name: name, Folder: "1234", Fingerprint: runtime.Fingerprint{1}}))
 		}
 		policy := sandbox.New(sandbox.Config{HighestTier: sandbox.System, Grants: grants})
-		h := must(realm.NewHost(runtime.DefaultLimits(), policy))
+		h := must(gated.NewHost(runtime.DefaultLimits(), policy))
 		defer h.Close()
 		pkg, err := h.LoadFolder(folder)
 		if err != nil {
 			return nil, err
 		}
-		m := must(realm.Start(ctx, h, pkg, realm.NewGame))
+		m := must(gated.Start(ctx, h, pkg, gated.NewGame))
 		if err = play(ctx, policy, m); err == nil || m.Game.Calls > 0 {
 			return nil, fmt.Errorf("it reached the game %d times, and got the error %v", m.Game.Calls, fmt.Sprint(err))
 		}

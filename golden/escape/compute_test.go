@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/computetest"
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/computemod"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/compute"
@@ -17,7 +17,7 @@ import (
 
 // computeAttacks come in through package compute. The mod beside them is harmless.
 func computeAttacks() []attack {
-	type module = computetest.Module
+	type module = computemod.Module
 	pair := func(name string, want error, saying string, build func() compute.Pair) attack {
 		return attack{name: name, want: want, saying: saying, mod: healthy, play: func(ctx context.Context, _ *arena, _ *mod) error {
 			return tryCompute(ctx, build())
@@ -25,11 +25,11 @@ func computeAttacks() []attack {
 	}
 	trap := func(name, saying string, m module) attack { return pair(name, runtime.CauseTrap, saying, m.Pair) }
 	returning := func(n int64) module { return module{Compute: code().I64Const(n)} }
-	asking := func(args ...int32) module { return module{Compute: push(args...).Call(computetest.KBRead)} }
+	asking := func(args ...int32) module { return module{Compute: push(args...).Call(computemod.KBRead)} }
 	// The output may be as large as the largest buffer, given the fuel.
 	saying := func(name string, want error, words string, output func() string, schema string) attack {
 		return pair(name, want, words, func() compute.Pair {
-			p := computetest.Saying(output()).Pair()
+			p := computemod.Saying(output()).Pair()
 			p.Manifest.MaxFuel, p.Manifest.Schemas.BattleReport = math.MaxUint64, []byte(schema)
 			return p
 		})
@@ -41,9 +41,9 @@ func computeAttacks() []attack {
 	many := func(before, item string, n int, after string) func() string {
 		return func() string { return before + strings.Repeat(item, n) + after }
 	}
-	report := strings.TrimSuffix(computetest.Reporting(""), "}")
+	report := strings.TrimSuffix(computemod.Reporting(""), "}")
 	numbers := many(report+`{"a":[`, "0,", 500_000, "0]}}")
-	deltas := func(list string) string { return strings.Replace(computetest.Empty, "[", "["+list, 1) }
+	deltas := func(list string) string { return strings.Replace(computemod.Empty, "[", "["+list, 1) }
 	const end = 16 << 20
 
 	return []attack{
@@ -61,19 +61,19 @@ func computeAttacks() []attack {
 		pair("an endless alloc", runtime.CauseFuel, "", module{Alloc: forever(code())}.Pair),
 		pair("endless recursion", runtime.CauseDepth, "", module{Alloc: push(0).Call(2)}.Pair),
 		pair("endless growth", runtime.CauseMemory, "", module{Compute: forever(drop(push(1).Op(wasm.OpMemoryGrow)))}.Pair),
-		pair("endless lookups", runtime.CauseFuel, "", module{Compute: forever(drop(push(0, 1<<20, 0, 0).Call(computetest.KBRead)))}.Pair),
+		pair("endless lookups", runtime.CauseFuel, "", module{Compute: forever(drop(push(0, 1<<20, 0, 0).Call(computemod.KBRead)))}.Pair),
 		pair("endless lookups with all the fuel", runtime.CauseDeadline, "", func() compute.Pair {
-			p := module{Compute: forever(drop(push(0, 8, 0, 0).Call(computetest.KBRead)))}.Pair()
+			p := module{Compute: forever(drop(push(0, 8, 0, 0).Call(computemod.KBRead)))}.Pair()
 			p.Manifest.MaxFuel, p.Manifest.MaxWallTimeMS = math.MaxUint64, 20
 			return p
 		}),
 
 		bad("output that is not JSON", "not JSON", is(terminalCodes)),
-		bad("output that is not UTF-8", "UTF-8", is(computetest.Reporting("{\"\xc0\x80\":1}"))),
-		bad("output with more after it", "more after", is(computetest.Empty+computetest.Empty)),
-		bad("output with a name twice", "twice", is(computetest.Reporting(`{"a":1,"a":2}`))),
+		bad("output that is not UTF-8", "UTF-8", is(computemod.Reporting("{\"\xc0\x80\":1}"))),
+		bad("output with more after it", "more after", is(computemod.Empty+computemod.Empty)),
+		bad("output with a name twice", "twice", is(computemod.Reporting(`{"a":1,"a":2}`))),
 		bad("output that nests without end", "nests", many(report, `{"a":[`, 600_000, "")),
-		bad("a huge exponent", "exponent", is(computetest.Reporting(`{"a":1e999999999}`))),
+		bad("a huge exponent", "exponent", is(computemod.Reporting(`{"a":1e999999999}`))),
 		bad("a huge number", "longer than", many(report+`{"a":`, "9", 4_000_000, "}}")),
 		bad("a huge name that takes over the terminal", "unknown field", many(`{"`, `\u001b[2J`, 400_000, `":1}`)),
 		bad("a million blocks", "more than 10000", many(`{"new_key_blocks":[`, "{},", 1_000_000, "{}]}")),
@@ -122,9 +122,9 @@ func TestAMillionComputeCallsLeaveNothing(t *testing.T) {
 
 // testComputeCalls makes that many calls. One in 64 grows the memory and then traps.
 func testComputeCalls(t *testing.T, calls int) {
-	body := code().LocalGet(computetest.InLen).I32Const(200).Op(wasm.OpI32GtU).If(wasm.Void).I32Const(1).Op(wasm.OpMemoryGrow).Op(wasm.OpUnreachable).End()
-	module := computetest.Module{
-		Data: computetest.Empty, Compute: computetest.Say(body, len(computetest.Empty)), Alloc: push(1024),
+	body := code().LocalGet(computemod.InLen).I32Const(200).Op(wasm.OpI32GtU).If(wasm.Void).I32Const(1).Op(wasm.OpMemoryGrow).Op(wasm.OpUnreachable).End()
+	module := computemod.Module{
+		Data: computemod.Empty, Compute: computemod.Say(body, len(computemod.Empty)), Alloc: push(1024),
 		Change: func(m *wasm.Module) { m.Memories[0].Min = 2 },
 	}
 	host := must(compute.NewHost(compute.Config{}))

@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pfx-mod/pfx/internal/relay"
+	"github.com/pfx-mod/pfx/internal/testing/relaymod"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/files"
 	modhttp "github.com/pfx-mod/pfx/runtime/http"
@@ -79,12 +79,12 @@ func asking(name, refusal string, calls ...string) attack {
 	funcs = slices.Compact(slices.Sorted(slices.Values(append(funcs, "poll", "cancel"))))
 	return attack{
 		name: name,
-		mod:  func() []byte { return relay.Component(funcs...) },
+		mod:  func() []byte { return relaymod.Component(funcs...) },
 		tamper: func(folder string) error {
-			return put(folder, "mod.toml", string(relay.Manifest("hostile", "files", "net.http:example.com", "net.http:inside.example.com")))
+			return put(folder, "mod.toml", string(relaymod.Manifest("hostile", "files", "net.http:example.com", "net.http:inside.example.com")))
 		},
 		load: func(h *host, folder string) (*runtime.Package, error) {
-			h.Use(relay.Exports{})
+			h.Use(relaymod.Exports{})
 			h.Use(sandbox.New(sandbox.Config{Approve: func(sandbox.Permission) bool { return true }}))
 			h.Use(files.New(files.Config{Bytes: 1 << 20}))
 			h.Use(modhttp.New(oneServer()))
@@ -95,11 +95,11 @@ func asking(name, refusal string, calls ...string) attack {
 			check(put(dir, "secret", "the player's own"))
 			before := sizes(dir)
 			for _, call := range calls {
-				sent, err := relay.Call(m.Mod, "%s", strings.ReplaceAll(call, "$DIR", filepath.ToSlash(dir)))
+				sent, err := relaymod.Call(m.Mod, "%s", strings.ReplaceAll(call, "$DIR", filepath.ToSlash(dir)))
 				if err != nil {
 					return err
 				}
-				if got := must(relay.Await(m.Mod, sent)); got != "err("+refusal+")" {
+				if got := must(relaymod.Await(m.Mod, sent)); got != "err("+refusal+")" {
 					return fmt.Errorf("%s gave %s", call, got)
 				}
 			}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/wast"
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/internal/wast"
 )
 
 // Two more causes of refusal, besides the rules of components.

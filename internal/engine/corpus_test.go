@@ -12,9 +12,9 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/meter"
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/wast"
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/internal/wast"
 )
 
 // TestCorpusCore runs each script of the core specification as one graph, whose

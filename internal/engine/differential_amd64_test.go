@@ -5,8 +5,8 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/meter"
+	"github.com/pfx-mod/pfx/internal/testing/wasmgen"
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/internal/wasmgen"
 )
 
 // TestDifferentialFindsFaults shows that the generator and the comparison are

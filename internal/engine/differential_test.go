@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/engine"
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/wasmgen"
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/internal/wasmgen"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/meter"
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 

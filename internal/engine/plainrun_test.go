@@ -12,8 +12,8 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
+	"github.com/pfx-mod/pfx/internal/testing/wasmgen"
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/internal/wasmgen"
 )
 
 // Amounts are what a step has used, or what it may use.

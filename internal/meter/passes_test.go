@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/wasmgen"
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/internal/wasmgen"
 )
 
 // TestGeneratorReachesEveryPass shows that the programs of the engine's differential

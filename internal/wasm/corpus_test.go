@@ -3,9 +3,9 @@ package wasm_test
 import (
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/wast"
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/internal/wast"
 )
 
 func TestCorpus(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/realm"
-	"github.com/pfx-mod/pfx/internal/realm/game"
 	"github.com/pfx-mod/pfx/internal/standin"
+	"github.com/pfx-mod/pfx/internal/testing/gated"
+	"github.com/pfx-mod/pfx/internal/testing/gated/game"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/checks"
@@ -23,17 +23,17 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func start(t *testing.T, imports ...string) *realm.Mod[*realm.Game] {
-	host := must(realm.NewHost(runtime.DefaultLimits(), sandbox.New(sandbox.Config{})))
+func start(t *testing.T, imports ...string) *gated.Mod[*gated.Game] {
+	host := must(gated.NewHost(runtime.DefaultLimits(), sandbox.New(sandbox.Config{})))
 	t.Cleanup(func() { host.Close() })
-	return must(realm.Start(t.Context(), host, must(host.Load(realm.Manifest("m", ""), realm.Component(imports...))), realm.NewGame))
+	return must(gated.Start(t.Context(), host, must(host.Load(gated.Manifest("m", ""), gated.Component(imports...))), gated.NewGame))
 }
 
 func startDynamic(t *testing.T, imports ...string) *runtime.Mod {
-	g := must(standin.New(realm.API, runtime.DefaultLimits()))
+	g := must(standin.New(gated.API, runtime.DefaultLimits()))
 	t.Cleanup(func() { g.Close() })
 	g.UseSandbox(sandbox.Config{})
-	return must(g.Start(t.Context(), must(g.Load(realm.Manifest("m", ""), realm.Component(imports...)))))
+	return must(g.Start(t.Context(), must(g.Load(gated.Manifest("m", ""), gated.Component(imports...)))))
 }
 
 // broken returns how a call failed a check, or "" if it succeeded.
@@ -80,7 +80,7 @@ func TestArgumentsInGeneratedAndDynamicImports(t *testing.T) {
 		{`tag(["a", ""], (true, -1))`, "@length checks[] 1..3 with a length of 0"},
 		{`tag([], (true, 0))`, "@range item.1 ..-1 with 0"},
 	} {
-		call, before := must(wave.ParseCall(realm.API.Exports, c[0])), generated.Game.Calls
+		call, before := must(wave.ParseCall(gated.API.Exports, c[0])), generated.Game.Calls
 		for name, m := range map[string]*runtime.Mod{"generated": generated.Mod, "dynamic": dynamic} {
 			_, err := m.Call(t.Context(), call.Name, call.Args...)
 			if got := broken(t, err); got != c[1] {
@@ -113,7 +113,7 @@ func TestSideAndPhase(t *testing.T) {
 		{server, "define", "@phase setup, reload since the game has set no phase"},
 	} {
 		for _, m := range []*runtime.Mod{start(t, c.name).Mod, startDynamic(t, c.name)} {
-			call := must(wave.ParseCall(realm.API.Exports, "repeat(1)"))
+			call := must(wave.ParseCall(gated.API.Exports, "repeat(1)"))
 			if _, err := m.Call(c.ctx, call.Name, call.Args...); broken(t, err) != c.want {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
@@ -140,16 +140,16 @@ func TestAResourceInAFailedCallIsDropped(t *testing.T) {
 		if err := errors.Join(m.SetHook(hook), m.CallSpend(t.Context(), 1, 7)); err != nil {
 			t.Fatal(err)
 		}
-		if broken(t, m.CallSpend(t.Context(), 0, 8)) == "" || *m.Game != (realm.Game{Calls: 1, Drops: 1}) {
+		if broken(t, m.CallSpend(t.Context(), 0, 8)) == "" || *m.Game != (gated.Game{Calls: 1, Drops: 1}) {
 			t.Errorf("with a hook: %t; got %+v", hook != nil, *m.Game)
 		}
 	}
 }
 
 func TestADynamicImportCannotForgetItsChecks(t *testing.T) {
-	host := must(realm.NewHost(runtime.DefaultLimits(), sandbox.New(sandbox.Config{})))
+	host := must(gated.NewHost(runtime.DefaultLimits(), sandbox.New(sandbox.Config{})))
 	defer host.Close()
-	host.Linker().Dynamic(game.Interface.Func("pick"), func(context.Context, *realm.Game, []abi.Value) (abi.Value, error) {
+	host.Linker().Dynamic(game.Interface.Func("pick"), func(context.Context, *gated.Game, []abi.Value) (abi.Value, error) {
 		return abi.Value{}, nil
 	})
 	if _, err := host.LoadDir(t.TempDir()); err == nil || !strings.Contains(err.Error(), "pass checks.For to Dynamic") {

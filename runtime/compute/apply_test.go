@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	ct "github.com/pfx-mod/pfx/internal/computetest"
+	ct "github.com/pfx-mod/pfx/internal/testing/computemod"
 	"github.com/pfx-mod/pfx/runtime/compute"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/encoding/unicode"
 
-	ct "github.com/pfx-mod/pfx/internal/computetest"
+	ct "github.com/pfx-mod/pfx/internal/testing/computemod"
 	"github.com/pfx-mod/pfx/runtime/compute"
 )
 

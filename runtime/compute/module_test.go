@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	ct "github.com/pfx-mod/pfx/internal/computetest"
+	ct "github.com/pfx-mod/pfx/internal/testing/computemod"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/compute"

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	ct "github.com/pfx-mod/pfx/internal/computetest"
+	ct "github.com/pfx-mod/pfx/internal/testing/computemod"
 	"github.com/pfx-mod/pfx/runtime/compute"
 )
 

@@ -8,20 +8,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pfx-mod/pfx/internal/realm"
+	"github.com/pfx-mod/pfx/internal/testing/gated"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/faults"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
 
-type mod = realm.Mod[*realm.Game]
+type mod = gated.Mod[*gated.Game]
 
 // A run has the mods a and b.
 type run struct {
 	*faults.Supervisor[*mod]
 	t    *testing.T
-	host *runtime.Host[*realm.Game]
+	host *runtime.Host[*gated.Game]
 	mods *runtime.Set[*mod]
 	a, b *mod
 }
@@ -42,9 +42,9 @@ func newRun(t *testing.T, policy faults.Policy, deadline time.Duration) *run {
 	if limits.Deadline = deadline; deadline > 0 {
 		limits.Fuel = runtime.PerCall(math.MaxInt64)
 	}
-	r := &run{t: t, host: must(realm.NewHost(limits, sandbox.New(sandbox.Config{})))}
+	r := &run{t: t, host: must(gated.NewHost(limits, sandbox.New(sandbox.Config{})))}
 	t.Cleanup(func() { r.host.Close() })
-	r.mods, _ = realm.StartAll(t.Context(), r.host, []*runtime.Package{r.load("a", ""), r.load("b", "")}, realm.NewGame)
+	r.mods, _ = gated.StartAll(t.Context(), r.host, []*runtime.Package{r.load("a", ""), r.load("b", "")}, gated.NewGame)
 	r.a, _ = r.mods.Get("a")
 	r.b, _ = r.mods.Get("b")
 	r.Supervisor = faults.Supervise(r.mods, policy)
@@ -52,7 +52,7 @@ func newRun(t *testing.T, policy faults.Policy, deadline time.Duration) *run {
 }
 
 func (r *run) load(id, table string) *runtime.Package {
-	return must(r.host.Load(realm.Manifest(id, table), realm.Component("ping", "spend")))
+	return must(r.host.Load(gated.Manifest(id, table), gated.Component("ping", "spend")))
 }
 
 // tick crashes the given mods, and checks the events that follow.

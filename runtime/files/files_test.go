@@ -10,7 +10,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/pfx-mod/pfx/internal/relay"
+	"github.com/pfx-mod/pfx/internal/testing/relaymod"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/files"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
@@ -32,7 +32,7 @@ func newHost(t *testing.T, c files.Config) *runtime.Host[struct{}] {
 	host, err := runtime.NewHost[struct{}](runtime.API{}, runtime.DefaultLimits())
 	check(t, err)
 	t.Cleanup(func() { host.Close() })
-	host.Use(relay.Exports{})
+	host.Use(relaymod.Exports{})
 	host.Use(files.New(c))
 	host.Use(sandbox.New(sandbox.Config{Approve: func(sandbox.Permission) bool { return true }}))
 	return host
@@ -40,8 +40,8 @@ func newHost(t *testing.T, c files.Config) *runtime.Host[struct{}] {
 
 func modFiles(funcs []string, permissions ...string) fstest.MapFS {
 	return fstest.MapFS{
-		"mod.toml":          {Data: relay.Manifest("keeper", permissions...)},
-		relay.Entry:         {Data: relay.Component(funcs...)},
+		"mod.toml":          {Data: relaymod.Manifest("keeper", permissions...)},
+		relaymod.Entry:      {Data: relaymod.Component(funcs...)},
 		"assets/maps/1.txt": {Data: []byte{1, 2, 3, 4}},
 		"assets/ai.js":      {},
 	}
@@ -74,7 +74,7 @@ func play(t *testing.T, m *runtime.Mod, script string) {
 	t.Helper()
 	for line := range strings.Lines(strings.TrimSpace(script)) {
 		call, want, _ := strings.Cut(strings.TrimSpace(line), " -> ")
-		if got, err := relay.Call(m, "%s", call); err != nil || got != want {
+		if got, err := relaymod.Call(m, "%s", call); err != nil || got != want {
 			t.Errorf("%s: got %.200s, %v; want %s", call, got, err, want)
 		}
 	}
@@ -191,7 +191,7 @@ func TestLargeFile(t *testing.T) {
 		read("big") -> err(too-large)
 		read-part("big", 268435454, 1000) -> ok([0, 0])
 		write("small", [1]) -> err(full)`)
-	if _, err := relay.Call(m, `read-part("big", 0, 16000000)`); !errors.Is(err, runtime.CauseFuel) {
+	if _, err := relaymod.Call(m, `read-part("big", 0, 16000000)`); !errors.Is(err, runtime.CauseFuel) {
 		t.Errorf("a read beyond the budget got %v", err)
 	}
 }
@@ -202,10 +202,10 @@ func TestWritesCostFuel(t *testing.T) {
 	if play(t, m, `write("a", [1]) -> ok`); m.FuelUsed() < 2_000_000 || m.FuelUsed() > 2_100_000 {
 		t.Errorf("a write cost %d", m.FuelUsed())
 	}
-	if _, err := relay.Call(m, `write-for-ever("a", [1])`); !errors.Is(err, runtime.CauseFuel) {
+	if _, err := relaymod.Call(m, `write-for-ever("a", [1])`); !errors.Is(err, runtime.CauseFuel) {
 		t.Errorf("writing for ever got %v", err)
 	}
-	if _, err := relay.Call(startIn(t, dir, files.Config{WriteFuel: 10_000_000}), `write("a", [2])`); !errors.Is(err, runtime.CauseFuel) {
+	if _, err := relaymod.Call(startIn(t, dir, files.Config{WriteFuel: 10_000_000}), `write("a", [2])`); !errors.Is(err, runtime.CauseFuel) {
 		t.Errorf("a write beyond the budget got %v", err)
 	}
 	play(t, startIn(t, dir, files.Config{}), `read("a") -> ok([1])`)

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/pfx-mod/pfx/internal/play"
-	playgame "github.com/pfx-mod/pfx/internal/play/game"
+	"github.com/pfx-mod/pfx/internal/testing/play"
+	playgame "github.com/pfx-mod/pfx/internal/testing/play/game"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/fresh"
 )
@@ -23,7 +23,7 @@ func Example() {
 	defer host.Close()
 	playgame.AddToLinker(host.Linker(), func(d *Dice) playgame.Host { return d })
 	manifest := "id = 'counter'\nversion = '1.0.0'\napi = '0.1.0'\nentry = 'counter.wasm'"
-	pkg := must(host.Load([]byte(manifest), must(os.ReadFile("../../internal/play/counter.wasm"))))
+	pkg := must(host.Load([]byte(manifest), must(os.ReadFile("../../internal/testing/play/counter.wasm"))))
 
 	pool := must(fresh.NewPool(ctx, host, pkg, play.Start, nil))
 	defer pool.Close()

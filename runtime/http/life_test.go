@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pfx-mod/pfx/internal/relay"
+	"github.com/pfx-mod/pfx/internal/testing/relaymod"
 	modhttp "github.com/pfx-mod/pfx/runtime/http"
 	"github.com/pfx-mod/pfx/runtime/record"
 	"github.com/pfx-mod/pfx/runtime/replay"
@@ -69,7 +69,7 @@ func TestAnswersArriveOnATick(t *testing.T) {
 	w.Tick()
 	w.want("the file, before the poll", w.call(`read("a")`), "err(not-found)")
 	w.want("in the next", w.call("poll(1)"), fine, body(""))
-	w.want("the file", w.call(`read("a")`), relay.Bytes("/a"))
+	w.want("the file", w.call(`read("a")`), relaymod.Bytes("/a"))
 	w.want("again", w.call("poll(1)"), "some(err(gone))")
 }
 
@@ -108,11 +108,11 @@ func TestCounts(t *testing.T) {
 
 func TestRequestsEndWithTheirInstance(t *testing.T) {
 	for name, end := range map[string]func(*world) error{
-		"drop":  func(w *world) error { _, err := relay.Call(w.Mod, "cancel(1)"); return err },
+		"drop":  func(w *world) error { _, err := relaymod.Call(w.Mod, "cancel(1)"); return err },
 		"swap":  func(w *world) error { return w.Swap(t.Context(), w.Package()) },
 		"close": func(w *world) error { return w.host.Close() },
 		"fault": func(w *world) error {
-			if _, err := relay.Call(w.Mod, "poll(9)"); err == nil {
+			if _, err := relaymod.Call(w.Mod, "poll(9)"); err == nil {
 				return errors.New("a forged handle did not stop the mod")
 			}
 			return nil
@@ -140,8 +140,8 @@ func TestDownloads(t *testing.T) {
 	for path, want := range map[string]string{"missing": body("no\n"), "cut": "err(network)", "bomb": "err(full)", "endless": "err(full)"} {
 		w.want(path, w.download("https://example.com/"+path, "map"), want)
 	}
-	w.want("the file", w.call(`read("map")`), relay.Bytes("/a-long-way-down"))
-	w.want("all its room", w.call(`write("map", %s)`, relay.Bytes(strings.Repeat("a", 1000))), "ok")
+	w.want("the file", w.call(`read("map")`), relaymod.Bytes("/a-long-way-down"))
+	w.want("all its room", w.call(`write("map", %s)`, relaymod.Bytes(strings.Repeat("a", 1000))), "ok")
 
 	w.dialled = nil
 	for _, path := range []string{"", "../mod.wasm", "/a", "a.EXE", "nul", "Map", "map/a"} {
@@ -158,7 +158,7 @@ func TestReplayNeedsNoNetworkAndNoFiles(t *testing.T) {
 	w.check(err)
 	w.want("a request", w.get("https://example.com/a"), body("/a"))
 	w.want("a download", w.download("https://example.com/b", "b"), fine)
-	w.want("files", w.call(`read("b")`)+w.call(`write("c", [1])`), relay.Bytes("/b")+")ok")
+	w.want("files", w.call(`read("b")`)+w.call(`write("c", [1])`), relaymod.Bytes("/b")+")ok")
 	w.check(recorder.Close())
 	w.check(os.Rename(filepath.Join(w.folder, "data"), filepath.Join(w.folder, "was-data")))
 	w.dialled = nil

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/pfx-mod/pfx/internal/relay"
+	"github.com/pfx-mod/pfx/internal/testing/relaymod"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/files"
 	modhttp "github.com/pfx-mod/pfx/runtime/http"
@@ -44,7 +44,7 @@ type world struct {
 // somewhere stands for a public address.
 const somewhere = "1.2.3.4"
 
-var component = sync.OnceValue(func() []byte { return relay.Component("send", "download", "poll", "cancel", "read", "write") })
+var component = sync.OnceValue(func() []byte { return relaymod.Component("send", "download", "poll", "cancel", "read", "write") })
 
 func newWorld(t *testing.T, c modhttp.Config, serve http.HandlerFunc, hosts ...string) *world {
 	w := &world{t: t, grants: new(sandbox.Grants), folder: filepath.Join(t.TempDir(), "scout")}
@@ -73,7 +73,7 @@ func newWorld(t *testing.T, c modhttp.Config, serve http.HandlerFunc, hosts ...s
 	w.host, err = runtime.NewHost[struct{}](runtime.API{}, runtime.DefaultLimits())
 	w.check(err)
 	t.Cleanup(func() { w.host.Close() })
-	w.host.Use(relay.Exports{})
+	w.host.Use(relaymod.Exports{})
 	w.host.Use(sandbox.New(sandbox.Config{Grants: w.grants}))
 	w.host.Use(files.New(files.Config{Bytes: 1000}))
 	w.host.Use(modhttp.New(c))
@@ -82,7 +82,7 @@ func newWorld(t *testing.T, c modhttp.Config, serve http.HandlerFunc, hosts ...s
 	for _, host := range hosts {
 		permissions = append(permissions, "net.http:"+host)
 	}
-	w.check(os.CopyFS(w.folder, fstest.MapFS{"mod.toml": {Data: relay.Manifest("scout", permissions...)}, relay.Entry: {Data: component()}}))
+	w.check(os.CopyFS(w.folder, fstest.MapFS{"mod.toml": {Data: relaymod.Manifest("scout", permissions...)}, relaymod.Entry: {Data: component()}}))
 	_, err = w.host.LoadFolder(w.folder)
 	denial, ok := errors.AsType[*sandbox.Denial](err)
 	if !ok {
@@ -120,7 +120,7 @@ func (w *world) check(err error) {
 
 func (w *world) call(format string, args ...any) string {
 	w.t.Helper()
-	result, err := relay.Call(w.Mod, format, args...)
+	result, err := relaymod.Call(w.Mod, format, args...)
 	w.check(err)
 	return result
 }
@@ -132,12 +132,12 @@ func (w *world) send(method, url, body string, headers ...string) string {
 	for ; len(headers) > 0; headers = headers[2:] {
 		list = append(list, fmt.Sprintf("{name: %q, value: %q}", headers[0], headers[1]))
 	}
-	return w.call("send({method: %s, url: %q, headers: [%s], body: %s})", method, url, strings.Join(list, ", "), relay.Bytes(body))
+	return w.call("send({method: %s, url: %q, headers: [%s], body: %s})", method, url, strings.Join(list, ", "), relaymod.Bytes(body))
 }
 
 func (w *world) await(sent string) string {
 	w.t.Helper()
-	answer, err := relay.Await(w.Mod, sent)
+	answer, err := relaymod.Await(w.Mod, sent)
 	w.check(err)
 	return answer
 }
@@ -180,7 +180,7 @@ func (w *world) data() string {
 	return fmt.Sprint(names)
 }
 
-func body(text string) string { return "body: " + relay.Bytes(text) + "}" }
+func body(text string) string { return "body: " + relaymod.Bytes(text) + "}" }
 
 const fine = "ok({status: 200"
 

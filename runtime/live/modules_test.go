@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/play"
-	"github.com/pfx-mod/pfx/internal/play/keeper"
+	"github.com/pfx-mod/pfx/internal/testing/play"
+	"github.com/pfx-mod/pfx/internal/testing/play/keeper"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/live"
 )

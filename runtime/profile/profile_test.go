@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/pfx-mod/pfx/internal/abacus"
 	"github.com/pfx-mod/pfx/internal/standin"
-	"github.com/pfx-mod/pfx/internal/witgen"
+	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
+	"github.com/pfx-mod/pfx/internal/testing/witgen"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -24,9 +24,9 @@ import (
 func stacks(t *testing.T, p *profile.Profile) (map[string]int64, uint64) {
 	t.Helper()
 	var b bytes.Buffer
-	abacus.Check(t, p.Write(&b))
+	frozenmod.Check(t, p.Write(&b))
 	fuel, total := map[string]int64{}, uint64(0)
-	for _, sample := range abacus.Must(pprof.Parse(&b))(t).Sample {
+	for _, sample := range frozenmod.Must(pprof.Parse(&b))(t).Sample {
 		var stack string
 		for _, l := range sample.Location {
 			stack = l.Line[0].Function.Name + " " + stack
@@ -41,14 +41,14 @@ func stacks(t *testing.T, p *profile.Profile) (map[string]int64, uint64) {
 }
 
 func TestFuelGoesToTheFunctionThatUsedIt(t *testing.T) {
-	g := abacus.New(t, abacus.Limits(), runtime.WithProfiling())
+	g := frozenmod.New(t, frozenmod.Limits(), runtime.WithProfiling())
 	var p *profile.Profile
-	m := g.Run(g.Package("abacus"), func(m *abacus.Mod) { p = abacus.Must(profile.Start(m.Mod))(t) })
+	m := g.Run(g.Package("abacus"), func(m *frozenmod.Mod) { p = frozenmod.Must(profile.Start(m.Mod))(t) })
 	m.Do("spin", 100)
 	m.Do("step", 1)
 	step := int64(m.FuelUsed())
 	m.Say("four")
-	abacus.Check(t, p.Stop())
+	frozenmod.Check(t, p.Stop())
 	m.Do("spin", 100)
 	got, _ := stacks(t, p)
 	want := map[string]int64{
@@ -62,22 +62,22 @@ func TestFuelGoesToTheFunctionThatUsedIt(t *testing.T) {
 }
 
 func TestTheTotalIsTheFuelUsed(t *testing.T) {
-	yielding := abacus.Limits()
+	yielding := frozenmod.Limits()
 	yielding.Fuel, yielding.Deadline = runtime.PerCall(300_000), 1<<50
-	for _, limits := range []runtime.Limits{abacus.Limits(), yielding} {
-		plain, traced := abacus.New(t, limits), abacus.New(t, limits, runtime.WithProfiling())
-		for name, end := range map[string]func(*abacus.Mod) error{
-			"a trap":       func(m *abacus.Mod) error { _, err := m.Try("divide", 0); return err },
-			"no fuel":      func(m *abacus.Mod) error { _, err := m.Try("spin", 0); return err },
-			"a bulk write": func(m *abacus.Mod) error { _, err := m.Try("fill", 1<<30); return err },
-			"an import's error": func(m *abacus.Mod) error {
+	for _, limits := range []runtime.Limits{frozenmod.Limits(), yielding} {
+		plain, traced := frozenmod.New(t, limits), frozenmod.New(t, limits, runtime.WithProfiling())
+		for name, end := range map[string]func(*frozenmod.Mod) error{
+			"a trap":       func(m *frozenmod.Mod) error { _, err := m.Try("divide", 0); return err },
+			"no fuel":      func(m *frozenmod.Mod) error { _, err := m.Try("spin", 0); return err },
+			"a bulk write": func(m *frozenmod.Mod) error { _, err := m.Try("fill", 1<<30); return err },
+			"an import's error": func(m *frozenmod.Mod) error {
 				m.Draw = func(context.Context, uint64) (uint64, error) { return 0, errors.Join(m.Charge(50), errors.New("no")) }
 				_, err := m.Try("step", 0)
 				return err
 			},
 		} {
 			m, other := traced.Run(traced.Package("abacus")), plain.Run(plain.Package("abacus"))
-			p := abacus.Must(profile.Start(m.Mod))(t)
+			p := frozenmod.Must(profile.Start(m.Mod))(t)
 			var used uint64
 			for n := range uint64(3) {
 				other.Do("step", n)
@@ -95,16 +95,16 @@ func TestTheTotalIsTheFuelUsed(t *testing.T) {
 }
 
 func TestARustGuest(t *testing.T) {
-	const echo = "../../internal/echo/testdata/echo"
+	const echo = "../../internal/testing/echo/testdata/echo"
 	api := standin.OwnAPI(echo, runtime.DefaultLimits())
 	run := func(prepare func(*runtime.Mod), options ...runtime.Option) (used uint64) {
-		g := abacus.Must(standin.New(api, runtime.DefaultLimits(), options...))(t)
+		g := frozenmod.Must(standin.New(api, runtime.DefaultLimits(), options...))(t)
 		defer g.Close()
-		m := abacus.Must(g.Start(t.Context(), abacus.Must(g.LoadPath(echo))(t)))(t)
+		m := frozenmod.Must(g.Start(t.Context(), frozenmod.Must(g.LoadPath(echo))(t)))(t)
 		prepare(m)
 		values, rng := schema.FindInterface(api.Exports, "pfx:echo/values@0.1.0"), rand.New(rand.NewPCG(1, 2))
 		for _, f := range values.Funcs {
-			abacus.Must(m.Call(t.Context(), values.Qualify(f.Name), witgen.Value(rng, f.ParamsType()).Items()...))(t)
+			frozenmod.Must(m.Call(t.Context(), values.Qualify(f.Name), witgen.Value(rng, f.ParamsType()).Items()...))(t)
 			used += m.FuelUsed()
 		}
 		return used
@@ -115,7 +115,7 @@ func TestARustGuest(t *testing.T) {
 		}
 	})
 	var p *profile.Profile
-	run(func(m *runtime.Mod) { p = abacus.Must(profile.Start(m))(t) }, runtime.WithProfiling())
+	run(func(m *runtime.Mod) { p = frozenmod.Must(profile.Start(m))(t) }, runtime.WithProfiling())
 	if _, total := stacks(t, p); total != want {
 		t.Errorf("the total is %d, want %d", total, want)
 	}
@@ -123,10 +123,10 @@ func TestARustGuest(t *testing.T) {
 
 func TestDeepCallsCountForTheirCallers(t *testing.T) {
 	const counter = "../../cmd/pfxgen/testdata/run/counter.wasm"
-	g := abacus.Must(standin.New(standin.OwnAPI(counter, abacus.Limits()), abacus.Limits(), runtime.WithProfiling()))(t)
+	g := frozenmod.Must(standin.New(standin.OwnAPI(counter, frozenmod.Limits()), frozenmod.Limits(), runtime.WithProfiling()))(t)
 	defer g.Close()
-	m := abacus.Must(g.Start(t.Context(), abacus.Must(g.LoadPath(counter))(t)))(t)
-	p := abacus.Must(profile.Start(m))(t)
+	m := frozenmod.Must(g.Start(t.Context(), frozenmod.Must(g.LoadPath(counter))(t)))(t)
+	p := frozenmod.Must(profile.Start(m))(t)
 	if _, err := m.Call(t.Context(), "dive", abi.UintValue(schema.U32, 5000)); !errors.Is(err, runtime.CauseDepth) {
 		t.Fatalf("got %v, want a stop for depth", err)
 	}

@@ -15,12 +15,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/pfx-mod/pfx/internal/abacus"
-	"github.com/pfx-mod/pfx/internal/play"
-	"github.com/pfx-mod/pfx/internal/play/game"
-	"github.com/pfx-mod/pfx/internal/play/keeper"
 	"github.com/pfx-mod/pfx/internal/standin"
-	"github.com/pfx-mod/pfx/internal/witgen"
+	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
+	"github.com/pfx-mod/pfx/internal/testing/play"
+	"github.com/pfx-mod/pfx/internal/testing/play/game"
+	"github.com/pfx-mod/pfx/internal/testing/play/keeper"
+	"github.com/pfx-mod/pfx/internal/testing/witgen"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -29,11 +29,11 @@ import (
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
 
-const folder = "../../internal/abacus/abacus"
+const folder = "../../internal/testing/frozenmod/abacus"
 
-var check = abacus.Check
+var check = frozenmod.Check
 
-func must[T any](v T, err error) func(testing.TB) T { return abacus.Must(v, err) }
+func must[T any](v T, err error) func(testing.TB) T { return frozenmod.Must(v, err) }
 
 func equal[T any](tb testing.TB, what string, got, want T) {
 	tb.Helper()
@@ -51,15 +51,15 @@ func says(tb testing.TB, got, words string) {
 
 // A session is a mod that is recorded from its start.
 type session struct {
-	*abacus.Mod
-	game     *abacus.Game
+	*frozenmod.Mod
+	game     *frozenmod.Game
 	recorder *record.Recorder
 	tape     bytes.Buffer
 }
 
 func newSession(t *testing.T, limits runtime.Limits) *session {
-	s := &session{game: abacus.New(t, limits)}
-	s.Mod = s.game.Run(s.game.Package("abacus"), func(m *abacus.Mod) { s.recorder = must(record.Start(m.Mod, &s.tape))(t) })
+	s := &session{game: frozenmod.New(t, limits)}
+	s.Mod = s.game.Run(s.game.Package("abacus"), func(m *frozenmod.Mod) { s.recorder = must(record.Start(m.Mod, &s.tape))(t) })
 	return s
 }
 
@@ -92,7 +92,7 @@ func TestAReplayEndsInTheSameFault(t *testing.T) {
 		})},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSession(t, abacus.Limits())
+			s := newSession(t, frozenmod.Limits())
 			s.Exercise()
 			c.fail(s)
 			check(t, s.recorder.Close())
@@ -109,9 +109,9 @@ func TestAReplayEndsInTheSameFault(t *testing.T) {
 }
 
 func TestRecordingChangesNothing(t *testing.T) {
-	s := newSession(t, abacus.Limits())
+	s := newSession(t, frozenmod.Limits())
 	plain := s.game.Run(s.Package())
-	for _, m := range []*abacus.Mod{s.Mod, plain} {
+	for _, m := range []*frozenmod.Mod{s.Mod, plain} {
 		// The game's own hook is set later, and changes what crosses both ways.
 		check(t, m.SetHook(func(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
 			if x.Func.Name == "step" || x.Func.Name == "draw" {
@@ -139,7 +139,7 @@ func TestRecordingChangesNothing(t *testing.T) {
 }
 
 func TestMidGameWithRewindsAndRestarts(t *testing.T) {
-	g := abacus.New(t, abacus.Limits())
+	g := frozenmod.New(t, frozenmod.Limits())
 	m := g.Run(g.Package("abacus"))
 	jar := m.Exercise()
 	var s snapshot.Snapshot
@@ -163,9 +163,9 @@ func TestMidGameWithRewindsAndRestarts(t *testing.T) {
 }
 
 func TestASwapOrAFullDiskEndsTheRecording(t *testing.T) {
-	s := newSession(t, abacus.Limits())
+	s := newSession(t, frozenmod.Limits())
 	s.Do("step", 1)
-	check(t, s.Swap(t.Context(), must(s.game.Load(append(slices.Clone(abacus.Manifest), '\n'), abacus.Component))(t)))
+	check(t, s.Swap(t.Context(), must(s.game.Load(append(slices.Clone(frozenmod.Manifest), '\n'), frozenmod.Component))(t)))
 	s.Do("step", 1)
 	says(t, s.recorder.Close().Error(), "it was swapped")
 	equal(t, "the calls", run(t, s.tape.Bytes(), folder).Calls, 1)
@@ -182,14 +182,14 @@ func TestASwapOrAFullDiskEndsTheRecording(t *testing.T) {
 // rebuild returns the mod with other code for divide.
 func rebuild(t *testing.T, replacement string) string {
 	const old = "\x41\x3c\x20\x00\x10\x00\x6e" // 60 / draw(n)
-	equal(t, "the places to patch", bytes.Count(abacus.Component, []byte(old)), 1)
+	equal(t, "the places to patch", bytes.Count(frozenmod.Component, []byte(old)), 1)
 	path := filepath.Join(t.TempDir(), "abacus.wasm")
-	check(t, os.WriteFile(path, bytes.Replace(abacus.Component, []byte(old), []byte(replacement), 1), 0o666))
+	check(t, os.WriteFile(path, bytes.Replace(frozenmod.Component, []byte(old), []byte(replacement), 1), 0o666))
 	return path
 }
 
 func TestARebuiltMod(t *testing.T) {
-	s := newSession(t, abacus.Limits())
+	s := newSession(t, frozenmod.Limits())
 	s.Exercise()
 	s.Do("divide", 2)
 	_, _ = s.Try("divide", 0)
@@ -210,7 +210,7 @@ func TestARebuiltMod(t *testing.T) {
 }
 
 func TestAnImportDoesNotHideAFault(t *testing.T) {
-	s := newSession(t, abacus.Limits())
+	s := newSession(t, frozenmod.Limits())
 	_, _ = s.Try("divide", 0)
 	const drawTwice = "\x20\x00\x10\x00\x10\x00"
 	if r := run(t, s.tape.Bytes(), rebuild(t, drawTwice+"\x00")); r.Fixed() || r.Fault == nil {
@@ -222,14 +222,14 @@ func TestAnImportDoesNotHideAFault(t *testing.T) {
 }
 
 func TestTheSameModMustUseTheSameFuel(t *testing.T) {
-	s := newSession(t, abacus.Limits())
+	s := newSession(t, frozenmod.Limits())
 	s.Do("divide", 2)
 	r := run(t, bytes.Replace(s.tape.Bytes(), []byte(`"fuel":105}`), []byte(`"fuel":106}`), 1), folder)
 	says(t, r.String(), "recorded: returned 4 after 106 fuel\n  replayed: returned 4 after 105 fuel")
 }
 
 func TestAStopFromOutsideIsNotRepeated(t *testing.T) {
-	s := newSession(t, abacus.Limits())
+	s := newSession(t, frozenmod.Limits())
 	s.Draw = func(context.Context, uint64) (uint64, error) { return 0, s.Close() }
 	_, _ = s.Try("step", 1)
 	r := run(t, s.tape.Bytes(), folder)
@@ -239,7 +239,7 @@ func TestAStopFromOutsideIsNotRepeated(t *testing.T) {
 }
 
 func TestACutOrDamagedRecording(t *testing.T) {
-	s := newSession(t, abacus.Limits())
+	s := newSession(t, frozenmod.Limits())
 	s.Exercise()
 	tape := s.tape.Bytes()
 	body, calls := bytes.IndexByte(tape, '\n')+1, 0
@@ -291,7 +291,7 @@ func TestOverlappingListsAreRefused(t *testing.T) {
 }
 
 func TestEveryTypeIsReplayed(t *testing.T) {
-	const echo = "../../internal/echo/testdata/echo"
+	const echo = "../../internal/testing/echo/testdata/echo"
 	api := standin.OwnAPI(echo, runtime.DefaultLimits())
 	g := must(standin.New(api, runtime.DefaultLimits()))(t)
 	defer g.Close()
@@ -319,7 +319,7 @@ type dice struct{}
 func (dice) Seed(context.Context) (uint64, error) { return 4, nil }
 
 func TestGeneratedBindingsAndAReload(t *testing.T) {
-	host := must(runtime.NewHost[dice](play.API, abacus.Limits()))(t)
+	host := must(runtime.NewHost[dice](play.API, frozenmod.Limits()))(t)
 	defer host.Close()
 	game.AddToLinker(host.Linker(), func(d dice) game.Host { return d })
 	dir := filepath.Join(t.TempDir(), "abacus")
@@ -341,9 +341,9 @@ func TestGeneratedBindingsAndAReload(t *testing.T) {
 func BenchmarkCall(b *testing.B) {
 	for _, recorded := range []bool{false, true} {
 		b.Run(fmt.Sprint("recorded=", recorded), func(b *testing.B) {
-			limits := abacus.Limits()
+			limits := frozenmod.Limits()
 			limits.Fuel = runtime.PerCall(1000)
-			g := abacus.New(b, limits)
+			g := frozenmod.New(b, limits)
 			m := g.Run(g.Package("abacus"))
 			if recorded {
 				must(record.Start(m.Mod, io.Discard))(b)
@@ -374,11 +374,11 @@ func (w whisper) Admit(c *runtime.Candidate) error {
 func TestAnExtensionsImportsAndLimitsAreRecorded(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "abacus")
 	check(t, os.CopyFS(dir, os.DirFS(folder)))
-	check(t, os.WriteFile(filepath.Join(dir, "mod.toml"), append(slices.Clone(abacus.Manifest), "[sandbox]\n"...), 0o666))
-	api := standin.OwnAPI(dir, abacus.Limits())
+	check(t, os.WriteFile(filepath.Join(dir, "mod.toml"), append(slices.Clone(frozenmod.Manifest), "[sandbox]\n"...), 0o666))
+	api := standin.OwnAPI(dir, frozenmod.Limits())
 	extension := whisper{api.Imports[0]}
 	api.Imports = nil
-	g := must(standin.New(api, abacus.Limits()))(t)
+	g := must(standin.New(api, frozenmod.Limits()))(t)
 	defer g.Close()
 	g.Use(extension)
 	var tape bytes.Buffer

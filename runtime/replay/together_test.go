@@ -12,8 +12,8 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/pfx-mod/pfx/internal/abacus"
 	"github.com/pfx-mod/pfx/internal/standin"
+	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -24,7 +24,7 @@ import (
 )
 
 // wander does one thing at random to a recorded mod, which may stop it.
-func (s *session) wander(t *testing.T, rng *rand.Rand, other *abacus.Mod, past *snapshot.Snapshot) {
+func (s *session) wander(t *testing.T, rng *rand.Rand, other *frozenmod.Mod, past *snapshot.Snapshot) {
 	number := func(n int) abi.Value { return abi.UintValue(schema.U32, uint64(rng.IntN(n))) }
 	s.Draw = func(ctx context.Context, n uint64) (uint64, error) {
 		switch rng.IntN(12) {
@@ -72,7 +72,7 @@ func TestAnySessionReplays(t *testing.T) {
 	cache := runtime.WithCache(t.TempDir())
 	policies := []runtime.Fuel{runtime.PerCall(50_000), runtime.PerTick(50_000), runtime.Banked(9000, 50_000)}
 	for seed := range uint64(6) {
-		limits := abacus.Limits()
+		limits := frozenmod.Limits()
 		limits.Fuel = policies[seed%3]
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng, s := rand.New(rand.NewPCG(seed, 1)), newSession(t, limits)
@@ -110,9 +110,9 @@ func TestADataOnlyMod(t *testing.T) {
 	check(t, os.MkdirAll(filepath.Join(dir, "assets"), 0o777))
 	check(t, os.WriteFile(filepath.Join(dir, "assets", "layer.json"), []byte("{}"), 0o666))
 	check(t, os.WriteFile(filepath.Join(dir, "mod.toml"), []byte("id = 'paint'\nversion = '1.0.0'\napi = '0.1.0'\n[layer]\n"), 0o666))
-	api := standin.OwnAPI(folder, abacus.Limits())
+	api := standin.OwnAPI(folder, frozenmod.Limits())
 	api.Version = "0.1.0"
-	g := must(standin.New(api, abacus.Limits()))(t)
+	g := must(standin.New(api, frozenmod.Limits()))(t)
 	defer g.Close()
 	m := must(g.Start(t.Context(), must(g.LoadPath(dir))(t)))(t)
 	var tape bytes.Buffer

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/realm"
+	"github.com/pfx-mod/pfx/internal/testing/gated"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
@@ -36,13 +36,13 @@ func wantError(tb testing.TB, err error, saying string) {
 
 // A server is a game that uses a policy.
 type server struct {
-	*runtime.Host[*realm.Game]
+	*runtime.Host[*gated.Game]
 	tb     testing.TB
 	policy *sandbox.Policy
 	grants *sandbox.Grants
 }
 
-type mod = realm.Mod[*realm.Game]
+type mod = gated.Mod[*gated.Game]
 
 func newServer(tb testing.TB, config sandbox.Config) *server {
 	return newServerWith(tb, config, runtime.DefaultLimits())
@@ -53,7 +53,7 @@ func newServerWith(tb testing.TB, config sandbox.Config, limits runtime.Limits) 
 		config.Grants = new(sandbox.Grants)
 	}
 	s := &server{tb: tb, policy: sandbox.New(config), grants: config.Grants}
-	s.Host = must(realm.NewHost(limits, s.policy))(tb)
+	s.Host = must(gated.NewHost(limits, s.policy))(tb)
 	tb.Cleanup(func() { check(tb, s.Close()) })
 	return s
 }
@@ -62,14 +62,14 @@ func approveAll(sandbox.Permission) bool { return true }
 
 // load loads the mod "m", which has no folder.
 func (s *server) load(table string, imports ...string) (*runtime.Package, error) {
-	return s.Load(realm.Manifest("m", table), realm.Component(imports...))
+	return s.Load(gated.Manifest("m", table), gated.Component(imports...))
 }
 
 // loadIn loads it as from a folder.
 func (s *server) loadIn(folder, table string, imports ...string) (*runtime.Package, error) {
 	dir := s.tb.TempDir()
-	check(s.tb, os.WriteFile(filepath.Join(dir, "mod.toml"), realm.Manifest("m", table), 0o666))
-	check(s.tb, os.WriteFile(filepath.Join(dir, "mod.wasm"), realm.Component(imports...), 0o666))
+	check(s.tb, os.WriteFile(filepath.Join(dir, "mod.toml"), gated.Manifest("m", table), 0o666))
+	check(s.tb, os.WriteFile(filepath.Join(dir, "mod.wasm"), gated.Component(imports...), 0o666))
 	source := must(runtime.ReadFS(os.DirFS(dir), s.Limits()))(s.tb)
 	source.Folder = folder
 	return s.LoadSource(s.tb.Context(), source)
@@ -77,7 +77,7 @@ func (s *server) loadIn(folder, table string, imports ...string) (*runtime.Packa
 
 func (s *server) start(table string, imports ...string) *mod {
 	s.tb.Helper()
-	return must(realm.Start(s.tb.Context(), s.Host, must(s.load(table, imports...))(s.tb), realm.NewGame))(s.tb)
+	return must(gated.Start(s.tb.Context(), s.Host, must(s.load(table, imports...))(s.tb), gated.NewGame))(s.tb)
 }
 
 // missing returns what a mod was refused for want of.

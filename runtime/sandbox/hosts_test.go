@@ -6,13 +6,13 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/pfx-mod/pfx/internal/realm"
+	"github.com/pfx-mod/pfx/internal/testing/gated"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
 func reviewHost(t *testing.T, host string) ([]sandbox.Permission, error) {
-	manifest := realm.Manifest("m", fmt.Sprintf("permissions = ['net.http:%s']", host))
+	manifest := gated.Manifest("m", fmt.Sprintf("permissions = ['net.http:%s']", host))
 	source := must(runtime.ReadFS(fstest.MapFS{"mod.toml": {Data: manifest}, "mod.wasm": {}}, runtime.DefaultLimits()))(t)
 	return sandbox.New(sandbox.Config{}).Review(runtime.API{}, source)
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/pfx-mod/pfx/internal/realm"
+	"github.com/pfx-mod/pfx/internal/testing/gated"
 	"github.com/pfx-mod/pfx/runtime/record"
 	"github.com/pfx-mod/pfx/runtime/replay"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
@@ -18,11 +18,11 @@ func TestGatedAndCheckedImportsReplay(t *testing.T) {
 	const table = "tier = 'system'\noptional-permissions = ['clipboard']\nlimits.fuel = 5000"
 	folder := filepath.Join(t.TempDir(), "m")
 	check(t, os.CopyFS(folder, fstest.MapFS{
-		"mod.toml": {Data: realm.Manifest("m", table)},
-		"mod.wasm": {Data: realm.Component("paste", "granted", "request", "pick", "reboot")},
+		"mod.toml": {Data: gated.Manifest("m", table)},
+		"mod.wasm": {Data: gated.Component("paste", "granted", "request", "pick", "reboot")},
 	}))
 	s, ctx := newServer(t, sandbox.Config{HighestTier: sandbox.System}), t.Context()
-	m := must(realm.Start(ctx, s.Host, must(s.LoadFolder(folder))(t), realm.NewGame))(t)
+	m := must(gated.Start(ctx, s.Host, must(s.LoadFolder(folder))(t), gated.NewGame))(t)
 	var recording bytes.Buffer
 	recorder := must(record.Start(m.Mod, &recording))(t)
 

@@ -3,7 +3,7 @@ package snapshot_test
 import (
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/abacus"
+	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
@@ -18,9 +18,9 @@ func BenchmarkSnapshot(b *testing.B) {
 		{"32MiB-1MiB-used", 32 << 20, 1 << 20},
 		{"32MiB-full", 32 << 20, 32 << 20},
 	} {
-		limits := abacus.Limits()
+		limits := frozenmod.Limits()
 		limits.Fuel = runtime.PerCall(50_000_000)
-		g := abacus.New(b, limits)
+		g := frozenmod.New(b, limits)
 		m := g.Run(g.Package("abacus"))
 		m.Do("grow", shape.size>>16-1)
 		m.Do("fill", shape.used)

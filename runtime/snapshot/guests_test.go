@@ -12,7 +12,7 @@ import (
 	"github.com/pfx-mod/pfx/gen"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
 	"github.com/pfx-mod/pfx/internal/standin"
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -21,7 +21,7 @@ import (
 	"github.com/pfx-mod/pfx/wit"
 )
 
-const echoDir = "../../internal/echo"
+const echoDir = "../../internal/testing/echo"
 
 func TestARewoundRustGuestAgrees(t *testing.T) {
 	agreeOnEcho(t, echoDir+"/testdata/echo", 120)

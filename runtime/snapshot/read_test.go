@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/abacus"
+	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
@@ -68,9 +68,9 @@ func TestAForgedStreamDoesNoHarm(t *testing.T) {
 }
 
 func TestAStatePastTheLimitsIsRefused(t *testing.T) {
-	limits := abacus.Limits()
+	limits := frozenmod.Limits()
 	limits.MemoryBytes, limits.Handles = 1<<20, 8
-	g := abacus.New(t, limits)
+	g := frozenmod.New(t, limits)
 	m := g.Run(g.Package("abacus"))
 	m.Exercise()
 	hash := must(snapshot.Hash(m.Mod))(t)

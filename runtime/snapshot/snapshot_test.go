@@ -15,17 +15,17 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/pfx-mod/pfx/internal/abacus"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
 	"github.com/pfx-mod/pfx/internal/standin"
+	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 	"github.com/pfx-mod/pfx/wit"
 )
 
-var check = abacus.Check
+var check = frozenmod.Check
 
-func must[T any](v T, err error) func(testing.TB) T { return abacus.Must(v, err) }
+func must[T any](v T, err error) func(testing.TB) T { return frozenmod.Must(v, err) }
 
 func equal[T any](tb testing.TB, what string, got, want T) {
 	tb.Helper()
@@ -41,8 +41,8 @@ func wantError(tb testing.TB, err error, words string) {
 	}
 }
 
-func start(tb testing.TB, options ...runtime.Option) *abacus.Mod {
-	g := abacus.New(tb, abacus.Limits(), options...)
+func start(tb testing.TB, options ...runtime.Option) *frozenmod.Mod {
+	g := frozenmod.New(tb, frozenmod.Limits(), options...)
 	return g.Run(g.Package("abacus"))
 }
 
@@ -100,8 +100,8 @@ func TestARewoundModAgreesWithAStraightRun(t *testing.T) {
 	names := []string{"step", "step", "step", "grow", "hoard", "hoard", "hoard", "discard", "unwrap", "divide", "pot", "say"}
 	for name, options := range map[string][]runtime.Option{"default": nil, "interpreter": {runtime.WithInterpreter()}} {
 		t.Run(name, func(t *testing.T) {
-			mod := func(m *abacus.Mod) *runtime.Mod { return m.Mod }
-			agree(t, 400, start(t), start(t, options...), mod, func(m *abacus.Mod, rng *rand.Rand) string {
+			mod := func(m *frozenmod.Mod) *runtime.Mod { return m.Mod }
+			agree(t, 400, start(t), start(t, options...), mod, func(m *frozenmod.Mod, rng *rand.Rand) string {
 				name := names[rng.IntN(len(names))]
 				switch {
 				case m.Stopped():
@@ -189,9 +189,9 @@ func TestTheHashSeesEveryKindOfState(t *testing.T) {
 }
 
 func TestASet(t *testing.T) {
-	g := abacus.New(t, abacus.Limits())
-	newSet := func(pkgs ...*runtime.Package) *runtime.Set[*abacus.Mod] {
-		set, _ := runtime.StartAll(pkgs, func(p *runtime.Package) (*abacus.Mod, error) { return g.Run(p), nil })
+	g := frozenmod.New(t, frozenmod.Limits())
+	newSet := func(pkgs ...*runtime.Package) *runtime.Set[*frozenmod.Mod] {
+		set, _ := runtime.StartAll(pkgs, func(p *runtime.Package) (*frozenmod.Mod, error) { return g.Run(p), nil })
 		return set
 	}
 	hashes := func(set snapshot.Set) map[string]uint64 {
@@ -212,7 +212,7 @@ func TestASet(t *testing.T) {
 	check(t, sent.RestoreSet(joiner))
 	equal(t, "the joiner's hashes", hashes(joiner), hashes(set))
 
-	rebuilt := must(g.Load(bytes.Replace(abacus.Manifest, []byte("abacus"), []byte("b"), 1), append(slices.Clone(abacus.Component), 0, 2, 1, 'x')))(t)
+	rebuilt := must(g.Load(bytes.Replace(frozenmod.Manifest, []byte("abacus"), []byte("b"), 1), append(slices.Clone(frozenmod.Component), 0, 2, 1, 'x')))(t)
 	other := newSet(a, rebuilt, g.Package("d"))
 	before := hashes(other)
 	err := sent.RestoreSet(other)
@@ -230,7 +230,7 @@ func TestASet(t *testing.T) {
 }
 
 func TestAClosedPackage(t *testing.T) {
-	g := abacus.New(t, abacus.Limits())
+	g := frozenmod.New(t, frozenmod.Limits())
 	a, b := g.Run(g.Package("a")), g.Run(g.Package("b"))
 	var set runtime.Set[*runtime.Mod]
 	check(t, errors.Join(set.Add(a.Mod), set.Add(b.Mod)))
@@ -265,16 +265,16 @@ func TestABusyModIsRefused(t *testing.T) {
 func TestAModThatChangesItsTablesIsRefused(t *testing.T) {
 	api := must(must(must(wit.Load("../testdata/lab.wit", wit.Options{}))(t).World(""))(t).Schema())(t)
 	component := must(wrap.Component(must(os.ReadFile("../testdata/lab.wasm"))(t), api, wrap.Options{API: "0.1.0"}))(t)
-	g := must(standin.New(*api, abacus.Limits()))(t)
+	g := must(standin.New(*api, frozenmod.Limits()))(t)
 	defer g.Close()
-	err := new(snapshot.Snapshot).Take(must(g.Start(t.Context(), must(g.Load(abacus.Manifest, component))(t)))(t))
+	err := new(snapshot.Snapshot).Take(must(g.Start(t.Context(), must(g.Load(frozenmod.Manifest, component))(t)))(t))
 	if wantError(t, err, "mod `abacus` cannot be captured: its code can change a table"); !errors.Is(err, snapshot.ErrTables) {
 		t.Errorf("%v is not ErrTables", err)
 	}
 }
 
 func TestManyModsRestoreFromOneSnapshot(t *testing.T) {
-	g := abacus.New(t, abacus.Limits())
+	g := frozenmod.New(t, frozenmod.Limits())
 	pkg := g.Package("abacus")
 	first := g.Run(pkg)
 	first.Exercise()
@@ -294,8 +294,8 @@ func TestManyModsRestoreFromOneSnapshot(t *testing.T) {
 }
 
 func TestNothingIsAllocatedOnceWarm(t *testing.T) {
-	g := abacus.New(t, abacus.Limits())
-	var set runtime.Set[*abacus.Mod]
+	g := frozenmod.New(t, frozenmod.Limits())
+	var set runtime.Set[*frozenmod.Mod]
 	running, failed := g.Run(g.Package("a")), g.Run(g.Package("b"))
 	check(t, errors.Join(set.Add(running), set.Add(failed)))
 	running.Exercise()

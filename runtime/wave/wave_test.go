@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/witgen"
 	"github.com/pfx-mod/pfx/internal/text"
-	"github.com/pfx-mod/pfx/internal/witgen"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/wave"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
-	"github.com/pfx-mod/pfx/internal/testenv"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )

@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 wit_bindgen::generate!({
-    path: ["../../../../wit/mods", "../../../../internal/play/wit"],
+    path: ["../../../../wit/mods", "../../../../internal/testing/play/wit"],
     inline: "
         package local:brain;
         world brain {

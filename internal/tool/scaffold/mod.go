@@ -1,0 +1,189 @@
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/tool/build"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/wit"
+)
+
+// Languages are those that [Mod] can write.
+var Languages = []string{"go", "rust", "c"}
+
+// ModOptions say what kind of mod to write.
+type ModOptions struct {
+	Language string
+	// World is the game's, from the Model that was loaded from the path WIT.
+	World    *wit.World
+	Model    *wit.Model
+	WIT      string
+	Features wit.Options
+}
+
+// modData is what a mod's templates can mention.
+type modData struct {
+	ID, API               string
+	Module, Crate         string
+	OwnPackage, GameWorld string
+	MaySave               bool
+	Features              []string
+	Stubs                 string
+}
+
+// Mod writes the source of a mod into dir, whose name becomes the mod's id.
+func Mod(ctx context.Context, dir string, opts ModOptions) error {
+	id, err := newFolder(dir)
+	if err != nil {
+		return err
+	}
+	if err := checkID(id); err != nil {
+		return err
+	}
+	if _, err := opts.World.Lower(); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(opts.Model.Packages, func(p *wit.Package) bool { return p.String() == build.OwnPackage }) {
+		return fmt.Errorf("%s has the package `%s`, which is the name of a mod's own. If that is another mod's WIT, "+
+			"give the game's; if it is the game's, the package needs another name", opts.WIT, build.OwnPackage)
+	}
+	data := modData{
+		ID: id, API: cmp.Or(opts.World.Package.Version, "0.1.0"),
+		Module: modulePath(id), Crate: crateName(id),
+		OwnPackage: build.OwnPackage, GameWorld: build.WorldPath(opts.World),
+		MaySave:  !slices.ContainsFunc(opts.World.Exports, func(item *wit.WorldItem) bool { return item.Name == "save" || item.Name == "restore" }),
+		Features: opts.Features.Features,
+	}
+	files := tree{}
+	if err := errors.Join(files.render("mod", data), files.copyAPI(opts)); err != nil {
+		return err
+	}
+
+	// The generators read the mod's own WIT, so it has to be somewhere. Until all
+	// of them have succeeded, that is not dir.
+	scratch, err := os.MkdirTemp("", "pfxgen-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if err := files.write(scratch); err != nil {
+		return err
+	}
+	ownPath := filepath.Join(scratch, build.WITFolder)
+	model, err := wit.Load(ownPath, opts.Features)
+	if err != nil {
+		return err
+	}
+	switch own := model.Root.Worlds[0]; opts.Language {
+	case "go":
+		err = files.addGo(own, data.Module)
+	case "rust":
+		data.Stubs, err = rustStubs(model, own)
+	case "c":
+		data.Stubs, err = files.addC(ctx, ownPath, own, opts.Features)
+	default:
+		err = fmt.Errorf("unknown language %q", opts.Language)
+	}
+	if err == nil {
+		err = files.render(opts.Language, data)
+	}
+	if err != nil {
+		return err
+	}
+	return files.write(dir)
+}
+
+// checkID asks the loader whether it would take a mod with that id.
+func checkID(id string) error {
+	if _, err := runtime.ParseManifest(fmt.Appendf(nil, "id = %q\nversion = '0.1.0'\napi = '0.1.0'\nentry = 'mod.wasm'", id)); err != nil {
+		return fmt.Errorf("the folder's name is the mod's id, so it must be 1 to 64 of a-z, 0-9, `-` and `_`, "+
+			"starting with a letter or a digit, which %s is not", text.Quote(id))
+	}
+	return nil
+}
+
+const (
+	depsFolder    = build.WITFolder + "/deps"
+	builtinFolder = depsFolder + "/pfx-mods"
+)
+
+// copyAPI copies the game's WIT and limits, so that the mod builds without the game.
+func (t tree) copyAPI(opts ModOptions) error {
+	root := opts.Model.Root
+	folder := path.Join(depsFolder, strings.NewReplacer(":", "-", "@", "-").Replace(root.String()))
+	info, err := os.Stat(opts.WIT)
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		err = t.copyPackages(opts.WIT, folder)
+	} else {
+		err = t.copyText(os.DirFS(filepath.Dir(opts.WIT)), filepath.Base(opts.WIT), path.Join(folder, root.Name+".wit"))
+	}
+	if err != nil {
+		return err
+	}
+	for _, pkg := range opts.Model.Packages {
+		file, _, _ := pkg.Pos.Locate()
+		if _, err := os.Stat(file); pkg.Builtin() && err != nil { // the game has no copy
+			if err := t.copyWIT(wit.Builtins(), builtinFolder); err != nil {
+				return err
+			}
+		}
+	}
+	if limits := build.FindLimits(opts.WIT); limits != "" {
+		t[path.Join(build.WITFolder, build.LimitsName)], err = os.ReadFile(limits)
+	}
+	return err
+}
+
+// copyPackages copies a WIT folder's own package to folder, and those in its deps beside that.
+func (t tree) copyPackages(from, folder string) error {
+	if err := t.copyWIT(os.DirFS(from), folder); err != nil {
+		return err
+	}
+	from = filepath.Join(from, "deps")
+	entries, err := os.ReadDir(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, e := range entries {
+		dep := filepath.Join(from, e.Name())
+		if info, statErr := os.Stat(dep); statErr == nil && info.IsDir() && !strings.HasPrefix(e.Name(), ".") {
+			err = errors.Join(err, t.copyWIT(os.DirFS(dep), path.Join(depsFolder, e.Name())))
+		}
+	}
+	return errors.Join(err, t.copyWIT(os.DirFS(from), depsFolder))
+}
+
+// copyWIT copies the .wit files at the top of from.
+func (t tree) copyWIT(from fs.FS, folder string) error {
+	names, err := fs.Glob(from, "[^.]*.wit")
+	for _, name := range names {
+		err = errors.Join(err, t.copyText(from, name, path.Join(folder, name)))
+	}
+	return err
+}
+
+// copyText copies a file as UTF-8 with no byte order mark, which is all that
+// wit-bindgen reads.
+func (t tree) copyText(from fs.FS, name, to string) error {
+	data, err := fs.ReadFile(from, name)
+	if err == nil {
+		t[to], _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	return err
+}
