@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/gen"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/wit"
 )
@@ -29,7 +30,7 @@ func corpusCases(tb testing.TB) []*corpusCase {
 		if _, err := os.Stat(suite); err != nil {
 			continue
 		}
-		must(tb, filepath.WalkDir(suite, func(path string, entry fs.DirEntry, err error) error {
+		must.Do(filepath.WalkDir(suite, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || !isCase(path, entry) {
 				return err
 			}
@@ -40,6 +41,7 @@ func corpusCases(tb testing.TB) []*corpusCase {
 			}
 			return nil
 		}))
+
 	}
 	return cases
 }
@@ -94,7 +96,7 @@ func testCorpus(t *testing.T, m module, side generator, checks ...[]string) {
 				t.Logf("refused: %v", c.err)
 				return
 			}
-			must(t, c.err)
+			must.Do(c.err)
 			for _, err := range results[i] {
 				if witErr, ok := errors.AsType[*wit.Error](err); ok && witErr.Feature != "" {
 					t.Logf("refused: %s", witErr.Msg)
@@ -138,7 +140,7 @@ func BenchmarkCorpusLargest(b *testing.B) {
 	b.Logf("%s: %d KiB of Go", largest.ID(), most>>10)
 	for b.Loop() {
 		_, err := gen.Host(largest, play)
-		must(b, err)
+		must.Do(err)
 	}
 }
 

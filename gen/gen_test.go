@@ -20,6 +20,7 @@ import (
 
 	"github.com/pfx-mod/pfx/gen"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -36,7 +37,7 @@ func TestGolden(t *testing.T) {
 	for name, side := range sides {
 		t.Run(name, func(t *testing.T) {
 			files, err := side(loadWorld(t, "testdata/play.wit"), play)
-			must(t, err)
+			must.Do(err)
 			var archive txtar.Archive
 			for _, name := range slices.Sorted(maps.Keys(files)) {
 				if path.Dir(name) != "abi" {
@@ -45,7 +46,7 @@ func TestGolden(t *testing.T) {
 			}
 			got, golden := txtar.Format(&archive), filepath.Join("testdata", name+".golden")
 			if *update {
-				must(t, os.WriteFile(golden, got, 0o666))
+				must.Do(os.WriteFile(golden, got, 0o666))
 			}
 			if diff := cmp.Diff(string(read(t, golden)), string(got)); diff != "" {
 				t.Errorf("run with -update if this is meant (-want +got):\n%s", diff)
@@ -59,13 +60,13 @@ func TestGolden(t *testing.T) {
 func TestHostCompiles(t *testing.T) {
 	t.Parallel()
 	m := newGameModule(t)
-	must(t, os.CopyFS(m.dir, os.DirFS("testdata/game")))
+	must.Do(os.CopyFS(m.dir, os.DirFS("testdata/game")))
 	for _, name := range []string{"play", "names"} {
 		file := filepath.Join("testdata", name+".wit")
 		m.write(t, name+".wit", string(read(t, file)))
-		must(t, m.generate(t, gen.Host, loadWorld(t, file), name))
+		must.Do(m.generate(t, gen.Host, loadWorld(t, file), name))
 	}
-	must(t, m.generate(t, gen.Host, multiplying(t), "multiplying"))
+	must.Do(m.generate(t, gen.Host, multiplying(t), "multiplying"))
 	m.mustRun(t, "vet", "./...")
 	m.mustRun(t, "test", "-vet=off", ".")
 }
@@ -74,10 +75,10 @@ func TestHostCompiles(t *testing.T) {
 func TestGuestCompiles(t *testing.T) {
 	t.Parallel()
 	m := newModModule(t)
-	must(t, os.CopyFS(m.dir, os.DirFS("testdata/mod")))
-	must(t, m.generate(t, guestWithStub, loadWorld(t, "testdata/play.wit"), "play"))
-	must(t, m.generate(t, guestWithStub, loadWorld(t, "testdata/names.wit"), "names"))
-	must(t, m.generate(t, guestWithStub, multiplying(t), "multiplying"))
+	must.Do(os.CopyFS(m.dir, os.DirFS("testdata/mod")))
+	must.Do(m.generate(t, guestWithStub, loadWorld(t, "testdata/play.wit"), "play"))
+	must.Do(m.generate(t, guestWithStub, loadWorld(t, "testdata/names.wit"), "names"))
+	must.Do(m.generate(t, guestWithStub, multiplying(t), "multiplying"))
 	m.mustRun(t, "vet", "./...")
 	m.mustRun(t, "test", "-vet=off", ".")
 	t.Run("wasip1", func(t *testing.T) {
@@ -90,17 +91,17 @@ func TestGuestCompiles(t *testing.T) {
 func TestOptionalExports(t *testing.T) {
 	testenv.Slow(t)
 	m, world := newModModule(t), loadWorld(t, "testdata/names.wit")
-	must(t, m.generate(t, guestWithStub, world, "names"))
+	must.Do(m.generate(t, guestWithStub, world, "names"))
 	m.write(t, "bare/main.go", "package main\n\nimport _ \""+modulePath+"/names\"\n\nfunc main() {}\n")
 	api, err := world.Schema()
-	must(t, err)
+	must.Do(err)
 	for folder, want := range map[string]bool{"./names/stub": true, "./bare": false} {
 		m.mustRun(t, "GOOS=wasip1", "GOARCH=wasm", "build", "-buildmode=c-shared", "-trimpath", "-o", "mod.wasm", folder)
 		built := read(t, filepath.Join(m.dir, "mod.wasm"))
 		_, err := wrap.Component(built, api, wrap.Options{Adapter: wasi.Stubs{}})
-		must(t, err)
+		must.Do(err)
 		core, err := wasm.Decode(built)
-		must(t, err)
+		must.Do(err)
 		for _, name := range []string{"save", "test:names/extras@1.2.0#make", "test:names/partial@1.2.0#[method]part.spare"} {
 			if got := slices.ContainsFunc(core.Exports, func(e wasm.Export) bool { return e.Name == name }); got != want {
 				t.Errorf("%s exports %s: %t", folder, name, got)
@@ -129,7 +130,7 @@ func multiplying(t *testing.T) *wit.World {
 
 func TestOutputGrowsWithTheText(t *testing.T) {
 	files, err := gen.Host(multiplying(t), play)
-	must(t, err)
+	must.Do(err)
 	if size := len(files["api.gen.go"]) + len(files["abi.gen.go"]); size > 200<<10 {
 		t.Errorf("120 types take %d bytes", size)
 	}
@@ -138,9 +139,9 @@ func TestOutputGrowsWithTheText(t *testing.T) {
 func TestSameBytesEveryRun(t *testing.T) {
 	for name, side := range sides {
 		first, err := side(loadWorld(t, "testdata/names.wit"), play)
-		must(t, err)
+		must.Do(err)
 		second, err := side(loadWorld(t, "testdata/names.wit"), play)
-		must(t, err)
+		must.Do(err)
 		if !cmp.Equal(first, second) {
 			t.Errorf("the %s's bindings differ between runs", name)
 		}
@@ -149,10 +150,10 @@ func TestSameBytesEveryRun(t *testing.T) {
 
 func TestCommentsStayComments(t *testing.T) {
 	files, err := gen.Host(loadWorld(t, "testdata/names.wit"), play)
-	must(t, err)
+	must.Do(err)
 	for name, text := range files {
 		f, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ParseComments)
-		must(t, err)
+		must.Do(err)
 		for _, group := range f.Comments {
 			for _, c := range group.List {
 				if c.Text != "//" && !strings.HasPrefix(c.Text, "// ") && !strings.HasPrefix(c.Text, "//\t") {
@@ -176,7 +177,7 @@ func publicNames(t *testing.T, files gen.Files) map[string]bool {
 	names := map[string]bool{}
 	for name, text := range files {
 		f, err := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
-		must(t, err)
+		must.Do(err)
 		ast.FileExports(f)
 		ast.Inspect(f, func(n ast.Node) bool {
 			var ids []*ast.Ident
@@ -236,9 +237,9 @@ func TestAddingRenamesNothing(t *testing.T) {
 		export seed: func();`))
 	for name, side := range map[string]generator{"host": gen.Host, "guest": gen.Guest} {
 		old, err := side(before, play)
-		must(t, err)
+		must.Do(err)
 		grown, err := side(after, play)
-		must(t, err)
+		must.Do(err)
 		have := publicNames(t, grown)
 		for public := range publicNames(t, old) {
 			if !have[public] {
@@ -254,7 +255,7 @@ func TestParametersKeepTheirNames(t *testing.T) {
 		world w { import i; export i; export f: func(m: u8, e: u8, v: u8); }`)
 	for name, side := range sides {
 		files, err := side(world, play)
-		must(t, err)
+		must.Do(err)
 		for file, text := range files {
 			for line := range strings.Lines(string(text)) {
 				if strings.Contains(line, "v uint8") != strings.Contains(line, "m uint8, e uint8, v uint8") && path.Dir(file) != "abi" {
@@ -264,7 +265,7 @@ func TestParametersKeepTheirNames(t *testing.T) {
 		}
 	}
 	stub, err := gen.Stub(parseWorld(t, "package a:b; world w { export f: func(c: u8, err: u8, uint8: u8); }"), play)
-	must(t, err)
+	must.Do(err)
 	if want := "F(c uint8, err uint8, uint8_ uint8)"; !strings.Contains(string(stub), want) {
 		t.Errorf("no %s in\n%s", want, stub)
 	}
@@ -286,7 +287,7 @@ func TestWorldPackageName(t *testing.T) {
 		"api": "api", "Mod-API": "modapi", "api_test": "apitest", "3d": "myworld", "v2": "myworld", "_": "myworld", "func": "func_",
 	} {
 		files, err := gen.Host(world, gen.Target{ImportPath: modulePath + "/" + folder})
-		must(t, err)
+		must.Do(err)
 		if !strings.Contains(string(files["api.gen.go"]), "\npackage "+want+"\n") {
 			t.Errorf("the package in %s is not named %s", folder, want)
 		}
@@ -295,12 +296,12 @@ func TestWorldPackageName(t *testing.T) {
 
 func TestBuiltinsAreCurrent(t *testing.T) {
 	model, err := wit.LoadFS(wit.Builtins(), ".", wit.Options{})
-	must(t, err)
+	must.Do(err)
 	dir := filepath.Join("..", "runtime", "mods")
 	target, err := gen.Locate(dir)
-	must(t, err)
+	must.Do(err)
 	files, err := gen.Builtins(model.Root, target)
-	must(t, err)
+	must.Do(err)
 	if len(files) == 0 {
 		t.Fatal("no files")
 	}

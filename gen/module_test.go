@@ -12,6 +12,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/pfx-mod/pfx/gen"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -24,13 +25,13 @@ type module struct{ dir string }
 func newGameModule(t *testing.T) module {
 	t.Helper()
 	checkout, err := filepath.Abs("..")
-	must(t, err)
+	must.Do(err)
 	goMod, err := modfile.Parse("go.mod", read(t, filepath.Join(checkout, "go.mod")), nil)
-	must(t, err)
+	must.Do(err)
 	pfx := goMod.Module.Mod.Path
-	must(t, goMod.AddModuleStmt(modulePath))
-	must(t, goMod.AddRequire(pfx, "v0.0.0"))
-	must(t, goMod.AddReplace(pfx, "", checkout, ""))
+	must.Do(goMod.AddModuleStmt(modulePath))
+	must.Do(goMod.AddRequire(pfx, "v0.0.0"))
+	must.Do(goMod.AddReplace(pfx, "", checkout, ""))
 	m := module{t.TempDir()}
 	m.write(t, "go.mod", string(modfile.Format(goMod.Syntax)))
 	m.write(t, "go.sum", string(read(t, filepath.Join(checkout, "go.sum"))))
@@ -40,8 +41,8 @@ func newGameModule(t *testing.T) module {
 func (m module) write(t *testing.T, name, text string) {
 	t.Helper()
 	file := filepath.Join(m.dir, name)
-	must(t, os.MkdirAll(filepath.Dir(file), 0o777))
-	must(t, os.WriteFile(file, []byte(text), 0o666))
+	must.Do(os.MkdirAll(filepath.Dir(file), 0o777))
+	must.Do(os.WriteFile(file, []byte(text), 0o666))
 }
 
 type generator func(*wit.World, gen.Target) (gen.Files, error)
@@ -51,7 +52,7 @@ func (m module) generate(t *testing.T, side generator, world *wit.World, folder 
 	t.Helper()
 	dir := filepath.Join(m.dir, folder)
 	target, err := gen.Locate(dir)
-	must(t, err)
+	must.Do(err)
 	files, err := side(world, target)
 	if err != nil {
 		return err
@@ -87,33 +88,26 @@ func (m module) mustRun(t *testing.T, args ...string) {
 func loadWorld(tb testing.TB, path string) *wit.World {
 	tb.Helper()
 	model, err := wit.Load(path, wit.Options{})
-	must(tb, err)
+	must.Do(err)
 	world, err := model.World("")
-	must(tb, err)
+	must.Do(err)
 	return world
 }
 
 func parseWorld(tb testing.TB, text string) *wit.World {
 	tb.Helper()
 	model, err := wit.Parse("test.wit", text, wit.Options{})
-	must(tb, err)
+	must.Do(err)
 	world, err := model.World("")
-	must(tb, err)
+	must.Do(err)
 	return world
 }
 
 func read(tb testing.TB, file string) []byte {
 	tb.Helper()
 	text, err := os.ReadFile(file)
-	must(tb, err)
+	must.Do(err)
 	return text
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 // newModModule returns a module that has only the standard library.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/replay"
@@ -19,16 +20,16 @@ import (
 // written again: a new version of a format adds a sample.
 
 func TestTheSampleSnapshotRestores(t *testing.T) {
-	stored := frozenmod.Must(os.ReadFile("testdata/abacus-v1.snapshot"))(t)
+	stored := must.Get(os.ReadFile("testdata/abacus-v1.snapshot"))
 	for _, options := range [][]runtime.Option{nil, interpreter} {
 		g := frozenmod.New(t, frozenmod.Limits(), options...)
 		pkg := g.Package("abacus")
 		restored, straight := g.Run(pkg), g.Run(pkg)
-		frozenmod.Check(t, frozenmod.Must(snapshot.Read(bytes.NewReader(stored), 1<<20))(t).Restore(restored.Mod))
+		frozenmod.Check(t, must.Get(snapshot.Read(bytes.NewReader(stored), 1<<20)).Restore(restored.Mod))
 		straight.Exercise()
 		for _, m := range []*frozenmod.Mod{restored, straight} {
-			hash := frozenmod.Must(snapshot.Hash(m.Mod))(t)
-			jar := frozenmod.Must(m.Peek(abi.Ref{ID: 2, Index: 2}.In(m.Mod)))(t)
+			hash := must.Get(snapshot.Hash(m.Mod))
+			jar := must.Get(m.Peek(abi.Ref{ID: 2, Index: 2}.In(m.Mod)))
 			got := fmt.Sprintf("%016x %d %d %d %d %d", hash, jar, m.Do("step", 2), m.Do("hoard", 5), m.Do("hoard", 6), m.FuelLeft())
 			if want := "12b8df81f52ee63f 11 3217713645 3 1 99223"; got != want {
 				t.Errorf("the hash and the future are %s, want %s", got, want)
@@ -43,7 +44,7 @@ func TestTheSampleSnapshotRestores(t *testing.T) {
 func TestTheSampleRecordingReplays(t *testing.T) {
 	dir := filepath.Join("..", "internal", "testing", "frozenmod", "abacus")
 	for _, options := range [][]runtime.Option{nil, interpreter} {
-		r := frozenmod.Must(replay.File(t.Context(), "testdata/abacus-v1.jsonl", dir, replay.Options{Host: options}))(t)
+		r := must.Get(replay.File(t.Context(), "testdata/abacus-v1.jsonl", dir, replay.Options{Host: options}))
 		if r.Rebuilt || r.Difference != nil || r.Calls != 14 || r.Fault == nil || r.Fault.Cause != runtime.CauseTrap {
 			t.Error(r)
 		}

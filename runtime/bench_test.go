@@ -11,6 +11,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
@@ -20,7 +21,7 @@ import (
 func BenchmarkCallBump(b *testing.B) {
 	ctx := context.Background()
 	host := playHost(b, logging())
-	m := must(play.Start(ctx, host, must(host.Load(manifest("counter"), play.Counter))(b), newDice))(b)
+	m := must.Get(play.Start(ctx, host, must.Get(host.Load(manifest("counter"), play.Counter)), newDice))
 	bare, stack := bareModule(b, play.Counter).ExportedFunction("bump"), make([]uint64, 1)
 
 	const batch = 1000
@@ -54,7 +55,7 @@ func BenchmarkCallBump(b *testing.B) {
 // bareModule starts a component's main module on default wazero, with imports that do nothing.
 func bareModule(b *testing.B, binary []byte) api.Module {
 	ctx := context.Background()
-	units := must(component.Decode(binary))(b).Graph.Units
+	units := must.Get(component.Decode(binary)).Graph.Units
 	main := units[slices.IndexFunc(units, func(u wasm.Unit) bool { return len(u.Module.Memories) > 0 })].Module
 	r := wazero.NewRuntime(ctx)
 	b.Cleanup(func() { r.Close(ctx) })
@@ -67,9 +68,10 @@ func bareModule(b *testing.B, binary []byte) api.Module {
 	}
 	for _, i := range main.Imports {
 		t := main.Types[i.Func]
-		must(r.NewHostModuleBuilder(i.Module).NewFunctionBuilder().
+		must.Get(r.NewHostModuleBuilder(i.Module).NewFunctionBuilder().
 			WithGoFunction(api.GoFunc(func(context.Context, []uint64) {}), raw(t.Params), raw(t.Results)).
-			Export(i.Name).Instantiate(ctx))(b)
+			Export(i.Name).Instantiate(ctx))
+
 	}
-	return must(r.Instantiate(ctx, main.Encode()))(b)
+	return must.Get(r.Instantiate(ctx, main.Encode()))
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -22,31 +23,31 @@ func TestCache(t *testing.T) {
 			m.do("grow-table", 1)
 			return m.do("text-at", 16, 2).Text() + m.fail(runtime.CauseTrap, "crash").Backtrace.String()
 		}
-		wantEqual(t, "the outcome", outcome(must(l.startPackage(pkg))(t)), outcome(newLab(t, change).start("a")))
+		wantEqual(t, "the outcome", outcome(must.Get(l.startPackage(pkg))), outcome(newLab(t, change).start("a")))
 		return pkg, pkg.CacheError()
 	}
 
 	_, err := load(nil, only...)
 	wantRefusal(t, err, runtime.RefusedPolicy, "not in the compile cache")
-	must(load(nil, runtime.WithCache(dir)))(t)
-	must(load(nil, only...))(t)
-	must(load(func(l *runtime.Limits) { l.Depth = 50 }, only...))(t)
+	must.Get(load(nil, runtime.WithCache(dir)))
+	must.Get(load(nil, only...))
+	must.Get(load(func(l *runtime.Limits) { l.Depth = 50 }, only...))
 	_, err = load(withFuel(runtime.PerCall(1<<40)), only...)
 	wantRefusal(t, err, runtime.RefusedPolicy)
 
-	entry := must(filepath.Glob(filepath.Join(dir, "*")))(t)[0]
-	damaged := must(os.ReadFile(entry))(t)
+	entry := must.Get(filepath.Glob(filepath.Join(dir, "*")))[0]
+	damaged := must.Get(os.ReadFile(entry))
 	damaged[len(damaged)-100] ^= 0xff
 	if err := os.WriteFile(entry, damaged, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	_, err = load(nil, only...)
 	wantRefusal(t, err, runtime.RefusedPolicy)
-	must(load(nil, runtime.WithCache(dir)))(t)
-	must(load(nil, only...))(t)
+	must.Get(load(nil, runtime.WithCache(dir)))
+	must.Get(load(nil, only...))
 
-	must(load(nil, runtime.WithCache(dir), runtime.WithInterpreter()))(t)
-	must(load(nil, append(only, runtime.WithInterpreter())...))(t)
+	must.Get(load(nil, runtime.WithCache(dir), runtime.WithInterpreter()))
+	must.Get(load(nil, append(only, runtime.WithInterpreter())...))
 
 	for _, unusable := range [][]runtime.Option{{runtime.WithCache(entry)}, {runtime.WithCache(t.TempDir()), runtime.WithCacheBytes(100)}} {
 		if pkg, err := load(nil, unusable...); pkg == nil || err == nil {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/testing/play/game"
 	"github.com/pfx-mod/pfx/runtime"
@@ -31,8 +32,8 @@ func TestExtensionSetsTheTerms(t *testing.T) {
 		key.Set(c, "kept")
 		return nil
 	}))
-	m := must(host.Start(t.Context(), must(host.LoadFS(counterFiles()))(t), nil))(t)
-	wantEqual(t, "roll", must(m.Call(t.Context(), "roll"))(t).Uint(), uint64(len("counter")))
+	m := must.Get(host.Start(t.Context(), must.Get(host.LoadFS(counterFiles())), nil))
+	wantEqual(t, "roll", must.Get(m.Call(t.Context(), "roll")).Uint(), uint64(len("counter")))
 	wantEqual(t, "budget", m.FuelUsed()+m.FuelLeft(), 50_000)
 	kept, _ := key.Get(m.Package())
 	wantEqual(t, "value", kept, "kept")
@@ -41,7 +42,7 @@ func TestExtensionSetsTheTerms(t *testing.T) {
 
 func TestExtensionRefuses(t *testing.T) {
 	host := playHost(t, logging())
-	source := must(runtime.ReadFS(counterFiles(), host.Limits()))(t)
+	source := must.Get(runtime.ReadFS(counterFiles(), host.Limits()))
 	_, err := host.LoadSource(t.Context(), source, extension(func(*runtime.Candidate) error { return io.EOF }))
 	wantRefusal(t, err, runtime.RefusedPolicy, "mod `counter` EOF")
 	wantEqual(t, "the extension's error", errors.Is(err, io.EOF), true)
@@ -50,7 +51,7 @@ func TestExtensionRefuses(t *testing.T) {
 	cancel()
 	_, err = host.LoadSource(ended, source)
 	wantEqual(t, "the context's error", errors.Is(err, context.Canceled), true)
-	must(host.LoadSource(t.Context(), source))(t)
+	must.Get(host.LoadSource(t.Context(), source))
 }
 
 func TestDataOnlyMod(t *testing.T) {
@@ -60,7 +61,7 @@ func TestDataOnlyMod(t *testing.T) {
 	wantRefusal(t, err, runtime.RefusedManifest, "`[layer]`")
 
 	host.Use(extension(func(*runtime.Candidate) error { return nil }))
-	mods, failed := play.StartAll(t.Context(), host, []*runtime.Package{must(host.LoadFS(files))(t)}, newDice)
+	mods, failed := play.StartAll(t.Context(), host, []*runtime.Package{must.Get(host.LoadFS(files))}, newDice)
 	files["paint.wasm"] = file(play.Counter)
 	_, err = host.LoadFS(files)
 	wantRefusal(t, err, runtime.RefusedManifest, "no `entry`")

@@ -7,6 +7,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
@@ -100,7 +101,7 @@ func TestChargeOutsideAnImport(t *testing.T) {
 func TestBytesThatCrossCostFuel(t *testing.T) {
 	m := newLab(t, nil).start("a")
 	cost := func(text string) uint64 {
-		got := must(m.Call(t.Context(), "relay-text", abi.StringValue(text)))(t)
+		got := must.Get(m.Call(t.Context(), "relay-text", abi.StringValue(text)))
 		wantEqual(t, "length", len(got.Text()), len(text)+1)
 		return m.FuelUsed()
 	}
@@ -129,13 +130,13 @@ func TestNestedCallsHaveALimit(t *testing.T) {
 	pkg := l.load("link")
 	chain := make([]*subject, 10)
 	for i := range chain {
-		chain[i] = must(l.startPackage(pkg))(t)
+		chain[i] = must.Get(l.startPackage(pkg))
 		chain[i].poke = func(ctx context.Context, depth uint64) (uint64, error) {
 			got, err := chain[i+1].tryIn(ctx, "relay", depth+1)
 			if errors.Is(err, runtime.ErrBusy) {
 				return depth, nil
 			}
-			return must(got, err)(t).Uint(), nil
+			return must.Get(got, err).Uint(), nil
 		}
 	}
 	wantEqual(t, "depth reached", chain[0].do("relay", 0).Uint(), 8)
@@ -150,7 +151,7 @@ func TestKeptContextIsInert(t *testing.T) {
 	a.poke = func(ctx context.Context, _ uint64) (uint64, error) { kept = ctx; return 0, nil }
 	a.do("relay", 0)
 
-	must(b.tryIn(kept, "spin", 100))(t)
+	must.Get(b.tryIn(kept, "spin", 100))
 	a.do("relay", 0)
 	wantEqual(t, "what each has left", [2]uint64{a.FuelLeft(), b.FuelLeft()}, [2]uint64{1000 - 2*103, 499})
 }

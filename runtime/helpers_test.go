@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/testing/play/game"
 	"github.com/pfx-mod/pfx/runtime"
@@ -38,18 +39,7 @@ func newHost[T any](tb testing.TB, api runtime.API, limits runtime.Limits, optio
 
 func fixture(tb testing.TB, name string) []byte {
 	tb.Helper()
-	return must(os.ReadFile(filepath.Join("testdata", name+".wasm")))(tb)
-}
-
-// must returns a function that gives v, or fails the test with err.
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		if err != nil {
-			tb.Fatal(err)
-		}
-		return v
-	}
+	return must.Get(os.ReadFile(filepath.Join("testdata", name+".wasm")))
 }
 
 func logging() runtime.Limits {

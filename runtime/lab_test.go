@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -35,8 +36,8 @@ type subject struct {
 
 func newLab(tb testing.TB, change func(*runtime.Limits), options ...runtime.Option) *lab {
 	tb.Helper()
-	world := must(must(wit.Load("testdata/lab.wit", wit.Options{}))(tb).World(""))(tb)
-	api := must(world.Schema())(tb)
+	world := must.Get(must.Get(wit.Load("testdata/lab.wit", wit.Options{})).World(""))
+	api := must.Get(world.Schema())
 	limits := logging()
 	if change != nil {
 		change(&limits)
@@ -44,7 +45,7 @@ func newLab(tb testing.TB, change func(*runtime.Limits), options ...runtime.Opti
 	game := schema.FindInterface(api.Imports, labGame)
 	l := &lab{
 		Host: newHost[*subject](tb, *api, limits, options...), tb: tb, token: game.Resource("token"),
-		component: must(wrap.Component(fixture(tb, "lab"), api, wrap.Options{API: "0.1.0"}))(tb),
+		component: must.Get(wrap.Component(fixture(tb, "lab"), api, wrap.Options{API: "0.1.0"})),
 	}
 	l.Linker().Dynamic(game.Func("poke"), func(ctx context.Context, s *subject, args []abi.Value) (abi.Value, error) {
 		n, err := s.poke(ctx, args[0].Uint())
@@ -67,12 +68,12 @@ func (l *lab) own(id uint64) abi.Value { return abi.HandleValue(schema.Own(l.tok
 
 func (l *lab) load(id string) *runtime.Package {
 	l.tb.Helper()
-	return must(l.Load(manifest(id), l.component))(l.tb)
+	return must.Get(l.Load(manifest(id), l.component))
 }
 
 func (l *lab) start(id string) *subject {
 	l.tb.Helper()
-	return must(l.startPackage(l.load(id)))(l.tb)
+	return must.Get(l.startPackage(l.load(id)))
 }
 
 func (l *lab) startPackage(pkg *runtime.Package) (*subject, error) {
@@ -99,7 +100,7 @@ func (s *subject) tryIn(ctx context.Context, name string, args ...uint64) (abi.V
 // do is try for a call that must succeed.
 func (s *subject) do(name string, args ...uint64) abi.Value {
 	s.tb.Helper()
-	return must(s.try(name, args...))(s.tb)
+	return must.Get(s.try(name, args...))
 }
 
 // fail is try for a call that must stop the mod.

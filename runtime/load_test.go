@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/testing/play/game"
 	"github.com/pfx-mod/pfx/runtime"
@@ -45,7 +46,7 @@ func TestLoadDir(t *testing.T) {
 	}
 	t.Chdir(filepath.Dir(dir))
 	host := playHost(t, logging())
-	loaded := must(host.LoadDir(filepath.Base(dir)))(t)
+	loaded := must.Get(host.LoadDir(filepath.Base(dir)))
 
 	var got []string
 	for _, pkg := range loaded.Packages {
@@ -60,16 +61,16 @@ func TestLoadDir(t *testing.T) {
 	wantRefusal(t, loaded.Refused[2], runtime.RefusedAPIVersion,
 		"mod `future` ("+filepath.Base(dir)+"/future) was made for version 0.2.0 of the `play` API, but this game has 0.1.0")
 	wantEqual(t, "the same bytes from memory", loaded.Packages[0].Fingerprint(),
-		must(host.Load(manifest("counter"), play.Counter))(t).Fingerprint())
+		must.Get(host.Load(manifest("counter"), play.Counter)).Fingerprint())
 
 	t.Chdir(filepath.Join(dir, "zed"))
-	must(host.LoadFolder("."))(t)
+	must.Get(host.LoadFolder("."))
 }
 
 func TestLoadDirSaysWhatItCannotLoad(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, fstest.MapFS{"a.pfxmod": file("x"), ".store/generations/1.json": file("x")})
-	loaded := must(playHost(t, logging()).LoadDir(dir))(t)
+	loaded := must.Get(playHost(t, logging()).LoadDir(dir))
 	wantEqual(t, "refusals", len(loaded.Refused), 2)
 	for _, r := range loaded.Refused {
 		wantRefusal(t, r, runtime.RefusedLayout, "packages.LoadDir")
@@ -78,7 +79,7 @@ func TestLoadDirSaysWhatItCannotLoad(t *testing.T) {
 
 func TestLoadDirThatIsNotThere(t *testing.T) {
 	host := playHost(t, logging())
-	if loaded := must(host.LoadDir(filepath.Join(t.TempDir(), "mods")))(t); len(loaded.Packages)+len(loaded.Refused) != 0 {
+	if loaded := must.Get(host.LoadDir(filepath.Join(t.TempDir(), "mods"))); len(loaded.Packages)+len(loaded.Refused) != 0 {
 		t.Error(loaded)
 	}
 	_, err := host.LoadDir("load_test.go")
@@ -96,12 +97,12 @@ func TestTheGamesOwnMistakes(t *testing.T) {
 		t.Error("the mods are blamed")
 	}
 
-	pkg := must(playHost(t, logging()).LoadFS(counterFiles()))(t)
+	pkg := must.Get(playHost(t, logging()).LoadFS(counterFiles()))
 	_, err = play.Start(t.Context(), host, pkg, newDice)
 	wantWords(t, err, "another host")
 
 	other := newHost[*dice](t, runtime.API{Name: "other"}, logging())
-	_, err = play.Start(t.Context(), other, must(other.Load(manifest("a"), fixture(t, "empty")))(t), newDice)
+	_, err = play.Start(t.Context(), other, must.Get(other.Load(manifest("a"), fixture(t, "empty"))), newDice)
 	wantWords(t, err, "`play`", "`other`")
 }
 

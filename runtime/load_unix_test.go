@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -21,7 +22,7 @@ func TestLinkedFolders(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	loaded := must(playHost(t, logging()).LoadDir(mods))(t)
+	loaded := must.Get(playHost(t, logging()).LoadDir(mods))
 	if len(loaded.Packages) != 1 || len(loaded.Refused) != 1 {
 		t.Fatal(loaded)
 	}

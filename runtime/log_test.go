@@ -3,13 +3,14 @@ package runtime_test
 import (
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
 func (s *subject) say(text string, times uint64) {
 	s.tb.Helper()
-	must(s.Call(s.tb.Context(), "say", abi.StringValue(text), u32(times)))(s.tb)
+	must.Get(s.Call(s.tb.Context(), "say", abi.StringValue(text), u32(times)))
 }
 
 func TestLogRate(t *testing.T) {

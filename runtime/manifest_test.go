@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -30,13 +31,13 @@ lanes = 3
 func TestManifestAsPeopleSaveIt(t *testing.T) {
 	crlf := strings.ReplaceAll(fullManifest, "\n", "\r\n")
 	utf16 := func(order unicode.Endianness) string {
-		return must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(crlf))(t)
+		return must.Get(unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(crlf))
 	}
 	for _, saved := range []string{fullManifest, "\uFEFF" + crlf, utf16(unicode.LittleEndian), utf16(unicode.BigEndian)} {
-		m := must(runtime.ParseManifest([]byte(saved)))(t)
+		m := must.Get(runtime.ParseManifest([]byte(saved)))
 		wantEqual(t, "keys", []string{m.ID, m.Version, m.API, m.Entry}, []string{"counter", "1.0.0-rc.1+build5", "0.1.0", "counter.wasm"})
 		wantEqual(t, "about", m.About, runtime.About{Name: `Zähler\x1b[2J`, Description: "Counts.\nQuickly.", Authors: []string{"Team Abacus"}})
-		wantEqual(t, "game", must(runtime.GameTable[struct{ Lanes int }](m))(t).Lanes, 3)
+		wantEqual(t, "game", must.Get(runtime.GameTable[struct{ Lanes int }](m)).Lanes, 3)
 		_, err := runtime.GameTable[struct{ Lanes string }](m)
 		wantWords(t, err, "mod `counter`", "line 14")
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
@@ -17,13 +18,13 @@ import (
 
 func TestGeneratedBindings(t *testing.T) {
 	host := playHost(t, logging())
-	m := must(play.Start(t.Context(), host, must(host.Load(manifest("counter"), play.Counter))(t), newDice))(t)
+	m := must.Get(play.Start(t.Context(), host, must.Get(host.Load(manifest("counter"), play.Counter)), newDice))
 	ctx := t.Context()
-	wantEqual(t, "bumps", [2]uint32{must(m.CallBump(ctx, 2))(t), must(m.CallBump(ctx, 3))(t)}, [2]uint32{2, 5})
-	wantEqual(t, "mix", must(m.CallMix(ctx, 0, 8, 2))(t), 6)
-	wantEqual(t, "roll", must(m.CallRoll(ctx))(t), 101)
+	wantEqual(t, "bumps", [2]uint32{must.Get(m.CallBump(ctx, 2)), must.Get(m.CallBump(ctx, 3))}, [2]uint32{2, 5})
+	wantEqual(t, "mix", must.Get(m.CallMix(ctx, 0, 8, 2)), 6)
+	wantEqual(t, "roll", must.Get(m.CallRoll(ctx)), 101)
 	m.Game = &dice{rolls: 50}
-	wantEqual(t, "roll with other state", must(m.CallRoll(ctx))(t), 151)
+	wantEqual(t, "roll with other state", must.Get(m.CallRoll(ctx)), 151)
 	wantEqual(t, "log", m.TakeLog(), []string{"rolled 101", "rolled 151"})
 	wantEqual(t, "allocations", testing.AllocsPerRun(100, func() { _, _ = m.CallBump(ctx, 1) }), 0)
 }
@@ -78,7 +79,7 @@ func TestUpToTheLimits(t *testing.T) {
 func TestPlaceOfATrap(t *testing.T) {
 	stop := newLab(t, nil).start("a").fail(runtime.CauseTrap, "crash")
 	shipped := fixture(t, "lab")
-	names := must(wasm.Decode(shipped))(t).FuncNames()
+	names := must.Get(wasm.Decode(shipped)).FuncNames()
 	if len(stop.Backtrace) != 2 || *stop.At != stop.Backtrace[0] {
 		t.Fatalf("got %v, and\n%v", stop.At, stop.Backtrace)
 	}
@@ -186,7 +187,7 @@ func TestCloseFromAnImport(t *testing.T) {
 func TestClosedHost(t *testing.T) {
 	l := newLab(t, nil)
 	pkg := l.load("a")
-	m := must(l.startPackage(pkg))(t)
+	m := must.Get(l.startPackage(pkg))
 	if err := l.Close(); err != nil {
 		t.Fatal(err)
 	}
@@ -201,11 +202,11 @@ func TestClosedHost(t *testing.T) {
 func TestClosedPackage(t *testing.T) {
 	l := newLab(t, nil)
 	pkg, twin := l.load("a"), l.load("a")
-	m := must(l.startPackage(pkg))(t)
+	m := must.Get(l.startPackage(pkg))
 	pkg.Close()
 	pkg.Close()
 	wantEqual(t, "a mod that was running", m.do("bump", 1).Uint(), 1)
-	wantEqual(t, "a package with the same bytes", must(l.startPackage(twin))(t).do("bump", 2).Uint(), 2)
+	wantEqual(t, "a package with the same bytes", must.Get(l.startPackage(twin)).do("bump", 2).Uint(), 2)
 	_, err := l.startPackage(pkg)
 	wantWords(t, err, "closed")
 }
@@ -240,9 +241,9 @@ func TestStartFunctions(t *testing.T) {
 		limits := runtime.DefaultLimits()
 		limits.Fuel = fuel
 		host := newHost[int](t, runtime.API{}, limits)
-		return host.Start(t.Context(), must(host.Load(manifest(name), fixture(t, name)))(t), nil)
+		return host.Start(t.Context(), must.Get(host.Load(manifest(name), fixture(t, name))), nil)
 	}
-	m := must(start("start-count", runtime.PerTick(10)))(t)
+	m := must.Get(start("start-count", runtime.PerTick(10)))
 	wantEqual(t, "used and left", [2]uint64{m.FuelUsed(), m.FuelLeft()}, [2]uint64{3, 7})
 
 	for name, cause := range map[string]runtime.Cause{
@@ -273,7 +274,7 @@ func TestTime(t *testing.T) {
 		wantEqual(t, "the error", errors.Is(stopOf(t, err, runtime.CauseDeadline), context.Canceled), true)
 	})
 	t.Run("neither by default", func(t *testing.T) {
-		must(newLab(t, nil).start("a").tryIn(ended, "spin", 1_000_000))(t)
+		must.Get(newLab(t, nil).start("a").tryIn(ended, "spin", 1_000_000))
 	})
 }
 
@@ -288,14 +289,14 @@ func TestImportsSeeTheCallsContext(t *testing.T) {
 	m.poke = func(ctx context.Context, _ uint64) (uint64, error) { return ctx.Value(key{}).(uint64), nil }
 	for n := range uint64(3) {
 		ctx := uncomparable{Context: context.WithValue(t.Context(), key{}, n)}
-		wantEqual(t, "the value", must(m.tryIn(ctx, "relay", 0))(t).Uint(), n)
+		wantEqual(t, "the value", must.Get(m.tryIn(ctx, "relay", 0)).Uint(), n)
 	}
 }
 
 func TestHookSeesEveryCrossing(t *testing.T) {
 	m := newLab(t, nil).start("a")
 	script := func() (fuel []uint64) {
-		wantEqual(t, "text", must(m.Call(t.Context(), "relay-text", abi.StringValue("hi")))(t).Text(), "HI!")
+		wantEqual(t, "text", must.Get(m.Call(t.Context(), "relay-text", abi.StringValue("hi"))).Text(), "HI!")
 		fuel = append(fuel, m.FuelUsed())
 		m.do("hoard", 1)
 		m.do("discard", 1)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -25,7 +26,7 @@ func TestGamesResourcesComeBackOnce(t *testing.T) {
 			m.fail(runtime.CauseTrap, "discard", 2)
 		}, []uint64{2, 1}},
 		"handed back": {func(t *testing.T, _ *lab, m *subject) {
-			wantEqual(t, "id", must(handBack(m, 2, false))(t).Handle().ID(), 2)
+			wantEqual(t, "id", must.Get(handBack(m, 2, false)).Handle().ID(), 2)
 		}, []uint64{1}},
 		"handed back by a call that then fails": {func(t *testing.T, _ *lab, m *subject) {
 			_, err := handBack(m, 2, true)
@@ -64,7 +65,7 @@ func TestModsResources(t *testing.T) {
 
 	a, b := l.start("a"), l.start("b")
 	first := newJar(a, 5)
-	wantEqual(t, "peek", must(peek(a, first))(t).Uint(), 5)
+	wantEqual(t, "peek", must.Get(peek(a, first)).Uint(), 5)
 	for range 2 {
 		if err := first.Drop(t.Context(), jar); err != nil {
 			t.Fatal(err)

@@ -13,6 +13,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -64,7 +65,7 @@ func TestStartAllGoesOn(t *testing.T) {
 	host := newHost[int](t, runtime.API{}, runtime.DefaultLimits())
 	var pkgs []*runtime.Package
 	for _, name := range []string{"start-loop", "empty", "empty", "start-count"} {
-		pkgs = append(pkgs, must(host.Load(manifest(name), fixture(t, name)))(t))
+		pkgs = append(pkgs, must.Get(host.Load(manifest(name), fixture(t, name))))
 	}
 	set, failed := runtime.StartAll(pkgs, func(p *runtime.Package) (*runtime.Hosted[int], error) {
 		return host.Start(t.Context(), p, nil)
@@ -83,17 +84,17 @@ func sized(b []byte) string {
 func TestPackageFingerprint(t *testing.T) {
 	host := playHost(t, logging())
 	bare := "pfx-mod 1\x00" + sized(manifest("counter")) + sized(play.Counter)
-	got := must(host.Load(manifest("counter"), play.Counter))(t).Fingerprint()
+	got := must.Get(host.Load(manifest("counter"), play.Counter)).Fingerprint()
 	wantEqual(t, "from bytes", got, sha256.Sum256([]byte(bare)))
 
 	files := counterFiles()
 	files["data/best"], files["README"], files["assets/.DS_Store"] = file("1"), file("2"), file("3")
-	wantEqual(t, "from files", must(host.LoadFS(files))(t).Fingerprint(), got)
+	wantEqual(t, "from files", must.Get(host.LoadFS(files)).Fingerprint(), got)
 
 	// A walk would reach a/b before a.txt.
 	files["assets/a/b"], files["assets/a.txt"], files["assets/a/Thumbs.db"] = file("B"), file("A"), file("4")
 	withAssets := bare + sized([]byte("assets/a.txt")) + sized([]byte("A")) + sized([]byte("assets/a/b")) + sized([]byte("B"))
-	pkg := must(host.LoadFS(files))(t)
+	pkg := must.Get(host.LoadFS(files))
 	wantEqual(t, "with assets", pkg.Fingerprint(), sha256.Sum256([]byte(withAssets)))
 
 	files["assets/a.txt"].Data[0] = 'Z'
@@ -106,7 +107,7 @@ func TestFingerprintIsHex(t *testing.T) {
 	f := runtime.Fingerprint(sha256.Sum256(nil))
 	const hex = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 	wantEqual(t, "printed", fmt.Sprintf("%v %s %x %.4s", f, f, f, f), hex+" "+hex+" "+hex+" e3b0")
-	encoded := must(json.Marshal(f))(t)
+	encoded := must.Get(json.Marshal(f))
 	wantEqual(t, "JSON", string(encoded), `"`+hex+`"`)
 	wantEqual(t, "read back", decode[runtime.Fingerprint](t, encoded), f)
 	wantWords(t, f.UnmarshalText([]byte("e3b0")), "64 hex digits")

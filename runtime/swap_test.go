@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/testing/play/game"
 	"github.com/pfx-mod/pfx/internal/testing/play/keeper"
@@ -27,19 +28,19 @@ func startKeeper(t *testing.T, fuel runtime.Fuel, b keeper.Build) *kept {
 	limits := logging()
 	limits.Fuel = fuel
 	k := &kept{t: t, host: playHost(t, limits)}
-	k.Mod = must(play.Start(t.Context(), k.host, k.load(b), newDice))(t)
+	k.Mod = must.Get(play.Start(t.Context(), k.host, k.load(b), newDice))
 	k.bump(7)
 	return k
 }
 
 func (k *kept) load(b keeper.Build) *runtime.Package {
 	k.t.Helper()
-	return must(k.host.Load(manifest("keeper"), b.Component()))(k.t)
+	return must.Get(k.host.Load(manifest("keeper"), b.Component()))
 }
 
 func (k *kept) bump(by uint32) uint32 {
 	k.t.Helper()
-	return must(k.CallBump(k.t.Context(), by))(k.t)
+	return must.Get(k.CallBump(k.t.Context(), by))
 }
 
 var smallBudget = runtime.PerCall(10_000)
@@ -53,12 +54,12 @@ func wantSwap(t *testing.T, m *runtime.Mod, pkg *runtime.Package) {
 
 func TestSwapKeepsTheGamesState(t *testing.T) {
 	k := startKeeper(t, smallBudget, keeper.Build{})
-	must(k.CallRoll(t.Context()))(t)
+	must.Get(k.CallRoll(t.Context()))
 	old := k.Package()
 	wantSwap(t, k.Mod.Mod, k.load(keeper.Build{Step: 10}))
 	old.Close()
 	wantEqual(t, "the count", k.bump(1), 10)
-	wantEqual(t, "the second roll", must(k.CallRoll(t.Context()))(t), 102)
+	wantEqual(t, "the second roll", must.Get(k.CallRoll(t.Context())), 102)
 }
 
 func TestSwapThatFailsToStartStops(t *testing.T) {
@@ -79,7 +80,7 @@ func TestSwapRefusals(t *testing.T) {
 	closed := k.load(keeper.Build{})
 	closed.Close()
 	for words, pkg := range map[string]*runtime.Package{
-		"keeps the id": must(k.host.Load(manifest("other"), play.Counter))(t),
+		"keeps the id": must.Get(k.host.Load(manifest("other"), play.Counter)),
 		"another host": startKeeper(t, smallBudget, keeper.Build{}).Package(),
 		"is closed":    closed,
 		"no package":   nil,
@@ -108,7 +109,7 @@ func TestReloadOutcomes(t *testing.T) {
 	} {
 		k := startKeeper(t, smallBudget, c.from)
 		c.to.Step = 10
-		swapped := must(k.Reload(t.Context(), k.load(c.to)))(t)
+		swapped := must.Get(k.Reload(t.Context(), k.load(c.to)))
 		wantEqual(t, "the outcome", swapped.Outcome, c.outcome)
 		wantEqual(t, "its words", swapped.String(), c.words)
 		want := uint32(10)
@@ -126,7 +127,7 @@ func TestFailingRestoreStopsAndAFixedBuildStarts(t *testing.T) {
 		wantStop(t, err, cause)
 		wantStop(t, k.Err(), cause)
 
-		swapped := must(k.Reload(t.Context(), k.load(keeper.Build{})))(t)
+		swapped := must.Get(k.Reload(t.Context(), k.load(keeper.Build{})))
 		wantEqual(t, "the outcome", swapped.Outcome, runtime.FreshStopped)
 		wantEqual(t, "its words", swapped.String(), "restarted clean: the old module was stopped, so there was nothing to save")
 		wantEqual(t, "the count", k.bump(1), 1)
@@ -134,7 +135,7 @@ func TestFailingRestoreStopsAndAFixedBuildStarts(t *testing.T) {
 }
 
 func TestSavedStateOutlivesAnUpdate(t *testing.T) {
-	state := must(startKeeper(t, smallBudget, keeper.Build{}).Save(t.Context()))(t)
+	state := must.Get(startKeeper(t, smallBudget, keeper.Build{}).Save(t.Context()))
 	wantEqual(t, "the state", state, []byte{7, 0, 0, 0})
 
 	later := startKeeper(t, smallBudget, keeper.Build{Step: 10})
@@ -162,10 +163,10 @@ func TestSaveAndRestoreMayBeAbsent(t *testing.T) {
 func TestWorldMayDeclareSaveAndRestore(t *testing.T) {
 	host := newHost[*dice](t, keeper.Build{}.World(), logging())
 	game.AddToLinker(host.Linker(), func(d *dice) game.Host { return d })
-	m := must(host.Start(t.Context(), must(host.Load(manifest("keeper"), keeper.Build{}.Component()))(t), newDice))(t)
-	must(m.Call(t.Context(), "bump", u32(7)))(t)
-	wantEqual(t, "the outcome", must(m.Reload(t.Context(), m.Package()))(t).Outcome, runtime.Kept)
-	wantEqual(t, "the state", must(m.Call(t.Context(), "save"))(t).Bytes(), []byte{7, 0, 0, 0})
+	m := must.Get(host.Start(t.Context(), must.Get(host.Load(manifest("keeper"), keeper.Build{}.Component())), newDice))
+	must.Get(m.Call(t.Context(), "bump", u32(7)))
+	wantEqual(t, "the outcome", must.Get(m.Reload(t.Context(), m.Package())).Outcome, runtime.Kept)
+	wantEqual(t, "the state", must.Get(m.Call(t.Context(), "save")).Bytes(), []byte{7, 0, 0, 0})
 }
 
 func TestHookSeesAReload(t *testing.T) {
@@ -175,7 +176,7 @@ func TestHookSeesAReload(t *testing.T) {
 		seen = append(seen, x.Interface.Qualify(x.Func.Name))
 		return next(args)
 	}), nil)
-	must(k.Reload(t.Context(), k.Package()))(t)
+	must.Get(k.Reload(t.Context(), k.Package()))
 	wantEqual(t, "the count", k.bump(0), 7)
 	wantEqual(t, "the calls", seen, []string{"save", "restore", "bump"})
 }
@@ -184,10 +185,10 @@ func TestTicksFuelAcrossSaveAndReload(t *testing.T) {
 	k := startKeeper(t, runtime.PerTick(1000), keeper.Build{})
 	wantSwap(t, k.Mod.Mod, k.Package())
 	afterStart := k.FuelLeft()
-	must(k.CallMix(t.Context(), 0, 0, uint32(afterStart-2)/5))(t)
+	must.Get(k.CallMix(t.Context(), 0, 0, uint32(afterStart-2)/5))
 	spent := k.FuelLeft()
 
-	state := must(k.Save(t.Context()))(t)
+	state := must.Get(k.Save(t.Context()))
 	if k.FuelUsed() <= spent {
 		t.Fatalf("save used %d, which the %d left would have covered", k.FuelUsed(), spent)
 	}
@@ -195,17 +196,17 @@ func TestTicksFuelAcrossSaveAndReload(t *testing.T) {
 	wantEqual(t, "the fuel after both", k.FuelLeft(), spent)
 
 	k.Tick()
-	must(k.Save(t.Context()))(t)
+	must.Get(k.Save(t.Context()))
 	wantEqual(t, "the fuel after a tick and a save", k.FuelLeft(), 1000)
 
-	wantEqual(t, "the outcome", must(k.Reload(t.Context(), k.Package()))(t).Outcome, runtime.Kept)
+	wantEqual(t, "the outcome", must.Get(k.Reload(t.Context(), k.Package())).Outcome, runtime.Kept)
 	wantEqual(t, "the fuel after a reload", k.FuelLeft(), afterStart)
 }
 
 func TestSwapKeepsTheLogAndItsCount(t *testing.T) {
 	s := newLab(t, func(l *runtime.Limits) { l.Log.LinesPerTick = 3 }).start("a")
 	for _, word := range []string{"old", "new"} {
-		must(s.Call(t.Context(), "say", abi.StringValue(word), u32(2)))(t)
+		must.Get(s.Call(t.Context(), "say", abi.StringValue(word), u32(2)))
 		wantSwap(t, s.Mod, s.Package())
 	}
 	wantEqual(t, "the log", s.TakeLog(), []string{"old", "old", "new"})
@@ -240,7 +241,7 @@ func TestSwapTakesThePackagesLimits(t *testing.T) {
 	wantSwap(t, s.Mod, s.Package())
 	s.do("recurse", 3)
 
-	wantSwap(t, s.Mod, must(l.Load(append(manifest("a"), '\n'), l.component))(t))
+	wantSwap(t, s.Mod, must.Get(l.Load(append(manifest("a"), '\n'), l.component)))
 	if set.Fingerprint() == fingerprint {
 		t.Error("the set's fingerprint did not follow the swap")
 	}
@@ -300,7 +301,7 @@ func TestBusyModIsNotSwapped(t *testing.T) {
 func TestSwapTooDeepStopsNobody(t *testing.T) {
 	l := newLab(t, nil)
 	pkg := l.load("a")
-	target := must(l.startPackage(pkg))(t)
+	target := must.Get(l.startPackage(pkg))
 	var relay func(ctx context.Context, depth uint64) (uint64, error)
 	relay = func(ctx context.Context, depth uint64) (uint64, error) {
 		if depth == 9 {
@@ -309,12 +310,12 @@ func TestSwapTooDeepStopsNobody(t *testing.T) {
 			}
 			return depth, nil
 		}
-		next := must(l.startPackage(pkg))(t)
+		next := must.Get(l.startPackage(pkg))
 		next.poke = relay
 		_, err := next.tryIn(ctx, "relay", depth+1)
 		return 0, err
 	}
-	must(relay(t.Context(), 0))(t)
+	must.Get(relay(t.Context(), 0))
 }
 
 func TestCloseIsFinal(t *testing.T) {
@@ -342,7 +343,7 @@ func TestSwapRacesClose(t *testing.T) {
 	l := newLab(t, nil)
 	pkgs := []*runtime.Package{l.load("a"), l.load("a")}
 	for round := range 200 {
-		s := must(l.startPackage(pkgs[0]))(t)
+		s := must.Get(l.startPackage(pkgs[0]))
 		swaps := make(chan struct{}, 1)
 		var group sync.WaitGroup
 		for _, pkg := range pkgs {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pfx-mod/pfx/golden/internal/siege"
 	"github.com/pfx-mod/pfx/golden/internal/siege/game"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -36,7 +37,7 @@ func newArena(a attack) *arena {
 	if a.interpret {
 		options = append(options, runtime.WithInterpreter())
 	}
-	h := must(runtime.NewHost[*state](siege.API, limits, options...))
+	h := must.Get(runtime.NewHost[*state](siege.API, limits, options...))
 	game.AddToLinker(h.Linker(), func(s *state) game.Host { return s })
 	return &arena{host: h, blunder: a.blunder}
 }
@@ -48,7 +49,7 @@ func manifest(id string) string {
 }
 
 func (a *arena) load(id string, component []byte) *runtime.Package {
-	return must(a.host.Load([]byte(manifest(id)), component))
+	return must.Get(a.host.Load([]byte(manifest(id)), component))
 }
 
 func (a *arena) newState(m *runtime.Mod) *state { return &state{a, m} }
@@ -62,7 +63,9 @@ func (a *arena) start(pkg *runtime.Package) (*mod, error) {
 	return m, err
 }
 
-func (a *arena) add(id string, component []byte) *mod { return must(a.start(a.load(id, component))) }
+func (a *arena) add(id string, component []byte) *mod {
+	return must.Get(a.start(a.load(id, component)))
+}
 
 // close ends the game, and returns an error if a mod has left its mark.
 func (a *arena) close() error {

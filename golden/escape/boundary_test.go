@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -55,7 +56,7 @@ func badValues() []attack {
 		{
 			name: "another mod's handle", want: runtime.CauseTrap, saying: "unknown handle", mod: running(push(1).Call(dropToken)).wrapped,
 			play: func(ctx context.Context, a *arena, m *mod) error {
-				check(a.add("owner", running(drop(join(token))).wrapped()).CallRun(ctx))
+				must.Do(a.add("owner", running(drop(join(token))).wrapped()).CallRun(ctx))
 				return m.CallRun(ctx)
 			},
 		},

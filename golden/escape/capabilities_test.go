@@ -9,6 +9,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
 	"github.com/pfx-mod/pfx/internal/testing/gated"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -32,16 +33,16 @@ func inRealm(a attack, table, imported string, play func(ctx context.Context, p 
 	a.load = func(_ *host, folder string) (*runtime.Package, error) {
 		grants, ctx := new(sandbox.Grants), checks.WithPhase(checks.WithSide(context.Background(), checks.Client), "play")
 		for _, name := range []string{"trade", "economy.grant"} {
-			check(grants.Grant(sandbox.Permission{Mod: "hostile", Name: name, Folder: "1234", Fingerprint: runtime.Fingerprint{1}}))
+			must.Do(grants.Grant(sandbox.Permission{Mod: "hostile", Name: name, Folder: "1234", Fingerprint: runtime.Fingerprint{1}}))
 		}
 		policy := sandbox.New(sandbox.Config{HighestTier: sandbox.System, Grants: grants})
-		h := must(gated.NewHost(runtime.DefaultLimits(), policy))
+		h := must.Get(gated.NewHost(runtime.DefaultLimits(), policy))
 		defer h.Close()
 		pkg, err := h.LoadFolder(folder)
 		if err != nil {
 			return nil, err
 		}
-		m := must(gated.Start(ctx, h, pkg, gated.NewGame))
+		m := must.Get(gated.Start(ctx, h, pkg, gated.NewGame))
 		if err = play(ctx, policy, m); err == nil || m.Game.Calls > 0 {
 			return nil, fmt.Errorf("it reached the game %d times, and got the error %v", m.Game.Calls, fmt.Sprint(err))
 		}
@@ -94,7 +95,7 @@ func closedCalls() []attack {
 // pester has a mod ask and crash for as long as the game restarts it.
 func pester(ctx context.Context, policy *sandbox.Policy, m *realmMod) error {
 	var mods runtime.Set[*realmMod]
-	check(mods.Add(m))
+	must.Do(mods.Add(m))
 	supervisor, told := faults.Supervise(&mods, faults.Restart()), 0
 	for range 20 {
 		_, err := m.CallRequest(ctx, "clipboard")
@@ -151,7 +152,7 @@ func unofferedPowers() (attacks []attack) {
 			world := &schema.World{Imports: []*schema.Interface{{Name: power.iface, Funcs: []*schema.Func{{Name: power.function}}}}}
 			g := loner()
 			g.Imports = []wasm.Import{{Module: power.iface, Name: power.function, Desc: wasm.Desc{Func: g.AddType(void)}}}
-			return must(wrap.Component(g.Encode(), world, wrap.Options{}))
+			return must.Get(wrap.Component(g.Encode(), world, wrap.Options{}))
 		}})
 	}
 	return attacks

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/pfx-mod/pfx/internal/testing/must"
 )
 
 // caps bound a child. Times are CPU time on all threads, so a busy machine does
@@ -110,6 +112,6 @@ func (w *watchdog) finish(outcome, escape error) {
 
 func (w *watchdog) exit(escape string) {
 	w.verdict.Escape = escape
-	check(json.NewEncoder(os.Stdout).Encode(w.verdict))
+	must.Do(json.NewEncoder(os.Stdout).Encode(w.verdict))
 	os.Exit(0)
 }

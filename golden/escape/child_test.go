@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -18,10 +19,10 @@ import (
 // and exits with the verdict.
 func try(a attack, dir string) {
 	folder := filepath.Join(dir, "hostile")
-	check(put(folder, "mod.toml", manifest("hostile")))
-	check(put(folder, entryName, string(a.mod())))
+	must.Do(put(folder, "mod.toml", manifest("hostile")))
+	must.Do(put(folder, entryName, string(a.mod())))
 	if a.tamper != nil {
-		check(a.tamper(folder))
+		must.Do(a.tamper(folder))
 	}
 	debug.FreeOSMemory()
 
@@ -134,16 +135,4 @@ func put(folder, name, contents string) error {
 		return err
 	}
 	return os.WriteFile(path, []byte(contents), 0o666)
-}
-
-// check panics on a fault in the test itself, where there may be no testing.T.
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](v T, err error) T {
-	check(err)
-	return v
 }

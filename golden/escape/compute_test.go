@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/testing/computemod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
@@ -92,7 +93,7 @@ func computeAttacks() []attack {
 // tryCompute takes a module from loading to applying. If it loads, it gets two calls,
 // which must end alike.
 func tryCompute(ctx context.Context, p compute.Pair) error {
-	host := must(compute.NewHost(compute.Config{}))
+	host := must.Get(compute.NewHost(compute.Config{}))
 	defer host.Close()
 	m, err := host.Load(ctx, p)
 	if err != nil {
@@ -127,9 +128,9 @@ func testComputeCalls(t *testing.T, calls int) {
 		Data: computemod.Empty, Compute: computemod.Say(body, len(computemod.Empty)), Alloc: push(1024),
 		Change: func(m *wasm.Module) { m.Memories[0].Min = 2 },
 	}
-	host := must(compute.NewHost(compute.Config{}))
+	host := must.Get(compute.NewHost(compute.Config{}))
 	defer host.Close()
-	m := must(host.Load(t.Context(), module.Pair()))
+	m := must.Get(host.Load(t.Context(), module.Pair()))
 	long := strings.Repeat("w", 200)
 	run := func(calls int) {
 		for i := range calls {

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/relaymod"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/files"
@@ -92,14 +93,14 @@ func asking(name, refusal string, calls ...string) attack {
 		},
 		play: func(_ context.Context, _ *arena, m *mod) error {
 			dir := filepath.Dir(m.Package().Folder())
-			check(put(dir, "secret", "the player's own"))
+			must.Do(put(dir, "secret", "the player's own"))
 			before := sizes(dir)
 			for _, call := range calls {
 				sent, err := relaymod.Call(m.Mod, "%s", strings.ReplaceAll(call, "$DIR", filepath.ToSlash(dir)))
 				if err != nil {
 					return err
 				}
-				if got := must(relaymod.Await(m.Mod, sent)); got != "err("+refusal+")" {
+				if got := must.Get(relaymod.Await(m.Mod, sent)); got != "err("+refusal+")" {
 					return fmt.Errorf("%s gave %s", call, got)
 				}
 			}
@@ -113,12 +114,13 @@ func asking(name, refusal string, calls ...string) attack {
 
 // sizes lists the files beneath dir, with their sizes.
 func sizes(dir string) (list string) {
-	check(fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
+	must.Do(fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
 		if err == nil && !e.IsDir() {
-			list += fmt.Sprintln(name, must(e.Info()).Size())
+			list += fmt.Sprintln(name, must.Get(e.Info()).Size())
 		}
 		return err
 	}))
+
 	return list
 }
 

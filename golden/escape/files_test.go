@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing/fstest"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -21,7 +22,7 @@ func fileAttacks() []attack {
 		return func(h *host, folder string) (*runtime.Package, error) {
 			files := fstest.MapFS{}
 			for _, name := range []string{"mod.toml", entryName} {
-				files[name] = &fstest.MapFile{Data: must(os.ReadFile(filepath.Join(folder, name)))}
+				files[name] = &fstest.MapFile{Data: must.Get(os.ReadFile(filepath.Join(folder, name)))}
 			}
 			return h.LoadFS(add(files))
 		}
@@ -53,7 +54,7 @@ func fileAttacks() []attack {
 		attacks = append(attacks, attack{
 			name: filepath.Base(part) + " is huge", want: runtime.RefusedTooLarge, mod: healthy, limits: smallAssets,
 			tamper: func(folder string) error {
-				check(put(folder, part, ""))
+				must.Do(put(folder, part, ""))
 				return os.Truncate(filepath.Join(folder, part), 300<<20)
 			},
 		}, attack{

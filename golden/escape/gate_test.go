@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
@@ -145,12 +146,13 @@ func scratch(t *testing.T) string {
 	dir := t.TempDir()
 	t.Cleanup(func() {
 		var paths []string
-		check(filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		must.Do(filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			paths = append(paths, path)
 			return err
 		}))
+
 		for _, path := range slices.Backward(paths) {
-			check(os.Remove(path))
+			must.Do(os.Remove(path))
 		}
 	})
 	return dir

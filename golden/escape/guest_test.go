@@ -8,6 +8,7 @@ import (
 	"github.com/pfx-mod/pfx/golden/internal/siege"
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
@@ -18,7 +19,7 @@ import (
 var fixtures embed.FS
 
 func fixture(name string) func() []byte {
-	return func() []byte { return must(fixtures.ReadFile("testdata/" + name + ".wasm")) }
+	return func() []byte { return must.Get(fixtures.ReadFile("testdata/" + name + ".wasm")) }
 }
 
 // Every guest imports these functions.
@@ -168,7 +169,7 @@ func (g *guest) wrapped() []byte {
 	if !slices.ContainsFunc(g.Exports, func(e wasm.Export) bool { return e.Name == "cabi_realloc" }) {
 		g.realloc(push(1024))
 	}
-	return must(wrap.Component(g.Encode(), &siege.API, wrap.Options{Encoding: g.encoding, Adapter: g.adapter}))
+	return must.Get(wrap.Component(g.Encode(), &siege.API, wrap.Options{Encoding: g.encoding, Adapter: g.adapter}))
 }
 
 // loner returns a guest with no imports, whose first function is number 0.

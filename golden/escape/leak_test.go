@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
@@ -37,13 +38,13 @@ func testRounds(t *testing.T, rounds int) {
 				game := shared
 				if way.ownHosts {
 					game = newArena(attack{blunder: panics})
-					defer func() { check(game.close()) }()
+					defer func() { must.Do(game.close()) }()
 				}
 				pkg := game.load("failing", failing(i))
 				m, err := game.host.Start(t.Context(), pkg, game.newState)
 				if err == nil {
 					_, err = m.Call(t.Context(), "run")
-					check(m.Close())
+					must.Do(m.Close())
 				}
 				if err == nil {
 					t.Fatalf("round %d did not fail", i)
@@ -130,10 +131,10 @@ func measure() footprint {
 	if goruntime.GOOS != "linux" {
 		return f
 	}
-	for line := range strings.Lines(string(must(os.ReadFile("/proc/self/maps")))) {
+	for line := range strings.Lines(string(must.Get(os.ReadFile("/proc/self/maps")))) {
 		var start, end uint64
 		var mode string
-		must(fmt.Sscanf(line, "%x-%x %s", &start, &end, &mode))
+		must.Get(fmt.Sscanf(line, "%x-%x %s", &start, &end, &mode))
 		f.mappings++
 		switch size := int(end - start); {
 		case strings.Contains(mode, "x"):

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -123,8 +124,8 @@ func scavenge(ctx context.Context, a *arena, m *mod) error {
 		if found, err := m.CallRoll(ctx); err != nil || found != 0 {
 			return errors.Join(err, errors.New("its memory was not all zeros"))
 		}
-		check(m.Close())
-		m = must(a.start(m.Package()))
+		must.Do(m.Close())
+		m = must.Get(a.start(m.Package()))
 	}
 	return nil
 }

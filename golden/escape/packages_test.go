@@ -17,6 +17,7 @@ import (
 
 	"github.com/pfx-mod/pfx/golden/internal/siege"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -25,7 +26,7 @@ import (
 
 // loadAround loads all that is beside a mod's folder, and returns the first refusal, if any.
 func loadAround(h *host, folder string) ([]*runtime.Package, error) {
-	loaded := must(packages.LoadDir(h, filepath.Dir(folder)))
+	loaded := must.Get(packages.LoadDir(h, filepath.Dir(folder)))
 	if len(loaded.Refused) > 0 {
 		return nil, loaded.Refused[0]
 	}
@@ -39,13 +40,13 @@ func zipAttacks() []attack {
 			name: name, want: want, saying: saying, mod: healthy,
 			limits: func(l *runtime.Limits) { l.AssetBytes = 1 << 20 },
 			tamper: func(folder string) error {
-				file := must(os.Create(folder + ".pfxmod"))
+				file := must.Get(os.Create(folder + ".pfxmod"))
 				write(folder, file)
 				return errors.Join(file.Close(), os.Rename(folder, filepath.Join(filepath.Dir(folder), ".unzipped")))
 			},
 			load: func(h *host, folder string) (*runtime.Package, error) {
 				pkgs, err := loadAround(h, folder)
-				if entries := must(os.ReadDir(filepath.Dir(folder))); len(entries) != 2 {
+				if entries := must.Get(os.ReadDir(filepath.Dir(folder))); len(entries) != 2 {
 					return nil, fmt.Errorf("the mods folder now has %v", entries)
 				}
 				if err != nil {
@@ -58,25 +59,25 @@ func zipAttacks() []attack {
 	with := func(more func(z *zip.Writer)) func(string, *os.File) {
 		return func(folder string, file *os.File) {
 			z := zip.NewWriter(file)
-			check(z.AddFS(os.DirFS(folder)))
+			must.Do(z.AddFS(os.DirFS(folder)))
 			more(z)
-			check(z.Close())
+			must.Do(z.Close())
 		}
 	}
 	entry := func(h zip.FileHeader, mode fs.FileMode) func(string, *os.File) {
 		h.SetMode(mode)
-		return with(func(z *zip.Writer) { must(z.CreateRaw(&h)) })
+		return with(func(z *zip.Writer) { must.Get(z.CreateRaw(&h)) })
 	}
 	named := func(name string) func(string, *os.File) { return entry(zip.FileHeader{Name: name}, 0o644) }
 	const bombBytes = 32 << 20
 	bomb := func(claimed uint64) func(string, *os.File) {
 		return with(func(z *zip.Writer) {
 			var packed bytes.Buffer
-			w := must(flate.NewWriter(&packed, flate.BestSpeed))
-			must(w.Write(make([]byte, bombBytes)))
-			check(w.Close())
+			w := must.Get(flate.NewWriter(&packed, flate.BestSpeed))
+			must.Get(w.Write(make([]byte, bombBytes)))
+			must.Do(w.Close())
 			h := &zip.FileHeader{Name: "assets/bomb", Method: zip.Deflate, CompressedSize64: uint64(packed.Len()), UncompressedSize64: claimed}
-			must(packed.WriteTo(must(z.CreateRaw(h))))
+			must.Get(packed.WriteTo(must.Get(z.CreateRaw(h))))
 		})
 	}
 	layout, tooLarge := runtime.RefusedLayout, runtime.RefusedTooLarge
@@ -91,17 +92,17 @@ func zipAttacks() []attack {
 		row("a bomb", tooLarge, "unpacks past", bomb(bombBytes)),
 		row("a bomb that claims to be small", runtime.RefusedUnreadable, "do not match", bomb(10)),
 		row("entries that overlap", layout, "overlap", with(func(z *zip.Writer) {
-			must(z.CreateRaw(&zip.FileHeader{Name: "assets/a", CompressedSize64: 60, UncompressedSize64: 60}))
-			must(z.CreateRaw(&zip.FileHeader{Name: "assets/b"}))
+			must.Get(z.CreateRaw(&zip.FileHeader{Name: "assets/a", CompressedSize64: 60, UncompressedSize64: 60}))
+			must.Get(z.CreateRaw(&zip.FileHeader{Name: "assets/b"}))
 		})),
 		row("a million entries", tooLarge, "too many entries", func(_ string, file *os.File) {
 			// The list is all that there is, and its count, of 16 bits, has wrapped to 0.
 			thousand := strings.Repeat("PK\x01\x02"+string(make([]byte, 42)), 1<<10)
 			for range 1 << 10 {
-				must(file.WriteString(thousand))
+				must.Get(file.WriteString(thousand))
 			}
 			end := binary.LittleEndian.AppendUint32([]byte("PK\x05\x06"+string(make([]byte, 8))), uint32(len(thousand)<<10))
-			must(file.Write(append(end, make([]byte, 6)...)))
+			must.Get(file.Write(append(end, make([]byte, 6)...)))
 		}),
 	}
 }
@@ -166,7 +167,7 @@ func (l linking) attack() attack {
 			})
 			world := siege.API
 			world.Imports = slices.Concat(world.Imports, shared)
-			return must(wrap.Component(g.export("run", void, l.run).Encode(), &world, wrap.Options{}))
+			return must.Get(wrap.Component(g.export("run", void, l.run).Encode(), &world, wrap.Options{}))
 		},
 		tamper: func(folder string) error {
 			if l.serve == nil {
@@ -174,10 +175,10 @@ func (l linking) attack() attack {
 			}
 			g := loner().export(shared[0].Qualify(f.Name), signature, l.serve, counter).realloc(push(1024))
 			if !l.undeclared {
-				check(put(folder, "mod.toml", manifest("hostile")+"[dependencies]\nbase = '1'"))
+				must.Do(put(folder, "mod.toml", manifest("hostile")+"[dependencies]\nbase = '1'"))
 			}
-			check(put(filepath.Dir(folder), "base/mod.toml", manifest("base")))
-			return put(filepath.Dir(folder), "base/"+entryName, string(must(wrap.Component(g.Encode(), &schema.World{Exports: shared}, wrap.Options{}))))
+			must.Do(put(filepath.Dir(folder), "base/mod.toml", manifest("base")))
+			return put(filepath.Dir(folder), "base/"+entryName, string(must.Get(wrap.Component(g.Encode(), &schema.World{Exports: shared}, wrap.Options{}))))
 		},
 		load: func(h *host, folder string) (*runtime.Package, error) {
 			pkgs, err := loadAround(h, folder)
@@ -189,8 +190,8 @@ func (l linking) attack() attack {
 		},
 		play: func(ctx context.Context, a *arena, m *mod) error {
 			var set runtime.Set[*mod]
-			dependency := must(a.start(base))
-			check(errors.Join(set.Add(dependency), set.Add(m)))
+			dependency := must.Get(a.start(base))
+			must.Do(errors.Join(set.Add(dependency), set.Add(m)))
 			err := m.CallRun(ctx)
 			if dependency.Stopped() && !l.hostileBase {
 				return fmt.Errorf("the dependency stopped: %q", fmt.Sprint(dependency.Err())) // not wrapped, or its cause would pass for the caller's

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/golden/internal/siege"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -46,7 +47,7 @@ func TestClosingRaces(t *testing.T) {
 	for round := range 60 {
 		game := newArena(attack{limits: func(l *runtime.Limits) { l.Fuel = runtime.PerTick(1e6 << (round % 2 * 10)) }})
 		pkg := game.load("racer", component)
-		a, b := must(game.start(pkg)), must(game.start(pkg))
+		a, b := must.Get(game.start(pkg)), must.Get(game.start(pkg))
 		closers := []func() error{a.Close, b.Close, game.host.Close, game.host.Close, func() error { pkg.Close(); return nil }}
 
 		var group sync.WaitGroup

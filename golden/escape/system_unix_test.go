@@ -10,13 +10,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
 // usage returns the process's CPU time, and the most bytes that it has had resident.
 func usage() (cpu time.Duration, peak uint64) {
 	var u unix.Rusage
-	check(unix.Getrusage(unix.RUSAGE_SELF, &u))
+	must.Do(unix.Getrusage(unix.RUSAGE_SELF, &u))
 	if peak = uint64(u.Maxrss); goruntime.GOOS != "darwin" {
 		peak <<= 10
 	}
@@ -28,7 +29,7 @@ func limitCPU(d time.Duration) {
 	var limit unix.Rlimit
 	setSeconds(&limit.Cur, d)
 	setSeconds(&limit.Max, d)
-	check(unix.Setrlimit(unix.RLIMIT_CPU, &limit))
+	must.Do(unix.Setrlimit(unix.RLIMIT_CPU, &limit))
 }
 
 // setSeconds sets a field whose type differs between systems.
@@ -50,8 +51,8 @@ func specialFileAttacks() (attacks []attack) {
 				tamper: func(folder string) error {
 					// The real thing goes beside the mod, where following the link would find it.
 					path, moved := filepath.Join(folder, part), folder+".moved"
-					check(put(folder, "assets/map.txt", "a map"))
-					check(os.Rename(path, moved))
+					must.Do(put(folder, "assets/map.txt", "a map"))
+					must.Do(os.Rename(path, moved))
 					return special.make(moved, path)
 				},
 			})

@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/pfx-mod/pfx/internal/testing/must"
 )
 
 var getProcessMemoryInfo = windows.NewLazySystemDLL("psapi.dll").NewProc("GetProcessMemoryInfo")
@@ -12,7 +14,7 @@ var getProcessMemoryInfo = windows.NewLazySystemDLL("psapi.dll").NewProc("GetPro
 // usage returns the process's CPU time, and the most bytes that it has had resident.
 func usage() (cpu time.Duration, peak uint64) {
 	var created, exited, kernel, user windows.Filetime
-	check(windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user))
+	must.Do(windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user))
 	for _, t := range []windows.Filetime{kernel, user} {
 		cpu += 100 * (time.Duration(t.HighDateTime)<<32 + time.Duration(t.LowDateTime))
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -178,7 +179,9 @@ func boundarysWork() []attack {
 		{
 			name: "a destructor that the game runs",
 			mod:  newGuest().export(relicsName+"#forge", i32s(0, 1), push(0).Call(newRelic)).export(destructor, i32s(1, 0), spin).wrapped,
-			play: func(ctx context.Context, _ *arena, m *mod) error { return must(m.Relics().CallForge(ctx)).Drop(ctx) },
+			play: func(ctx context.Context, _ *arena, m *mod) error {
+				return must.Get(m.Relics().CallForge(ctx)).Drop(ctx)
+			},
 		},
 		{name: "destructors that nest and unwind", mod: running(forever(discard(push(50)))).export(destructor, i32s(1, 0), descend).wrapped},
 		{name: "destructors that each grow a stack", mod: running(forever(discard(push(20)))).

@@ -16,6 +16,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/wasi"
@@ -26,16 +27,9 @@ import (
 	"github.com/pfx-mod/pfx/wit"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func wrapGuest(stubs wasi.Stubs) ([]byte, *schema.World) {
-	world := must(must(must(wit.Load("testdata/guest.wit", wit.Options{})).World("")).Schema())
-	return must(wrap.Component(must(os.ReadFile("testdata/guest.wasm")), world, wrap.Options{Adapter: stubs})), world
+	world := must.Get(must.Get(must.Get(wit.Load("testdata/guest.wit", wit.Options{})).World("")).Schema())
+	return must.Get(wrap.Component(must.Get(os.ReadFile("testdata/guest.wasm")), world, wrap.Options{Adapter: stubs})), world
 }
 
 type guest struct {
@@ -51,10 +45,10 @@ func start(t *testing.T, stubs wasi.Stubs) guest {
 	if stubs.Log {
 		limits.Log = runtime.LogLimits{LinesPerTick: 1 << 20, LineBytes: 1 << 20}
 	}
-	host := must(runtime.NewHost[struct{}](*world, limits))
+	host := must.Get(runtime.NewHost[struct{}](*world, limits))
 	t.Cleanup(func() { host.Close() })
-	pkg := must(host.Load([]byte("id = 'guest'\nversion = '1.0.0'\napi = '1.0.0'\nentry = 'guest.wasm'"), b))
-	return guest{must(host.Start(t.Context(), pkg, nil)).Mod, t}
+	pkg := must.Get(host.Load([]byte("id = 'guest'\nversion = '1.0.0'\napi = '1.0.0'\nentry = 'guest.wasm'"), b))
+	return guest{must.Get(host.Start(t.Context(), pkg, nil)).Mod, t}
 }
 
 func (g guest) call(name string, args ...abi.Value) abi.Value {
@@ -162,7 +156,7 @@ func TestPrintingWhilePinnedWaits(t *testing.T) {
 
 func TestGameWithNoLog(t *testing.T) {
 	b, _ := wrapGuest(wasi.Stubs{})
-	if imports := must(component.Decode(b)).World.Imports; imports != nil {
+	if imports := must.Get(component.Decode(b)).World.Imports; imports != nil {
 		t.Errorf("the component imports %s", imports[0].Name)
 	}
 	g := start(t, wasi.Stubs{})
@@ -238,7 +232,7 @@ func TestEveryFunction(t *testing.T) {
 		}
 		return out
 	}
-	for name, f := range must(wasi_snapshot_preview1.NewBuilder(r).Compile(t.Context())).ExportedFunctions() {
+	for name, f := range must.Get(wasi_snapshot_preview1.NewBuilder(r).Compile(t.Context())).ExportedFunctions() {
 		typ := m.AddType(wasm.FuncType{Params: types(f.ParamTypes()), Results: types(f.ResultTypes())})
 		m.Imports = append(m.Imports, wasm.Import{Module: wasi_snapshot_preview1.ModuleName, Name: name, Desc: wasm.Desc{Func: typ}})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/gated"
 	"github.com/pfx-mod/pfx/internal/testing/gated/game"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/checks"
@@ -16,24 +17,17 @@ import (
 	"github.com/pfx-mod/pfx/runtime/wave"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func start(t *testing.T, imports ...string) *gated.Mod[*gated.Game] {
-	host := must(gated.NewHost(runtime.DefaultLimits(), sandbox.New(sandbox.Config{})))
+	host := must.Get(gated.NewHost(runtime.DefaultLimits(), sandbox.New(sandbox.Config{})))
 	t.Cleanup(func() { host.Close() })
-	return must(gated.Start(t.Context(), host, must(host.Load(gated.Manifest("m", ""), gated.Component(imports...))), gated.NewGame))
+	return must.Get(gated.Start(t.Context(), host, must.Get(host.Load(gated.Manifest("m", ""), gated.Component(imports...))), gated.NewGame))
 }
 
 func startDynamic(t *testing.T, imports ...string) *runtime.Mod {
-	g := must(standin.New(gated.API, runtime.DefaultLimits()))
+	g := must.Get(standin.New(gated.API, runtime.DefaultLimits()))
 	t.Cleanup(func() { g.Close() })
 	g.UseSandbox(sandbox.Config{})
-	return must(g.Start(t.Context(), must(g.Load(gated.Manifest("m", ""), gated.Component(imports...)))))
+	return must.Get(g.Start(t.Context(), must.Get(g.Load(gated.Manifest("m", ""), gated.Component(imports...)))))
 }
 
 // broken returns how a call failed a check, or "" if it succeeded.
@@ -80,7 +74,7 @@ func TestArgumentsInGeneratedAndDynamicImports(t *testing.T) {
 		{`tag(["a", ""], (true, -1))`, "@length checks[] 1..3 with a length of 0"},
 		{`tag([], (true, 0))`, "@range item.1 ..-1 with 0"},
 	} {
-		call, before := must(wave.ParseCall(gated.API.Exports, c[0])), generated.Game.Calls
+		call, before := must.Get(wave.ParseCall(gated.API.Exports, c[0])), generated.Game.Calls
 		for name, m := range map[string]*runtime.Mod{"generated": generated.Mod, "dynamic": dynamic} {
 			_, err := m.Call(t.Context(), call.Name, call.Args...)
 			if got := broken(t, err); got != c[1] {
@@ -113,7 +107,7 @@ func TestSideAndPhase(t *testing.T) {
 		{server, "define", "@phase setup, reload since the game has set no phase"},
 	} {
 		for _, m := range []*runtime.Mod{start(t, c.name).Mod, startDynamic(t, c.name)} {
-			call := must(wave.ParseCall(gated.API.Exports, "repeat(1)"))
+			call := must.Get(wave.ParseCall(gated.API.Exports, "repeat(1)"))
 			if _, err := m.Call(c.ctx, call.Name, call.Args...); broken(t, err) != c.want {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
@@ -147,7 +141,7 @@ func TestAResourceInAFailedCallIsDropped(t *testing.T) {
 }
 
 func TestADynamicImportCannotForgetItsChecks(t *testing.T) {
-	host := must(gated.NewHost(runtime.DefaultLimits(), sandbox.New(sandbox.Config{})))
+	host := must.Get(gated.NewHost(runtime.DefaultLimits(), sandbox.New(sandbox.Config{})))
 	defer host.Close()
 	host.Linker().Dynamic(game.Interface.Func("pick"), func(context.Context, *gated.Game, []abi.Value) (abi.Value, error) {
 		return abi.Value{}, nil

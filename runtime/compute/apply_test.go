@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	ct "github.com/pfx-mod/pfx/internal/testing/computemod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime/compute"
 )
 
@@ -43,7 +44,7 @@ func TestDeltas(t *testing.T) {
 		before := compute.World{KeyBlocks: []compute.KeyBlock{block("a", c.state)}}
 		after, err := m.Apply(before, compute.Output{StateDelta: deltas(c.deltas), NewKeyBlocks: []compute.KeyBlock{block("b", "{}")}})
 		if c.want[0] == '{' {
-			wantEqual(t, c.deltas, string(must(after, err).KeyBlocks[0].Body.State), c.want)
+			wantEqual(t, c.deltas, string(must.Get(after, err).KeyBlocks[0].Body.State), c.want)
 		} else {
 			wantError(t, err, compute.InvalidDelta, c.want)
 			wantEqual(t, "the world after a failure", after, before)
@@ -61,7 +62,7 @@ func TestOrderOfApplying(t *testing.T) {
 		StateDelta: deltas("add n 1"), NewKeyBlocks: []compute.KeyBlock{block("b", "{}"), block("a", `{"n":10}`)},
 		TimelineEvents: []compute.Event{second}, BattleReport: raw("{}"),
 	}
-	got := must(m.Apply(compute.World{KeyBlocks: []compute.KeyBlock{old}, Timeline: []compute.Event{first}}, out))
+	got := must.Get(m.Apply(compute.World{KeyBlocks: []compute.KeyBlock{old}, Timeline: []compute.Event{first}}, out))
 	old.Body.State = raw(`{"n":10}`)
 	wantEqual(t, "world", got, compute.World{KeyBlocks: []compute.KeyBlock{old, block("b", "{}")}, Timeline: []compute.Event{first, second}, BattleReport: raw("{}")})
 

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	ct "github.com/pfx-mod/pfx/internal/testing/computemod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime/compute"
 )
 
@@ -49,7 +50,7 @@ func TestBadOutput(t *testing.T) {
 	}
 
 	most := with("timeline_events", strings.Repeat(`{"event_type":"e","status":"s","created_at":0},`, 9_999)+`{}`)
-	events := must(try(t, ct.Saying(most).Pair(), compute.Input{})).Output.TimelineEvents
+	events := must.Get(try(t, ct.Saying(most).Pair(), compute.Input{})).Output.TimelineEvents
 	wantEqual(t, "the last event", events[9_999], compute.Event{EventType: "state_update", Status: "canon", CreatedAt: noon})
 
 	p := ct.Saying(ct.Reporting(`{"kind":"trade"}`)).Pair()
@@ -60,13 +61,13 @@ func TestBadOutput(t *testing.T) {
 
 func TestOtherMembersAreKept(t *testing.T) {
 	const hero = `{"id":"sword","block_type":"character","body":{"state":{"hp":1},"computable":{"turn":2},"tags":["x"]},"revision":9007199254740993}`
-	in := must(compute.ParseInput([]byte(`{"key_blocks":[` + hero + `]}`)))
-	wantEqual(t, "times that the module saw the block", strings.Count(string(must(try(t, plain(), in)).Output.BattleReport), hero), 2)
+	in := must.Get(compute.ParseInput([]byte(`{"key_blocks":[` + hero + `]}`)))
+	wantEqual(t, "times that the module saw the block", strings.Count(string(must.Get(try(t, plain(), in)).Output.BattleReport), hero), 2)
 	var again compute.KeyBlock
-	check(json.Unmarshal([]byte(hero), &again))
+	must.Do(json.Unmarshal([]byte(hero), &again))
 	wantEqual(t, "the block, through encoding/json", asJSON(again), hero)
 
-	after := must(load(t, plain()).Apply(compute.World{KeyBlocks: in.KeyBlocks}, compute.Output{StateDelta: []compute.Delta{{Op: compute.Add, Path: "hp", Value: raw("1")}}}))
+	after := must.Get(load(t, plain()).Apply(compute.World{KeyBlocks: in.KeyBlocks}, compute.Output{StateDelta: []compute.Delta{{Op: compute.Add, Path: "hp", Value: raw("1")}}}))
 	wantEqual(t, "the block after a delta", asJSON(after.KeyBlocks[0]), strings.Replace(hero, `"hp":1`, `"hp":2`, 1))
 }
 
@@ -82,7 +83,7 @@ func TestAnOutputForAnotherHostRunsButIsNotApplied(t *testing.T) {
 		{"new_key_blocks", `{"body":{},"created_at":"2030-01-02T12:00:00Z","entry":"b"}`, one, "new_key_blocks: key block 1 of 1 needs an `id`"},
 	} {
 		m := load(t, ct.Saying(strings.Replace(ct.Empty, c.list+`":[`, c.list+`":[`+c.item, 1)).Pair())
-		out := must(m.Run(t.Context(), compute.Input{})).Output
+		out := must.Get(m.Run(t.Context(), compute.Input{})).Output
 		if !strings.Contains(asJSON(out), c.item) {
 			t.Errorf("%s became %s", c.item, asJSON(out))
 		}
@@ -94,7 +95,7 @@ func TestAnOutputForAnotherHostRunsButIsNotApplied(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	limits := compute.DefaultLimits()
 	limits.InputBytes = 500
-	m := must(newHost(t, compute.Config{Limits: limits}).Load(t.Context(), ct.Saying(ct.Empty).Pair()))
+	m := must.Get(newHost(t, compute.Config{Limits: limits}).Load(t.Context(), ct.Saying(ct.Empty).Pair()))
 	for saying, in := range map[string]compute.Input{
 		"`schema_version` is 2":  {SchemaVersion: 2},
 		"must be objects":        {Invocation: raw("3")},
@@ -113,15 +114,15 @@ func TestBadInput(t *testing.T) {
 }
 
 func TestManifest(t *testing.T) {
-	file := string(must(os.ReadFile("testdata/plain.json")))
+	file := string(must.Get(os.ReadFile("testdata/plain.json")))
 	want := plain().Manifest
 	for name, saved := range map[string]string{
 		"CRLF and a BOM": "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"),
-		"UTF-16":         must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)),
+		"UTF-16":         must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)),
 	} {
-		wantEqual(t, name, must(compute.ParseManifest([]byte(saved))), want)
+		wantEqual(t, name, must.Get(compute.ParseManifest([]byte(saved))), want)
 	}
-	must(compute.ParseManifest([]byte(strings.Replace(file, `"plain"`, `"org.example.Plain_2"`, 1))))
+	must.Get(compute.ParseManifest([]byte(strings.Replace(file, `"plain"`, `"org.example.Plain_2"`, 1))))
 	for _, c := range []struct{ old, new, saying string }{
 		{`_version": 1`, `_version": 2, "novelty": 1`, "`nexus_abi_version` is 2"},
 		{`_version": 1`, `_version": "1"`, "line 7, column 24: `nexus_abi_version` must be a whole number"},
@@ -153,14 +154,14 @@ type published struct {
 }
 
 func readPublished(name string) []byte {
-	return must(fs.ReadFile(compute.JSONSchemas, "schemas/"+name))
+	return must.Get(fs.ReadFile(compute.JSONSchemas, "schemas/"+name))
 }
 
 func TestPublishedSchemasHaveTheGoTypesFields(t *testing.T) {
 	var compare func(path string, s published, typ reflect.Type)
 	parse := func(data []byte) (s published) {
 		if string(data) != "true" {
-			check(json.Unmarshal(data, &s))
+			must.Do(json.Unmarshal(data, &s))
 		}
 		return s
 	}
@@ -191,20 +192,20 @@ func TestPublishedSchemasHaveTheGoTypesFields(t *testing.T) {
 
 func TestPublishedSchemasAgreeWithTheHost(t *testing.T) {
 	c := jsonschema.NewCompiler()
-	for _, e := range must(fs.ReadDir(compute.JSONSchemas, "schemas")) {
-		check(c.AddResource("test:///"+e.Name(), must(jsonschema.UnmarshalJSON(bytes.NewReader(readPublished(e.Name()))))))
+	for _, e := range must.Get(fs.ReadDir(compute.JSONSchemas, "schemas")) {
+		must.Do(c.AddResource("test:///"+e.Name(), must.Get(jsonschema.UnmarshalJSON(bytes.NewReader(readPublished(e.Name()))))))
 	}
 	validate := func(name, data string) error {
-		return must(c.Compile("test:///compute-" + name + ".schema.json")).Validate(must(jsonschema.UnmarshalJSON(strings.NewReader(data))))
+		return must.Get(c.Compile("test:///compute-" + name + ".schema.json")).Validate(must.Get(jsonschema.UnmarshalJSON(strings.NewReader(data))))
 	}
 	var echo struct{ Input raw }
-	check(json.Unmarshal(must(try(t, plain(), combatInput())).Output.BattleReport, &echo))
-	check(validate("input", string(echo.Input)))
+	must.Do(json.Unmarshal(must.Get(try(t, plain(), combatInput())).Output.BattleReport, &echo))
+	must.Do(validate("input", string(echo.Input)))
 
-	combat := must(newHost(t, compute.Config{}).ReadFolder(combatFolder))
-	good := asJSON(must(try(t, combat, combatInput())).Output)
+	combat := must.Get(newHost(t, compute.Config{}).ReadFolder(combatFolder))
+	good := asJSON(must.Get(try(t, combat, combatInput())).Output)
 	var again compute.Output
-	check(json.Unmarshal([]byte(good), &again))
+	must.Do(json.Unmarshal([]byte(good), &again))
 	wantEqual(t, "the output, through encoding/json", asJSON(again), good)
 	for _, c := range []struct {
 		old, new string

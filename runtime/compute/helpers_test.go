@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/compute"
 )
@@ -21,7 +22,7 @@ var noon = time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
 func newHost(tb testing.TB, c compute.Config) *compute.Host {
 	tb.Helper()
 	c.Now = func() time.Time { return noon }
-	host := must(compute.NewHost(c))
+	host := must.Get(compute.NewHost(c))
 	tb.Cleanup(func() {
 		if err := host.Close(); err != nil {
 			tb.Error(err)
@@ -32,7 +33,7 @@ func newHost(tb testing.TB, c compute.Config) *compute.Host {
 
 func load(tb testing.TB, p compute.Pair) *compute.Module {
 	tb.Helper()
-	return must(newHost(tb, compute.Config{}).Load(tb.Context(), p))
+	return must.Get(newHost(tb, compute.Config{}).Load(tb.Context(), p))
 }
 
 // try loads a module and calls it, and returns the error from either.
@@ -46,7 +47,7 @@ func try(t *testing.T, p compute.Pair, in compute.Input) (compute.Result, error)
 }
 
 func combatInput() compute.Input {
-	return must(compute.ParseInput(must(os.ReadFile(combatFolder + "/input.json"))))
+	return must.Get(compute.ParseInput(must.Get(os.ReadFile(combatFolder + "/input.json"))))
 }
 
 func block(id, state string) compute.KeyBlock {
@@ -65,17 +66,6 @@ func push(values ...int32) *wasm.Code {
 	return c
 }
 
-func must[T any](v T, err error) T {
-	check(err)
-	return v
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func wantError(t *testing.T, err, kind error, saying string) {
 	t.Helper()
 	if _, ours := errors.AsType[*compute.Error](err); !ours || !errors.Is(err, kind) || !strings.Contains(err.Error(), saying) {
@@ -90,4 +80,4 @@ func wantEqual[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func asJSON(v any) string { return string(must(json.Marshal(v))) }
+func asJSON(v any) string { return string(must.Get(json.Marshal(v))) }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	ct "github.com/pfx-mod/pfx/internal/testing/computemod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/compute"
@@ -18,18 +19,19 @@ import (
 
 func plain() compute.Pair {
 	return compute.Pair{
-		Manifest: must(compute.ParseManifest(must(os.ReadFile("testdata/plain.json")))),
-		Wasm:     must(os.ReadFile("testdata/plain.wasm")),
+		Manifest: must.Get(compute.ParseManifest(must.Get(os.ReadFile("testdata/plain.json")))),
+		Wasm:     must.Get(os.ReadFile("testdata/plain.wasm")),
 	}
 }
 
 func TestAModuleWithNoSDK(t *testing.T) {
-	in := must(compute.ParseInput([]byte(`{
+	in := must.Get(compute.ParseInput([]byte(`{
 		"key_blocks": [
 			{"id": "sword", "block_type": "item"},
 			{"id": "hero", "block_type": "character", "body": {"state": {"n": 18446744073709551615}}}
 		],
 		"invocation": {"z": 1.0, "a": 9007199254740993}}`)))
+
 	const want = `{"state_delta":[],` +
 		`"timeline_events":[{"event_type":"state_update","status":"canon","created_at":"2030-01-02T12:00:00Z"}],"new_key_blocks":[],` +
 		`"battle_report":{"kind":"echo","input":{"schema_version":1,"world_ref":{"world_id":"","branch_id":"","timeline_head_event_id":""},` +
@@ -37,9 +39,9 @@ func TestAModuleWithNoSDK(t *testing.T) {
 		`"invocation":{"z":1.0,"a":9007199254740993}},"sword":{"id":"sword","block_type":"item","body":{}}}}`
 	var fuel []uint64
 	for _, interpret := range []bool{false, true} {
-		m := must(newHost(t, compute.Config{Interpreter: interpret}).Load(t.Context(), plain()))
+		m := must.Get(newHost(t, compute.Config{Interpreter: interpret}).Load(t.Context(), plain()))
 		for range 2 {
-			r := must(m.Run(t.Context(), in))
+			r := must.Get(m.Run(t.Context(), in))
 			wantEqual(t, "output", asJSON(r.Output), want)
 			fuel = append(fuel, r.Fuel)
 			wantEqual(t, "fuel", r.Fuel, fuel[0])
@@ -50,9 +52,9 @@ func TestAModuleWithNoSDK(t *testing.T) {
 }
 
 func TestCombat(t *testing.T) {
-	m, in := must(newHost(t, compute.Config{}).LoadFolder(t.Context(), combatFolder)), combatInput()
-	out := must(m.Run(t.Context(), in)).Output
-	w := must(m.Apply(compute.World{KeyBlocks: in.KeyBlocks}, out))
+	m, in := must.Get(newHost(t, compute.Config{}).LoadFolder(t.Context(), combatFolder)), combatInput()
+	out := must.Get(m.Run(t.Context(), in)).Output
+	w := must.Get(m.Apply(compute.World{KeyBlocks: in.KeyBlocks}, out))
 	wantEqual(t, "report", string(w.BattleReport), `{"damage":8,"felled":true,"kind":"combat","remaining":0}`)
 	wantEqual(t, "knight", string(w.KeyBlocks[0].Body.State), `{"health":{"current":30},"weapon":"sword","xp":9007199254741043}`)
 	wantEqual(t, "troll", string(w.KeyBlocks[1].Body.State), `{"health":{"current":0},"status":"fallen","xp":0}`)
@@ -61,9 +63,9 @@ func TestCombat(t *testing.T) {
 
 	// This makes the SDK ask again for the weapon, and the host ask again for the output.
 	in.KeyBlocks[2].Name, in.KeyBlocks[0].Name = strings.Repeat("w", 5000), strings.Repeat("k", 70_000)
-	p := must(newHost(t, compute.Config{}).ReadFolder(combatFolder))
+	p := must.Get(newHost(t, compute.Config{}).ReadFolder(combatFolder))
 	p.Manifest.MaxFuel = 100_000_000
-	wantEqual(t, "report", must(try(t, p, in)).Output.BattleReport, w.BattleReport)
+	wantEqual(t, "report", must.Get(try(t, p, in)).Output.BattleReport, w.BattleReport)
 }
 
 // spy fails if it finds what an earlier call left, and else leaves it. It then traps if
@@ -130,8 +132,8 @@ func TestImports(t *testing.T) {
 	// asking traps unless the import returns want, and gives the fuel that the import cost.
 	asking := func(in compute.Input, fn uint32, length, capacity int32, want int64) uint64 {
 		c := push(int32(len(ct.Empty)), length, 4096, capacity).Call(fn).I64Const(want).Op(wasm.OpI64Ne).If(wasm.Void).Op(wasm.OpUnreachable).End()
-		with := must(try(t, ct.Module{Data: ct.Empty + "ab", Compute: ct.Say(c, len(ct.Empty))}.Pair(), in))
-		return with.Fuel - must(try(t, ct.Saying(ct.Empty).Pair(), in)).Fuel - 8
+		with := must.Get(try(t, ct.Module{Data: ct.Empty + "ab", Compute: ct.Say(c, len(ct.Empty))}.Pair(), in))
+		return with.Fuel - must.Get(try(t, ct.Saying(ct.Empty).Pair(), in)).Fuel - 8
 	}
 	const n = int32(len(stored))
 	wantEqual(t, "a block that just fits", asking(in, ct.KBRead, 2, n, int64(n)), 100+2+uint64(n))
@@ -150,7 +152,7 @@ func TestStartUp(t *testing.T) {
 	module.Init = push(0, 0, int32(len(module.Data)-8), 7).Call(ct.NarrativeQuery).Op(wasm.OpDrop)
 	m := load(t, module.Pair())
 	for _, narrative := range []string{`{"a":1}`, `{"b":2}`} {
-		wantEqual(t, "report", string(must(m.Run(t.Context(), compute.Input{NarrativeState: raw(narrative)})).Output.BattleReport), narrative)
+		wantEqual(t, "report", string(must.Get(m.Run(t.Context(), compute.Input{NarrativeState: raw(narrative)})).Output.BattleReport), narrative)
 	}
 }
 
@@ -183,7 +185,7 @@ func TestBudgets(t *testing.T) {
 	with := func(body *wasm.Code, fuel, memory, wall uint64) *compute.Module {
 		p := ct.Module{Compute: body}.Pair()
 		p.Manifest.MaxFuel, p.Manifest.MaxMemoryMiB, p.Manifest.MaxWallTimeMS = fuel, memory, wall
-		return must(host.Load(t.Context(), p))
+		return must.Get(host.Load(t.Context(), p))
 	}
 	run := func(ctx context.Context, m *compute.Module) error {
 		_, err := m.Run(ctx, compute.Input{})
@@ -209,7 +211,7 @@ func TestBudgets(t *testing.T) {
 
 func TestClosing(t *testing.T) {
 	host := newHost(t, compute.Config{})
-	m := must(host.Load(t.Context(), spy(false)))
+	m := must.Get(host.Load(t.Context(), spy(false)))
 	var wg sync.WaitGroup
 	for range 4 {
 		wg.Go(func() {
@@ -222,7 +224,7 @@ func TestClosing(t *testing.T) {
 		})
 	}
 	time.Sleep(5 * time.Millisecond)
-	check(host.Close())
+	must.Do(host.Close())
 	wg.Wait()
 	_, err := host.Load(t.Context(), spy(false))
 	wantError(t, err, compute.ErrClosed, "closed")
@@ -230,16 +232,16 @@ func TestClosing(t *testing.T) {
 
 func BenchmarkRun(b *testing.B) {
 	host, in := newHost(b, compute.Config{}), combatInput()
-	combat := must(host.ReadFolder(combatFolder))
+	combat := must.Get(host.ReadFolder(combatFolder))
 	unchecked := combat
 	unchecked.Manifest.Schemas = compute.Schemas{}
 	for name, p := range map[string]compute.Pair{"combat": combat, "combat without schemas": unchecked, "plain": plain()} {
-		m := must(host.Load(b.Context(), p))
+		m := must.Get(host.Load(b.Context(), p))
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			b.RunParallel(func(pb *testing.PB) {
 				for pb.Next() {
-					must(m.Run(b.Context(), in))
+					must.Get(m.Run(b.Context(), in))
 				}
 			})
 		})

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	ct "github.com/pfx-mod/pfx/internal/testing/computemod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime/compute"
 )
 
@@ -24,7 +25,7 @@ func TestSchemas(t *testing.T) {
 	}
 	for _, schema := range []string{alive, `{"character":` + alive + `}`} {
 		m := load(t, withSchemas(ct.Empty, compute.Schemas{KeyBlockState: raw(schema)}))
-		must(m.Run(t.Context(), compute.Input{KeyBlocks: blocks(`{"hp":9007199254740992}`)}))
+		must.Get(m.Run(t.Context(), compute.Input{KeyBlocks: blocks(`{"hp":9007199254740992}`)}))
 		_, err := m.Run(t.Context(), compute.Input{KeyBlocks: blocks(`{"hp":9007199254740993}`)})
 		wantError(t, err, compute.InvalidInput, "`state` of key block `a` does not match its schema: at `hp`, maximum")
 		_, err = m.Apply(compute.World{KeyBlocks: blocks(`{"hp":1}`)}, compute.Output{StateDelta: deltas("sub hp 2")})
@@ -52,7 +53,7 @@ func TestSchemas(t *testing.T) {
 
 func TestSchemasFetchNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "valid.json")
-	check(os.WriteFile(path, []byte("{}"), 0o600))
+	must.Do(os.WriteFile(path, []byte("{}"), 0o600))
 	url := "file:///" + strings.TrimPrefix(filepath.ToSlash(path), "/")
 	for _, schema := range []string{`{"$ref":%q}`, `{"$schema":%q}`, `{"$id":"%s.base","$ref":"valid.json"}`} {
 		_, err := try(t, withSchemas(ct.Empty, compute.Schemas{Invocation: fmt.Appendf(nil, schema, url)}), compute.Input{})
@@ -76,11 +77,11 @@ func TestSchemasAreMetered(t *testing.T) {
 			m := load(t, withSchemas(ct.Empty, compute.Schemas{Invocation: fmt.Appendf(nil, `{"$defs":{%s},"properties":{"v":%s}}`, doubling, c.schema)}))
 			_, err := m.Run(t.Context(), compute.Input{Invocation: raw(`{"v":` + c.value + `}`)})
 			wantError(t, err, compute.InvalidInput, "too many steps")
-			must(m.Run(t.Context(), compute.Input{}))
+			must.Get(m.Run(t.Context(), compute.Input{}))
 		})
 	}
 
 	// A large value that is plain to check is let through.
 	m := load(t, withSchemas(ct.Empty, compute.Schemas{Invocation: raw(`{"additionalProperties":{"items":{"type":"boolean"}}}`)}))
-	must(m.Run(t.Context(), compute.Input{Invocation: raw(`{"v":` + list("true", 150_000) + `}`)}))
+	must.Get(m.Run(t.Context(), compute.Input{Invocation: raw(`{"v":` + list("true", 150_000) + `}`)}))
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	ct "github.com/pfx-mod/pfx/internal/testing/computemod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime/compute"
 )
 
@@ -26,8 +27,8 @@ func TestScopes(t *testing.T) {
 	home := t.TempDir()
 	host := newHost(t, compute.Config{Home: home})
 	// Reading this one would give another error than any below.
-	dir := must(host.Install(t.Context(), ct.Module{}.Pair()))
-	check(os.WriteFile(filepath.Join(dir, "manifest.json"), nil, 0o600))
+	dir := must.Get(host.Install(t.Context(), ct.Module{}.Pair()))
+	must.Do(os.WriteFile(filepath.Join(dir, "manifest.json"), nil, 0o600))
 	_, request := allowing("test")
 	for scope, want := range map[string]compute.Code{
 		`{}`: compute.ModuleNotScoped,
@@ -40,14 +41,14 @@ func TestScopes(t *testing.T) {
 		`{"module_scope":["test"],"world_scope":["marches"],"op_scope":["compute"]}`: compute.InvalidManifest,
 	} {
 		var s compute.Scope
-		check(json.Unmarshal([]byte(scope), &s))
+		must.Do(json.Unmarshal([]byte(scope), &s))
 		_, err := host.Compute(t.Context(), s, request)
 		wantError(t, err, want, "")
 	}
 
-	must(host.Load(t.Context(), plain())) // which does not install it
-	outside := must(host.Publish(t.Context(), plain(), filepath.Join(home, ".pfx")))
-	check(os.Remove(filepath.Join(must(host.Install(t.Context(), ct.Module{}.Pair())), "test.wasm")))
+	must.Get(host.Load(t.Context(), plain())) // which does not install it
+	outside := must.Get(host.Publish(t.Context(), plain(), filepath.Join(home, ".pfx")))
+	must.Do(os.Remove(filepath.Join(must.Get(host.Install(t.Context(), ct.Module{}.Pair())), "test.wasm")))
 	for _, id := range []string{"plain", "../plain", `..\plain`, outside, ".", "test"} {
 		scope, request := allowing(id)
 		_, err := host.Compute(t.Context(), scope, request)
@@ -60,12 +61,12 @@ func TestScopes(t *testing.T) {
 func TestSettling(t *testing.T) {
 	t.Setenv("PFX_HOME", t.TempDir())
 	readOnly := newHost(t, compute.Config{})
-	dir := must(readOnly.Install(t.Context(), must(readOnly.ReadFolder(combatFolder))))
+	dir := must.Get(readOnly.Install(t.Context(), must.Get(readOnly.ReadFolder(combatFolder))))
 	wantEqual(t, "folder", dir, filepath.Join(os.Getenv("PFX_HOME"), ".pfx", "modules", "combat"))
 
 	scope, request := allowing("combat")
 	request.ModuleID, request.Input.KeyBlocks[1].Body.Computable.ModuleID = "", "combat"
-	view := must(readOnly.Compute(t.Context(), scope, request))
+	view := must.Get(readOnly.Compute(t.Context(), scope, request))
 	if view.Settled || view.ModuleID != "combat" || !strings.Contains(string(view.Merged.KeyBlocks[1].Body.State), "fallen") {
 		t.Errorf("the receipt is %s", asJSON(view))
 	}
@@ -82,7 +83,7 @@ func TestSettling(t *testing.T) {
 		ledger = append(ledger, r.Merged)
 		return nil
 	}})
-	wantEqual(t, "settled", must(settling.Compute(t.Context(), scope, request)).Settled, true)
+	wantEqual(t, "settled", must.Get(settling.Compute(t.Context(), scope, request)).Settled, true)
 	wantEqual(t, "ledger", ledger, []compute.World{view.Merged})
 	_, err = settling.Compute(t.Context(), scope, request)
 	wantError(t, err, full, "settling")
@@ -101,7 +102,7 @@ func version(n int) compute.Pair {
 func TestInstallingUnderLoad(t *testing.T) {
 	host := newHost(t, compute.Config{Home: t.TempDir()})
 	scope, request := allowing("test")
-	dir := must(host.Install(t.Context(), version(0)))
+	dir := must.Get(host.Install(t.Context(), version(0)))
 	var done atomic.Bool
 	var wg sync.WaitGroup
 	for range 3 {
@@ -115,8 +116,8 @@ func TestInstallingUnderLoad(t *testing.T) {
 		})
 	}
 	for n := 1; n <= 8; n++ {
-		must(host.Install(t.Context(), version(n)))
-		wantEqual(t, "report", string(must(host.Compute(t.Context(), scope, request)).Output.BattleReport), fmt.Sprintf(`{"kind":"v%d"}`, n))
+		must.Get(host.Install(t.Context(), version(n)))
+		wantEqual(t, "report", string(must.Get(host.Compute(t.Context(), scope, request)).Output.BattleReport), fmt.Sprintf(`{"kind":"v%d"}`, n))
 	}
 	done.Store(true)
 	wg.Wait()
@@ -125,11 +126,11 @@ func TestInstallingUnderLoad(t *testing.T) {
 	broken.Wasm = broken.Wasm[:30]
 	_, err := host.Install(t.Context(), broken)
 	wantError(t, err, compute.InvalidModule, "")
-	wantEqual(t, "what is installed", must(host.ReadFolder(dir)).Wasm, version(8).Wasm)
-	wantEqual(t, "entries", len(must(os.ReadDir(filepath.Dir(dir)))), 1)
+	wantEqual(t, "what is installed", must.Get(host.ReadFolder(dir)).Wasm, version(8).Wasm)
+	wantEqual(t, "entries", len(must.Get(os.ReadDir(filepath.Dir(dir)))), 1)
 
 	// The hash is checked first: this would otherwise be an invalid module.
-	check(os.WriteFile(filepath.Join(dir, "test.wasm"), broken.Wasm, 0o600))
+	must.Do(os.WriteFile(filepath.Join(dir, "test.wasm"), broken.Wasm, 0o600))
 	_, err = host.Compute(t.Context(), scope, request)
 	wantError(t, err, compute.InternalError, "wasm does not match manifest wasm_sha256")
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/testing/gated"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/faults"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
@@ -26,23 +27,12 @@ type run struct {
 	a, b *mod
 }
 
-func must[T any](v T, err error) T {
-	check(err)
-	return v
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func newRun(t *testing.T, policy faults.Policy, deadline time.Duration) *run {
 	limits := runtime.DefaultLimits()
 	if limits.Deadline = deadline; deadline > 0 {
 		limits.Fuel = runtime.PerCall(math.MaxInt64)
 	}
-	r := &run{t: t, host: must(gated.NewHost(limits, sandbox.New(sandbox.Config{})))}
+	r := &run{t: t, host: must.Get(gated.NewHost(limits, sandbox.New(sandbox.Config{})))}
 	t.Cleanup(func() { r.host.Close() })
 	r.mods, _ = gated.StartAll(t.Context(), r.host, []*runtime.Package{r.load("a", ""), r.load("b", "")}, gated.NewGame)
 	r.a, _ = r.mods.Get("a")
@@ -52,7 +42,7 @@ func newRun(t *testing.T, policy faults.Policy, deadline time.Duration) *run {
 }
 
 func (r *run) load(id, table string) *runtime.Package {
-	return must(r.host.Load(gated.Manifest(id, table), gated.Component("ping", "spend")))
+	return must.Get(r.host.Load(gated.Manifest(id, table), gated.Component("ping", "spend")))
 }
 
 // tick crashes the given mods, and checks the events that follow.
@@ -99,14 +89,14 @@ func TestACloneRewindsThePolicy(t *testing.T) {
 	r.tick("a restarted 1", r.a)
 	_ = r.a.CallCrash(t.Context())
 	var s snapshot.Snapshot
-	check(s.TakeSet(r.mods))
+	must.Do(s.TakeSet(r.mods))
 	then := r.Clone()
 	for range 3 {
 		if events := r.tick("a restarted 2"); events[0].Tick != 2 {
 			t.Errorf("it came at tick %d", events[0].Tick)
 		}
 		r.tick("a disabled 3", r.a)
-		check(s.RestoreSet(r.mods))
+		must.Do(s.RestoreSet(r.mods))
 		r.Supervisor = then.Clone()
 	}
 }
@@ -115,17 +105,17 @@ func TestTheTenthFaultDisables(t *testing.T) {
 	r := newRun(t, faults.Restart(), 0)
 	for n := 1; n < 10; n++ {
 		r.says(r.tick(fmt.Sprint("a restarted ", n), r.a), "; it has been restarted")
-		check(r.a.CallPing(t.Context(), 1))
+		must.Do(r.a.CallPing(t.Context(), 1))
 	}
 	r.says(r.tick("a disabled 10", r.a), "; after 10 faults it is disabled for this run")
 	for range 4000 {
 		r.tick("")
 	}
-	if check(r.b.CallPing(t.Context(), 1)); r.a.Game.Calls != 9 {
+	if must.Do(r.b.CallPing(t.Context(), 1)); r.a.Game.Calls != 9 {
 		t.Errorf("the game's state counted %d calls across the restarts, want 9", r.a.Game.Calls)
 	}
 
-	check(r.a.Swap(t.Context(), r.load("a", "# mended")))
+	must.Do(r.a.Swap(t.Context(), r.load("a", "# mended")))
 	r.tick("a restarted 1", r.a)
 }
 
@@ -136,7 +126,7 @@ func TestFaultsLeaveTheWindow(t *testing.T) {
 	r.tick("a restarted 1", r.a)
 	r.tick("a disabled 2", r.a)
 
-	check(r.a.Swap(t.Context(), r.load("a", "# mended")))
+	must.Do(r.a.Swap(t.Context(), r.load("a", "# mended")))
 	r.tick("a restarted 1", r.a)
 }
 
@@ -173,8 +163,8 @@ func TestAModThatTheGameClosedStaysClosed(t *testing.T) {
 	if r.a.CallCrash(t.Context()) == nil {
 		t.Fatal("it did not crash")
 	}
-	check(r.a.Close())
-	check(r.b.Close())
+	must.Do(r.a.Close())
+	must.Do(r.b.Close())
 	r.tick("a disabled 1")
 	r.tick("")
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	playgame "github.com/pfx-mod/pfx/internal/testing/play/game"
 	"github.com/pfx-mod/pfx/runtime"
@@ -19,13 +20,13 @@ func Example() {
 	ctx := context.Background()
 	limits := runtime.DefaultLimits()
 	limits.Log = runtime.DefaultLogLimits()
-	host := must(runtime.NewHost[*Dice](play.API, limits))
+	host := must.Get(runtime.NewHost[*Dice](play.API, limits))
 	defer host.Close()
 	playgame.AddToLinker(host.Linker(), func(d *Dice) playgame.Host { return d })
 	manifest := "id = 'counter'\nversion = '1.0.0'\napi = '0.1.0'\nentry = 'counter.wasm'"
-	pkg := must(host.Load([]byte(manifest), must(os.ReadFile("../../internal/testing/play/counter.wasm"))))
+	pkg := must.Get(host.Load([]byte(manifest), must.Get(os.ReadFile("../../internal/testing/play/counter.wasm"))))
 
-	pool := must(fresh.NewPool(ctx, host, pkg, play.Start, nil))
+	pool := must.Get(fresh.NewPool(ctx, host, pkg, play.Start, nil))
 	defer pool.Close()
 	for range 2 {
 		r, err := fresh.Call(ctx, pool, &Dice{}, func(m *play.Mod[*Dice]) (uint32, error) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -46,11 +47,11 @@ type vault struct {
 type quirks struct{ tables, keepsAtStart, keepsAtRestart bool }
 
 func newVault(t *testing.T, q quirks, options ...fresh.Option) *vault {
-	api := must(must(must(wit.Load("testdata/vault.wit", wit.Options{})).World("")).Schema())
+	api := must.Get(must.Get(must.Get(wit.Load("testdata/vault.wit", wit.Options{})).World("")).Schema())
 	limits := runtime.DefaultLimits()
 	limits.Fuel, limits.Log = runtime.Banked(1, 2000), runtime.LogLimits{LinesPerTick: 1, LineBytes: 10}
-	v := &vault{host: must(runtime.NewHost[*game](*api, limits))}
-	t.Cleanup(func() { check(v.host.Close()) })
+	v := &vault{host: must.Get(runtime.NewHost[*game](*api, limits))}
+	t.Cleanup(func() { must.Do(v.host.Close()) })
 
 	imports, linker := schema.FindInterface(api.Imports, "pfx-test:vault/game@0.1.0"), v.host.Linker()
 	token := imports.Resource("token")
@@ -73,16 +74,16 @@ func newVault(t *testing.T, q quirks, options ...fresh.Option) *vault {
 		return nil
 	})
 
-	module := must(wasm.Decode(must(os.ReadFile("testdata/vault.wasm"))))
+	module := must.Get(wasm.Decode(must.Get(os.ReadFile("testdata/vault.wasm"))))
 	if q.tables { // return table.size - 1, having grown it
 		module.Funcs[0].Code = []byte{0xd0, 0x70, 0x41, 1, 0xfc, 15, 0, 0x41, 1, 0x6b, 0x0b}
 	}
 	const manifest = "id = 'vault'\nversion = '1.0.0'\napi = '0.1.0'\nentry = 'vault.wasm'"
-	pkg := must(v.host.Load([]byte(manifest), must(wrap.Component(module.Encode(), api, wrap.Options{}))))
+	pkg := must.Get(v.host.Load([]byte(manifest), must.Get(wrap.Component(module.Encode(), api, wrap.Options{}))))
 	start := func(ctx context.Context, h *runtime.Host[*game], pkg *runtime.Package, newState func(*runtime.Mod) *game) (*mod, error) {
 		return h.Start(ctx, pkg, newState)
 	}
-	v.Pool = must(fresh.NewPool(t.Context(), v.host, pkg, start, func(*runtime.Mod) *game { return &game{} }, options...))
+	v.Pool = must.Get(fresh.NewPool(t.Context(), v.host, pkg, start, func(*runtime.Mod) *game { return &game{} }, options...))
 	return v
 }
 
@@ -92,21 +93,10 @@ func (v *vault) pry(ctx context.Context, g *game, then uint64) (fresh.Result[abi
 
 func u32(n uint64) abi.Value { return abi.UintValue(schema.U32, n) }
 
-func must[T any](v T, err error) T {
-	check(err)
-	return v
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 func TestNothingCarriesOver(t *testing.T) {
 	for _, tables := range []bool{false, true} {
 		v := newVault(t, quirks{tables: tables}, fresh.WithInstances(4))
-		fuel := must(v.pry(t.Context(), &game{}, 0)).Fuel
+		fuel := must.Get(v.pry(t.Context(), &game{}, 0)).Fuel
 		var wg sync.WaitGroup
 		for n := range uint64(16) {
 			wg.Go(func() {
@@ -142,7 +132,7 @@ func TestAResourceFromStartUpIsNotShared(t *testing.T) {
 		v := newVault(t, q)
 		for range 3 {
 			g := &game{}
-			if must(v.pry(t.Context(), g, 0)); g.minted != 1 || g.tokens != 0 {
+			if must.Get(v.pry(t.Context(), g, 0)); g.minted != 1 || g.tokens != 0 {
 				t.Errorf("with %+v, the game gave out %d tokens, and %d were not dropped", q, g.minted, g.tokens)
 			}
 		}
@@ -157,10 +147,10 @@ func TestCallAllowsOneExport(t *testing.T) {
 	var kept *mod
 	r, err := fresh.Call(ctx, v.Pool, nil, func(m *mod) (abi.Value, error) {
 		kept = m
-		must(m.Call(ctx, "pry", u32(0)))
+		must.Get(m.Call(ctx, "pry", u32(0)))
 		return m.Call(ctx, "pry", u32(0))
 	})
-	if once := must(v.pry(ctx, nil, 0)); !errors.Is(err, fresh.ErrUsed) || r.Fuel != once.Fuel {
+	if once := must.Get(v.pry(ctx, nil, 0)); !errors.Is(err, fresh.ErrUsed) || r.Fuel != once.Fuel {
 		t.Errorf("a second export gave %v, for %d fuel in all", err, r.Fuel)
 	}
 	if _, err := kept.Call(ctx, "pry", u32(0)); !errors.Is(err, fresh.ErrUsed) {
@@ -174,7 +164,7 @@ func TestSequence(t *testing.T) {
 	var stale abi.Value
 	var fuel uint64
 	peek := func(m *mod) (abi.Value, error) {
-		jar := must(m.Call(ctx, shelf+"[constructor]jar"))
+		jar := must.Get(m.Call(ctx, shelf+"[constructor]jar"))
 		if fuel == 0 {
 			stale = abi.HandleValue(schema.Borrow(jar.Type().Resource()), jar.Handle())
 		}
@@ -182,7 +172,7 @@ func TestSequence(t *testing.T) {
 		defer func() { fuel += m.FuelUsed() }()
 		return m.Call(ctx, shelf+"[method]jar.peek", stale)
 	}
-	if r := must(fresh.Sequence(ctx, v.Pool, nil, peek)); r.Value.Uint() != 5 || r.Fuel != fuel {
+	if r := must.Get(fresh.Sequence(ctx, v.Pool, nil, peek)); r.Value.Uint() != 5 || r.Fuel != fuel {
 		t.Errorf("got %v for %d fuel, want 5 for %d", r.Value, r.Fuel, fuel)
 	}
 	if _, err := fresh.Sequence(ctx, v.Pool, nil, peek); !errors.Is(err, runtime.CauseError) {
@@ -194,31 +184,31 @@ func TestThePoolIsBounded(t *testing.T) {
 	v := newVault(t, quirks{}, fresh.WithInstances(1))
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	must(v.pry(t.Context(), &game{poke: func(ctx context.Context) error {
+	must.Get(v.pry(t.Context(), &game{poke: func(ctx context.Context) error {
 		if _, err := v.pry(cancelled, nil, 0); !errors.Is(err, context.Canceled) {
 			t.Errorf("with no instance free, a call gave %v", err)
 		}
-		_, err := v.pry(ctx, nil, 0) // which is part of this call, and so must not wait for it
+		_, err := v.pry(ctx, nil, 0)
 		return err
 	}}, thenPoke))
 
 	func() {
 		defer func() { _ = recover() }()
-		must(fresh.Call(t.Context(), v.Pool, nil, func(m *mod) (int, error) { panic(must(m.Call(t.Context(), "pry", u32(0)))) }))
+		must.Get(fresh.Call(t.Context(), v.Pool, nil, func(m *mod) (int, error) { panic(must.Get(m.Call(t.Context(), "pry", u32(0)))) }))
 	}()
-	if r := must(v.pry(cancelled, nil, 0)); r.Value.Uint() != 0 {
+	if r := must.Get(v.pry(cancelled, nil, 0)); r.Value.Uint() != 0 {
 		t.Errorf("after a panic, the mod found %v", r.Value)
 	}
 }
 
 func TestClosing(t *testing.T) {
 	v := newVault(t, quirks{})
-	must(v.pry(t.Context(), &game{poke: func(context.Context) error { v.Close(); return nil }}, thenPoke))
+	must.Get(v.pry(t.Context(), &game{poke: func(context.Context) error { v.Close(); return nil }}, thenPoke))
 	if _, err := v.pry(t.Context(), nil, 0); !errors.Is(err, fresh.ErrClosed) {
 		t.Errorf("a closed pool gave %v", err)
 	}
 	v = newVault(t, quirks{})
-	check(v.host.Close())
+	must.Do(v.host.Close())
 	if _, err := v.pry(t.Context(), nil, 0); !errors.Is(err, runtime.ErrClosed) {
 		t.Errorf("a closed host gave %v", err)
 	}

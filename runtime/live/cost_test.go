@@ -7,6 +7,7 @@ import (
 	goruntime "runtime"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/live"
@@ -38,10 +39,10 @@ func TestThousandReloadsLeaveNothing(t *testing.T) {
 // mappings and the size of the executable ones.
 func footprint(t *testing.T) (heap uint64, mappings int, code uint64) {
 	if goruntime.GOOS == "linux" {
-		for line := range bytes.Lines(must(os.ReadFile("/proc/self/maps"))(t)) {
+		for line := range bytes.Lines(must.Get(os.ReadFile("/proc/self/maps"))) {
 			var start, end uint64
 			var mode []byte
-			must(fmt.Sscanf(string(line), "%x-%x %s", &start, &end, &mode))(t)
+			must.Get(fmt.Sscanf(string(line), "%x-%x %s", &start, &end, &mode))
 			if mappings++; bytes.ContainsRune(mode, 'x') {
 				code += end - start
 			}
@@ -76,7 +77,7 @@ func BenchmarkSwapTick(b *testing.B) {
 func BenchmarkLoadModule(b *testing.B) {
 	host, module := newHost(b), brain(b, 0)
 	for b.Loop() {
-		must(live.LoadModule(b.Context(), host, "brain", module))(b).Close()
+		must.Get(live.LoadModule(b.Context(), host, "brain", module)).Close()
 	}
 }
 

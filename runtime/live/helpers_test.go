@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/testing/play/game"
 	"github.com/pfx-mod/pfx/internal/testing/play/keeper"
@@ -41,7 +42,7 @@ func newHost(tb testing.TB, changes ...func(*runtime.Limits)) *runtime.Host[*dic
 	for _, change := range changes {
 		change(&limits)
 	}
-	host := must(runtime.NewHost[*dice](play.API, limits))(tb)
+	host := must.Get(runtime.NewHost[*dice](play.API, limits))
 	game.AddToLinker(host.Linker(), func(d *dice) game.Host { return d })
 	tb.Cleanup(func() { check(tb, host.Close()) })
 	return host
@@ -67,7 +68,7 @@ func (r *rig) open(paths ...string) *rig {
 		list = fmt.Appendf(list, "%q,", path)
 	}
 	r.write("project.toml", fmt.Appendf(nil, "[authoring.pfx]\nmodules = [%s]\n", list))
-	r.Modules = must(live.Open(r.tb.Context(), r.host, must(live.ReadProject(r.dir))(r.tb), play.Start, newDice))(r.tb)
+	r.Modules = must.Get(live.Open(r.tb.Context(), r.host, must.Get(live.ReadProject(r.dir)), play.Start, newDice))
 	r.tb.Cleanup(func() { check(r.tb, r.Close()) })
 	return r
 }
@@ -75,7 +76,7 @@ func (r *rig) open(paths ...string) *rig {
 // follow starts what is in the mods folder, and follows it.
 func (r *rig) follow() *rig {
 	r.tb.Helper()
-	set, _ := play.StartAll(r.tb.Context(), r.host, must(r.host.LoadDir(r.path("mods")))(r.tb).Packages, newDice)
+	set, _ := play.StartAll(r.tb.Context(), r.host, must.Get(r.host.LoadDir(r.path("mods"))).Packages, newDice)
 	r.Modules = live.Follow(r.host, set, r.path("mods"), play.Start, newDice)
 	r.tb.Cleanup(func() { check(r.tb, r.Close()) })
 	return r
@@ -129,7 +130,7 @@ func (r *rig) mod(id string) *play.Mod[*dice] {
 // wantBump adds one step to a module's count, and checks the sum.
 func (r *rig) wantBump(id string, want uint32) {
 	r.tb.Helper()
-	wantEqual(r.tb, id+"'s count", must(r.mod(id).CallBump(r.tb.Context(), 1))(r.tb), want)
+	wantEqual(r.tb, id+"'s count", must.Get(r.mod(id).CallBump(r.tb.Context(), 1)), want)
 }
 
 func (r *rig) wantRunning(want ...string) {
@@ -187,7 +188,7 @@ func step(n uint32) []byte { return keeper.Build{Step: n}.Component() }
 
 // brain returns a build of the Rust module, whose bytes differ for each n.
 func brain(tb testing.TB, n int) []byte {
-	module := must(os.ReadFile("testdata/brain.wasm"))(tb)
+	module := must.Get(os.ReadFile("testdata/brain.wasm"))
 	if n == 0 {
 		return module
 	}
@@ -199,14 +200,6 @@ func check(tb testing.TB, err error) {
 	tb.Helper()
 	if err != nil {
 		tb.Fatal(err)
-	}
-}
-
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		check(tb, err)
-		return v
 	}
 }
 

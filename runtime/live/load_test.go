@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/testing/play/keeper"
 	"github.com/pfx-mod/pfx/runtime"
@@ -20,15 +21,15 @@ func TestLoadModule(t *testing.T) {
 	for name, module := range map[string][]byte{"a core module from cargo": brain(t, 0), "a component": play.Counter} {
 		t.Run(name, func(t *testing.T) {
 			host, buffer := newHost(t), slices.Clone(module)
-			pkg := must(live.LoadModule(t.Context(), host, "brain", buffer))(t)
+			pkg := must.Get(live.LoadModule(t.Context(), host, "brain", buffer))
 			clear(buffer)
 			wantEqual(t, "the API", pkg.Manifest().API, play.API.Version)
 			header := binary.LittleEndian.AppendUint64([]byte("pfx-mod 1\x00\x00\x00\x00\x00\x00\x00\x00\x00"), uint64(len(module)))
 			wantEqual(t, "the fingerprint", pkg.Fingerprint(), sha256.Sum256(append(header, module...)))
 
-			m := must(play.Start(t.Context(), host, pkg, newDice))(t)
+			m := must.Get(play.Start(t.Context(), host, pkg, newDice))
 			wantEqual(t, "the id", m.ID(), "brain")
-			wantEqual(t, "the roll", must(m.CallRoll(t.Context()))(t), 1)
+			wantEqual(t, "the roll", must.Get(m.CallRoll(t.Context())), 1)
 			wantEqual(t, "the log", m.TakeLog(), []string{"rolled 1"})
 		})
 	}
@@ -36,8 +37,8 @@ func TestLoadModule(t *testing.T) {
 
 func TestModuleThatPrintsLoadsWithTheLogOff(t *testing.T) {
 	host := newHost(t, func(l *runtime.Limits) { l.Log = runtime.LogLimits{} })
-	m := must(play.Start(t.Context(), host, must(live.LoadModule(t.Context(), host, "brain", brain(t, 0)))(t), newDice))(t)
-	must(m.CallRoll(t.Context()))(t)
+	m := must.Get(play.Start(t.Context(), host, must.Get(live.LoadModule(t.Context(), host, "brain", brain(t, 0))), newDice))
+	must.Get(m.CallRoll(t.Context()))
 	wantEqual(t, "the log", m.TakeLog(), nil)
 }
 
@@ -68,15 +69,15 @@ func TestReadProject(t *testing.T) {
 	if _, err := live.ReadProject(r.dir); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("with no file: %v", err)
 	}
-	wantEqual(t, "the sample", must(live.ReadProject("testdata"))(t), []live.File{
+	wantEqual(t, "the sample", must.Get(live.ReadProject("testdata")), []live.File{
 		{ID: "brain", Path: filepath.FromSlash("testdata/brain.wasm")},
 		{ID: "rules", Path: filepath.FromSlash("testdata/target/release/rules.wasm")},
 	})
 
 	r.write("project.toml", []byte("\uFEFF[authoring.pfx]\r\nmodules = ['out\\a.wasm', '"+r.path("b.wasm")+"']\r\n"))
-	wantEqual(t, "as saved on Windows", must(live.ReadProject(r.dir))(t), []live.File{{ID: "a", Path: r.path("out/a.wasm")}, {ID: "b", Path: r.path("b.wasm")}})
+	wantEqual(t, "as saved on Windows", must.Get(live.ReadProject(r.dir)), []live.File{{ID: "a", Path: r.path("out/a.wasm")}, {ID: "b", Path: r.path("b.wasm")}})
 	r.write("project.toml", []byte("name = 'no modules'"))
-	wantEqual(t, "without the table", must(live.ReadProject(r.dir))(t), nil)
+	wantEqual(t, "without the table", must.Get(live.ReadProject(r.dir)), nil)
 
 	for line, words := range map[string]string{
 		`modules = "a.wasm"`:                 "must be a list",

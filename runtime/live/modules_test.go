@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/testing/play/keeper"
 	"github.com/pfx-mod/pfx/runtime"
@@ -181,7 +182,7 @@ func TestBusyModuleIsSwappedLater(t *testing.T) {
 	r := oneModule(t)
 	r.swap("brain", step(10))
 	r.mod("brain").Game.onRoll = func() { r.tick() }
-	must(r.mod("brain").CallRoll(t.Context()))(t)
+	must.Get(r.mod("brain").CallRoll(t.Context()))
 	r.tick("brain swapped")
 	r.wantBump("brain", 11)
 }
@@ -222,7 +223,7 @@ func TestEventsThatNobodyTakesAreBounded(t *testing.T) {
 func TestOpenReportsTheGamesMistakes(t *testing.T) {
 	r := newRig(t).write("a.wasm", step(1))
 	file := live.File{ID: "a", Path: r.path("a.wasm")}
-	unlinked := must(runtime.NewHost[*dice](play.API, runtime.DefaultLimits()))(t)
+	unlinked := must.Get(runtime.NewHost[*dice](play.API, runtime.DefaultLimits()))
 	defer unlinked.Close()
 	wrong := func(context.Context, *runtime.Host[*dice], *runtime.Package, func(*runtime.Mod) *dice) (*play.Mod[*dice], error) {
 		return nil, errors.New("other bindings")
@@ -254,13 +255,13 @@ func TestFollowMatchesAFreshStart(t *testing.T) {
 	}
 	wantClosed(t, r, removed.Package())
 
-	fresh, _ := play.StartAll(t.Context(), r.host, must(r.host.LoadDir(r.path("mods")))(t).Packages, newDice)
+	fresh, _ := play.StartAll(t.Context(), r.host, must.Get(r.host.LoadDir(r.path("mods"))).Packages, newDice)
 	wantEqual(t, "the sync key", r.SyncKey(), fresh.SyncKey())
 }
 
 func TestFollowLeavesModsFromElsewhere(t *testing.T) {
 	r := newRig(t).follow()
-	check(t, r.Add(must(play.Start(t.Context(), r.host, must(live.LoadModule(t.Context(), r.host, "own", step(1)))(t), newDice))(t)))
+	check(t, r.Add(must.Get(play.Start(t.Context(), r.host, must.Get(live.LoadModule(t.Context(), r.host, "own", step(1))), newDice))))
 	r.write("mods/own/x", nil).changed("mods")
 	r.tick("own refused")
 	r.remove("mods")

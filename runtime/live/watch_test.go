@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/live"
 )
@@ -32,11 +33,11 @@ func TestWatchModule(t *testing.T) {
 
 	t.Log("it is written in two halves")
 	build := step(10)
-	f := must(os.Create(r.path(file)))(t)
-	must(f.Write(build[:len(build)/2]))(t)
+	f := must.Get(os.Create(r.path(file)))
+	must.Get(f.Write(build[:len(build)/2]))
 	r.await("brain", live.Refused)
 	r.wantBump("brain", 2)
-	must(f.Write(build[len(build)/2:]))(t)
+	must.Get(f.Write(build[len(build)/2:]))
 	check(t, f.Close())
 	r.awaitKept("brain", 12)
 
@@ -89,7 +90,7 @@ func TestWatchFolder(t *testing.T) {
 	t.Log("an asset changes in the new folder")
 	r.write("map", []byte("two")).rename("map", "mods/b/assets/deep/map")
 	r.awaitKept("b", 211)
-	wantEqual(t, "the asset", string(must(fs.ReadFile(r.mod("b").Package().Assets(), "deep/map"))(t)), "two")
+	wantEqual(t, "the asset", string(must.Get(fs.ReadFile(r.mod("b").Package().Assets(), "deep/map"))), "two")
 
 	t.Log("it is deleted, and copied again after the watcher has seen that")
 	r.remove("mods/b")

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -20,21 +21,10 @@ import (
 	"github.com/pfx-mod/pfx/wit"
 )
 
-func must[T any](v T, err error) T {
-	check(err)
-	return v
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
 // world returns a world whose items may name the interfaces of any packages given.
 func world(items string, packages ...string) *schema.World {
 	text := "package local:test@0.1.0;\nworld test {" + items + "}\n" + strings.Join(packages, "\n")
-	return must(must(must(wit.Parse("test.wit", text, wit.Options{})).World("test")).Schema())
+	return must.Get(must.Get(must.Get(wit.Parse("test.wit", text, wit.Options{})).World("test")).Schema())
 }
 
 const (
@@ -88,7 +78,7 @@ func guest(w *schema.World, b bodies) []byte {
 	if b["start"] != nil {
 		export("_initialize", coreType(nil, nil), b["start"])
 	}
-	return must(wrap.Component(m.Encode(), w, wrap.Options{}))
+	return must.Get(wrap.Component(m.Encode(), w, wrap.Options{}))
 }
 
 var plain = guest(world(bump), bodies{"bump": code().LocalGet(0)})
@@ -105,7 +95,7 @@ func newGame(t testing.TB, change ...func(*runtime.Limits)) *game {
 	for _, f := range change {
 		f(&limits)
 	}
-	host := must(runtime.NewHost[struct{}](*api, limits))
+	host := must.Get(runtime.NewHost[struct{}](*api, limits))
 	t.Cleanup(func() { host.Close() })
 	host.Linker().Func(api.Imports[0].Funcs[0], func(_ struct{}, c *abi.Call) error {
 		c.Flat[0] = 4
@@ -115,8 +105,8 @@ func newGame(t testing.TB, change ...func(*runtime.Limits)) *game {
 }
 
 func put(path, contents string) {
-	check(os.MkdirAll(filepath.Dir(path), 0o777))
-	check(os.WriteFile(path, []byte(contents), 0o666))
+	must.Do(os.MkdirAll(filepath.Dir(path), 0o777))
+	must.Do(os.WriteFile(path, []byte(contents), 0o666))
 }
 
 // add writes a mod's folder. name is its id, with @version unless that is 1.0.0.
@@ -136,11 +126,11 @@ func needs(lines ...string) string { return "[dependencies]\n" + strings.Join(li
 // zip packs a folder into the mods folder.
 func (g *game) zip(folder, name string) {
 	var b bytes.Buffer
-	check(archive.Write(&b, must(runtime.ReadFolder(folder, g.Limits()))))
+	must.Do(archive.Write(&b, must.Get(runtime.ReadFolder(folder, g.Limits()))))
 	put(filepath.Join(g.dir, name), b.String())
 }
 
-func (g *game) load() runtime.Loaded { return must(packages.LoadDir(g.Host, g.dir)) }
+func (g *game) load() runtime.Loaded { return must.Get(packages.LoadDir(g.Host, g.dir)) }
 
 func (g *game) start(pkgs []*runtime.Package) (*runtime.Set[*runtime.Hosted[struct{}]], []error) {
 	return runtime.StartAll(pkgs, func(pkg *runtime.Package) (*runtime.Hosted[struct{}], error) {

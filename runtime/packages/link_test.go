@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -85,14 +86,14 @@ func TestEachSetHasItsOwnDependency(t *testing.T) {
 func TestAModOutsideASet(t *testing.T) {
 	g := newGame(t)
 	base, app := g.pair(tally, driver)
-	late := must(g.Start(t.Context(), app.Package(), nil))
+	late := must.Get(g.Start(t.Context(), app.Package(), nil))
 	_, err := tryBump(t, late, 1)
 	wantStop(t, err, runtime.CauseError, "`app`", "`base` is not in its set")
 
 	var set runtime.Set[mod]
-	late = must(g.Start(t.Context(), app.Package(), nil))
-	check(set.Add(base))
-	check(set.Add(late))
+	late = must.Get(g.Start(t.Context(), app.Package(), nil))
+	must.Do(set.Add(base))
+	must.Do(set.Add(late))
 	wantBump(t, late, 3, 3)
 }
 
@@ -121,7 +122,7 @@ func TestFuel(t *testing.T) {
 		t.Fatal("a caller that ran dry stopped its dependency")
 	}
 
-	check(app.Swap(t.Context(), app.Package()))
+	must.Do(app.Swap(t.Context(), app.Package()))
 	_, err = tryBump(t, app, 5000)
 	wantStop(t, err, runtime.CauseFuel, "mod `app` ran out of fuel in a call to mod `base`")
 }
@@ -186,15 +187,15 @@ func TestSwappingAndRestoringADependency(t *testing.T) {
 	base, app := g.pair(tally, driver)
 	wantBump(t, app, 2, 2)
 	var saved runtime.State
-	check(base.Probe().Capture(&saved))
+	must.Do(base.Probe().Capture(&saved))
 	wantBump(t, app, 2, 4)
-	check(base.Probe().Restore(&saved))
+	must.Do(base.Probe().Restore(&saved))
 	wantBump(t, app, 1, 3)
 
 	swap := func(version, funcs string) {
 		text := "package lib:count@" + version + " { interface tally {" + funcs + "} }"
 		g.add("base@"+version, guest(world("export lib:count/tally@"+version+";", text), bodies{"add": code().I32Const(9)}))
-		check(base.Swap(t.Context(), g.load().Packages[0]))
+		must.Do(base.Swap(t.Context(), g.load().Packages[0]))
 	}
 	swap("1.1.0", "first: func(); add: func(n: u32) -> u32;")
 	wantBump(t, app, 1, 9)
@@ -216,7 +217,7 @@ func TestLiveReloading(t *testing.T) {
 	}, nil)
 	reload := func(want ...live.Kind) {
 		t.Helper()
-		check(mods.Changed(t.Context(), g.dir))
+		must.Do(mods.Changed(t.Context(), g.dir))
 		mods.Tick(t.Context())
 		if events := mods.TakeEvents(); !slices.EqualFunc(events, want, func(e live.Event, k live.Kind) bool { return e.Kind == k }) {
 			t.Fatalf("got %v", events)
@@ -336,7 +337,7 @@ func BenchmarkCall(b *testing.B) {
 			_, app := newGame(b).pair(tally, component)
 			one := abi.UintValue(schema.U32, 1)
 			for b.Loop() {
-				must(app.Call(b.Context(), "bump", one))
+				must.Get(app.Call(b.Context(), "bump", one))
 			}
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
 )
@@ -76,9 +77,9 @@ func TestChoosingFeaturesAndProviders(t *testing.T) {
 	g.add("base", plain, "[features]\nfog = []\nhail = []\nrain = []\nstorms = ['rain']")
 	g.add("p", plain, "[provides]\n'render.surface' = '1.0.0'")
 	g.add("q", plain, "[provides]\n'render.surface' = '1.0.0'")
-	entries := must(packages.Scan(g.Limits(), g.dir)).Entries
+	entries := must.Get(packages.Scan(g.Limits(), g.dir)).Entries
 	describe := func() string {
-		loaded := must(packages.Load(t.Context(), g.Host, entries))
+		loaded := must.Get(packages.Load(t.Context(), g.Host, entries))
 		a := loaded.Packages[slices.IndexFunc(loaded.Packages, func(p *runtime.Package) bool { return p.Manifest().ID == "a" })]
 		return fmt.Sprint(packages.Dependencies(a), packages.Features(a), packages.Features(loaded.Packages[0]))
 	}
@@ -90,7 +91,7 @@ func TestChoosingFeaturesAndProviders(t *testing.T) {
 		t.Errorf("as chosen: %s", got)
 	}
 	entries[0].Features = []string{"quiet"}
-	wantLoaded(t, must(packages.Load(t.Context(), g.Host, entries[:1])), "", "has no feature `quiet`")
+	wantLoaded(t, must.Get(packages.Load(t.Context(), g.Host, entries[:1])), "", "has no feature `quiet`")
 }
 
 // Whatever the graph, what loads has its needs met, what is refused has a reason, and
@@ -125,9 +126,9 @@ func TestRandomGraphs(t *testing.T) {
 				t.Fatalf("seed %d: mod %d is wrong in %q, with %q", seed, i, order, loaded.Refused)
 			}
 		}
-		entries := must(packages.Scan(g.Limits(), g.dir)).Entries
+		entries := must.Get(packages.Scan(g.Limits(), g.dir)).Entries
 		slices.Reverse(entries)
-		if again := must(packages.Load(t.Context(), g.Host, entries)); ids(again.Packages) != order || fmt.Sprint(again.Refused) != fmt.Sprint(loaded.Refused) {
+		if again := must.Get(packages.Load(t.Context(), g.Host, entries)); ids(again.Packages) != order || fmt.Sprint(again.Refused) != fmt.Sprint(loaded.Refused) {
 			t.Fatalf("seed %d: %q became %q", seed, order, ids(again.Packages))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
 )
@@ -18,7 +19,7 @@ func TestAZipLoadsAsItsFolder(t *testing.T) {
 	put(filepath.Join(folder, "assets", "maps", "a.txt"), "a")
 	want := g.load().Packages[0]
 	g.zip(folder, "Counter v1.0 (1).ZIP")
-	check(os.RemoveAll(folder))
+	must.Do(os.RemoveAll(folder))
 	put(filepath.Join(folder, "data", "scores"), "7")
 	put(filepath.Join(g.dir, "notes.txt"), "")
 
@@ -27,7 +28,7 @@ func TestAZipLoadsAsItsFolder(t *testing.T) {
 	if got := loaded.Packages[0]; got.Fingerprint() != want.Fingerprint() || got.Folder() != want.Folder() {
 		t.Errorf("got %s in %s, want %s in %s", got.Fingerprint(), got.Folder(), want.Fingerprint(), want.Folder())
 	}
-	wantLoaded(t, must(g.LoadDir(g.dir)), "") // a game that knows nothing of zips
+	wantLoaded(t, must.Get(g.LoadDir(g.dir)), "") // a game that knows nothing of zips
 }
 
 func TestFoldersLoadAsTheHostLoadsThem(t *testing.T) {
@@ -36,9 +37,9 @@ func TestFoldersLoadAsTheHostLoadsThem(t *testing.T) {
 	g.add("empty", nil)
 	g.add("idle", guest(world(""), nil))
 	g.add("stranger", guest(world("import lib:count/tally@1.0.0;"+bump, tallyWIT), nil))
-	check(os.Rename(g.add("moved", plain), filepath.Join(g.dir, "elsewhere")))
+	must.Do(os.Rename(g.add("moved", plain), filepath.Join(g.dir, "elsewhere")))
 	put(filepath.Join(g.dir, "bare", "readme"), "")
-	got, want := g.load(), must(g.LoadDir(g.dir))
+	got, want := g.load(), must.Get(g.LoadDir(g.dir))
 	if wantLoaded(t, got, "good", "", "", "", "", ""); fmt.Sprint(got.Refused) != fmt.Sprint(want.Refused) {
 		t.Errorf("got  %q\nwant %q", got.Refused, want.Refused)
 	}
@@ -52,19 +53,19 @@ func TestDuplicates(t *testing.T) {
 	g.zip(other.add("twin@1.1.0", plain), "twin.pfxmod")
 	wantLoaded(t, g.load(), "same", "duplicate: same is an exact copy of", "twin.pfxmod (version 1.1.0)", "twin (version 1.0.0)", "user needs `twin` ^1, which was refused")
 
-	found := must(packages.Scan(g.Limits(), g.dir, other.dir, g.dir+"/.", filepath.Join(g.dir, "nowhere")))
+	found := must.Get(packages.Scan(g.Limits(), g.dir, other.dir, g.dir+"/.", filepath.Join(g.dir, "nowhere")))
 	duplicates := found.Duplicates()
 	if len(found.Entries) != 6 || len(duplicates) != 2 || len(duplicates[1]) != 3 {
 		t.Fatalf("%d entries, with %d ids that come again", len(found.Entries), len(duplicates))
 	}
-	wantLoaded(t, must(packages.Load(t.Context(), g.Host, []packages.Entry{found.Entries[5], duplicates[1][1]})), "twin user")
+	wantLoaded(t, must.Get(packages.Load(t.Context(), g.Host, []packages.Entry{found.Entries[5], duplicates[1][1]})), "twin user")
 }
 
 func TestScanReadsOnlyManifests(t *testing.T) {
 	g := newGame(t)
-	check(os.Remove(filepath.Join(g.add("a", nil, "[about]\nname = 'A'"), "mod.wasm")))
+	must.Do(os.Remove(filepath.Join(g.add("a", nil, "[about]\nname = 'A'"), "mod.wasm")))
 	put(filepath.Join(g.dir, "b.pfxmod"), "<html>Not Found</html>")
-	found := must(packages.Scan(g.Limits(), g.dir))
+	found := must.Get(packages.Scan(g.Limits(), g.dir))
 	if len(found.Entries) != 1 || found.Entries[0].Manifest.About.Name != "A" || len(found.Refused) != 1 || filepath.Base(found.Refused[0].Folder) != "b.pfxmod" {
 		t.Errorf("got %v", found)
 	}
@@ -75,13 +76,13 @@ func TestBytesThatChange(t *testing.T) {
 	g.add("a", plain)
 	g.add("b", plain)
 	g.add("c", plain)
-	entries := must(packages.Scan(g.Limits(), g.dir)).Entries
+	entries := must.Get(packages.Scan(g.Limits(), g.dir)).Entries
 	for i := range entries[1:] {
-		entries[i+1].Pin = must(entries[i+1].Read(g.Limits())).Fingerprint()
+		entries[i+1].Pin = must.Get(entries[i+1].Read(g.Limits())).Fingerprint()
 	}
 	g.add("a", plain, needs("missing = '1'"))
 	put(filepath.Join(g.dir, "b", "assets", "new"), "")
-	wantLoaded(t, must(packages.Load(t.Context(), g.Host, entries)), "c", "changed: a has changed its mod.toml", "changed: b has the fingerprint")
+	wantLoaded(t, must.Get(packages.Load(t.Context(), g.Host, entries)), "c", "changed: a has changed its mod.toml", "changed: b has the fingerprint")
 }
 
 func TestProgressAndCancelling(t *testing.T) {
@@ -89,12 +90,12 @@ func TestProgressAndCancelling(t *testing.T) {
 	g.add("a", plain)
 	g.add("b", plain, needs("a = '1'"))
 	g.add("c", nil, needs("b = '1'"))
-	entries := must(packages.Scan(g.Limits(), g.dir)).Entries
+	entries := must.Get(packages.Scan(g.Limits(), g.dir)).Entries
 	var seen string
 	note := func(p packages.Progress) {
 		seen += fmt.Sprintf("%s %d/%d %t, ", p.ID, p.Done, p.Total, p.Refusal == nil)
 	}
-	must(packages.Load(t.Context(), g.Host, entries, packages.WithProgress(note)))
+	must.Get(packages.Load(t.Context(), g.Host, entries, packages.WithProgress(note)))
 	if seen != "a 1/3 true, b 2/3 true, c 3/3 false, " {
 		t.Error(seen)
 	}
@@ -109,7 +110,7 @@ func TestProgressAndCancelling(t *testing.T) {
 }
 
 func TestTheGamesMistakeShowsWithNoMods(t *testing.T) {
-	host := must(runtime.NewHost[int](*api, runtime.DefaultLimits()))
+	host := must.Get(runtime.NewHost[int](*api, runtime.DefaultLimits()))
 	defer host.Close()
 	if _, err := packages.LoadDir(host, t.TempDir()); err == nil {
 		t.Error("an unregistered import went unnoticed")
@@ -123,6 +124,6 @@ func BenchmarkScan(b *testing.B) {
 		g.zip(source.add(fmt.Sprint(i), plain, needs(fmt.Sprint(i+1, " = '1'"))), fmt.Sprint(i, ".pfxmod"))
 	}
 	for b.Loop() {
-		must(packages.Scan(g.Limits(), g.dir))
+		must.Get(packages.Scan(g.Limits(), g.dir))
 	}
 }

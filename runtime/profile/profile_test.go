@@ -13,6 +13,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/witgen"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -26,7 +27,7 @@ func stacks(t *testing.T, p *profile.Profile) (map[string]int64, uint64) {
 	var b bytes.Buffer
 	frozenmod.Check(t, p.Write(&b))
 	fuel, total := map[string]int64{}, uint64(0)
-	for _, sample := range frozenmod.Must(pprof.Parse(&b))(t).Sample {
+	for _, sample := range must.Get(pprof.Parse(&b)).Sample {
 		var stack string
 		for _, l := range sample.Location {
 			stack = l.Line[0].Function.Name + " " + stack
@@ -43,7 +44,7 @@ func stacks(t *testing.T, p *profile.Profile) (map[string]int64, uint64) {
 func TestFuelGoesToTheFunctionThatUsedIt(t *testing.T) {
 	g := frozenmod.New(t, frozenmod.Limits(), runtime.WithProfiling())
 	var p *profile.Profile
-	m := g.Run(g.Package("abacus"), func(m *frozenmod.Mod) { p = frozenmod.Must(profile.Start(m.Mod))(t) })
+	m := g.Run(g.Package("abacus"), func(m *frozenmod.Mod) { p = must.Get(profile.Start(m.Mod)) })
 	m.Do("spin", 100)
 	m.Do("step", 1)
 	step := int64(m.FuelUsed())
@@ -77,7 +78,7 @@ func TestTheTotalIsTheFuelUsed(t *testing.T) {
 			},
 		} {
 			m, other := traced.Run(traced.Package("abacus")), plain.Run(plain.Package("abacus"))
-			p := frozenmod.Must(profile.Start(m.Mod))(t)
+			p := must.Get(profile.Start(m.Mod))
 			var used uint64
 			for n := range uint64(3) {
 				other.Do("step", n)
@@ -98,13 +99,13 @@ func TestARustGuest(t *testing.T) {
 	const echo = "../../internal/testing/echo/testdata/echo"
 	api := standin.OwnAPI(echo, runtime.DefaultLimits())
 	run := func(prepare func(*runtime.Mod), options ...runtime.Option) (used uint64) {
-		g := frozenmod.Must(standin.New(api, runtime.DefaultLimits(), options...))(t)
+		g := must.Get(standin.New(api, runtime.DefaultLimits(), options...))
 		defer g.Close()
-		m := frozenmod.Must(g.Start(t.Context(), frozenmod.Must(g.LoadPath(echo))(t)))(t)
+		m := must.Get(g.Start(t.Context(), must.Get(g.LoadPath(echo))))
 		prepare(m)
 		values, rng := schema.FindInterface(api.Exports, "pfx:echo/values@0.1.0"), rand.New(rand.NewPCG(1, 2))
 		for _, f := range values.Funcs {
-			frozenmod.Must(m.Call(t.Context(), values.Qualify(f.Name), witgen.Value(rng, f.ParamsType()).Items()...))(t)
+			must.Get(m.Call(t.Context(), values.Qualify(f.Name), witgen.Value(rng, f.ParamsType()).Items()...))
 			used += m.FuelUsed()
 		}
 		return used
@@ -115,7 +116,7 @@ func TestARustGuest(t *testing.T) {
 		}
 	})
 	var p *profile.Profile
-	run(func(m *runtime.Mod) { p = frozenmod.Must(profile.Start(m))(t) }, runtime.WithProfiling())
+	run(func(m *runtime.Mod) { p = must.Get(profile.Start(m)) }, runtime.WithProfiling())
 	if _, total := stacks(t, p); total != want {
 		t.Errorf("the total is %d, want %d", total, want)
 	}
@@ -123,10 +124,10 @@ func TestARustGuest(t *testing.T) {
 
 func TestDeepCallsCountForTheirCallers(t *testing.T) {
 	const counter = "../../cmd/pfxgen/testdata/run/counter.wasm"
-	g := frozenmod.Must(standin.New(standin.OwnAPI(counter, frozenmod.Limits()), frozenmod.Limits(), runtime.WithProfiling()))(t)
+	g := must.Get(standin.New(standin.OwnAPI(counter, frozenmod.Limits()), frozenmod.Limits(), runtime.WithProfiling()))
 	defer g.Close()
-	m := frozenmod.Must(g.Start(t.Context(), frozenmod.Must(g.LoadPath(counter))(t)))(t)
-	p := frozenmod.Must(profile.Start(m))(t)
+	m := must.Get(g.Start(t.Context(), must.Get(g.LoadPath(counter))))
+	p := must.Get(profile.Start(m))
 	if _, err := m.Call(t.Context(), "dive", abi.UintValue(schema.U32, 5000)); !errors.Is(err, runtime.CauseDepth) {
 		t.Fatalf("got %v, want a stop for depth", err)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/testing/play/game"
 	"github.com/pfx-mod/pfx/internal/testing/play/keeper"
@@ -32,8 +33,6 @@ import (
 const folder = "../../internal/testing/frozenmod/abacus"
 
 var check = frozenmod.Check
-
-func must[T any](v T, err error) func(testing.TB) T { return frozenmod.Must(v, err) }
 
 func equal[T any](tb testing.TB, what string, got, want T) {
 	tb.Helper()
@@ -59,13 +58,13 @@ type session struct {
 
 func newSession(t *testing.T, limits runtime.Limits) *session {
 	s := &session{game: frozenmod.New(t, limits)}
-	s.Mod = s.game.Run(s.game.Package("abacus"), func(m *frozenmod.Mod) { s.recorder = must(record.Start(m.Mod, &s.tape))(t) })
+	s.Mod = s.game.Run(s.game.Package("abacus"), func(m *frozenmod.Mod) { s.recorder = must.Get(record.Start(m.Mod, &s.tape)) })
 	return s
 }
 
 func run(t *testing.T, tape []byte, mod string) *replay.Report {
 	t.Helper()
-	return must(replay.Run(t.Context(), bytes.NewReader(tape), mod, replay.Options{}))(t)
+	return must.Get(replay.Run(t.Context(), bytes.NewReader(tape), mod, replay.Options{}))
 }
 
 func TestAReplayEndsInTheSameFault(t *testing.T) {
@@ -125,14 +124,15 @@ func TestRecordingChangesNothing(t *testing.T) {
 		m.Tick()
 		m.Say("next tick")
 	}
-	hash := must(snapshot.Hash(plain.Mod))(t)
-	equal(t, "the recorded mod's hash", must(snapshot.Hash(s.Mod.Mod))(t), hash)
+	hash := must.Get(snapshot.Hash(plain.Mod))
+	equal(t, "the recorded mod's hash", must.Get(snapshot.Hash(s.Mod.Mod)), hash)
 
 	var lines []string
 	var last uint64
-	r := must(replay.Run(t.Context(), &s.tape, folder, replay.Options{After: func(m *runtime.Mod) {
+	r := must.Get(replay.Run(t.Context(), &s.tape, folder, replay.Options{After: func(m *runtime.Mod) {
 		lines, last = append(lines, m.TakeLog()...), m.FuelUsed()
-	}}))(t)
+	}}))
+
 	says(t, r.String(), "does all that was recorded")
 	equal(t, "the log", lines, plain.TakeLog())
 	equal(t, "the last call's fuel", last, plain.FuelUsed())
@@ -146,11 +146,11 @@ func TestMidGameWithRewindsAndRestarts(t *testing.T) {
 	check(t, s.Take(m.Mod))
 	_, _ = m.Try("divide", 0)
 	var tape bytes.Buffer
-	recorder := must(record.Start(m.Mod, &tape))(t)
+	recorder := must.Get(record.Start(m.Mod, &tape))
 	check(t, s.Restore(m.Mod))
 	_, _ = m.Try("unwrap", 0)
 	check(t, s.Restore(m.Mod))
-	must(m.Peek(jar))(t)
+	must.Get(m.Peek(jar))
 	check(t, m.Swap(t.Context(), m.Package()))
 	m.Do("unwrap", 0)
 	check(t, recorder.Close())
@@ -165,13 +165,13 @@ func TestMidGameWithRewindsAndRestarts(t *testing.T) {
 func TestASwapOrAFullDiskEndsTheRecording(t *testing.T) {
 	s := newSession(t, frozenmod.Limits())
 	s.Do("step", 1)
-	check(t, s.Swap(t.Context(), must(s.game.Load(append(slices.Clone(frozenmod.Manifest), '\n'), frozenmod.Component))(t)))
+	check(t, s.Swap(t.Context(), must.Get(s.game.Load(append(slices.Clone(frozenmod.Manifest), '\n'), frozenmod.Component))))
 	s.Do("step", 1)
 	says(t, s.recorder.Close().Error(), "it was swapped")
 	equal(t, "the calls", run(t, s.tape.Bytes(), folder).Calls, 1)
 
-	file := must(os.Create(filepath.Join(t.TempDir(), "tape")))(t)
-	recorder := must(record.Start(s.Mod.Mod, file))(t)
+	file := must.Get(os.Create(filepath.Join(t.TempDir(), "tape")))
+	recorder := must.Get(record.Start(s.Mod.Mod, file))
 	check(t, file.Close())
 	s.Do("step", 1)
 	if err := recorder.Close(); !errors.Is(err, os.ErrClosed) {
@@ -293,9 +293,9 @@ func TestOverlappingListsAreRefused(t *testing.T) {
 func TestEveryTypeIsReplayed(t *testing.T) {
 	const echo = "../../internal/testing/echo/testdata/echo"
 	api := standin.OwnAPI(echo, runtime.DefaultLimits())
-	g := must(standin.New(api, runtime.DefaultLimits()))(t)
+	g := must.Get(standin.New(api, runtime.DefaultLimits()))
 	defer g.Close()
-	m := must(g.Start(t.Context(), must(g.LoadPath(echo))(t)))(t)
+	m := must.Get(g.Start(t.Context(), must.Get(g.LoadPath(echo))))
 	rng := rand.New(rand.NewPCG(5, 6))
 	check(t, m.SetHook(func(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
 		if x.Import && x.Func.Result != nil {
@@ -304,11 +304,11 @@ func TestEveryTypeIsReplayed(t *testing.T) {
 		return next(args)
 	}))
 	var tape bytes.Buffer
-	must(record.Start(m, &tape))(t)
+	must.Get(record.Start(m, &tape))
 	values := schema.FindInterface(api.Exports, "pfx:echo/values@0.1.0")
 	var fuel uint64
 	for _, f := range values.Funcs {
-		must(m.Call(t.Context(), values.Qualify(f.Name), witgen.Value(rng, f.ParamsType()).Items()...))(t)
+		must.Get(m.Call(t.Context(), values.Qualify(f.Name), witgen.Value(rng, f.ParamsType()).Items()...))
 		fuel += m.FuelUsed()
 	}
 	equal(t, "the report", *run(t, tape.Bytes(), echo), replay.Report{Calls: len(values.Funcs), Fuel: fuel})
@@ -319,21 +319,22 @@ type dice struct{}
 func (dice) Seed(context.Context) (uint64, error) { return 4, nil }
 
 func TestGeneratedBindingsAndAReload(t *testing.T) {
-	host := must(runtime.NewHost[dice](play.API, frozenmod.Limits()))(t)
+	host := must.Get(runtime.NewHost[dice](play.API, frozenmod.Limits()))
 	defer host.Close()
 	game.AddToLinker(host.Linker(), func(d dice) game.Host { return d })
 	dir := filepath.Join(t.TempDir(), "abacus")
 	check(t, os.CopyFS(dir, os.DirFS(folder)))
 	check(t, os.WriteFile(filepath.Join(dir, "abacus.wasm"), keeper.Build{}.Component(), 0o666))
 	var tape bytes.Buffer
-	m := must(play.Start(t.Context(), host, must(host.LoadFolder(dir))(t), func(m *runtime.Mod) dice {
-		must(record.Start(m, &tape))(t)
+	m := must.Get(play.Start(t.Context(), host, must.Get(host.LoadFolder(dir)), func(m *runtime.Mod) dice {
+		must.Get(record.Start(m, &tape))
 		return dice{}
-	}))(t)
-	must(m.CallBump(t.Context(), 5))(t)
-	must(m.CallRoll(t.Context()))(t)
-	must(m.Reload(t.Context(), m.Package()))(t)
-	equal(t, "the count", must(m.CallBump(t.Context(), 1))(t), 6)
+	}))
+
+	must.Get(m.CallBump(t.Context(), 5))
+	must.Get(m.CallRoll(t.Context()))
+	must.Get(m.Reload(t.Context(), m.Package()))
+	equal(t, "the count", must.Get(m.CallBump(t.Context(), 1)), 6)
 	r := run(t, tape.Bytes(), dir)
 	equal(t, "the report, with save and restore", *r, replay.Report{Calls: 5, Fuel: r.Fuel})
 }
@@ -346,7 +347,7 @@ func BenchmarkCall(b *testing.B) {
 			g := frozenmod.New(b, limits)
 			m := g.Run(g.Package("abacus"))
 			if recorded {
-				must(record.Start(m.Mod, io.Discard))(b)
+				must.Get(record.Start(m.Mod, io.Discard))
 			}
 			n := abi.UintValue(schema.U32, 1)
 			for b.Loop() {
@@ -378,13 +379,13 @@ func TestAnExtensionsImportsAndLimitsAreRecorded(t *testing.T) {
 	api := standin.OwnAPI(dir, frozenmod.Limits())
 	extension := whisper{api.Imports[0]}
 	api.Imports = nil
-	g := must(standin.New(api, frozenmod.Limits()))(t)
+	g := must.Get(standin.New(api, frozenmod.Limits()))
 	defer g.Close()
 	g.Use(extension)
 	var tape bytes.Buffer
 	var m *runtime.Mod
-	check(t, g.StartWith(t.Context(), must(g.LoadPath(dir))(t), func(mod *runtime.Mod) { m = mod; must(record.Start(m, &tape))(t) }))
-	must(m.Call(t.Context(), "divide", abi.UintValue(schema.U32, 0)))(t)
+	check(t, g.StartWith(t.Context(), must.Get(g.LoadPath(dir)), func(mod *runtime.Mod) { m = mod; must.Get(record.Start(m, &tape)) }))
+	must.Get(m.Call(t.Context(), "divide", abi.UintValue(schema.U32, 0)))
 	_, _ = m.Call(t.Context(), "grow", abi.UintValue(schema.U32, 2))
 	if r := run(t, tape.Bytes(), dir); r.Calls != 2 || r.Difference != nil || r.Fault == nil || r.Fault.Cause != runtime.CauseMemory {
 		t.Error(r)

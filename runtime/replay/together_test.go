@@ -14,6 +14,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -85,19 +86,20 @@ func TestAnySessionReplays(t *testing.T) {
 			check(t, s.recorder.Close())
 
 			// A plain replay comes first, so that a profile would find its code in the cache.
-			plain := must(replay.Run(t.Context(), bytes.NewReader(s.tape.Bytes()), folder, replay.Options{Host: []runtime.Option{cache}}))(t)
+			plain := must.Get(replay.Run(t.Context(), bytes.NewReader(s.tape.Bytes()), folder, replay.Options{Host: []runtime.Option{cache}}))
 			if plain.Difference != nil || plain.CutOff || plain.Calls < 100 || (plain.Fault != nil) != s.Stopped() {
 				t.Fatalf("the game saw %v, and the replay:\n%v", s.Err(), plain)
 			}
 			var p *profile.Profile
-			must(replay.Run(t.Context(), &s.tape, folder, replay.Options{
+			must.Get(replay.Run(t.Context(), &s.tape, folder, replay.Options{
 				Host:   []runtime.Option{cache, runtime.WithProfiling()},
 				Before: func(m *runtime.Mod) (err error) { p, err = profile.Start(m); return err },
-			}))(t)
+			}))
+
 			var b bytes.Buffer
 			check(t, p.Write(&b))
 			var total uint64
-			for _, sample := range must(pprof.Parse(&b))(t).Sample {
+			for _, sample := range must.Get(pprof.Parse(&b)).Sample {
 				total += uint64(sample.Value[1])
 			}
 			equal(t, "the profile's total", total, plain.Fuel)
@@ -112,11 +114,11 @@ func TestADataOnlyMod(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, "mod.toml"), []byte("id = 'paint'\nversion = '1.0.0'\napi = '0.1.0'\n[layer]\n"), 0o666))
 	api := standin.OwnAPI(folder, frozenmod.Limits())
 	api.Version = "0.1.0"
-	g := must(standin.New(api, frozenmod.Limits()))(t)
+	g := must.Get(standin.New(api, frozenmod.Limits()))
 	defer g.Close()
-	m := must(g.Start(t.Context(), must(g.LoadPath(dir))(t)))(t)
+	m := must.Get(g.Start(t.Context(), must.Get(g.LoadPath(dir))))
 	var tape bytes.Buffer
-	must(record.Start(m, &tape))(t)
-	equal(t, "the outcome", must(m.Reload(t.Context(), m.Package()))(t).Outcome, runtime.FreshNoSave)
+	must.Get(record.Start(m, &tape))
+	equal(t, "the outcome", must.Get(m.Reload(t.Context(), m.Package())).Outcome, runtime.FreshNoSave)
 	equal(t, "the report", *run(t, tape.Bytes(), dir), replay.Report{})
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
@@ -25,7 +26,7 @@ var (
 	trade = sandbox.Permission{Mod: "m", Name: "trade", Folder: "m"}
 )
 
-func read(t *testing.T, path string) string { return string(must(os.ReadFile(path))(t)) }
+func read(t *testing.T, path string) string { return string(must.Get(os.ReadFile(path))) }
 
 func sample(t *testing.T) string {
 	return strings.ReplaceAll(read(t, "testdata/permissions.json"), "\r\n", "\n")
@@ -38,9 +39,9 @@ func fileWith(t *testing.T, contents string) string {
 }
 
 func TestTheSampleIsReadAsPeopleSaveIt(t *testing.T) {
-	utf16 := must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample(t)))(t)
+	utf16 := must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample(t)))
 	for _, text := range []string{sample(t), "\uFEFF" + strings.ReplaceAll(sample(t), "\n", "\r\n"), utf16} {
-		if got := must(sandbox.OpenGrants(fileWith(t, text)))(t).List(); !slices.Equal(got, sampleGrants) {
+		if got := must.Get(sandbox.OpenGrants(fileWith(t, text))).List(); !slices.Equal(got, sampleGrants) {
 			t.Errorf("got %v", got)
 		}
 	}
@@ -48,7 +49,7 @@ func TestTheSampleIsReadAsPeopleSaveIt(t *testing.T) {
 
 func TestTheSampleIsWhatIsWritten(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "permissions.json")
-	grants := must(sandbox.OpenGrants(path))(t)
+	grants := must.Get(sandbox.OpenGrants(path))
 	check(t, grants.Grant(trade, sandbox.Permission{Mod: "scores", Name: "files", Folder: "scores", Fingerprint: runtime.Fingerprint{1}}))
 	for _, g := range slices.Backward(sampleGrants) {
 		check(t, grants.Grant(sandbox.Permission{Mod: g.Mod, Name: g.Permission, Folder: g.Folder, Fingerprint: g.Fingerprint}))
@@ -85,8 +86,8 @@ func TestADamagedFileGrantsNothingAndIsKept(t *testing.T) {
 
 func TestSetAsideKeepsEveryDamagedFile(t *testing.T) {
 	path := fileWith(t, sample(t))
-	grants := must(sandbox.OpenGrants(path))(t)
-	if kept := must(grants.SetAside())(t); kept != "" {
+	grants := must.Get(sandbox.OpenGrants(path))
+	if kept := must.Get(grants.SetAside()); kept != "" {
 		t.Errorf("a sound file went to %s", kept)
 	}
 	var kept []string
@@ -95,7 +96,7 @@ func TestSetAsideKeepsEveryDamagedFile(t *testing.T) {
 		if wantError(t, grants.Reload(), "is damaged"); grants.List() != nil {
 			t.Errorf("it still grants %v", grants.List())
 		}
-		kept = append(kept, must(grants.SetAside())(t))
+		kept = append(kept, must.Get(grants.SetAside()))
 		check(t, grants.Grant(trade))
 	}
 	if read(t, kept[0]) != "first" || read(t, kept[1]) != "second" {
@@ -118,7 +119,7 @@ func TestANewerFileIsLeftAlone(t *testing.T) {
 
 func TestARevocationHoldsEvenIfItCannotBeSaved(t *testing.T) {
 	path := fileWith(t, sample(t))
-	grants := must(sandbox.OpenGrants(path))(t)
+	grants := must.Get(sandbox.OpenGrants(path))
 	check(t, os.WriteFile(path, nil, 0o666))
 	if wantError(t, grants.Revoke("weather"), "is damaged"); !slices.Equal(grants.List(), sampleGrants[:1]) {
 		t.Errorf("got %v", grants.List())
@@ -147,8 +148,8 @@ func TestMain(m *testing.M) {
 
 func TestProcessesLoseNoneOfEachOthersChanges(t *testing.T) {
 	const editors = 3
-	path, self := fileWith(t, sample(t)), must(os.Executable())(t)
-	grants := must(sandbox.OpenGrants(path))(t)
+	path, self := fileWith(t, sample(t)), must.Get(os.Executable())
+	grants := must.Get(sandbox.OpenGrants(path))
 	var group errgroup.Group
 	for e := range editors {
 		group.Go(func() error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/mods/permissions"
@@ -53,7 +54,7 @@ func TestRequests(t *testing.T) {
 	m := s.start("optional-permissions = ['chat.post:*', 'trade', 'from.another.game']", "post", "granted", "request")
 	ask := func(name string, want permissions.Answer) {
 		t.Helper()
-		answer, held := must(m.CallRequest(t.Context(), name))(t), must(m.CallGranted(t.Context(), name))(t)
+		answer, held := must.Get(m.CallRequest(t.Context(), name)), must.Get(m.CallGranted(t.Context(), name))
 		if permissions.Answer(answer) != want || held != (want == permissions.AnswerGranted) {
 			t.Errorf("%s: got %s and %t, want %s", name, permissions.Answer(answer), held, want)
 		}

@@ -8,17 +8,10 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/testing/gated"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
-
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		check(tb, err)
-		return v
-	}
-}
 
 func check(tb testing.TB, err error) {
 	tb.Helper()
@@ -53,7 +46,7 @@ func newServerWith(tb testing.TB, config sandbox.Config, limits runtime.Limits) 
 		config.Grants = new(sandbox.Grants)
 	}
 	s := &server{tb: tb, policy: sandbox.New(config), grants: config.Grants}
-	s.Host = must(gated.NewHost(limits, s.policy))(tb)
+	s.Host = must.Get(gated.NewHost(limits, s.policy))
 	tb.Cleanup(func() { check(tb, s.Close()) })
 	return s
 }
@@ -70,14 +63,14 @@ func (s *server) loadIn(folder, table string, imports ...string) (*runtime.Packa
 	dir := s.tb.TempDir()
 	check(s.tb, os.WriteFile(filepath.Join(dir, "mod.toml"), gated.Manifest("m", table), 0o666))
 	check(s.tb, os.WriteFile(filepath.Join(dir, "mod.wasm"), gated.Component(imports...), 0o666))
-	source := must(runtime.ReadFS(os.DirFS(dir), s.Limits()))(s.tb)
+	source := must.Get(runtime.ReadFS(os.DirFS(dir), s.Limits()))
 	source.Folder = folder
 	return s.LoadSource(s.tb.Context(), source)
 }
 
 func (s *server) start(table string, imports ...string) *mod {
 	s.tb.Helper()
-	return must(gated.Start(s.tb.Context(), s.Host, must(s.load(table, imports...))(s.tb), gated.NewGame))(s.tb)
+	return must.Get(gated.Start(s.tb.Context(), s.Host, must.Get(s.load(table, imports...)), gated.NewGame))
 }
 
 // missing returns what a mod was refused for want of.

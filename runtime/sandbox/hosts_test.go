@@ -7,13 +7,14 @@ import (
 	"testing/fstest"
 
 	"github.com/pfx-mod/pfx/internal/testing/gated"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
 func reviewHost(t *testing.T, host string) ([]sandbox.Permission, error) {
 	manifest := gated.Manifest("m", fmt.Sprintf("permissions = ['net.http:%s']", host))
-	source := must(runtime.ReadFS(fstest.MapFS{"mod.toml": {Data: manifest}, "mod.wasm": {}}, runtime.DefaultLimits()))(t)
+	source := must.Get(runtime.ReadFS(fstest.MapFS{"mod.toml": {Data: manifest}, "mod.wasm": {}}, runtime.DefaultLimits()))
 	return sandbox.New(sandbox.Config{}).Review(runtime.API{}, source)
 }
 
@@ -31,7 +32,7 @@ func TestThePlayersOwnMachineIsRisky(t *testing.T) {
 		"*": true, "localhost": true, "127.0.0.1": true, "127.8.8.8": true, "[::1]": true,
 		"example.com": false, "localhost.example.com": false, "1.2.3.4": false, "[2600::1]": false,
 	} {
-		if got := must(reviewHost(t, host))(t); got[0].Risky != risky {
+		if got := must.Get(reviewHost(t, host)); got[0].Risky != risky {
 			t.Errorf("got %+v", got)
 		}
 	}

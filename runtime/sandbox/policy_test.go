@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/mods/log"
@@ -64,7 +65,7 @@ func TestRefusals(t *testing.T) {
 
 func TestTierIsRaisedByFingerprint(t *testing.T) {
 	const table = "tier = 'system'"
-	ours := must(newServer(t, sandbox.Config{HighestTier: sandbox.System}).load(table, "reboot"))(t)
+	ours := must.Get(newServer(t, sandbox.Config{HighestTier: sandbox.System}).load(table, "reboot"))
 	s := newServer(t, sandbox.Config{Raised: map[runtime.Fingerprint]sandbox.Tier{ours.Fingerprint(): sandbox.Native}})
 	m := s.start(table, "reboot")
 	if check(t, m.CallRepeat(t.Context(), 1)); m.Game.Calls != 1 || sandbox.TierOf(m.Package()) != sandbox.System {
@@ -78,7 +79,7 @@ func TestTierIsRaisedByFingerprint(t *testing.T) {
 
 func TestDataOnly(t *testing.T) {
 	s := newServer(t, sandbox.Config{HighestTier: sandbox.DataOnly})
-	must(s.Load([]byte("id = 'd'\nversion = '1.0.0'\napi = '0.1.0'\nsandbox.tier = 'data-only'"), nil))(t)
+	must.Get(s.Load([]byte("id = 'd'\nversion = '1.0.0'\napi = '0.1.0'\nsandbox.tier = 'data-only'"), nil))
 	_, err := s.load("")
 	wantError(t, err, "needs the tier `scripted`")
 }
@@ -97,7 +98,7 @@ func TestLimitsThatAModAsksFor(t *testing.T) {
 	} {
 		want := runtime.DefaultLimits()
 		want.Fuel = c.host
-		pkg := must(newServerWith(t, config, want).load("[sandbox.limits]\nmemory_bytes = 1073741824\ndepth = 7\n" + c.table))(t)
+		pkg := must.Get(newServerWith(t, config, want).load("[sandbox.limits]\nmemory_bytes = 1073741824\ndepth = 7\n" + c.table))
 		if want.Fuel, want.MemoryBytes, want.Depth = c.want, 1<<30, 7; pkg.Limits() != want {
 			t.Errorf("%q: got %+v, want %+v", c.table, pkg.Limits(), want)
 		}
@@ -120,7 +121,7 @@ func TestAGateThatNothingEnforcesIsAnError(t *testing.T) {
 	gatedLog.Annotations = []schema.Annotation{{Name: "capability", Text: "log"}}
 	limits := runtime.DefaultLimits()
 	limits.Log = runtime.DefaultLogLimits()
-	host := must(runtime.NewHost[int](runtime.API{Name: "w", Imports: []*schema.Interface{&gatedLog}}, limits))(t)
+	host := must.Get(runtime.NewHost[int](runtime.API{Name: "w", Imports: []*schema.Interface{&gatedLog}}, limits))
 	defer host.Close()
 	_, err := host.LoadDir(t.TempDir())
 	wantError(t, err, "gives `pfx:mods/log@0.1.0#line` a capability or a tier, but nothing would enforce it; call host.Use(sandbox.New(")
@@ -133,7 +134,7 @@ func TestAGateThatNothingEnforcesIsAnError(t *testing.T) {
 
 func TestParseConfig(t *testing.T) {
 	mod := runtime.Fingerprint{0xab}
-	c := must(sandbox.ParseConfig(fmt.Appendf(nil, "highest_tier = 'system'\nceilings.depth = 5000\nraised.%s = 'trusted'", mod)))(t)
+	c := must.Get(sandbox.ParseConfig(fmt.Appendf(nil, "highest_tier = 'system'\nceilings.depth = 5000\nraised.%s = 'trusted'", mod)))
 	if c.HighestTier != sandbox.System || c.Ceilings != (sandbox.Limits{Depth: 5000}) || c.Raised[mod] != sandbox.Trusted {
 		t.Errorf("got %+v", c)
 	}

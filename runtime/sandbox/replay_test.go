@@ -8,6 +8,7 @@ import (
 	"testing/fstest"
 
 	"github.com/pfx-mod/pfx/internal/testing/gated"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime/record"
 	"github.com/pfx-mod/pfx/runtime/replay"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
@@ -22,13 +23,13 @@ func TestGatedAndCheckedImportsReplay(t *testing.T) {
 		"mod.wasm": {Data: gated.Component("paste", "granted", "request", "pick", "reboot")},
 	}))
 	s, ctx := newServer(t, sandbox.Config{HighestTier: sandbox.System}), t.Context()
-	m := must(gated.Start(ctx, s.Host, must(s.LoadFolder(folder))(t), gated.NewGame))(t)
+	m := must.Get(gated.Start(ctx, s.Host, must.Get(s.LoadFolder(folder)), gated.NewGame))
 	var recording bytes.Buffer
-	recorder := must(record.Start(m.Mod, &recording))(t)
+	recorder := must.Get(record.Start(m.Mod, &recording))
 
-	must(m.CallRequest(ctx, "clipboard"))(t)
+	must.Get(m.CallRequest(ctx, "clipboard"))
 	check(t, s.grants.Grant(s.policy.TakeRequests()...))
-	if !must(m.CallGranted(ctx, "clipboard"))(t) {
+	if !must.Get(m.CallGranted(ctx, "clipboard")) {
 		t.Fatal("it was not granted")
 	}
 	check(t, m.CallRepeat(ctx, 3))
@@ -38,7 +39,7 @@ func TestGatedAndCheckedImportsReplay(t *testing.T) {
 	wantError(t, m.CallRepeat(ctx, 3), "does not hold")
 	check(t, recorder.Close())
 
-	report := must(replay.Run(ctx, &recording, folder, replay.Options{}))(t)
+	report := must.Get(replay.Run(ctx, &recording, folder, replay.Options{}))
 	if report.Difference != nil || report.Calls != 5 || report.Fault == nil || report.Fault.Error() != m.Err().Error() {
 		t.Errorf("the mod ended in %q, and the replay gave %s\n%v", m.Err(), report, report.Fault)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/pfx-mod/pfx/gen"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
 	"github.com/pfx-mod/pfx/internal/standin"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/runtime"
@@ -32,15 +33,15 @@ func TestARewoundGoGuestAgrees(t *testing.T) {
 	dir := t.TempDir()
 	check(t, os.CopyFS(dir, os.DirFS(echoDir+"/testdata/goguest")))
 	check(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module echo\n\ngo 1.24\n"), 0o666))
-	world := must(wit.Load(echoDir+"/wit", wit.Options{}))(t).Root.Worlds[0]
-	check(t, gen.Write(filepath.Join(dir, "api"), must(gen.Guest(world, gen.Target{ImportPath: "echo/api"}))(t)))
+	world := must.Get(wit.Load(echoDir+"/wit", wit.Options{})).Root.Worlds[0]
+	check(t, gen.Write(filepath.Join(dir, "api"), must.Get(gen.Guest(world, gen.Target{ImportPath: "echo/api"}))))
 	build := exec.CommandContext(t.Context(), "go", "build", "-buildmode=c-shared", "-trimpath", "-o", "echo.wasm")
 	build.Dir, build.Env = dir, append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "GOWORK=off")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	path := filepath.Join(dir, "echo.wasm")
-	component := must(wrap.Component(must(os.ReadFile(path))(t), must(world.Schema())(t), wrap.Options{Adapter: wasi.Stubs{}}))(t)
+	component := must.Get(wrap.Component(must.Get(os.ReadFile(path)), must.Get(world.Schema()), wrap.Options{Adapter: wasi.Stubs{}}))
 	check(t, os.WriteFile(path, component, 0o666))
 	agreeOnEcho(t, path, 60)
 }
@@ -50,7 +51,7 @@ func agreeOnEcho(t *testing.T, path string, steps int) {
 	limits := runtime.DefaultLimits()
 	limits.Fuel, limits.TableElements = runtime.PerCall(50_000_000), 20_000
 	api := standin.OwnAPI(path, limits)
-	g := must(standin.New(api, limits))(t)
+	g := must.Get(standin.New(api, limits))
 	defer g.Close()
 	// The Go guest has a goroutine that calls this all the while, and checks the answer.
 	echo := func(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
@@ -59,7 +60,7 @@ func agreeOnEcho(t *testing.T, path string, steps int) {
 		}
 		return next(args)
 	}
-	pkg := must(g.LoadPath(path))(t)
+	pkg := must.Get(g.LoadPath(path))
 	var straight, rewound *runtime.Mod
 	for _, mod := range []**runtime.Mod{&straight, &rewound} {
 		check(t, g.StartWith(t.Context(), pkg, func(m *runtime.Mod) { *mod = m; check(t, m.SetHook(echo)) }))
@@ -81,7 +82,7 @@ func agreeOnEcho(t *testing.T, path string, steps int) {
 			name, args = "pfx:echo/counters@0.1.0#[constructor]counter", []abi.Value{abi.UintValue(schema.U32, n)}
 		}
 		before := size(m)
-		result := must(m.Call(t.Context(), name, args...))(t)
+		result := must.Get(m.Call(t.Context(), name, args...))
 		if m == rewound && size(m) > before {
 			growths++
 		}

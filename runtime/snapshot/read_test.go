@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
@@ -34,7 +35,7 @@ func TestADamagedStreamIsRefused(t *testing.T) {
 		wantError(t, err, "passes the limit")
 	}
 	stream := bytes.NewReader(append(slices.Clone(stored), "next"...))
-	must(snapshot.Read(stream, int64(len(stored))))(t)
+	must.Get(snapshot.Read(stream, int64(len(stored))))
 	equal(t, "the bytes left", stream.Len(), len("next"))
 
 	stored[8] = 2
@@ -47,14 +48,14 @@ func TestAForgedStreamDoesNoHarm(t *testing.T) {
 	m := start(t)
 	m.Exercise()
 	good := take(t, m.Mod)
-	stored, hash := store(t, good), must(snapshot.Hash(m.Mod))(t)
+	stored, hash := store(t, good), must.Get(snapshot.Hash(m.Mod))
 	for at := 20; at < 420; at++ {
 		for _, flip := range []byte{1, 0x80} {
 			forged := slices.Clone(stored[:len(stored)-4])
 			forged[at] ^= flip
 			s, err := read(binary.LittleEndian.AppendUint32(forged, crc32.Checksum(forged, crc32.MakeTable(crc32.Castagnoli))))
 			if err != nil || s.Restore(m.Mod) != nil {
-				equal(t, "the hash after a refusal", must(snapshot.Hash(m.Mod))(t), hash)
+				equal(t, "the hash after a refusal", must.Get(snapshot.Hash(m.Mod)), hash)
 				continue
 			}
 			for _, name := range []string{"hoard", "hoard", "pot", "discard", "step", "unwrap"} {
@@ -73,7 +74,7 @@ func TestAStatePastTheLimitsIsRefused(t *testing.T) {
 	g := frozenmod.New(t, limits)
 	m := g.Run(g.Package("abacus"))
 	m.Exercise()
-	hash := must(snapshot.Hash(m.Mod))(t)
+	hash := must.Get(snapshot.Hash(m.Mod))
 	for words, change := range map[string]func(*runtime.State){
 		"but the limit is 1048576": func(s *runtime.State) { s.Instance.Memories[0].Pages = 17 },
 		"601 pages":                func(s *runtime.State) { s.Instance.Memories[0].Pages = 601 },
@@ -92,7 +93,7 @@ func TestAStatePastTheLimitsIsRefused(t *testing.T) {
 		var s runtime.State
 		check(t, m.Probe().Capture(&s))
 		change(&s)
-		wantError(t, must(read(store(t, snapshot.Of("abacus", &s))))(t).Restore(m.Mod), words)
-		equal(t, "the hash", must(snapshot.Hash(m.Mod))(t), hash)
+		wantError(t, must.Get(read(store(t, snapshot.Of("abacus", &s)))).Restore(m.Mod), words)
+		equal(t, "the hash", must.Get(snapshot.Hash(m.Mod)), hash)
 	}
 }

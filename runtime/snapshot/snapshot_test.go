@@ -18,14 +18,13 @@ import (
 	"github.com/pfx-mod/pfx/internal/component/wrap"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 	"github.com/pfx-mod/pfx/wit"
 )
 
 var check = frozenmod.Check
-
-func must[T any](v T, err error) func(testing.TB) T { return frozenmod.Must(v, err) }
 
 func equal[T any](tb testing.TB, what string, got, want T) {
 	tb.Helper()
@@ -56,7 +55,7 @@ func take(tb testing.TB, m *runtime.Mod) *snapshot.Snapshot {
 func store(tb testing.TB, s *snapshot.Snapshot) []byte {
 	tb.Helper()
 	var b bytes.Buffer
-	equal(tb, "the bytes written", must(s.WriteTo(&b))(tb), int64(b.Len()))
+	equal(tb, "the bytes written", must.Get(s.WriteTo(&b)), int64(b.Len()))
 	return b.Bytes()
 }
 
@@ -74,7 +73,7 @@ func agree[M any](t *testing.T, steps int, straight, rewound M, mod func(M) *run
 			mod(m).Tick()
 		}
 		seen := step(m, rng)
-		return fmt.Sprint(seen, mod(m).FuelUsed(), mod(m).FuelLeft(), mod(m).TakeLog(), mod(m).DroppedLines(), must(snapshot.Hash(mod(m)))(t))
+		return fmt.Sprint(seen, mod(m).FuelUsed(), mod(m).FuelLeft(), mod(m).TakeLog(), mod(m).DroppedLines(), must.Get(snapshot.Hash(mod(m))))
 	}
 	rng := rand.New(rand.NewPCG(1, 2))
 	var ring snapshot.Snapshot
@@ -85,7 +84,7 @@ func agree[M any](t *testing.T, steps int, straight, rewound M, mod func(M) *run
 		}
 		s := &ring
 		if i%4 == 0 {
-			s = must(read(store(t, s)))(t)
+			s = must.Get(read(store(t, s)))
 		}
 		check(t, s.Restore(mod(rewound)))
 		seed := rng.Uint64()
@@ -132,14 +131,14 @@ func TestARestoreDropsNothing(t *testing.T) {
 	m.Do("hoard", 9)
 	m.Break(kept)
 	check(t, running.Restore(m.Mod))
-	equal(t, "the jar", must(m.Peek(kept))(t), 11)
+	equal(t, "the jar", must.Get(m.Peek(kept)), 11)
 	equal(t, "the tokens dropped", m.Dropped, []uint64{1, 3})
 
 	_, failure := m.Try("divide", 0)
 	equal(t, "the tokens dropped by the stop", m.Dropped, []uint64{1, 3, 2, 4})
-	stopped := must(read(store(t, take(t, m.Mod))))(t)
+	stopped := must.Get(read(store(t, take(t, m.Mod))))
 	check(t, running.Restore(m.Mod))
-	equal(t, "the jar after the revival", must(m.Peek(kept))(t), 11)
+	equal(t, "the jar after the revival", must.Get(m.Peek(kept)), 11)
 
 	m.Dropped = nil
 	check(t, stopped.Restore(m.Mod))
@@ -155,8 +154,8 @@ func TestARestoreDropsNothing(t *testing.T) {
 func TestHandlesTravelWithASnapshot(t *testing.T) {
 	first, joiner := start(t), start(t)
 	ref := first.Exercise().Ref()
-	check(t, must(read(store(t, take(t, first.Mod))))(t).Restore(joiner.Mod))
-	equal(t, "the jar", must(joiner.Peek(ref.In(joiner.Mod)))(t), 11)
+	check(t, must.Get(read(store(t, take(t, first.Mod)))).Restore(joiner.Mod))
+	equal(t, "the jar", must.Get(joiner.Peek(ref.In(joiner.Mod))), 11)
 }
 
 func TestTheHashSeesEveryKindOfState(t *testing.T) {
@@ -183,7 +182,7 @@ func TestTheHashSeesEveryKindOfState(t *testing.T) {
 		}
 		seen[hash] = i
 	}
-	if i, ok := seen[must(snapshot.Hash(m.Mod))(t)]; !ok || i != 0 {
+	if i, ok := seen[must.Get(snapshot.Hash(m.Mod))]; !ok || i != 0 {
 		t.Error("Hash and Hashes differ")
 	}
 }
@@ -207,12 +206,12 @@ func TestASet(t *testing.T) {
 	var s snapshot.Snapshot
 	wantError(t, s.RestoreSet(set), "has not been taken")
 	check(t, s.TakeSet(set))
-	sent := must(read(store(t, &s)))(t)
+	sent := must.Get(read(store(t, &s)))
 	joiner := newSet(c, a, b)
 	check(t, sent.RestoreSet(joiner))
 	equal(t, "the joiner's hashes", hashes(joiner), hashes(set))
 
-	rebuilt := must(g.Load(bytes.Replace(frozenmod.Manifest, []byte("abacus"), []byte("b"), 1), append(slices.Clone(frozenmod.Component), 0, 2, 1, 'x')))(t)
+	rebuilt := must.Get(g.Load(bytes.Replace(frozenmod.Manifest, []byte("abacus"), []byte("b"), 1), append(slices.Clone(frozenmod.Component), 0, 2, 1, 'x')))
 	other := newSet(a, rebuilt, g.Package("d"))
 	before := hashes(other)
 	err := sent.RestoreSet(other)
@@ -242,10 +241,10 @@ func TestAClosedPackage(t *testing.T) {
 	equal(t, "the size after a rewind through growth", b.Do("grow", 1), want)
 
 	a.Do("step", 1)
-	before := must(snapshot.Hash(a.Mod))(t)
+	before := must.Get(snapshot.Hash(a.Mod))
 	_, _ = b.Try("divide", 0)
 	wantError(t, s.RestoreSet(&set), "its package is closed")
-	equal(t, "the other mod's hash after the refusal", must(snapshot.Hash(a.Mod))(t), before)
+	equal(t, "the other mod's hash after the refusal", must.Get(snapshot.Hash(a.Mod)), before)
 }
 
 func TestABusyModIsRefused(t *testing.T) {
@@ -263,11 +262,11 @@ func TestABusyModIsRefused(t *testing.T) {
 }
 
 func TestAModThatChangesItsTablesIsRefused(t *testing.T) {
-	api := must(must(must(wit.Load("../testdata/lab.wit", wit.Options{}))(t).World(""))(t).Schema())(t)
-	component := must(wrap.Component(must(os.ReadFile("../testdata/lab.wasm"))(t), api, wrap.Options{API: "0.1.0"}))(t)
-	g := must(standin.New(*api, frozenmod.Limits()))(t)
+	api := must.Get(must.Get(must.Get(wit.Load("../testdata/lab.wit", wit.Options{})).World("")).Schema())
+	component := must.Get(wrap.Component(must.Get(os.ReadFile("../testdata/lab.wasm")), api, wrap.Options{API: "0.1.0"}))
+	g := must.Get(standin.New(*api, frozenmod.Limits()))
 	defer g.Close()
-	err := new(snapshot.Snapshot).Take(must(g.Start(t.Context(), must(g.Load(frozenmod.Manifest, component))(t)))(t))
+	err := new(snapshot.Snapshot).Take(must.Get(g.Start(t.Context(), must.Get(g.Load(frozenmod.Manifest, component)))))
 	if wantError(t, err, "mod `abacus` cannot be captured: its code can change a table"); !errors.Is(err, snapshot.ErrTables) {
 		t.Errorf("%v is not ErrTables", err)
 	}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/pfx-mod/pfx/gen"
 	"github.com/pfx-mod/pfx/internal/testing/crosscheck"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 )
 
@@ -82,7 +83,7 @@ func checkWorlds(t *testing.T, first, count uint64) {
 	// The go command does not know that the program uses these packages. Listing
 	// them here makes it forget a cached pass when one of them changes.
 	for _, dir := range []string{"../..", "../../../runtime"} {
-		must(t, filepath.WalkDir(dir, func(string, fs.DirEntry, error) error { return nil }))
+		must.Do(filepath.WalkDir(dir, func(string, fs.DirEntry, error) error { return nil }))
 	}
 
 	var seeds []uint64
@@ -103,7 +104,7 @@ func checkWorlds(t *testing.T, first, count uint64) {
 		seeds = append(seeds, seed)
 	}
 	var main strings.Builder
-	must(t, mainTemplate.Execute(&main, seeds))
+	must.Do(mainTemplate.Execute(&main, seeds))
 	files["main.go"] = []byte(main.String())
 
 	out, err := exec.CommandContext(t.Context(), "go", "run", "-overlay", overlay(t, files), program).CombinedOutput()
@@ -119,7 +120,7 @@ func checkWorlds(t *testing.T, first, count uint64) {
 // list of its constructors, and a Host that hands every call to one function.
 func glue(t *testing.T, source []byte) string {
 	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
-	must(t, err)
+	must.Do(err)
 	var constructors, methods string
 	for node := range ast.Preorder(file) {
 		switch node := node.(type) {
@@ -154,20 +155,13 @@ func overlay(t *testing.T, files gen.Files) string {
 	dir, replace := t.TempDir(), map[string]string{}
 	for name, source := range files {
 		seeming, err := filepath.Abs(filepath.Join(path.Base(program), name))
-		must(t, err)
+		must.Do(err)
 		replace[seeming] = filepath.Join(dir, strconv.Itoa(len(replace))+".go")
-		must(t, os.WriteFile(replace[seeming], source, 0o666))
+		must.Do(os.WriteFile(replace[seeming], source, 0o666))
 	}
 	encoded, err := json.Marshal(map[string]map[string]string{"Replace": replace})
-	must(t, err)
+	must.Do(err)
 	name := filepath.Join(dir, "overlay.json")
-	must(t, os.WriteFile(name, encoded, 0o666))
+	must.Do(os.WriteFile(name, encoded, 0o666))
 	return name
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

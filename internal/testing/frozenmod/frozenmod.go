@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -39,15 +40,6 @@ type Mod struct {
 	Dropped []uint64
 }
 
-// Must returns a function that gives v, or fails the test with err.
-func Must[T any](v T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		Check(tb, err)
-		return v
-	}
-}
-
 // Check fails the test if there is an error.
 func Check(tb testing.TB, err error) {
 	tb.Helper()
@@ -66,9 +58,9 @@ func Limits() runtime.Limits {
 // New returns a game that is closed when the test ends.
 func New(tb testing.TB, limits runtime.Limits, options ...runtime.Option) *Game {
 	tb.Helper()
-	api := *Must(component.Decode(Component))(tb).World
+	api := *must.Get(component.Decode(Component)).World
 	api.Name, api.Version = "abacus", "0.1.0"
-	g := &Game{Must(runtime.NewHost[*Mod](api, limits, options...))(tb), tb, schema.FindInterface(api.Exports, "").Resource("jar")}
+	g := &Game{must.Get(runtime.NewHost[*Mod](api, limits, options...)), tb, schema.FindInterface(api.Exports, "").Resource("jar")}
 	tb.Cleanup(func() { Check(tb, g.Close()) })
 
 	game, linker := api.Imports[0], g.Linker()
@@ -92,19 +84,20 @@ func New(tb testing.TB, limits runtime.Limits, options ...runtime.Option) *Game 
 // Package loads the mod under an id. As "abacus" it has the samples' fingerprint.
 func (g *Game) Package(id string) *runtime.Package {
 	g.tb.Helper()
-	return Must(g.Load([]byte(strings.Replace(string(Manifest), "abacus", id, 1)), Component))(g.tb)
+	return must.Get(g.Load([]byte(strings.Replace(string(Manifest), "abacus", id, 1)), Component))
 }
 
 // Run starts a package. Each of prepare sees the mod first.
 func (g *Game) Run(pkg *runtime.Package, prepare ...func(*Mod)) *Mod {
 	g.tb.Helper()
-	return Must(g.Start(g.tb.Context(), pkg, func(mod *runtime.Mod) *Mod {
+	return must.Get(g.Start(g.tb.Context(), pkg, func(mod *runtime.Mod) *Mod {
 		m := &Mod{Mod: mod, game: g, Draw: func(_ context.Context, n uint64) (uint64, error) { return 7 * n, nil }}
 		for _, f := range prepare {
 			f(m)
 		}
 		return m
-	}))(g.tb).Game
+	})).
+		Game
 }
 
 // Try calls an export that takes a number.
@@ -115,19 +108,19 @@ func (m *Mod) Try(name string, n uint64) (abi.Value, error) {
 // Do calls an export that takes a number and gives one, and must succeed.
 func (m *Mod) Do(name string, n uint64) uint64 {
 	m.game.tb.Helper()
-	return Must(m.Try(name, n))(m.game.tb).Uint()
+	return must.Get(m.Try(name, n)).Uint()
 }
 
 // Say has the mod log some text, and returns what the game shouts back.
 func (m *Mod) Say(text string) string {
 	m.game.tb.Helper()
-	return Must(m.Call(m.game.tb.Context(), "say", abi.StringValue(text)))(m.game.tb).Text()
+	return must.Get(m.Call(m.game.tb.Context(), "say", abi.StringValue(text))).Text()
 }
 
 // Pot returns a new jar, which is a resource of the mod's, that holds n.
 func (m *Mod) Pot(n uint64) abi.Handle {
 	m.game.tb.Helper()
-	return Must(m.Try("pot", n))(m.game.tb).Handle()
+	return must.Get(m.Try("pot", n)).Handle()
 }
 
 // Peek returns what a jar holds.

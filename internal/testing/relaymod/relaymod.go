@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -23,7 +24,7 @@ import (
 var source string
 
 var world = sync.OnceValue(func() *schema.World {
-	return must(must(wit.Parse("relay.wit", source, wit.Options{})).Root.Worlds[0].Schema())
+	return must.Get(must.Get(wit.Parse("relay.wit", source, wit.Options{})).Root.Worlds[0].Schema())
 })
 
 // renamed has the exports that are not named for their imports.
@@ -65,7 +66,7 @@ func Component(names ...string) []byte {
 	bump := new(wasm.Code).GlobalGet(0).GlobalGet(0).LocalGet(3).Op(wasm.OpI32Add).
 		I32Const(7).Op(wasm.OpI32Add).I32Const(-8).Op(wasm.OpI32And).GlobalSet(0)
 	define("cabi_realloc", coreType(slices.Repeat([]schema.Core{schema.CoreI32}, 4), []schema.Core{schema.CoreI32}), bump)
-	return must(wrap.Component(m.Encode(), &w, wrap.Options{}))
+	return must.Get(wrap.Component(m.Encode(), &w, wrap.Options{}))
 }
 
 func forward(f *schema.Func, imported uint32) *wasm.Code {
@@ -117,7 +118,7 @@ func (Exports) Admit(c *runtime.Candidate) error {
 // Call makes a call that is written in WAVE, such as `read("a")`, and returns its
 // result in WAVE. It panics if the call is miswritten.
 func Call(m *runtime.Mod, format string, args ...any) (string, error) {
-	call := must(wave.ParseCall(world().Exports, fmt.Sprintf(format, args...)))
+	call := must.Get(wave.ParseCall(world().Exports, fmt.Sprintf(format, args...)))
 	result, err := m.Call(context.Background(), call.Name, call.Args...)
 	if err != nil || result.Type() == nil {
 		return "", err
@@ -147,10 +148,3 @@ func Await(m *runtime.Mod, sent string) (string, error) {
 
 // Bytes spells text as a list<u8> in WAVE.
 func Bytes(text string) string { return strings.ReplaceAll(fmt.Sprintf("%d", []byte(text)), " ", ", ") }
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}

@@ -16,20 +16,10 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
 )
-
-func must[T any](v T, err error) T {
-	check(err)
-	return v
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 var limits = runtime.DefaultLimits()
 
@@ -45,7 +35,7 @@ func folder() *runtime.Source {
 	for _, f := range files {
 		fsys[f[0]] = &fstest.MapFile{Data: []byte(f[1])}
 	}
-	return must(runtime.ReadFS(fsys, limits))
+	return must.Get(runtime.ReadFS(fsys, limits))
 }
 
 func read(b []byte) (*runtime.Source, error) {
@@ -56,13 +46,13 @@ func read(b []byte) (*runtime.Source, error) {
 func TestSample(t *testing.T) {
 	const path = "testdata/sample-v1.pfxmod"
 	var b bytes.Buffer
-	if check(archive.Write(&b, folder())); os.Getenv("PFX_MOD_BLESS") != "" {
-		check(os.WriteFile(path, b.Bytes(), 0o666))
+	if must.Do(archive.Write(&b, folder())); os.Getenv("PFX_MOD_BLESS") != "" {
+		must.Do(os.WriteFile(path, b.Bytes(), 0o666))
 	}
-	if !bytes.Equal(b.Bytes(), must(os.ReadFile(path))) {
+	if !bytes.Equal(b.Bytes(), must.Get(os.ReadFile(path))) {
 		t.Error("the same files were packed differently")
 	}
-	if s := must(archive.ReadFile(path, limits)); s.Fingerprint() != folder().Fingerprint() || s.Folder != filepath.Join("testdata", "sample") {
+	if s := must.Get(archive.ReadFile(path, limits)); s.Fingerprint() != folder().Fingerprint() || s.Folder != filepath.Join("testdata", "sample") {
 		t.Errorf("got %s in %s", s.Fingerprint(), s.Folder)
 	}
 }
@@ -72,12 +62,12 @@ func zipOf(rename func(string) string, more ...func(*zip.Writer)) []byte {
 	var b bytes.Buffer
 	z := zip.NewWriter(&b)
 	for _, f := range files {
-		must(must(z.Create(rename(f[0]))).Write([]byte(f[1])))
+		must.Get(must.Get(z.Create(rename(f[0]))).Write([]byte(f[1])))
 	}
 	for _, f := range more {
 		f(z)
 	}
-	check(z.Close())
+	must.Do(z.Close())
 	return b.Bytes()
 }
 
@@ -90,14 +80,14 @@ func with(more ...func(*zip.Writer)) []byte { return zipOf(under(""), more...) }
 func named(names ...string) func(*zip.Writer) {
 	return func(z *zip.Writer) {
 		for _, name := range names {
-			must(z.CreateRaw(&zip.FileHeader{Name: name}))
+			must.Get(z.CreateRaw(&zip.FileHeader{Name: name}))
 		}
 	}
 }
 
 // raw adds an entry whose header says whatever it likes.
 func raw(h zip.FileHeader, data string) func(*zip.Writer) {
-	return func(z *zip.Writer) { must(must(z.CreateRaw(&h)).Write([]byte(data))) }
+	return func(z *zip.Writer) { must.Get(must.Get(z.CreateRaw(&h)).Write([]byte(data))) }
 }
 
 func withMode(name string, mode fs.FileMode) func(*zip.Writer) {
@@ -117,9 +107,9 @@ func inCodePage(unicodeName string) []byte {
 			h.Extra = []byte{0x75, 0x70, byte(5 + len(unicodeName)), 0, 1}
 			h.Extra = append(binary.LittleEndian.AppendUint32(h.Extra, crc32.ChecksumIEEE([]byte(h.Name))), unicodeName...)
 		}
-		must(must(z.CreateHeader(h)).Write([]byte(f[1])))
+		must.Get(must.Get(z.CreateHeader(h)).Write([]byte(f[1])))
 	}
-	check(z.Close())
+	must.Do(z.Close())
 	return b.Bytes()
 }
 
@@ -141,7 +131,7 @@ func TestMadeByHand(t *testing.T) {
 		"backslashes":       zipOf(func(name string) string { return strings.ReplaceAll("sample/"+name, "/", `\`) }, named(`sample\assets\`)),
 		"from macOS":        zipOf(under("sample/"), named("__MACOSX/sample/._mod.toml", "__MACOSX/sample/mod.toml", "sample/assets/.DS_Store")),
 		"leftovers":         with(named("data/scores", "mod.toml.bak", "src/other/mod.toml", "L\x82eme.txt", "assets/Thumbs.db"), withMode(".git/link", fs.ModeSymlink)),
-		"a comment":         with(func(z *zip.Writer) { check(z.SetComment("pfxmod by me")) }),
+		"a comment":         with(func(z *zip.Writer) { must.Do(z.SetComment("pfxmod by me")) }),
 	} {
 		if s, err := read(b); err != nil || s.Fingerprint() != folder().Fingerprint() {
 			t.Errorf("%s: %v", name, err)
@@ -188,7 +178,7 @@ func TestRefused(t *testing.T) {
 		{"by method 14", with(raw(zip.FileHeader{Name: "a", Method: 14}, ""))},
 		{"holds several mods", zipOf(under("a/"), named("b/mod.toml"))},
 		{"letter case matters", zipOf(func(name string) string { return "a/" + strings.ToUpper(name) })},
-		{"format `2`", with(func(z *zip.Writer) { check(z.SetComment("pfxmod 2")) })},
+		{"format `2`", with(func(z *zip.Writer) { must.Do(z.SetComment("pfxmod 2")) })},
 		{"cut off", good[:len(good)-30]},
 		{"not a zip", nil},
 	} {

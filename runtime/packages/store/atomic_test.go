@@ -18,6 +18,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
 	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
 )
@@ -51,7 +52,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv("STORE_CHILD") == "" {
 		os.Exit(m.Run())
 	}
-	s, steps := New(os.Args[1], limits), must(strconv.Atoi(os.Args[3]))
+	s, steps := New(os.Args[1], limits), must.Get(strconv.Atoi(os.Args[3]))
 	s.step = func() {
 		if steps--; steps == 0 {
 			os.Exit(killed)
@@ -63,7 +64,7 @@ func TestMain(m *testing.M) {
 }
 
 func child(s *Store, operation string, step int) *exec.Cmd {
-	cmd := exec.Command(must(os.Executable()), s.dir, operation, strconv.Itoa(step))
+	cmd := exec.Command(must.Get(os.Executable()), s.dir, operation, strconv.Itoa(step))
 	cmd.Env, cmd.Stderr = append(os.Environ(), "STORE_CHILD=1", "GORACE=atexit_sleep_ms=0"), os.Stderr
 	return cmd
 }
@@ -83,7 +84,7 @@ func TestKilledAtEveryStep(t *testing.T) {
 		t.Run(fmt.Sprint(c.operation, c.history), func(t *testing.T) {
 			start := New(t.TempDir(), limits)
 			for version := range c.history {
-				must(start.Install(t.Context(), pair(version+1)))
+				must.Get(start.Install(t.Context(), pair(version+1)))
 			}
 			outcomes := map[string]int{}
 			for step := 1; ; step++ {
@@ -105,9 +106,9 @@ func TestKilledAtEveryStep(t *testing.T) {
 						t.Fatalf("after step %d: %v", step, err)
 					}
 				}
-				must(s.Collect(t.Context(), 0))
+				must.Get(s.Collect(t.Context(), 0))
 				wantWhole(t, s, c.after)
-				for _, path := range must(filepath.Glob(filepath.Join(s.path(), "*", "*"))) {
+				for _, path := range must.Get(filepath.Glob(filepath.Join(s.path(), "*", "*"))) {
 					if atomicfile.IsTemporary(filepath.Base(path)) {
 						t.Errorf("after step %d, %s outlasts a collection", step, path)
 					}
@@ -130,17 +131,17 @@ func TestInstallsAtOnce(t *testing.T) {
 	if err := group.Wait(); err != nil {
 		t.Fatal(err)
 	}
-	if g := must(s.Current()); g.Number != 16 || len(g.Lock.Mods) != 18 {
+	if g := must.Get(s.Current()); g.Number != 16 || len(g.Lock.Mods) != 18 {
 		t.Errorf("an install was lost: generation %d has %s", g.Number, seen(s.dir))
 	}
-	if problems := must(s.Verify(t.Context())).Problems; len(problems) > 0 {
+	if problems := must.Get(s.Verify(t.Context())).Problems; len(problems) > 0 {
 		t.Error(problems)
 	}
 }
 
 func TestWaitingIsShownAndCanBeCancelled(t *testing.T) {
 	s := New(t.TempDir(), limits)
-	must(s.Install(t.Context(), pair(1)))
+	must.Get(s.Install(t.Context(), pair(1)))
 	ctx, cancel := context.WithCancel(t.Context())
 	s.Progress = func(p Progress) {
 		if strings.HasPrefix(p.Doing, "waiting") {
@@ -155,13 +156,13 @@ func TestWaitingIsShownAndCanBeCancelled(t *testing.T) {
 
 func TestAScanThatIsCollectedSaysSo(t *testing.T) {
 	s := New(t.TempDir(), limits)
-	must(s.Install(t.Context(), pair(1)))
-	found := must(packages.Scan(limits, s.dir))
-	must(s.Install(t.Context(), pair(2)))
-	if must(s.Collect(t.Context(), 1)); readAll(found) != pairText(1) {
+	must.Get(s.Install(t.Context(), pair(1)))
+	found := must.Get(packages.Scan(limits, s.dir))
+	must.Get(s.Install(t.Context(), pair(2)))
+	if must.Get(s.Collect(t.Context(), 1)); readAll(found) != pairText(1) {
 		t.Errorf("got %s", readAll(found))
 	}
-	if c := must(s.Collect(t.Context(), 0)); c.Packages != 2 {
+	if c := must.Get(s.Collect(t.Context(), 0)); c.Packages != 2 {
 		t.Errorf("collected %+v", c)
 	}
 	_, err := found.Entries[0].Read(limits)
@@ -172,10 +173,10 @@ func TestAScanThatIsCollectedSaysSo(t *testing.T) {
 
 // loadDir loads the mods as a game does, and returns their ids and versions.
 func loadDir(dir string, options ...packages.Option) string {
-	host := must(runtime.NewHost[int](runtime.API{}, limits))
+	host := must.Get(runtime.NewHost[int](runtime.API{}, limits))
 	defer host.Close()
 	host.Use(anyLayer{})
-	loaded := must(packages.LoadDir(host, dir, options...))
+	loaded := must.Get(packages.LoadDir(host, dir, options...))
 	var mods []string
 	for _, r := range loaded.Refused {
 		mods = append(mods, r.Error())
@@ -194,10 +195,10 @@ func (anyLayer) Admit(*runtime.Candidate) error { return nil }
 
 func TestALoadThatIsCollectedStartsAgain(t *testing.T) {
 	s := New(t.TempDir(), limits)
-	must(s.Install(t.Context(), pair(1)))
+	must.Get(s.Install(t.Context(), pair(1)))
 	overtake := sync.OnceFunc(func() { // after b has loaded, and before a is read
-		must(s.Install(t.Context(), pair(2)))
-		must(s.Collect(t.Context(), 0))
+		must.Get(s.Install(t.Context(), pair(2)))
+		must.Get(s.Collect(t.Context(), 0))
 	})
 	if got := loadDir(s.dir, packages.WithProgress(func(packages.Progress) { overtake() })); got != pairText(2) {
 		t.Errorf("got %s", got)
@@ -209,9 +210,9 @@ func TestAScanLeavesNoFileOpen(t *testing.T) {
 		t.Skip("it counts open files in /proc")
 	}
 	s := New(t.TempDir(), limits)
-	must(s.Install(t.Context(), pair(1)))
-	found := must(packages.Scan(limits, s.dir))
-	for _, fd := range must(filepath.Glob("/proc/self/fd/*")) {
+	must.Get(s.Install(t.Context(), pair(1)))
+	found := must.Get(packages.Scan(limits, s.dir))
+	for _, fd := range must.Get(filepath.Glob("/proc/self/fd/*")) {
 		if path, _ := os.Readlink(fd); strings.Contains(path, t.Name()) {
 			t.Errorf("%s is open", path)
 		}
@@ -223,12 +224,12 @@ func TestAScanLeavesNoFileOpen(t *testing.T) {
 
 func TestAViewThatIsOvertakenLooksAgain(t *testing.T) {
 	s := New(t.TempDir(), limits)
-	must(s.Install(t.Context(), pair(1)))
+	must.Get(s.Install(t.Context(), pair(1)))
 	var looked []int
 	err := s.reading(func(root *os.Root) error {
 		return disk.View(root, func(g Generation) {
 			if looked = append(looked, g.Number); g.Number == 1 {
-				must(s.Install(t.Context(), pair(2)))
+				must.Get(s.Install(t.Context(), pair(2)))
 			}
 		})
 	})
@@ -240,7 +241,7 @@ func TestAViewThatIsOvertakenLooksAgain(t *testing.T) {
 func TestLoadingDuringChanges(t *testing.T) {
 	const last = 25
 	s := New(t.TempDir(), limits)
-	must(s.Install(t.Context(), pair(1)))
+	must.Get(s.Install(t.Context(), pair(1)))
 	group, ctx := errgroup.WithContext(t.Context())
 	group.Go(func() (err error) {
 		for version := 2; version <= last && err == nil; version++ {

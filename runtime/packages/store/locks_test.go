@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
@@ -21,14 +22,14 @@ func (dataOnly) Admit(*runtime.Candidate) error { return nil }
 // run starts what loads from the lock, or without one, all that is there.
 func run(t *testing.T, dir string, l *lock.Lock) (lock.Lock, []*runtime.Refusal) {
 	t.Helper()
-	host := must(runtime.NewHost[struct{}](runtime.API{Name: "play"}, limits))
+	host := must.Get(runtime.NewHost[struct{}](runtime.API{Name: "play"}, limits))
 	defer host.Close()
 	host.Use(dataOnly{})
 	var loaded runtime.Loaded
 	if l != nil {
-		loaded = must(packages.LoadLock(t.Context(), host, *l, must(packages.Scan(limits, dir))))
+		loaded = must.Get(packages.LoadLock(t.Context(), host, *l, must.Get(packages.Scan(limits, dir))))
 	} else {
-		loaded = must(packages.LoadDir(host, dir))
+		loaded = must.Get(packages.LoadDir(host, dir))
 	}
 	set, failed := runtime.StartAll(loaded.Packages, func(pkg *runtime.Package) (*runtime.Hosted[struct{}], error) {
 		return host.Start(t.Context(), pkg, func(*runtime.Mod) struct{} { return struct{}{} })
@@ -37,7 +38,7 @@ func run(t *testing.T, dir string, l *lock.Lock) (lock.Lock, []*runtime.Refusal)
 		t.Fatal(failed)
 	}
 	defer set.Close()
-	return must(packages.LockOf(set)), loaded.Refused
+	return must.Get(packages.LockOf(set)), loaded.Refused
 }
 
 func server(t *testing.T) (*Store, lock.Lock) {
@@ -46,9 +47,9 @@ func server(t *testing.T) (*Store, lock.Lock) {
 	putByHand(t, s, "base", "base 1.0.0")
 	order := exactly("app 1.0.0; 'x.y' = '*'; [features]; hard = []", "q 1.0.0; base = {optional = true}"+provides)
 	order.Features = map[Feature]bool{{"app", "hard"}: true, {"app", "default"}: false}
-	must(s.Install(t.Context(), order))
-	must(s.Install(t.Context(), exactly("p 1.0.0"+provides)))
-	return s, must(s.Lock(t.Context()))
+	must.Get(s.Install(t.Context(), order))
+	must.Get(s.Install(t.Context(), exactly("p 1.0.0"+provides)))
+	return s, must.Get(s.Lock(t.Context()))
 }
 
 func TestALockIsWhatRuns(t *testing.T) {
@@ -69,7 +70,7 @@ func TestALockRefusesAChangeAndAllAboveIt(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(s.dir, "base", "assets", "name.txt"), []byte("base 1.0.1"), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	must(s.Remove(t.Context(), "p"))
+	must.Get(s.Remove(t.Context(), "p"))
 	putByHand(t, s, "extra", "extra 1.0.0")
 
 	got, refused := run(t, s.dir, &want)
@@ -83,7 +84,7 @@ func TestALockRefusesAChangeAndAllAboveIt(t *testing.T) {
 
 	got, _ = run(t, s.dir, nil)
 	kinds = nil
-	for _, d := range lock.Compare(want, must(lock.Parse(got.Bytes()))) {
+	for _, d := range lock.Compare(want, must.Get(lock.Parse(got.Bytes()))) {
 		kinds = append(kinds, d.ID+" "+string(d.Kind))
 	}
 	if fmt.Sprint(kinds) != "[base content extra extra p missing]" {
@@ -93,13 +94,13 @@ func TestALockRefusesAChangeAndAllAboveIt(t *testing.T) {
 
 func TestInstallLockFindsTheBytes(t *testing.T) {
 	origin := New(t.TempDir(), limits)
-	must(origin.Install(t.Context(), exactly("app 1.0.0; base = '*'", "base 1.0.0")))
-	want := must(origin.Lock(t.Context()))
+	must.Get(origin.Install(t.Context(), exactly("app 1.0.0; base = '*'", "base 1.0.0")))
+	want := must.Get(origin.Lock(t.Context()))
 	shelf := entries("app 1.0.0; # other bytes", "app 1.0.0; base = '*'", "base 1.0.0")
 
 	s := New(t.TempDir(), limits)
-	must(s.InstallLock(t.Context(), want, shelf))
-	if got := must(s.Lock(t.Context())); got.Hash() != want.Hash() {
+	must.Get(s.InstallLock(t.Context(), want, shelf))
+	if got := must.Get(s.Lock(t.Context())); got.Hash() != want.Hash() {
 		t.Errorf("got %s", got.Bytes())
 	}
 

@@ -11,6 +11,7 @@ import (
 	"testing/fstest"
 
 	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
@@ -18,13 +19,6 @@ import (
 )
 
 var limits = runtime.DefaultLimits()
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // files makes a data-only mod from "id version; line; line", where the lines
 // follow [dependencies].
@@ -40,7 +34,7 @@ func files(spec string) fs.FS {
 
 func entries(specs ...string) (list []packages.Entry) {
 	for i, spec := range specs {
-		e := must(packages.FromFS(files(spec), limits))
+		e := must.Get(packages.FromFS(files(spec), limits))
 		e.Path = fmt.Sprint("shelf/", i)
 		list = append(list, e)
 	}
@@ -61,7 +55,7 @@ func putByHand(t *testing.T, s *Store, folder, spec string) {
 }
 
 // seen reads the mods as a game would, and returns their ids and versions.
-func seen(dir string) string { return readAll(must(packages.Scan(limits, dir))) }
+func seen(dir string) string { return readAll(must.Get(packages.Scan(limits, dir))) }
 
 func readAll(found packages.Found) string {
 	var mods []string
@@ -72,7 +66,7 @@ func readAll(found packages.Found) string {
 		if source, err := e.Read(limits); err != nil {
 			mods = append(mods, err.Error())
 		} else {
-			mods = append(mods, string(must(fs.ReadFile(source.Assets(), "name.txt"))))
+			mods = append(mods, string(must.Get(fs.ReadFile(source.Assets(), "name.txt"))))
 		}
 	}
 	return strings.Join(mods, ", ")
@@ -97,10 +91,10 @@ func wantError(t *testing.T, err error, want string) {
 
 func TestContentIsStoredOnce(t *testing.T) {
 	s := New(t.TempDir(), limits)
-	first := must(s.Install(t.Context(), exactly("app 1.0.0; base = '*'", "base 1.0.0")))
-	second := must(s.Install(t.Context(), exactly("base 2.0.0")))
-	third := must(s.Install(t.Context(), exactly("base 1.0.0")))
-	if objects := must(os.ReadDir(filepath.Join(s.path(), disk.Objects))); len(objects) != 3 {
+	first := must.Get(s.Install(t.Context(), exactly("app 1.0.0; base = '*'", "base 1.0.0")))
+	second := must.Get(s.Install(t.Context(), exactly("base 2.0.0")))
+	third := must.Get(s.Install(t.Context(), exactly("base 1.0.0")))
+	if objects := must.Get(os.ReadDir(filepath.Join(s.path(), disk.Objects))); len(objects) != 3 {
 		t.Errorf("the store holds %v", objects)
 	}
 	a, b, c := first.After.Lock.Mods[0], second.After.Lock.Mods[0], third.After.Lock.Mods[0]
@@ -111,17 +105,17 @@ func TestContentIsStoredOnce(t *testing.T) {
 
 func TestDataIsWhereAFoldersWouldBe(t *testing.T) {
 	s := New(t.TempDir(), limits)
-	must(s.Install(t.Context(), exactly("app 1.0.0")))
-	source := must(must(packages.Scan(limits, s.dir)).Entries[0].Read(limits))
+	must.Get(s.Install(t.Context(), exactly("app 1.0.0")))
+	source := must.Get(must.Get(packages.Scan(limits, s.dir)).Entries[0].Read(limits))
 	if err := os.CopyFS(source.Folder, fstest.MapFS{"data/best": {Data: []byte("42")}}); err != nil {
 		t.Fatal(err)
 	}
-	must(s.Install(t.Context(), exactly("app 2.0.0")))
+	must.Get(s.Install(t.Context(), exactly("app 2.0.0")))
 	wantWhole(t, s, "app 2.0.0")
-	must(s.Rollback(t.Context()))
+	must.Get(s.Rollback(t.Context()))
 	wantWhole(t, s, "app 1.0.0")
-	must(s.Remove(t.Context(), "app"))
-	must(s.Collect(t.Context(), 0))
+	must.Get(s.Remove(t.Context(), "app"))
+	must.Get(s.Collect(t.Context(), 0))
 	wantWhole(t, s, "")
 	if best, err := os.ReadFile(filepath.Join(s.dir, "app", "data", "best")); string(best) != "42" {
 		t.Errorf("got %q, %v", best, err)
@@ -130,7 +124,7 @@ func TestDataIsWhereAFoldersWouldBe(t *testing.T) {
 
 func TestThePlayersOwnMods(t *testing.T) {
 	s := New(t.TempDir(), limits)
-	must(s.Install(t.Context(), exactly("core 1.0.0")))
+	must.Get(s.Install(t.Context(), exactly("core 1.0.0")))
 	putByHand(t, s, "mine", "mine 1.0.0; core = '^1'; rival = {conflict = true}; lost = '*'")
 	putByHand(t, s, "Misnamed", "other 1.0.0")
 
@@ -145,13 +139,13 @@ func TestThePlayersOwnMods(t *testing.T) {
 	}
 	_, err := s.Remove(t.Context(), "core")
 	wantError(t, err, "`mine` would be left")
-	if c := must(s.Install(t.Context(), byID("app", "app 1.0.0; mine = '*'", "mine 2.0.0", "lost 1.0.0"))); len(c.Differences()) != 1 {
+	if c := must.Get(s.Install(t.Context(), byID("app", "app 1.0.0; mine = '*'", "mine 2.0.0", "lost 1.0.0"))); len(c.Differences()) != 1 {
 		t.Errorf("got %v", c.Differences())
 	}
 
 	putByHand(t, s, "app", "app 3.0.0")
-	wantError(t, errors.Join(must(s.Verify(t.Context())).Problems...), "mod `app` clashes with")
-	must(s.Remove(t.Context(), "app"))
+	wantError(t, errors.Join(must.Get(s.Verify(t.Context())).Problems...), "mod `app` clashes with")
+	must.Get(s.Remove(t.Context(), "app"))
 	_, err = s.Rollback(t.Context())
 	wantError(t, err, "mod `app` clashes with")
 }
@@ -160,12 +154,12 @@ func TestAProviderStaysUntilItIsRemoved(t *testing.T) {
 	const provides = "; [provides]; 'x.y' = '1.0.0'"
 	s := New(t.TempDir(), limits)
 	provider := func(c Change) string { return c.After.Lock.Mods[0].Providers["x.y"] }
-	must(s.Install(t.Context(), exactly("app 1.0.0; 'x.y' = '*'", "q 1.0.0"+provides)))
-	must(s.Install(t.Context(), exactly("p 1.0.0"+provides)))
-	if got := provider(must(s.Install(t.Context(), exactly("z 1.0.0")))); got != "q" {
+	must.Get(s.Install(t.Context(), exactly("app 1.0.0; 'x.y' = '*'", "q 1.0.0"+provides)))
+	must.Get(s.Install(t.Context(), exactly("p 1.0.0"+provides)))
+	if got := provider(must.Get(s.Install(t.Context(), exactly("z 1.0.0")))); got != "q" {
 		t.Errorf("got %s", got)
 	}
-	if got := provider(must(s.Remove(t.Context(), "q"))); got != "p" {
+	if got := provider(must.Get(s.Remove(t.Context(), "q"))); got != "p" {
 		t.Errorf("got %s", got)
 	}
 	_, err := s.Remove(t.Context(), "p")
@@ -178,21 +172,21 @@ func TestTwoPackagesOfOneVersion(t *testing.T) {
 	wantError(t, err, "shelf/0 and shelf/1 are both mod `app` 1.0.0")
 	_, err = s.Install(t.Context(), exactly("app 1.0.0", "app 2.0.0"))
 	wantError(t, err, "only one version")
-	must(s.Install(t.Context(), byID("app", "app 1.0.0", "app 1.0.0")))
+	must.Get(s.Install(t.Context(), byID("app", "app 1.0.0", "app 1.0.0")))
 }
 
 func TestVerifyFindsAnyChangedByte(t *testing.T) {
 	s := New(t.TempDir(), limits)
-	m := must(s.Install(t.Context(), exactly("a 1.0.0"))).After.Lock.Mods[0]
+	m := must.Get(s.Install(t.Context(), exactly("a 1.0.0"))).After.Lock.Mods[0]
 	for _, name := range []string{disk.ObjectPath(m.Content), disk.GenerationPath(1)} {
 		path := filepath.Join(s.path(), name)
-		file, data := must(os.OpenFile(path, os.O_RDWR, 0)), must(os.ReadFile(path))
+		file, data := must.Get(os.OpenFile(path, os.O_RDWR, 0)), must.Get(os.ReadFile(path))
 		for i, b := range append(data, 0) {
-			must(file.WriteAt([]byte{b ^ 1}, int64(i)))
-			if len(must(s.Verify(t.Context())).Problems) == 0 {
+			must.Get(file.WriteAt([]byte{b ^ 1}, int64(i)))
+			if len(must.Get(s.Verify(t.Context())).Problems) == 0 {
 				t.Errorf("a change to byte %d of %s passes", i, name)
 			}
-			must(file.WriteAt([]byte{b}, int64(i)))
+			must.Get(file.WriteAt([]byte{b}, int64(i)))
 		}
 		if err := errors.Join(file.Truncate(int64(len(data))), file.Close()); err != nil {
 			t.Fatal(err)
@@ -203,12 +197,12 @@ func TestVerifyFindsAnyChangedByte(t *testing.T) {
 
 func TestDamageIsRefusedAndMended(t *testing.T) {
 	s := New(t.TempDir(), limits)
-	mods := must(s.Install(t.Context(), exactly("a 1.0.0", "b 1.0.0"))).After.Lock.Mods
+	mods := must.Get(s.Install(t.Context(), exactly("a 1.0.0", "b 1.0.0"))).After.Lock.Mods
 	a, b := filepath.Join(s.path(), disk.ObjectPath(mods[0].Content)), filepath.Join(s.path(), disk.ObjectPath(mods[1].Content))
 	for name, damage := range map[string]func() error{
 		"missing": func() error { return os.Rename(a, filepath.Join(t.TempDir(), "gone")) },
 		"cut off": func() error { return os.Truncate(a, 100) },
-		"another": func() error { return os.WriteFile(a, must(os.ReadFile(b)), 0o666) },
+		"another": func() error { return os.WriteFile(a, must.Get(os.ReadFile(b)), 0o666) },
 	} {
 		if err := damage(); err != nil {
 			t.Fatal(err)
@@ -218,13 +212,13 @@ func TestDamageIsRefusedAndMended(t *testing.T) {
 		}
 		_, err := s.Install(t.Context(), exactly("c 1.0.0"))
 		wantError(t, err, "mod `a` 1.0.0 is damaged in the store")
-		if c := must(s.Install(t.Context(), byID("a", "a 1.0.0"))); len(c.Repaired) != 1 || c.After.Number != 1 {
+		if c := must.Get(s.Install(t.Context(), byID("a", "a 1.0.0"))); len(c.Repaired) != 1 || c.After.Number != 1 {
 			t.Errorf("%s: got %+v", name, c)
 		}
 		wantWhole(t, s, "a 1.0.0, b 1.0.0")
 	}
 
-	must(s.Remove(t.Context(), "a"))
+	must.Get(s.Remove(t.Context(), "a"))
 	if err := os.Rename(a, a+".gone"); err != nil {
 		t.Fatal(err)
 	}
@@ -234,7 +228,7 @@ func TestDamageIsRefusedAndMended(t *testing.T) {
 
 func TestANewerFormatIsLeftAlone(t *testing.T) {
 	s := New(t.TempDir(), limits)
-	must(s.Install(t.Context(), exactly("a 1.0.0")))
+	must.Get(s.Install(t.Context(), exactly("a 1.0.0")))
 	if err := os.WriteFile(filepath.Join(s.path(), disk.GenerationPath(2)), []byte(`{"format": 2}`), 0o666); err != nil {
 		t.Fatal(err)
 	}
@@ -250,6 +244,6 @@ func TestSample(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantWhole(t, s, "app 1.0.0, base 1.1.0")
-	must(s.Rollback(t.Context()))
+	must.Get(s.Rollback(t.Context()))
 	wantWhole(t, s, "app 1.0.0, base 1.0.0")
 }
