@@ -17,7 +17,7 @@ func meterAttacks() []attack {
 		return attack{name: what + " one past the end", want: runtime.RefusedInvalid, mod: g.bare}
 	}
 	refill := code().I64Const(math.MaxInt64)
-	names := []string{meter.FuelGlobal, meter.RoomGlobal, meter.HostModule, "", "_start", "g0"}
+	names := []string{meter.FuelGlobal, meter.StackGlobal, meter.HostModule, "", "_start", "g0"}
 	for i := range 20 {
 		names = append(names, strconv.Itoa(i))
 	}

@@ -26,16 +26,16 @@ const (
 // A Func is an entry of a [Sandbox].
 type Func struct {
 	sandbox *Sandbox
-	// direct is the door's handle for a call that is not nested, once there is one.
+	// direct is the trampoline's handle for a call that is not nested, once there is one.
 	direct api.Function
-	// fuelIn and fuelOut are the door's slots for the fuel, and width all of them.
+	// fuelIn and fuelOut are the trampoline's slots for the fuel, and width all of them.
 	fuelIn, fuelOut, width int
 	selector               uint64
 	entry                  *meter.Entry
 }
 
-// A door holds the handles on one [meter.Door].
-type door struct {
+// A trampoline holds the handles on one [meter.Trampoline].
+type trampoline struct {
 	// handles has one for each level of nesting, since wazero's are not re-entrant.
 	handles []api.Function
 	// spare is for the slots of calls whose own stacks are too short.
@@ -52,7 +52,7 @@ func (s *Sandbox) Func(entry int) *Func {
 }
 
 func (s *Sandbox) newFunc(e *meter.Entry) *Func {
-	d := &s.program.plan.Doors[e.Door]
+	d := &s.program.plan.Trampolines[e.Trampoline]
 	return &Func{sandbox: s, fuelIn: d.Params, fuelOut: d.Results, width: max(d.Params+2, d.Results+1), selector: e.Selector, entry: e}
 }
 
@@ -100,7 +100,7 @@ func (f *Func) call(stack []uint64) error {
 	if s.nesting == 0 {
 		f.direct = handle
 	} else {
-		s.roomGlobal.Set(uint64(meter.Room(s.roomGlobal.Get()).WithinWeight(nestedWeight(s.nesting))))
+		s.stackGlobal.Set(uint64(meter.StackBudget(s.stackGlobal.Get()).WithinWeight(nestedWeight(s.nesting))))
 	}
 	slots[f.fuelIn], slots[f.fuelIn+1] = uint64(s.issue()), f.selector
 	s.nesting++
@@ -122,13 +122,13 @@ const keptLevels = 4
 
 func (f *Func) handle() api.Function {
 	s := f.sandbox
-	d := &s.doors[f.entry.Door]
+	d := &s.trampolines[f.entry.Trampoline]
 	for len(d.handles) <= s.nesting {
 		d.handles = append(d.handles, nil)
 	}
 	if d.handles[s.nesting] == nil {
 		s.deep = s.deep || s.nesting >= keptLevels
-		e := s.program.plan.Doors[f.entry.Door].Export
+		e := s.program.plan.Trampolines[f.entry.Trampoline].Export
 		d.handles[s.nesting] = s.instances[e.Group].ExportedFunction(e.Name)
 	}
 	return d.handles[s.nesting]
@@ -136,14 +136,14 @@ func (f *Func) handle() api.Function {
 
 func (f *Func) spareSlots() []uint64 {
 	s := f.sandbox
-	d := &s.doors[f.entry.Door]
+	d := &s.trampolines[f.entry.Trampoline]
 	for len(d.spare) <= s.nesting {
 		d.spare = append(d.spare, make([]uint64, f.width))
 	}
 	return d.spare[s.nesting]
 }
 
-// finish ends a call, given the fuel that its door gave or the error from wazero.
+// finish ends a call, given the fuel that its trampoline gave or the error from wazero.
 func (f *Func) finish(fuel int64, err error) error {
 	s := f.sandbox
 	if err != nil {
@@ -158,7 +158,7 @@ func (f *Func) finish(fuel int64, err error) error {
 		s.reserve, s.stopped = 0, nil
 		s.dropDeepHandles()
 		if t != nil {
-			s.resetRoom()
+			s.resetStack()
 		}
 	}
 	if t != nil {
@@ -168,8 +168,8 @@ func (f *Func) finish(fuel int64, err error) error {
 }
 
 func (s *Sandbox) dropDeepHandles() {
-	for i := 0; s.deep && i < len(s.doors); i++ {
-		if d := &s.doors[i]; len(d.handles) > keptLevels {
+	for i := 0; s.deep && i < len(s.trampolines); i++ {
+		if d := &s.trampolines[i]; len(d.handles) > keptLevels {
 			clear(d.handles[keptLevels:])
 		}
 	}

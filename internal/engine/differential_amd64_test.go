@@ -23,19 +23,19 @@ func TestDifferentialFindsFaults(t *testing.T) {
 		t.Run(op.String(), func(t *testing.T) {
 			mended := differential{t: t, engine: engine.New(engine.Config{})}
 			defer mended.engine.Close()
-			unmended := mended
-			unmended.options.Unmended = meter.AMD64Registers
+			exposed := mended
+			exposed.options.NoWorkarounds = meter.AMD64Registers
 
 			// About one seed in six does it. Which ones depends on the meter's code.
 			for seed := range uint64(100) {
 				p := wasmgen.Stress(seed, op)
-				if unmended.compare(p) == nil {
+				if exposed.compare(p) == nil {
 					continue
 				}
 				if err := mended.compare(p); err != nil {
 					t.Fatalf("seed %d, with the workaround: %v", seed, err)
 				}
-				if replaceOp(p, op, harmless); unmended.compare(p) == nil {
+				if replaceOp(p, op, harmless); exposed.compare(p) == nil {
 					return
 				}
 			}

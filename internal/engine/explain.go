@@ -43,9 +43,9 @@ func (s *Sandbox) explain(err error) *Trap {
 		t.Cause, t.Err = HostError, errors.New(strings.TrimSuffix(message, " (recovered by wazero)"))
 	case stop == meter.OutOfFuel:
 		t.Cause, frames[0].Offset = Fuel, uint32(^published)
-	case stop == meter.OutOfRoom && meter.Room(s.roomGlobal.Get()).TooDeep():
+	case stop == meter.OutOfStack && meter.StackBudget(s.stackGlobal.Get()).TooDeep():
 		t.Cause = Depth
-	case stop == meter.OutOfRoom:
+	case stop == meter.OutOfStack:
 		t.Cause = Stack
 	case reason == "invalid table access":
 		t.Cause, t.Reason = Trapped, reasonTable

@@ -75,9 +75,9 @@ func (s subject) crowded(seed uint64) *module {
 }
 
 // miscompiles reports whether the compiler and the interpreter leave different memories.
-func miscompiles(t *testing.T, m *module, unmended meter.Faults) bool {
+func miscompiles(t *testing.T, m *module, exposed meter.Bugs) bool {
 	var memories [2][]byte
-	for i, mode := range []mode{{Options: engine.Options{Unmended: unmended}}, {Config: engine.Config{Interpreter: true}}} {
+	for i, mode := range []mode{{Options: engine.Options{NoWorkarounds: exposed}}, {Config: engine.Config{Interpreter: true}}} {
 		r := mode.start(t, m, defaults)
 		_, _ = r.try(0, 0) // some instructions trap
 		memories[i] = bytes.Clone(r.Memories()[0].Bytes())
@@ -160,7 +160,7 @@ func TestRegisterFaults(t *testing.T) {
 	}
 }
 
-func showFault(t *testing.T, m *module, fault meter.Faults) {
+func showFault(t *testing.T, m *module, fault meter.Bugs) {
 	t.Helper()
 	if !miscompiles(t, m, fault) {
 		t.Error("it is right without the workaround")
@@ -200,9 +200,9 @@ func TestMaskCompareFault(t *testing.T) {
 // TestTailJumpFault makes indirect tail calls where registers are short. On arm64 without
 // the workaround, which -tailjump turns off, it fails or the process dies.
 func TestTailJumpFault(t *testing.T) {
-	var unmended meter.Faults
+	var exposed meter.Bugs
 	if *showTailJump {
-		unmended = meter.TailJump
+		exposed = meter.TailJump
 	}
 	for ints := 1; ints <= 6; ints++ {
 		for live := 10; live <= 16; live += 3 {
@@ -215,7 +215,7 @@ func TestTailJumpFault(t *testing.T) {
 			c.I32Const(0).Instr(&wasm.Instr{Op: wasm.OpReturnCallIndirect, Index: m.AddType(callee)}).End()
 			useLocals(c, live).LocalGet(0).BrIf(0).End().Op(wasm.OpUnreachable)
 			m.fn(unary, c, locals(live, i32)).fn(callee, code().LocalGet(uint32(ints-1))).fn(sig(nil), code())
-			if got := (mode{Options: engine.Options{Unmended: unmended}}).start(t, m, defaults).run(0, 1); got != uint64(ints) {
+			if got := (mode{Options: engine.Options{NoWorkarounds: exposed}}).start(t, m, defaults).run(0, 1); got != uint64(ints) {
 				t.Errorf("with %d arguments and %d live values: got %d", ints, live, got)
 			}
 		}

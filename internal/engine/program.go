@@ -18,9 +18,9 @@ type Options struct {
 	// Yield makes long calls come back to Go at intervals, to call [Host.Poll] and to
 	// let a collection go on. Such code is slower.
 	Yield bool
-	// Unmended turns off the workarounds for those faults of wazero's compilers, so
+	// NoWorkarounds turns off the workarounds for those faults of wazero's compilers, so
 	// that tests can show them.
-	Unmended meter.Faults
+	NoWorkarounds meter.Bugs
 }
 
 // A Program is a compiled graph. It is safe for concurrent use.
@@ -60,7 +60,7 @@ func (e *Engine) Compile(ctx context.Context, g *wasm.Graph, entries []wasm.Exte
 func (e *Engine) meterOptions(o Options) meter.Options {
 	options := meter.Options{Trace: e.trace, Yield: o.Yield}
 	if !e.interpreter {
-		options.Mend = meter.FaultsOf(runtime.GOARCH) &^ o.Unmended
+		options.Workarounds = meter.BugsOf(runtime.GOARCH) &^ o.NoWorkarounds
 	}
 	return options
 }

@@ -32,11 +32,11 @@ type Sandbox struct {
 	started int // units
 	closed  bool
 	// instances has each group, once any unit has started.
-	instances              []api.Module
-	fuelGlobal, roomGlobal api.MutableGlobal
-	state                  []api.MutableGlobal
-	doors                  []door
-	funcs                  []*Func
+	instances               []api.Module
+	fuelGlobal, stackGlobal api.MutableGlobal
+	state                   []api.MutableGlobal
+	trampolines             []trampoline
+	funcs                   []*Func
 
 	memories    []Memory
 	memoryBytes uint64
@@ -60,14 +60,14 @@ func (p *Program) NewSandbox(l Limits, h Host) (*Sandbox, error) {
 // newSandbox takes over one of the program's users.
 func (p *Program) newSandbox(l Limits, h Host) *Sandbox {
 	s := &Sandbox{
-		slice:    wholeSlice,
-		host:     h,
-		program:  p,
-		limits:   l,
-		doors:    make([]door, len(p.plan.Doors)),
-		funcs:    make([]*Func, len(p.plan.Entries)),
-		memories: make([]Memory, len(p.plan.Memories)),
-		tables:   make([]uint32, len(p.plan.Tables)),
+		slice:       wholeSlice,
+		host:        h,
+		program:     p,
+		limits:      l,
+		trampolines: make([]trampoline, len(p.plan.Trampolines)),
+		funcs:       make([]*Func, len(p.plan.Entries)),
+		memories:    make([]Memory, len(p.plan.Memories)),
+		tables:      make([]uint32, len(p.plan.Tables)),
 	}
 	if p.yield {
 		s.slice = min(yieldSlice, movesPerSlice/(1+p.plan.Density))
@@ -147,8 +147,8 @@ func (s *Sandbox) instantiate() error {
 	}
 	s.instances = append(s.instances, instance)
 	if group == 0 {
-		s.fuelGlobal, s.roomGlobal = s.global(meter.Export{Name: meter.FuelGlobal}), s.global(meter.Export{Name: meter.RoomGlobal})
-		s.resetRoom()
+		s.fuelGlobal, s.stackGlobal = s.global(meter.Export{Name: meter.FuelGlobal}), s.global(meter.Export{Name: meter.StackGlobal})
+		s.resetStack()
 	}
 	return nil
 }
@@ -157,9 +157,9 @@ func (s *Sandbox) global(e meter.Export) api.MutableGlobal {
 	return s.instances[e.Group].ExportedGlobal(e.Name).(api.MutableGlobal)
 }
 
-// resetRoom makes the counts of depth and stack those of a sandbox with no frames.
-func (s *Sandbox) resetRoom() {
-	s.roomGlobal.Set(uint64(meter.NewRoom(s.limits.Depth, s.limits.StackBytes)))
+// resetStack makes the counts of depth and stack those of a sandbox with no frames.
+func (s *Sandbox) resetStack() {
+	s.stackGlobal.Set(uint64(meter.NewStackBudget(s.limits.Depth, s.limits.StackBytes)))
 	for i := range s.started {
 		s.resetDepth(&s.program.plan.Units[i])
 	}
@@ -234,6 +234,6 @@ func (s *Sandbox) Close() {
 	for i := range s.memories {
 		s.memories[i].free()
 	}
-	s.instances, s.doors, s.state, s.fuelGlobal, s.roomGlobal = nil, nil, nil, nil, nil
+	s.instances, s.trampolines, s.state, s.fuelGlobal, s.stackGlobal = nil, nil, nil, nil, nil
 	s.program.life.release()
 }

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "c0ed698a8ec78789e4bbfacfec88bc565561ddffcc11821eacc84d78a2478a48"
+const sourceStamp = "a9a76578f826bcd6b5203b3e0004a897237df4a75fc1dcaee1186dea0f8b2e3d"

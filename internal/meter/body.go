@@ -20,8 +20,8 @@ type body struct {
 	outer instr
 	// calls is set unless the function is a leaf.
 	calls bool
-	// frame is what the function takes from the [Room].
-	frame Room
+	// frame is what the function takes from the [StackBudget].
+	frame StackBudget
 	// valueSize is the weight of a value, and slack the weight that no value needs.
 	valueSize, slack uint64
 }

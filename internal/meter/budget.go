@@ -152,7 +152,7 @@ func crossing(t wasm.FuncType) work {
 	return perCrossing + perSlot*work(len(t.Params)+len(t.Results))
 }
 
-// spendOnEntries pays for the doors. At worst they are all one function, in which every
+// spendOnEntries pays for the trampolines. At worst they are all one function, in which every
 // entry gives as many results as the one that gives most.
 func (b *budget) spendOnEntries(p *program, entries []wasm.Extern) error {
 	var w, results work

@@ -56,16 +56,16 @@ func (e *emitter) call(in *instr) {
 		// Going to Go and back upsets the CPU's guess at where each return goes, so
 		// a stub would cost a good part of the whole call.
 		host := e.unit.extern(wasm.KindFunc, in.Index).Index
-		e.LocalGet(e.room).GlobalSet(e.group.room) // the host may call back in
+		e.LocalGet(e.stack).GlobalSet(e.group.stack) // the host may call back in
 		e.mark(in.Offset)
 		e.callHost(e.group, host, e.spill(e.group.hosts[host].Params), e.fuel)
 		return
 	}
 	if in.Op == wasm.OpCall && e.unit.funcs[in.Index].inRegisters {
-		e.LocalGet(e.fuel).LocalGet(e.room)
+		e.LocalGet(e.fuel).LocalGet(e.stack)
 		e.callAs(in, wasm.OpCall, 0)
 	} else {
-		e.LocalGet(e.room).GlobalSet(e.group.room)
+		e.LocalGet(e.stack).GlobalSet(e.group.stack)
 		e.callAs(in, wasm.OpCall, wasm.OpCallIndirect)
 		e.GlobalGet(e.group.fuel)
 	}
@@ -81,12 +81,12 @@ func (e *emitter) tailCall(in *instr) {
 	if e.group.alone && (in.Op == wasm.OpReturnCallIndirect || e.unit.funcs[in.Index].foreign) {
 		// wazero's interpreter keeps the caller's frame when a tail call leaves its
 		// module. So that every engine stops alike, all keep it, and count its stack.
-		e.LocalGet(e.room).I64Const(int64(e.frame & (depthGuard - 1))).Op(wasm.OpI64Add).GlobalSet(e.group.room)
+		e.LocalGet(e.stack).I64Const(int64(e.frame & (depthGuard - 1))).Op(wasm.OpI64Add).GlobalSet(e.group.stack)
 		e.callAs(in, wasm.OpCall, wasm.OpCallIndirect)
 		e.Op(wasm.OpReturn)
 		return
 	}
-	e.LocalGet(e.room).I64Const(int64(e.frame)).Op(wasm.OpI64Add).GlobalSet(e.group.room)
+	e.LocalGet(e.stack).I64Const(int64(e.frame)).Op(wasm.OpI64Add).GlobalSet(e.group.stack)
 	if board, ok := e.unit.springboards[jump{e.index, in.Offset, in.Index, in.Table}]; ok {
 		e.GlobalSet(e.unit.jumpTarget).Index(wasm.OpReturnCall, board)
 		return
@@ -114,7 +114,7 @@ func (g *group) addSpringboards(u *unit) {
 		return
 	}
 	// The budget counts globals, and must not depend on the platform.
-	if u.jumpTarget = g.addGlobal(wasm.I32, wasm.Instr{Op: wasm.OpI32Const}); g.Mend&TailJump == 0 {
+	if u.jumpTarget = g.addGlobal(wasm.I32, wasm.Instr{Op: wasm.OpI32Const}); g.Workarounds&TailJump == 0 {
 		return
 	}
 	u.springboards = map[jump]uint32{}

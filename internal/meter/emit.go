@@ -9,7 +9,7 @@ import (
 // An emitter writes out a marked body, in this shape:
 //
 //	block $outOfFuel (result i64)
-//	  block $outOfRoom
+//	  block $outOfStack
 //	    take the frame
 //	    block  one such pad for each fuel check, unless the code yields
 //	      check the fuel
@@ -25,9 +25,9 @@ type emitter struct {
 	assembler
 	*body
 	group *group
-	// fuel, room and depth are locals. The mod's own come shift later than they did,
+	// fuel, stack and depth are locals. The mod's own come shift later than they did,
 	// but for its parameters.
-	fuel, room, depth, shift uint32
+	fuel, stack, depth, shift uint32
 	// owed is the fuel that has been used but not yet taken from the local.
 	owed  int64
 	open  blocks[label]
@@ -42,7 +42,7 @@ type emitter struct {
 
 // The labels of the two outer blocks, from just outside the checks' pads.
 const (
-	outOfRoomLabel = iota
+	outOfStackLabel = iota
 	outOfFuelLabel
 )
 
@@ -54,7 +54,7 @@ func (e *emitter) function(b *body) {
 
 	e.Block(wasm.BlockOf(wasm.I64)).Block(wasm.Void)
 	if !inRegisters {
-		e.GlobalGet(g.fuel).LocalSet(e.fuel).GlobalGet(g.room).LocalSet(e.room)
+		e.GlobalGet(g.fuel).LocalSet(e.fuel).GlobalGet(g.stack).LocalSet(e.stack)
 	}
 	e.takeFrame()
 	e.traceEntry()
@@ -81,15 +81,15 @@ func (e *emitter) function(b *body) {
 	e.addCheckPads(start)
 	e.End()
 
-	e.mark(uint32(OutOfRoom))
-	e.LocalGet(e.room).GlobalSet(g.room).Op(wasm.OpUnreachable).End()
+	e.mark(uint32(OutOfStack))
+	e.LocalGet(e.stack).GlobalSet(g.stack).Op(wasm.OpUnreachable).End()
 	e.mark(uint32(OutOfFuel))
 	e.GlobalSet(g.fuel).Op(wasm.OpUnreachable).End()
 }
 
 func (e *emitter) declareLocals(inRegisters bool) {
 	e.fuel = uint32(len(e.typ.Params))
-	e.room, e.next = e.fuel+1, e.fuel
+	e.stack, e.next = e.fuel+1, e.fuel
 	if inRegisters {
 		e.next += 2
 	} else {
@@ -186,7 +186,7 @@ func (e *emitter) operation(in *instr) {
 	case in.folded:
 	case in.negated:
 		e.negation(in.Op)
-	case !e.mend(in):
+	case !e.workAround(in):
 		e.Instr(&in.Instr)
 	}
 }

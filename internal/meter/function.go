@@ -55,7 +55,7 @@ func (b *body) runPasses() {
 	placeStubs(b)
 	placeShortcuts(b)
 	placeDetours(b)
-	if b.unit.group.Mend&MaskCompare != 0 {
+	if b.unit.group.Workarounds&MaskCompare != 0 {
 		hideMasks(b)
 	}
 }

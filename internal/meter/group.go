@@ -26,7 +26,7 @@ type group struct {
 	exported map[string]bool
 	// serviceFuncs gives the function that imports each service, by its key.
 	serviceFuncs map[string]uint32
-	fuel, room   uint32 // globals
+	fuel, stack  uint32 // globals
 	// refs is a table of the functions that code takes references to, and refSlots
 	// says where each is. wazero keeps 32 bytes every time that ref.func runs.
 	refs     uint32

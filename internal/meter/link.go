@@ -98,7 +98,7 @@ func (g *group) addCounters() {
 		g.out.Exports = append(g.out.Exports, wasm.Export{Name: name, Kind: wasm.KindGlobal, Index: index})
 		return index
 	}
-	g.fuel, g.room = add(FuelGlobal), add(RoomGlobal)
+	g.fuel, g.stack = add(FuelGlobal), add(StackGlobal)
 }
 
 // define adds what a unit defines, and works out what its indices become.

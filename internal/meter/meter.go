@@ -10,7 +10,7 @@
 // The work goes in three steps. The graph is surveyed and linked (survey.go,
 // group.go, link.go). Each function is read into a [body], marked by a series of
 // passes, and written out (function.go lists the passes). Last come the functions
-// through which Go and wasm call each other (door.go, service.go).
+// through which Go and wasm call each other (trampoline.go, service.go).
 package meter
 
 import (
@@ -25,8 +25,8 @@ type Options struct {
 	// Yield makes a failed fuel check call [Refuel] and go on, so that the engine
 	// can hand out a budget in slices.
 	Yield bool
-	// Mend holds the faults of the engine to steer around.
-	Mend Faults
+	// Workarounds holds the bugs of the engine to steer around.
+	Workarounds Bugs
 	// Trace makes each function call [Trace] as it begins and ends, for a profile. A
 	// pass that merges or splits functions must be off under it.
 	Trace bool
@@ -41,8 +41,8 @@ type Plan struct {
 	Units []Unit
 	// Entries has an element for each function that [Rewrite] was asked for.
 	Entries []Entry
-	// Doors are the exported functions through which entries are called.
-	Doors []Door
+	// Trampolines are the exported functions through which entries are called.
+	Trampolines []Trampoline
 	// Services are the functions of [HostModule].
 	Services []Service
 	// Memories and Tables are all that the graph defines. Each is empty when its
@@ -82,9 +82,9 @@ type Export struct {
 const (
 	// FuelGlobal holds the fuel as it was at the last call or return.
 	FuelGlobal = "fuel"
-	// RoomGlobal holds the [Room] of the next function to be called. The engine
+	// StackGlobal holds the [StackBudget] of the next function to be called. The engine
 	// sets it before the first call, and again after a trap.
-	RoomGlobal = "room"
+	StackGlobal = "stack"
 )
 
 // A Memory is a linear memory of the graph.
@@ -98,7 +98,7 @@ type Memory struct {
 // they are to be acted on.
 type Unit struct {
 	// DepthGlobal, if it has a name, is an i64 global that holds the number of
-	// frames that the unit may still open. It is set when [RoomGlobal] is.
+	// frames that the unit may still open. It is set when [StackGlobal] is.
 	DepthGlobal Export
 	// Needs are the sizes that the unit's imports must have reached.
 	Needs []Need

@@ -117,7 +117,7 @@ func TestMerges(t *testing.T) {
 }
 
 func TestGroups(t *testing.T) {
-	const doors = 1 // a group that holds them, where there are several others
+	const trampolines = 1 // a group that holds them, where there are several others
 	plain, memory := &wasm.Module{}, module(t, code())
 	user := &wasm.Module{Types: memory.Types, Imports: []wasm.Import{{}}}
 	linked := &wasm.Module{Types: memory.Types, Imports: []wasm.Import{{}}, Memories: memory.Memories}
@@ -127,8 +127,8 @@ func TestGroups(t *testing.T) {
 		want  int
 	}{
 		{"one memory", []wasm.Unit{{Module: plain}, {Module: memory}, {Module: user, Imports: []wasm.Extern{{Unit: 1}}}}, 1},
-		{"two apart", []wasm.Unit{{Module: memory}, {Module: memory}, {Module: user, Imports: []wasm.Extern{{Unit: 1}}}}, 2 + doors},
-		{"two linked", []wasm.Unit{{Module: memory}, {Module: user, Imports: []wasm.Extern{{}}}, {Module: linked, Imports: []wasm.Extern{{}}}}, 3 + doors},
+		{"two apart", []wasm.Unit{{Module: memory}, {Module: memory}, {Module: user, Imports: []wasm.Extern{{Unit: 1}}}}, 2 + trampolines},
+		{"two linked", []wasm.Unit{{Module: memory}, {Module: user, Imports: []wasm.Extern{{}}}, {Module: linked, Imports: []wasm.Extern{{}}}}, 3 + trampolines},
 	}
 	for _, test := range tests {
 		plan, err := Rewrite(t.Context(), &wasm.Graph{Units: test.units}, nil, Options{})

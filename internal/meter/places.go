@@ -24,8 +24,8 @@ const (
 	NoStop Stop = iota
 	// OutOfFuel leaves the complement of the check's offset in [FuelGlobal].
 	OutOfFuel
-	// OutOfRoom leaves the overdrawn [Room] in [RoomGlobal].
-	OutOfRoom
+	// OutOfStack leaves the overdrawn [StackBudget] in [StackGlobal].
+	OutOfStack
 )
 
 // A site ties code of the output, from At up to the next site, to its source.
@@ -77,7 +77,7 @@ func (p Places) Find(at uint32) (Place, Stop, bool) {
 		return Place{}, NoStop, false
 	}
 	s, ok := lastAtOrBefore(f.Sites, at-f.At, func(s site) uint32 { return s.At })
-	if !ok || s.Offset <= uint32(OutOfRoom) { // no code starts that early in a module
+	if !ok || s.Offset <= uint32(OutOfStack) { // no code starts that early in a module
 		return f.Start, Stop(s.Offset), ok
 	}
 	return Place{f.Start.Unit, f.Start.Func, s.Offset}, NoStop, true

@@ -13,7 +13,7 @@ type program struct {
 	units  []*unit
 	groups []*group
 	plan   *Plan
-	// primary is the unit with the most code. Its depth travels in the [Room],
+	// primary is the unit with the most code. Its depth travels in the [StackBudget],
 	// which costs nothing more; each other unit counts in a global.
 	primary *unit
 	// escapes holds the functions that can be reached other than by a direct

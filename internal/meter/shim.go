@@ -17,7 +17,7 @@ type shim struct {
 	// call is the place of its call_indirect, and fuel what it has used by then.
 	call  Place
 	fuel  int64
-	frame Room
+	frame StackBudget
 }
 
 // maxShimParams is more than the canonical ABI passes, and too few to need a fuel check.
@@ -153,20 +153,20 @@ func (e *emitter) callPastShim(in *instr) {
 			e.GlobalGet(s.unit.depth).I64Const(n).Op(wasm.OpI64Add).GlobalSet(s.unit.depth)
 		}
 	}
-	room := func() *wasm.Code { return e.LocalGet(e.room).I64Const(int64(s.frame)).Op(wasm.OpI64Sub) }
+	stack := func() *wasm.Code { return e.LocalGet(e.stack).I64Const(int64(s.frame)).Op(wasm.OpI64Sub) }
 	e.settle(0)
 	args, mask := e.spill(t.Params), guards
 
 	e.I32Const(int32(s.slot)).Table(wasm.OpTableGet, s.unit.tables[s.table]).Op(wasm.OpRefIsNull)
 	e.LocalGet(e.fuel).I64Const(s.fuel).Op(wasm.OpI64LtS, wasm.OpI32Or)
-	room().I64Const(int64(mask)).Op(wasm.OpI64And).I64Const(0).Op(wasm.OpI64Ne, wasm.OpI32Or)
+	stack().I64Const(int64(mask)).Op(wasm.OpI64And).I64Const(0).Op(wasm.OpI64Ne, wasm.OpI32Or)
 	if s.unit != g.primary {
 		e.GlobalGet(s.unit.depth).I64Const(1).Op(wasm.OpI64LtS, wasm.OpI32Or)
 	}
 	e.Op(wasm.OpI32Eqz).If(g.blockType(t.Results))
 
 	addDepth(-1)
-	room().GlobalSet(g.room)
+	stack().GlobalSet(g.stack)
 	e.owed = s.fuel
 	e.publish()
 	e.mark(in.Offset)

@@ -2,16 +2,16 @@ package meter
 
 import "github.com/pfx-mod/pfx/internal/wasm"
 
-// Faults is a set of the ways in which wazero 1.12.0's compilers give wrong results.
+// Bugs is a set of the ways in which wazero 1.12.0's compilers give wrong results.
 // Each has a test that fails when wazero no longer has it.
-type Faults uint8
+type Bugs uint8
 
 const (
 	// AMD64Registers is a fault of the register allocator. Some instructions become
 	// several machine instructions that change a temporary in place. If an operand has
 	// to be loaded in the middle, into the register where later code wants it, the
 	// temporary is thrown out and comes back without the change.
-	AMD64Registers Faults = 1 << iota
+	AMD64Registers Bugs = 1 << iota
 	// ARM64Registers is the same fault, which there reaches other instructions.
 	ARM64Registers
 	// MaskCompare is a fault on both. A branch on a comparison of zero with the
@@ -24,8 +24,8 @@ const (
 	TailJump
 )
 
-// FaultsOf returns the faults of the compiler for a GOARCH.
-func FaultsOf(arch string) Faults {
+// BugsOf returns the faults of the compiler for a GOARCH.
+func BugsOf(arch string) Bugs {
 	switch arch {
 	case "amd64":
 		return AMD64Registers | MaskCompare
@@ -35,13 +35,13 @@ func FaultsOf(arch string) Faults {
 	return 0
 }
 
-// mend writes code that does what in does, or returns false if in itself will do.
+// workAround writes code that does what in does, or returns false if in itself will do.
 // It may have written code that changes in's operands for equal ones.
-func (e *emitter) mend(in *instr) bool {
-	return e.group.Mend&AMD64Registers != 0 && e.mendAMD64(in) || e.group.Mend&ARM64Registers != 0 && e.mendARM64(in)
+func (e *emitter) workAround(in *instr) bool {
+	return e.group.Workarounds&AMD64Registers != 0 && e.workAroundAMD64(in) || e.group.Workarounds&ARM64Registers != 0 && e.workAroundARM64(in)
 }
 
-func (e *emitter) mendAMD64(in *instr) bool {
+func (e *emitter) workAroundAMD64(in *instr) bool {
 	switch in.Op {
 	case wasm.OpSelect, wasm.OpSelectTyped:
 		if !isFloat(in.Type) {
@@ -74,7 +74,7 @@ func (e *emitter) mendAMD64(in *instr) bool {
 	return true
 }
 
-func (e *emitter) mendARM64(in *instr) bool {
+func (e *emitter) workAroundARM64(in *instr) bool {
 	switch in.Op {
 	case wasm.OpI32RemS, wasm.OpI32RemU, wasm.OpI64RemS, wasm.OpI64RemU:
 		e.remainder(in.Op)

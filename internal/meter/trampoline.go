@@ -6,30 +6,30 @@ import (
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
-// A Door is an exported function that calls any of several entries. Each of
+// A Trampoline is an exported function that calls any of several entries. Each of
 // wazero's handles on a function holds a stack that grows and never shrinks, so
-// a graph has only a few doors, however many entries and groups it has.
+// a graph has only a few trampolines, however many entries and groups it has.
 //
 // It takes Params slots, the fuel and an [Entry.Selector], and gives Results slots
 // and the fuel, which may be negative. An entry uses the first of each.
-type Door struct {
+type Trampoline struct {
 	Export          Export
 	Params, Results int
 }
 
 // An Entry says how to call a function from Go.
 type Entry struct {
-	// Door indexes [Plan.Doors].
-	Door     int
-	Selector uint64
+	// Trampoline indexes [Plan.Trampolines].
+	Trampoline int
+	Selector   uint64
 	// Params and Results count slots.
 	Params, Results int
 	// End is the function's final end. It has no offset if that is not the mod's.
 	End Place
 }
 
-// A door is a [Door] that is still gathering its entries.
-type door struct {
+// A trampoline is a [Trampoline] that is still gathering its entries.
+type trampoline struct {
 	group   *group
 	slots   wasm.FuncType
 	targets []target
@@ -40,9 +40,9 @@ type target struct {
 	typ wasm.FuncType
 }
 
-// doorClass returns a name that the types share which can use one door. Narrow
+// trampolineClass returns a name that the types share which can use one trampoline. Narrow
 // ones are kept apart so that their calls move few slots.
-func doorClass(t wasm.FuncType) string {
+func trampolineClass(t wasm.FuncType) string {
 	switch {
 	case slices.ContainsFunc(slices.Concat(t.Params, t.Results), wasm.ValType.IsRef):
 		return t.String()
@@ -54,7 +54,7 @@ func doorClass(t wasm.FuncType) string {
 	return "wide"
 }
 
-// addEntries adds the doors for the given functions, and for the start of each unit.
+// addEntries adds the trampolines for the given functions, and for the start of each unit.
 func (p *program) addEntries(entries []wasm.Extern) {
 	if len(p.groups) == 0 {
 		return
@@ -64,7 +64,7 @@ func (p *program) addEntries(entries []wasm.Extern) {
 		home = p.addGroup()
 		home.link()
 	}
-	var doors []*door
+	var trampolines []*trampoline
 	indices := map[string]int{}
 	add := func(g *group, t target) *Entry {
 		if g != home {
@@ -72,16 +72,16 @@ func (p *program) addEntries(entries []wasm.Extern) {
 			t.index = home.importFrom(g, t.index, wasm.Desc{Kind: wasm.KindFunc, Func: home.addType(g.out.Types[own.Type])})
 		}
 		s := wasm.FuncType{Params: slots(t.typ.Params), Results: slots(t.typ.Results)}
-		key := doorClass(s)
+		key := trampolineClass(s)
 		index, ok := indices[key]
 		if !ok {
-			index, indices[key] = len(doors), len(doors)
-			doors = append(doors, &door{group: home})
+			index, indices[key] = len(trampolines), len(trampolines)
+			trampolines = append(trampolines, &trampoline{group: home})
 		}
-		d := doors[index]
+		d := trampolines[index]
 		d.slots.Params, d.slots.Results = longer(d.slots.Params, s.Params), longer(d.slots.Results, s.Results)
 		d.targets = append(d.targets, t)
-		return &Entry{Door: index, Selector: uint64(len(d.targets) - 1), Params: len(s.Params), Results: len(s.Results)}
+		return &Entry{Trampoline: index, Selector: uint64(len(d.targets) - 1), Params: len(s.Params), Results: len(s.Results)}
 	}
 	known := map[wasm.Extern]*Entry{}
 	// A host function is reached through its stub in g.
@@ -110,8 +110,8 @@ func (p *program) addEntries(entries []wasm.Extern) {
 			p.plan.Units[i].Start = addFunc(u.group, u.extern(wasm.KindFunc, *start))
 		}
 	}
-	for _, d := range doors {
-		p.plan.Doors = append(p.plan.Doors, d.write())
+	for _, d := range trampolines {
+		p.plan.Trampolines = append(p.plan.Trampolines, d.write())
 	}
 }
 
@@ -125,12 +125,12 @@ func longer(a, b []wasm.ValType) []wasm.ValType {
 // fewTargets is the most targets for which comparisons beat a jump table.
 const fewTargets = 4
 
-func (d *door) write() Door {
+func (d *trampoline) write() Trampoline {
 	g, width := d.group, len(d.slots.Params)
 	fuel, selector := uint32(width), uint32(width+1)
 	a := newAssembler(width + 2)
-	room := a.declare(wasm.I64, 1)
-	a.GlobalGet(g.room).LocalSet(room).LocalGet(fuel).GlobalSet(g.fuel)
+	stack := a.declare(wasm.I64, 1)
+	a.GlobalGet(g.stack).LocalSet(stack).LocalGet(fuel).GlobalSet(g.fuel)
 
 	last := uint32(len(d.targets) - 1)
 	for range d.targets {
@@ -148,11 +148,11 @@ func (d *door) write() Door {
 		a.End()
 		a.fromSlots(t.typ.Params, params)
 		if t.inRegisters {
-			a.LocalGet(fuel).LocalGet(room).Call(t.index)
+			a.LocalGet(fuel).LocalGet(stack).Call(t.index)
 		} else {
 			a.Call(t.index).GlobalGet(g.fuel)
 		}
-		a.LocalSet(fuel).LocalGet(room).GlobalSet(g.room)
+		a.LocalSet(fuel).LocalGet(stack).GlobalSet(g.stack)
 		a.toSlots(t.typ.Results, a.spill(t.typ.Results))
 		for range len(d.slots.Results) - len(slots(t.typ.Results)) {
 			a.I64Const(0)
@@ -166,5 +166,5 @@ func (d *door) write() Door {
 		Results: slices.Concat(d.slots.Results, i64s(1)),
 	})
 	g.setCode(index, a, funcSites{})
-	return Door{g.export(wasm.KindFunc, index), width, len(d.slots.Results)}
+	return Trampoline{g.export(wasm.KindFunc, index), width, len(d.slots.Results)}
 }

@@ -6,14 +6,14 @@ import (
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
-// A Room is three counters in one word, so that a function takes its frame from all
+// A StackBudget is three counters in one word, so that a function takes its frame from all
 // of them with one subtraction and one test. They are the frames that the primary
 // unit may still open, the stack bytes that are left, and the weight that is left.
 // The top bit of each is clear until that counter is overdrawn.
 //
 // A caller hands its room to the callee and keeps its own copy, so nothing has to
 // be given back on the way out.
-type Room uint64
+type StackBudget uint64
 
 const (
 	stackShift  = 20
@@ -22,10 +22,10 @@ const (
 	stackUnit  = 16
 	weightUnit = 64
 
-	depthGuard  Room = 1 << (stackShift - 1)
-	stackGuard  Room = 1 << (weightShift - 1)
-	weightGuard Room = 1 << 63
-	guards           = depthGuard | stackGuard | weightGuard
+	depthGuard  StackBudget = 1 << (stackShift - 1)
+	stackGuard  StackBudget = 1 << (weightShift - 1)
+	weightGuard StackBudget = 1 << 63
+	guards                  = depthGuard | stackGuard | weightGuard
 )
 
 // The rule for the stack. A function's weight is an upper bound on its native
@@ -44,26 +44,26 @@ const (
 	baseWeight     = 256
 )
 
-// NewRoom returns the room of a call from Go. stackBytes is at most [MaxStackBytes].
-func NewRoom(depth uint32, stackBytes uint64) Room {
+// NewStackBudget returns the room of a call from Go. stackBytes is at most [MaxStackBytes].
+func NewStackBudget(depth uint32, stackBytes uint64) StackBudget {
 	// Far fewer frames fit on the stack than the counter for depth can hold.
-	return min(Room(depth), depthGuard-1) | Room(stackBytes/stackUnit)<<stackShift | MaxWeight/weightUnit<<weightShift
+	return min(StackBudget(depth), depthGuard-1) | StackBudget(stackBytes/stackUnit)<<stackShift | MaxWeight/weightUnit<<weightShift
 }
 
 // WithinWeight returns r, with no more than the given weight left.
-func (r Room) WithinWeight(weight uint64) Room {
-	return min(r, r&(1<<weightShift-1)|Room(weight/weightUnit)<<weightShift)
+func (r StackBudget) WithinWeight(weight uint64) StackBudget {
+	return min(r, r&(1<<weightShift-1)|StackBudget(weight/weightUnit)<<weightShift)
 }
 
 // TooDeep reports whether depth is overdrawn. If not, the stack is.
-func (r Room) TooDeep() bool { return r&depthGuard != 0 }
+func (r StackBudget) TooDeep() bool { return r&depthGuard != 0 }
 
 // measureFrame sets b.frame, b.valueSize and b.slack.
 func measureFrame(b *body) {
 	// No more is needed to overdraw a counter, and more could pass its guard.
 	weight := min(weigh(b), MaxWeight+weightUnit)
 	stack := max(MinFrameBytes, weight/weightDiscount)
-	b.frame = Room((stack+stackUnit-1)/stackUnit)<<stackShift | Room((weight+weightUnit-1)/weightUnit)<<weightShift
+	b.frame = StackBudget((stack+stackUnit-1)/stackUnit)<<stackShift | StackBudget((weight+weightUnit-1)/weightUnit)<<weightShift
 	if b.unit == b.unit.group.primary {
 		b.frame++
 	}
@@ -151,19 +151,19 @@ func merges(b *body) (n uint64) {
 }
 
 // takeFrame writes the start of a function: it stops the call if the frame does not
-// fit, and otherwise leaves in e.room what is left for callees.
+// fit, and otherwise leaves in e.stack what is left for callees.
 func (e *emitter) takeFrame() {
-	e.LocalGet(e.room).I64Const(int64(e.frame)).Op(wasm.OpI64Sub).LocalSet(e.room)
+	e.LocalGet(e.stack).I64Const(int64(e.frame)).Op(wasm.OpI64Sub).LocalSet(e.stack)
 	if u := e.unit; u != e.group.primary {
 		// A count that falls below zero overdraws the room's depth.
 		e.GlobalGet(u.depth).I64Const(1).Op(wasm.OpI64Sub).LocalTee(e.depth).I64Const(63).Op(wasm.OpI64ShrU)
-		e.I64Const(stackShift - 1).Op(wasm.OpI64Shl).LocalGet(e.room).Op(wasm.OpI64Or).LocalSet(e.room)
+		e.I64Const(stackShift - 1).Op(wasm.OpI64Shl).LocalGet(e.stack).Op(wasm.OpI64Or).LocalSet(e.stack)
 		if e.calls {
 			e.LocalGet(e.depth).GlobalSet(u.depth)
 		}
 	}
 	mask := guards
-	e.LocalGet(e.room).I64Const(int64(mask)).Op(wasm.OpI64And).I64Const(0).Op(wasm.OpI64Ne).BrIf(outOfRoomLabel)
+	e.LocalGet(e.stack).I64Const(int64(mask)).Op(wasm.OpI64And).I64Const(0).Op(wasm.OpI64Ne).BrIf(outOfStackLabel)
 }
 
 // releaseDepth gives back the frame that a unit other than the primary one took.
