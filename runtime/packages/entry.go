@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/internal/modfolder"
-	"github.com/pfx-mod/pfx/internal/store"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
@@ -67,8 +67,8 @@ func Open(path string, limits runtime.Limits) (Entry, error) {
 		e.Form = Archive
 		return e.with(archive.ReadManifest(path, limits))
 	case isAbsent(path) || modfolder.OnlyData(path):
-		installed, _ := store.Current(filepath.Join(path, ".."), limits) // Scan says why it cannot be read
-		for _, m := range installed {
+		mods, _ := installed.Current(filepath.Join(path, ".."), limits) // Scan says why it cannot be read
+		for _, m := range mods {
 			if m.ID == filepath.Base(path) {
 				return installedEntry(m)
 			}
@@ -86,14 +86,14 @@ func isAbsent(path string) bool {
 // errCollected is in the refusal of a mod that left the store after it was listed.
 var errCollected = errors.New("the package has been collected")
 
-func installedEntry(m store.Mod) (Entry, error) {
+func installedEntry(m installed.Mod) (Entry, error) {
 	if m.Refusal != nil {
 		return Entry{}, m.Refusal
 	}
 	e := Entry{Form: Installed, Path: m.Folder(), Features: append([]string{}, m.Features...), Providers: m.Providers, Pin: m.Content}
 	e.fetch = func(limits runtime.Limits) (*runtime.Source, error) {
 		s, err := m.Read(limits)
-		if errors.Is(err, store.ErrNoObject) {
+		if errors.Is(err, installed.ErrNoObject) {
 			r := refusef(RefusedChanged, "has left the store since the mods were listed; list them again")
 			r.ID, r.Err = m.ID, errCollected
 			return nil, r

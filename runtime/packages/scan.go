@@ -5,8 +5,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/internal/modfolder"
-	"github.com/pfx-mod/pfx/internal/store"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
 )
@@ -59,13 +59,13 @@ func (f *Found) add(e Entry, err error) {
 
 // addInstalled makes a damaged store one refusal, so that the player's own mods still load.
 func (f *Found) addInstalled(root string, limits runtime.Limits) {
-	installed, err := store.Current(root, limits)
+	mods, err := installed.Current(root, limits)
 	if err != nil {
 		r := refusef(runtime.RefusedUnreadable, "store in %s cannot be read, so nothing that was installed is loaded: %v", root, err)
 		r.Err = err // it names no mod, and so reads "the mod store in …"
 		f.Refused = append(f.Refused, r)
 	}
-	for _, m := range installed {
+	for _, m := range mods {
 		f.add(installedEntry(m))
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
-	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
@@ -227,7 +227,7 @@ func TestAViewThatIsOvertakenLooksAgain(t *testing.T) {
 	must.Get(s.Install(t.Context(), pair(1)))
 	var looked []int
 	err := s.reading(func(root *os.Root) error {
-		return disk.View(root, func(g Generation) {
+		return installed.View(root, func(g Generation) {
 			if looked = append(looked, g.Number); g.Number == 1 {
 				must.Get(s.Install(t.Context(), pair(2)))
 			}

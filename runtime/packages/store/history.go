@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"strings"
 
-	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
 )
 
@@ -31,7 +31,7 @@ func (s *Store) rollback(ctx context.Context, number int) (Change, error) {
 }
 
 func (t txn) rollback(number int) (c Change, err error) {
-	if c.Before, err = t.current(); errors.Is(err, disk.ErrNewer) {
+	if c.Before, err = t.current(); errors.Is(err, installed.ErrNewer) {
 		return c, err
 	} else if err != nil {
 		if c.Before, err = t.standIn(); err != nil {
@@ -44,7 +44,7 @@ func (t txn) rollback(number int) (c Change, err error) {
 	if number < 0 {
 		return c, errNoHistory
 	}
-	target, err := disk.Read(t.root, number)
+	target, err := installed.Read(t.root, number)
 	switch {
 	case number > c.Before.Number:
 		return c, fmt.Errorf("there is no generation %d: the newest is %d", number, c.Before.Number)
@@ -78,9 +78,9 @@ func (t txn) rollback(number int) (c Change, err error) {
 // standIn takes the place of a current generation that cannot be read. No game can
 // load its mods, so it has none.
 func (t txn) standIn() (g Generation, _ error) {
-	numbers, err := disk.Numbers(t.root)
+	numbers, err := installed.Numbers(t.root)
 	for _, n := range numbers {
-		if _, err := disk.Read(t.root, n); err == nil {
+		if _, err := installed.Read(t.root, n); err == nil {
 			g.Previous = n
 		}
 		g.Number = n
@@ -105,33 +105,33 @@ func (s *Store) Collect(ctx context.Context, keep int) (c Collected, err error) 
 		}
 		live := map[string]bool{}
 		for ; ; keep-- {
-			live[disk.GenerationPath(g.Number)] = true
+			live[installed.GenerationPath(g.Number)] = true
 			for _, m := range g.Lock.Mods {
-				live[disk.ObjectPath(m.Content)] = true
+				live[installed.ObjectPath(m.Content)] = true
 			}
 			if keep <= 0 || g.Previous < 0 {
 				break
 			}
-			if g, err = disk.Read(t.root, g.Previous); errors.Is(err, fs.ErrNotExist) {
+			if g, err = installed.Read(t.root, g.Previous); errors.Is(err, fs.ErrNotExist) {
 				break
 			} else if err != nil {
 				return fmt.Errorf("%w; to delete it, keep fewer", err)
 			}
 		}
-		numbers, err := disk.Numbers(t.root)
+		numbers, err := installed.Numbers(t.root)
 		if err != nil {
 			return err
 		}
 		old := map[string]bool{}
 		for _, n := range numbers {
-			old[disk.GenerationPath(n)] = !live[disk.GenerationPath(n)]
+			old[installed.GenerationPath(n)] = !live[installed.GenerationPath(n)]
 		}
 		// Generations go first, so that none is ever left without its packages.
-		if c.Generations, c.Bytes, err = t.sweep(disk.Generations, func(path string) bool { return old[path] }); err != nil {
+		if c.Generations, c.Bytes, err = t.sweep(installed.Generations, func(path string) bool { return old[path] }); err != nil {
 			return err
 		}
 		var size int64
-		c.Packages, size, err = t.sweep(disk.Objects, func(path string) bool { return !live[path] && strings.HasSuffix(path, archive.Ext) })
+		c.Packages, size, err = t.sweep(installed.Objects, func(path string) bool { return !live[path] && strings.HasSuffix(path, archive.Ext) })
 		c.Bytes += size
 		return err
 	})

@@ -15,7 +15,7 @@ import (
 	"os"
 	"path/filepath"
 
-	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 )
@@ -23,10 +23,10 @@ import (
 // A Generation is the installed mods at one time: its Number, the Previous one
 // that a rollback goes to, the Action that made it, the player's Requests, and
 // the Lock of those with all that they need.
-type Generation = disk.Generation
+type Generation = installed.Generation
 
 // A Request is a mod that the player asked for: its ID, Range and Features.
-type Request = disk.Request
+type Request = installed.Request
 
 // A Store is the installed mods of one mods folder. It holds nothing open, and is
 // safe for concurrent use.
@@ -69,7 +69,7 @@ func (c Change) Differences() []lock.Difference { return lock.Compare(c.After.Lo
 func (s *Store) Current() (g Generation, err error) {
 	g.Previous = -1
 	err = s.reading(func(root *os.Root) error {
-		return disk.View(root, func(current Generation) { g = current })
+		return installed.View(root, func(current Generation) { g = current })
 	})
 	return g, err
 }
@@ -78,9 +78,9 @@ func (s *Store) Current() (g Generation, err error) {
 // cannot be read, which [Store.Verify] reports.
 func (s *Store) Generations() (all []Generation, err error) {
 	err = s.reading(func(root *os.Root) error {
-		numbers, err := disk.Numbers(root)
+		numbers, err := installed.Numbers(root)
 		for _, n := range numbers {
-			if g, err := disk.Read(root, n); err == nil {
+			if g, err := installed.Read(root, n); err == nil {
 				all = append(all, g)
 			}
 		}
@@ -89,7 +89,7 @@ func (s *Store) Generations() (all []Generation, err error) {
 	return all, err
 }
 
-func (s *Store) path() string { return filepath.Join(s.dir, disk.Dir) }
+func (s *Store) path() string { return filepath.Join(s.dir, installed.Dir) }
 
 // reading calls read with the store's folder, if there is one.
 func (s *Store) reading(read func(*os.Root) error) error {

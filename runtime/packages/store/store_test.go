@@ -10,7 +10,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
@@ -94,7 +94,7 @@ func TestContentIsStoredOnce(t *testing.T) {
 	first := must.Get(s.Install(t.Context(), exactly("app 1.0.0; base = '*'", "base 1.0.0")))
 	second := must.Get(s.Install(t.Context(), exactly("base 2.0.0")))
 	third := must.Get(s.Install(t.Context(), exactly("base 1.0.0")))
-	if objects := must.Get(os.ReadDir(filepath.Join(s.path(), disk.Objects))); len(objects) != 3 {
+	if objects := must.Get(os.ReadDir(filepath.Join(s.path(), installed.Objects))); len(objects) != 3 {
 		t.Errorf("the store holds %v", objects)
 	}
 	a, b, c := first.After.Lock.Mods[0], second.After.Lock.Mods[0], third.After.Lock.Mods[0]
@@ -178,7 +178,7 @@ func TestTwoPackagesOfOneVersion(t *testing.T) {
 func TestVerifyFindsAnyChangedByte(t *testing.T) {
 	s := New(t.TempDir(), limits)
 	m := must.Get(s.Install(t.Context(), exactly("a 1.0.0"))).After.Lock.Mods[0]
-	for _, name := range []string{disk.ObjectPath(m.Content), disk.GenerationPath(1)} {
+	for _, name := range []string{installed.ObjectPath(m.Content), installed.GenerationPath(1)} {
 		path := filepath.Join(s.path(), name)
 		file, data := must.Get(os.OpenFile(path, os.O_RDWR, 0)), must.Get(os.ReadFile(path))
 		for i, b := range append(data, 0) {
@@ -198,7 +198,7 @@ func TestVerifyFindsAnyChangedByte(t *testing.T) {
 func TestDamageIsRefusedAndMended(t *testing.T) {
 	s := New(t.TempDir(), limits)
 	mods := must.Get(s.Install(t.Context(), exactly("a 1.0.0", "b 1.0.0"))).After.Lock.Mods
-	a, b := filepath.Join(s.path(), disk.ObjectPath(mods[0].Content)), filepath.Join(s.path(), disk.ObjectPath(mods[1].Content))
+	a, b := filepath.Join(s.path(), installed.ObjectPath(mods[0].Content)), filepath.Join(s.path(), installed.ObjectPath(mods[1].Content))
 	for name, damage := range map[string]func() error{
 		"missing": func() error { return os.Rename(a, filepath.Join(t.TempDir(), "gone")) },
 		"cut off": func() error { return os.Truncate(a, 100) },
@@ -229,7 +229,7 @@ func TestDamageIsRefusedAndMended(t *testing.T) {
 func TestANewerFormatIsLeftAlone(t *testing.T) {
 	s := New(t.TempDir(), limits)
 	must.Get(s.Install(t.Context(), exactly("a 1.0.0")))
-	if err := os.WriteFile(filepath.Join(s.path(), disk.GenerationPath(2)), []byte(`{"format": 2}`), 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(s.path(), installed.GenerationPath(2)), []byte(`{"format": 2}`), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	_, err := s.Rollback(t.Context())

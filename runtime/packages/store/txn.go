@@ -20,7 +20,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
-	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
@@ -38,7 +38,7 @@ type txn struct {
 
 // create makes the store's folders.
 func (s *Store) create() error {
-	for _, name := range []string{disk.Objects, disk.Generations} {
+	for _, name := range []string{installed.Objects, installed.Generations} {
 		s.step()
 		if err := os.MkdirAll(filepath.Join(s.path(), name), 0o777); err != nil {
 			return fmt.Errorf("cannot make the store: %w", err)
@@ -83,12 +83,12 @@ func (s *Store) change(ctx context.Context, none error, work func(txn) (Change, 
 }
 
 func (t txn) current() (Generation, error) {
-	number, err := disk.Newest(t.root)
+	number, err := installed.Newest(t.root)
 	if err != nil {
 		return Generation{}, err
 	}
-	g, err := disk.Read(t.root, number)
-	if err != nil && !errors.Is(err, disk.ErrNewer) {
+	g, err := installed.Read(t.root, number)
+	if err != nil && !errors.Is(err, installed.ErrNewer) {
 		err = fmt.Errorf("%w; a rollback leaves it behind", err)
 	}
 	return g, err
@@ -117,10 +117,10 @@ func (t txn) write(name string, fill func(io.Writer) error) error {
 
 // keep stores a package, unless it is there and whole. It reports whether it wrote.
 func (t txn) keep(source *runtime.Source) (bool, error) {
-	if err := t.sameBytes(source); !errors.Is(err, errChanged) && !errors.Is(err, disk.ErrNoObject) {
+	if err := t.sameBytes(source); !errors.Is(err, errChanged) && !errors.Is(err, installed.ErrNoObject) {
 		return false, err
 	}
-	name := disk.ObjectPath(source.Fingerprint())
+	name := installed.ObjectPath(source.Fingerprint())
 	if err := t.discard(name); err != nil {
 		return false, err
 	}
@@ -130,16 +130,16 @@ func (t txn) keep(source *runtime.Source) (bool, error) {
 // commit makes next current, unless it is just like the one before. Its packages
 // reach the disk first, and the rename that names it is the one step that counts.
 func (t txn) commit(before, next Generation) (Generation, error) {
-	if err := errors.Join(t.ctx.Err(), t.sync(disk.Objects)); err != nil {
+	if err := errors.Join(t.ctx.Err(), t.sync(installed.Objects)); err != nil {
 		return before, err
 	}
 	if next.Previous == before.Number && len(lock.Compare(next.Lock, before.Lock)) == 0 && slices.EqualFunc(next.Requests, before.Requests, sameRequest) {
 		return before, nil
 	}
 	next.Number = before.Number + 1
-	data, err := disk.Encode(next)
+	data, err := installed.Encode(next)
 	if err == nil {
-		err = t.write(disk.GenerationPath(next.Number), func(w io.Writer) error {
+		err = t.write(installed.GenerationPath(next.Number), func(w io.Writer) error {
 			_, err := w.Write(data)
 			return err
 		})
@@ -147,7 +147,7 @@ func (t txn) commit(before, next Generation) (Generation, error) {
 	if err != nil {
 		return before, err
 	}
-	return next, t.sync(disk.Generations)
+	return next, t.sync(installed.Generations)
 }
 
 func sameRequest(a, b Request) bool {

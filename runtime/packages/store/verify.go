@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 
-	disk "github.com/pfx-mod/pfx/internal/store"
+	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
@@ -24,7 +24,7 @@ type Report struct {
 // that no mod of the player's own has the id of one that is installed.
 func (s *Store) Verify(ctx context.Context) (r Report, err error) {
 	err = s.locked(ctx, func(t txn) error {
-		numbers, err := disk.Numbers(t.root)
+		numbers, err := installed.Numbers(t.root)
 		if err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ func (s *Store) Verify(ctx context.Context) (r Report, err error) {
 		var mods []lock.Mod
 		lastIn := map[runtime.Fingerprint]int{}
 		for i, n := range numbers {
-			g, err := disk.Read(t.root, n)
+			g, err := installed.Read(t.root, n)
 			found(err)
 			for _, m := range g.Lock.Mods {
 				if lastIn[m.Content] == 0 {
@@ -67,7 +67,7 @@ func (s *Store) Verify(ctx context.Context) (r Report, err error) {
 
 // check reads the whole of a stored package.
 func (t txn) check(m lock.Mod) error {
-	file, size, err := disk.OpenObject(t.root, m.Content)
+	file, size, err := installed.OpenObject(t.root, m.Content)
 	if err != nil {
 		return damaged(m, err)
 	}
@@ -87,7 +87,7 @@ var errChanged = errors.New("its package was changed after it was stored")
 // sameBytes holds a stored package to what would be written for source, since a
 // zip has room for bytes that no fingerprint covers.
 func (t txn) sameBytes(source *runtime.Source) error {
-	file, _, err := disk.OpenObject(t.root, source.Fingerprint())
+	file, _, err := installed.OpenObject(t.root, source.Fingerprint())
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package store
+package installed
 
 import (
 	"bytes"

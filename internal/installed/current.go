@@ -1,6 +1,6 @@
-// Package store is the format of the dot-folder that holds installed mods, and all
-// that a game needs to read it. The public package of the same name writes it.
-package store
+// Package installed is the format of the dot-folder that holds installed mods, and all
+// that a game needs to read it. Package store writes it.
+package installed
 
 import (
 	"errors"
