@@ -9,8 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/pfx-mod/pfx/internal/text"
 )
 
 // MaxText is the most bytes that one load reads, over all its files.
@@ -157,15 +156,14 @@ func (l *loader) file(name string) *block {
 
 // parse returns the top level of a file, and keeps the packages nested in it.
 func (l *loader) parse(name string, r io.Reader) *block {
-	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	text, err := io.ReadAll(io.LimitReader(decoded, int64(MaxText-l.size+1)))
+	decoded, err := io.ReadAll(io.LimitReader(text.NewReader(r), int64(MaxText-l.size+1)))
 	if err != nil {
 		panic(readError(name, err))
 	}
-	if l.size += len(text); l.size > MaxText {
+	if l.size += len(decoded); l.size > MaxText {
 		fail(Pos{}, "%s takes the WIT past the limit of %d MiB", name, MaxText>>20)
 	}
-	top, nested := parse(newSource(name, string(text)))
+	top, nested := parse(newSource(name, string(decoded)))
 	for _, b := range nested {
 		l.others = append(l.others, newUnit(b))
 	}

@@ -1,4 +1,4 @@
-// Package text makes a stranger's words safe to show.
+// Package text reads text as people save it, and makes a stranger's words safe to show.
 package text
 
 import (

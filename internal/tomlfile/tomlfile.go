@@ -3,7 +3,6 @@
 package tomlfile
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -15,9 +14,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/pfx-mod/pfx/internal/text"
 )
@@ -30,12 +26,9 @@ type Document struct {
 
 // Parse reads UTF-8, or UTF-16 with a byte-order mark, as Notepad writes both.
 func Parse(data []byte) (*Document, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
-	switch {
-	case err != nil || bytes.IndexByte(decoded, 0) >= 0:
-		return nil, errors.New("it is UTF-16 with no byte-order mark, or is not text; save it as UTF-8")
-	case !utf8.Valid(decoded):
-		return nil, errors.New("it is not UTF-8 (Notepad may call what it is ANSI); save it as UTF-8")
+	decoded, err := text.Decode(data)
+	if err != nil {
+		return nil, err
 	}
 	d := &Document{text: decoded}
 	if err := toml.Unmarshal(decoded, &d.tree); err != nil {

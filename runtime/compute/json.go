@@ -13,9 +13,6 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -104,15 +101,6 @@ func isObject(data json.RawMessage) bool { return jsontext.Value(data).Kind() ==
 
 // isAbsent reports whether an optional member was left out, or is null.
 func isAbsent(data json.RawMessage) bool { return len(data) == 0 || jsontext.Value(data).Kind() == 'n' }
-
-// typedText returns a file as UTF-8. Notepad and PowerShell write byte-order marks and UTF-16.
-func typedText(file []byte) ([]byte, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), file)
-	if err == nil && bytes.IndexByte(data, 0) >= 0 {
-		err = errors.New("it is UTF-16 with no byte-order mark, or is not text; save it as UTF-8")
-	}
-	return data, err
-}
 
 // explainJSON says where in data err is, in JSON's terms and not in Go's.
 func explainJSON(data []byte, offset int64, err error) error {

@@ -9,10 +9,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
@@ -39,9 +35,9 @@ func parseTOML(data []byte) (*node, error) {
 }
 
 func parseJSON(data []byte) (*node, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		return nil, errors.New("it is not UTF-8 (Notepad may call what it is ANSI); save it as UTF-8")
+	data, err := text.Decode(data)
+	if err != nil {
+		return nil, err
 	}
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.UseNumber()

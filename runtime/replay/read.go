@@ -28,7 +28,7 @@ type reader struct {
 }
 
 func newReader(in io.Reader) (*reader, tape.Header, error) {
-	r := &reader{lines: bufio.NewScanner(in)}
+	r := &reader{lines: bufio.NewScanner(text.NewReader(in))}
 	r.lines.Buffer(nil, maxLine)
 	h := tape.Header{Limits: runtime.DefaultLimits()}
 	// A later version's header may not decode, but still says which it is.
@@ -65,7 +65,7 @@ func (r *reader) decode(v any) bool {
 		return false
 	}
 	line := r.line
-	err := json.Unmarshal(bytes.TrimPrefix(r.lines.Bytes(), []byte("\uFEFF")), v)
+	err := json.Unmarshal(r.lines.Bytes(), v)
 	if err != nil && r.scan() {
 		r.fail(line, err)
 	}

@@ -12,9 +12,6 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -153,7 +150,7 @@ func readGrants(path string) ([]Grant, error) {
 
 // parseGrants returns the file's version even with an error, if it gets that far.
 func parseGrants(data []byte) (file grantsFile, err error) {
-	if data, _, err = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data); err != nil {
+	if data, err = text.Decode(data); err != nil {
 		return file, err
 	}
 	if err := json.Unmarshal(data, &file); err != nil {

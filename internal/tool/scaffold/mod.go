@@ -1,19 +1,18 @@
 package scaffold
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tool/build"
@@ -183,7 +182,7 @@ func (t tree) copyWIT(from fs.FS, folder string) error {
 func (t tree) copyText(from fs.FS, name, to string) error {
 	data, err := fs.ReadFile(from, name)
 	if err == nil {
-		t[to], _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		t[to], err = io.ReadAll(text.NewReader(bytes.NewReader(data)))
 	}
 	return err
 }

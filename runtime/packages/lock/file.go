@@ -8,10 +8,6 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -59,7 +55,7 @@ func Parse(data []byte) (l Lock, err error) {
 	if len(data) > MaxBytes {
 		return l, fmt.Errorf("the lock is too large: the limit is %d bytes", MaxBytes)
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data); err != nil {
+	if data, err = text.Decode(data); err != nil {
 		return l, notALock(err)
 	}
 	err = l.UnmarshalJSON(data)
