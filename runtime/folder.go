@@ -1,15 +1,14 @@
 package runtime
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/bounded"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 )
@@ -135,20 +134,17 @@ func (f folder) read(name string, e fs.DirEntry, limit int64) ([]byte, *Refusal)
 		return nil, unreadable(text.Quote(name), err)
 	}
 	defer file.Close()
-	var data bytes.Buffer
-	if info, err := file.Stat(); err == nil {
-		if info.Size() > limit {
-			return nil, tooLarge(name, limit)
-		}
-		data.Grow(int(max(info.Size(), 0)) + bytes.MinRead)
-	}
-	switch n, err := data.ReadFrom(io.LimitReader(file, max(limit, limit+1))); {
-	case err != nil:
-		return nil, unreadable(text.Quote(name), err)
-	case n > limit:
+	if info, err := file.Stat(); err == nil && info.Size() > limit {
 		return nil, tooLarge(name, limit)
 	}
-	return data.Bytes(), nil
+	data, err := bounded.Read(file, limit)
+	switch {
+	case err != nil:
+		return nil, unreadable(text.Quote(name), err)
+	case int64(len(data)) > limit:
+		return nil, tooLarge(name, limit)
+	}
+	return data, nil
 }
 
 func notPlain(name string, e fs.DirEntry, want string) *Refusal {

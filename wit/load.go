@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/bounded"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -156,7 +157,7 @@ func (l *loader) file(name string) *block {
 
 // parse returns the top level of a file, and keeps the packages nested in it.
 func (l *loader) parse(name string, r io.Reader) *block {
-	decoded, err := io.ReadAll(io.LimitReader(text.NewReader(r), int64(MaxText-l.size+1)))
+	decoded, err := bounded.Read(text.NewReader(r), int64(MaxText-l.size))
 	if err != nil {
 		panic(readError(name, err))
 	}

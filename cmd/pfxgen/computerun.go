@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pfx-mod/pfx/internal/bounded"
 	"github.com/pfx-mod/pfx/runtime/compute"
 )
 
@@ -78,7 +79,7 @@ func readEnvelope(stdin io.Reader, name string) (compute.Input, error) {
 	}
 	// A file may be far larger than the envelope, with its indents and its other blocks.
 	limit := 4 * compute.DefaultLimits().InputBytes
-	data, err := io.ReadAll(io.LimitReader(source, int64(limit)+1))
+	data, err := bounded.Read(source, int64(limit))
 	if err != nil {
 		return compute.Input{}, err
 	}

@@ -2,8 +2,9 @@ package modfolder
 
 import (
 	"fmt"
-	"io"
 	"os"
+
+	"github.com/pfx-mod/pfx/internal/bounded"
 )
 
 // ReadFile reads a component that lies outside any mod's folder, up to one byte
@@ -18,5 +19,5 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, max(limit, limit+1)))
+	return bounded.Read(f, limit)
 }

@@ -4,11 +4,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/pfx-mod/pfx/internal/bounded"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -142,7 +142,7 @@ func (f folder) readFile(name string, limit int) ([]byte, error) {
 	file, err := f.Open(name)
 	if err == nil {
 		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, int64(limit)+1))
+		data, err = bounded.Read(file, int64(limit))
 	}
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		err = e.Err

@@ -5,12 +5,12 @@ import (
 	"crypto/tls"
 	"io"
 	"maps"
-	"math"
 	"net"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/bounded"
 	"github.com/pfx-mod/pfx/runtime/internal/folder"
 	api "github.com/pfx-mod/pfx/runtime/mods/http"
 )
@@ -65,7 +65,7 @@ func succeeded(r api.Response) bool { return r.Status/100 == 2 }
 
 // readAll counts the bytes after decompression, which the Transport has done.
 func readAll(body io.Reader, limit int) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(body, min(int64(limit), math.MaxInt64-1)+1))
+	data, err := bounded.Read(body, int64(limit))
 	if len(data) > limit {
 		return nil, failure(api.ErrorTooLarge)
 	}

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
+	"github.com/pfx-mod/pfx/internal/bounded"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -38,7 +38,7 @@ func ReadFile(path string) (Lock, error) {
 		return Lock{}, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	data, err := bounded.Read(f, MaxBytes)
 	if err != nil {
 		return Lock{}, err
 	}
