@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -168,7 +169,7 @@ func (c *annotationChecker) checkPhases(check annotation.Check) error {
 		if check.Name != "phase" || slices.Contains(c.phases, name) {
 			continue
 		}
-		hint := annotation.Hint(name, c.phases)
+		hint := spell.Hint(name, c.phases)
 		if len(c.phases) == 0 {
 			hint = "; list them in its doc comment, as in `@phases setup, play`"
 		}

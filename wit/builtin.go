@@ -70,7 +70,7 @@ func signatures(u *unit) map[string][]string {
 	for _, iface := range u.Interfaces {
 		out := lowered.Interface(iface, Import)
 		for _, def := range out.Types {
-			items[iface.Name] = append(items[iface.Name], spell(def))
+			items[iface.Name] = append(items[iface.Name], spelling(def))
 		}
 		for _, f := range out.Funcs {
 			items[iface.Name] = append(items[iface.Name], f.Expanded())
@@ -79,7 +79,7 @@ func signatures(u *unit) map[string][]string {
 	return items
 }
 
-func spell(def schema.TypeDef) string {
+func spelling(def schema.TypeDef) string {
 	if def.Resource != nil {
 		return "resource " + def.Name
 	}

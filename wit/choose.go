@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/pfx-mod/pfx/internal/spell"
 )
 
 // World chooses a world. The name may be that of a world in the root package
@@ -46,5 +48,5 @@ func (m *Model) World(name string) (*World, error) {
 		}
 		return nil, Errorf(Pos{}, "`%s` is there in %d versions; choose %s", name, len(ids), oneOf(ids))
 	}
-	return nil, Errorf(Pos{}, "unknown world `%s`%s", name, cmp.Or(didYouMean(name, slices.Values(all)), "; choose "+oneOf(all)))
+	return nil, Errorf(Pos{}, "unknown world `%s`%s", name, cmp.Or(spell.DidYouMean(name, all), "; choose "+oneOf(all)))
 }

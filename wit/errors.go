@@ -2,11 +2,7 @@ package wit
 
 import (
 	"fmt"
-	"iter"
-	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // An Error is a mistake in WIT text, or a use of something that pfx turns off.
@@ -52,26 +48,6 @@ func catch(err *error) {
 	default:
 		panic(r)
 	}
-}
-
-// didYouMean returns the end of a message that suggests the choice nearest to a
-// misspelt name, or "" if none is near.
-func didYouMean(name string, choices iter.Seq[string]) string {
-	const longest = 100 // comparing takes quadratic time
-	best, least := "", (len(name)+2)/3+1
-	for _, choice := range slices.Sorted(choices) {
-		if choice == name || len(name) > longest || len(choice) > longest {
-			continue
-		}
-		d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(choice))
-		if d < least && d < len(name) {
-			best, least = choice, d
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return "; did you mean `" + best + "`?"
 }
 
 // oneOf returns "`a`, `b` or `c`".

@@ -3,6 +3,8 @@ package wit
 import (
 	"slices"
 	"strings"
+
+	"github.com/pfx-mod/pfx/internal/spell"
 )
 
 type parser struct {
@@ -60,7 +62,7 @@ func (p *parser) expect(symbol string) {
 func (p *parser) unexpected(wanted ...string) {
 	hint := ""
 	if p.tok.kind == tokenName {
-		hint = didYouMean(p.tok.text, slices.Values(wanted))
+		hint = spell.DidYouMean(p.tok.text, wanted)
 	}
 	fail(p.tok.pos, "expected %s, found %s%s", oneOf(wanted), p.tok, hint)
 }
@@ -172,7 +174,7 @@ func (p *parser) attribute(id ident, d *Decl) {
 		}
 		d.ExternalID = p.next().text
 	default:
-		hint := didYouMean(id.name, slices.Values([]string{"since", "deprecated", "unstable", externalID}))
+		hint := spell.DidYouMean(id.name, []string{"since", "deprecated", "unstable", externalID})
 		if hint == "" {
 			hint = "; an annotation goes in a doc comment: `/// @" + id.name + "`"
 		}
@@ -259,7 +261,7 @@ func (p *parser) interfaceItem(it *item) {
 	p.name(&it.Decl)
 	if !p.eat(":") {
 		fail(p.tok.pos, "expected `:` after the function name `%s`, found %s%s", it.Name, p.tok,
-			didYouMean(it.Name, slices.Values(typeKeywords)))
+			spell.DidYouMean(it.Name, typeKeywords))
 	}
 	it.kind, it.fn = funcItem, p.function(it.Decl)
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/pfx-mod/pfx/internal/spell"
 )
 
 // A resolver turns syntax into a model.
@@ -139,7 +141,7 @@ func (r *resolver) dependency(p path) *unit {
 			versions = append(versions, name.Qualify(p.name))
 		}
 	}
-	hint := cmp.Or(didYouMean(p.pkg.String(), slices.Values(all)), "; put its WIT in `deps/`, and load the folder that holds `deps/`")
+	hint := cmp.Or(spell.DidYouMean(p.pkg.String(), all), "; put its WIT in `deps/`, and load the folder that holds `deps/`")
 	if slices.Sort(versions); versions != nil {
 		hint = "; did you mean " + oneOf(versions) + "?"
 	}
@@ -154,7 +156,7 @@ func (r *resolver) lookup(in *file, p path, want itemKind) *symbol {
 	symbols := r.units[p.pkg].symbols
 	sym := symbols[p.name]
 	if sym == nil {
-		fail(p.pos, "package `%s` does not have %s named `%s`%s", p.pkg, symbolKinds[want], p.name, didYouMean(p.name, maps.Keys(symbols)))
+		fail(p.pos, "package `%s` does not have %s named `%s`%s", p.pkg, symbolKinds[want], p.name, spell.DidYouMean(p.name, slices.Collect(maps.Keys(symbols))))
 	}
 	sym.mustBe(want, p)
 	return sym

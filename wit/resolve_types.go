@@ -3,6 +3,8 @@ package wit
 import (
 	"maps"
 	"slices"
+
+	"github.com/pfx-mod/pfx/internal/spell"
 )
 
 // A scope resolves the types and functions of one interface or world.
@@ -145,7 +147,7 @@ func (s *scope) resolveUse(it *item) []*Type {
 		if from == nil {
 			t.Elem = &Type{Kind: Resource, Interface: &Interface{}} // which passes every check
 		} else if t.Elem = from.types[name.from.name]; t.Elem == nil {
-			hint := didYouMean(name.from.name, maps.Keys(from.types))
+			hint := spell.DidYouMean(name.from.name, slices.Collect(maps.Keys(from.types)))
 			if from.names[name.from.name].name == name.from.name {
 				hint = "; that is a function, and `use` takes only types"
 			}
@@ -235,7 +237,7 @@ func (s *scope) failUnknown(ref *Type, choices []string) {
 			fail(ref.Pos, "unknown type `%s`; did you mean to write `use %s.{%[1]s};` first?", ref.Name, iface.Name)
 		}
 	}
-	fail(ref.Pos, "unknown type `%s`%s", ref.Name, didYouMean(ref.Name, slices.Values(append(choices, kindNames[Bool:String+1]...))))
+	fail(ref.Pos, "unknown type `%s`%s", ref.Name, spell.DidYouMean(ref.Name, append(choices, kindNames[Bool:String+1]...)))
 }
 
 // resolveResourceFuncs resolves a resource's functions, and returns those that are kept.

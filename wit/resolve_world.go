@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/pfx-mod/pfx/internal/spell"
 )
 
 // maxCopied bounds the items and types that `include` and `use` add to all worlds
@@ -161,7 +163,7 @@ func checkRenames(it *item, from *World) map[string]string {
 	renames := map[string]string{}
 	for _, name := range slices.Backward(it.names) { // so that the first wins
 		if !plain[name.from.name] {
-			hint := cmp.Or(didYouMean(name.from.name, maps.Keys(plain)), "; an interface that goes by its full name cannot be renamed")
+			hint := cmp.Or(spell.DidYouMean(name.from.name, slices.Collect(maps.Keys(plain))), "; an interface that goes by its full name cannot be renamed")
 			fail(it.path.start, "world `%s` has no import or export named `%s`%s", from.Name, name.from.name, hint)
 		}
 		renames[name.from.name] = name.to.name

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/pfx-mod/pfx/internal/spell"
 )
 
 // A symbol is an interface or a world at the top level of a package.
@@ -96,7 +98,7 @@ func (f *file) find(p path) *symbol {
 	sym := f.symbols[p.name]
 	if sym == nil {
 		choices := slices.AppendSeq(slices.Collect(maps.Keys(f.symbols)), maps.Keys(f.uses))
-		fail(p.pos, "unknown interface or world `%s`%s", p.name, didYouMean(p.name, slices.Values(choices)))
+		fail(p.pos, "unknown interface or world `%s`%s", p.name, spell.DidYouMean(p.name, choices))
 	}
 	return sym
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/modfolder"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/runtime"
@@ -175,7 +175,7 @@ func (c *permissionsCommand) grant(out io.Writer, folder string, names []string)
 	for _, name := range names {
 		if !slices.Contains(declared, name) {
 			return fmt.Errorf("the mod in %s does not declare %s, so a grant would count for nothing%s",
-				text.Safe(folder), text.Quote(name), annotation.Hint(name, declared))
+				text.Safe(folder), text.Quote(name), spell.Hint(name, declared))
 		}
 	}
 	if len(chosen) == 0 {
@@ -199,11 +199,11 @@ func (c *permissionsCommand) revoke(out io.Writer, id string, names []string) er
 		}
 	}
 	if held = slices.Compact(held); len(held) == 0 {
-		return fmt.Errorf("%s has no grant for a mod with the id %s%s", c.file, text.Quote(id), annotation.Hint(id, slices.Compact(ids)))
+		return fmt.Errorf("%s has no grant for a mod with the id %s%s", c.file, text.Quote(id), spell.Hint(id, slices.Compact(ids)))
 	}
 	for _, name := range names {
 		if !slices.Contains(held, name) {
-			return fmt.Errorf("mod %s has not been granted %s%s", text.Quote(id), text.Quote(name), annotation.Hint(name, held))
+			return fmt.Errorf("mod %s has not been granted %s%s", text.Quote(id), text.Quote(name), spell.Hint(name, held))
 		}
 	}
 	if len(names) == 0 {

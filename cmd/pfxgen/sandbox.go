@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/runtime/checks"
@@ -45,7 +46,7 @@ func (f *sandboxFlags) apply(ctx context.Context, game *standin.Game, witPath st
 		}
 	}
 	if f.side != "" && !slices.Contains(annotation.Sides, f.side) {
-		return nil, usagef("--side: there is no side %q%s", f.side, annotation.Hint(f.side, annotation.Sides))
+		return nil, usagef("--side: there is no side %q%s", f.side, spell.Hint(f.side, annotation.Sides))
 	}
 	if f.grantsFile != "" {
 		_, statErr := os.Stat(f.grantsFile) // a game takes a missing file for no grants, but here it is surely a slip

@@ -9,9 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/agnivade/levenshtein"
-
-	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -66,40 +64,7 @@ func Meant(name string) string {
 	if meant, ok := guesses[word]; ok {
 		return meant
 	}
-	return nearest(word, allNames)
-}
-
-// nearest returns the choice that word is a typing slip away from, or "".
-func nearest(word string, choices []string) (best string) {
-	const longest = 100 // comparing takes quadratic time
-	least := 3
-	for _, choice := range choices {
-		if len(word) > longest || len(choice) > longest {
-			continue
-		}
-		d := levenshtein.ComputeDistance(strings.ToLower(word), choice)
-		if d == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(word))), slices.Sorted(slices.Values([]byte(choice)))) {
-			d = 1 // two letters have changed places
-		}
-		if d < least && (d < 2 || len(choice) > 6) {
-			best, least = choice, d
-		}
-	}
-	return best
-}
-
-// Hint returns the end of a message about a word that is not one of choices.
-func Hint(word string, choices []string) string {
-	const most = 20
-	switch meant := nearest(word, choices); {
-	case meant != "":
-		return "; did you mean `" + meant + "`?"
-	case len(choices) == 0 || len(choices) > most:
-		return ""
-	case len(choices) == 1:
-		return "; there is only " + text.List(choices)
-	}
-	return "; there are " + text.List(choices)
+	return spell.Slip(word, allNames)
 }
 
 // Words splits a list that is separated by spaces or commas.

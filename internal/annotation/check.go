@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -78,7 +79,7 @@ func (c *Check) parseStage() (err error) {
 		return err
 	}
 	if c.Allowed = []string{c.Text}; !slices.Contains(Sides, c.Text) {
-		return errorf(c.Annotation, "there is no side %s%s", text.Quote(c.Text), Hint(c.Text, Sides))
+		return errorf(c.Annotation, "there is no side %s%s", text.Quote(c.Text), spell.Hint(c.Text, Sides))
 	}
 	return nil
 }
@@ -150,7 +151,7 @@ func (c *Check) choose(fields []schema.Field, what, name string) (int, error) {
 	if n := slices.Index(names, name); n >= 0 {
 		return n, nil
 	}
-	return 0, errorf(c.Annotation, "there is no %s %s%s", what, text.Quote(name), Hint(name, names))
+	return 0, errorf(c.Annotation, "there is no %s %s%s", what, text.Quote(name), spell.Hint(name, names))
 }
 
 // enter goes inside any options, and perhaps lists too.

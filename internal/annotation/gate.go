@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -59,7 +60,7 @@ func (g *Gate) add(a schema.Annotation) error {
 	case "tier":
 		switch tier := slices.Index(Tiers, a.Text); tier {
 		case -1:
-			return errorf(a, "there is no tier %s%s", text.Quote(a.Text), Hint(a.Text, Tiers))
+			return errorf(a, "there is no tier %s%s", text.Quote(a.Text), spell.Hint(a.Text, Tiers))
 		case 0:
 			return errorf(a, "no mod of that tier has code; the least that can call an import is `%s`", Tiers[1])
 		default:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -104,14 +105,8 @@ func (d *Document) at(path []string) any {
 
 // UnknownKey returns the error for a key that is not one of known.
 func UnknownKey(key string, known []string) error {
-	plain := strings.NewReplacer("-", "", "_", "", " ", "")
-	for _, k := range known {
-		a, b := strings.ToLower(plain.Replace(key)), plain.Replace(k)
-		if len(a) > 1 && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a)) {
-			return fmt.Errorf("%s is not a known key; did you mean `%s`?", text.Quote(key), k)
-		}
-	}
-	return fmt.Errorf("%s is not a known key; the keys are %s", text.Quote(key), text.List(known))
+	hint := cmp.Or(spell.DidYouMean(key, known), "; the keys are "+text.List(known))
+	return fmt.Errorf("%s is not a known key%s", text.Quote(key), hint)
 }
 
 // checkKeys is stricter than go-toml, which would take a key in any letter case.

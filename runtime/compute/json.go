@@ -14,7 +14,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -118,7 +118,7 @@ func explainJSON(data []byte, offset int64, err error) error {
 		return errTooManyItems
 	}
 	if name := e.JSONPointer.LastToken(); errors.Is(e.Err, jsonv2.ErrUnknownName) {
-		return at(data, e.ByteOffset, "unknown field %s%s", text.Quote(name), annotation.Hint(name, fieldNames(e.GoType)))
+		return at(data, e.ByteOffset, "unknown field %s%s", text.Quote(name), spell.Hint(name, fieldNames(e.GoType)))
 	}
 	what := "it"
 	if e.JSONPointer != "" {

@@ -11,7 +11,7 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 
-	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -127,7 +127,7 @@ func (m *Manifest) check() error {
 	}
 	for _, name := range m.HostFunctions {
 		if !slices.Contains(hostFunctions, name) {
-			return fmt.Errorf("unknown host function %s%s", text.Quote(name), annotation.Hint(name, hostFunctions))
+			return fmt.Errorf("unknown host function %s%s", text.Quote(name), spell.Hint(name, hostFunctions))
 		}
 	}
 	return nil

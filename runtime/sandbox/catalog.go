@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -68,7 +69,7 @@ func (c catalog) hint(permission string) string {
 	if found, ok := c.capabilities[name]; ok {
 		return fmt.Sprintf("; it is written `%s`", found)
 	}
-	return annotation.Hint(name, slices.Sorted(maps.Keys(c.capabilities)))
+	return spell.Hint(name, slices.Sorted(maps.Keys(c.capabilities)))
 }
 
 func capabilityOf(permission string) string {

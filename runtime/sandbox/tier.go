@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -35,5 +36,5 @@ func ParseTier(name string) (Tier, error) {
 	if i := slices.Index(annotation.Tiers, name); i >= 0 {
 		return Tier(i + 1), nil
 	}
-	return 0, fmt.Errorf("there is no tier %s%s", text.Quote(name), annotation.Hint(name, annotation.Tiers))
+	return 0, fmt.Errorf("there is no tier %s%s", text.Quote(name), spell.Hint(name, annotation.Tiers))
 }
