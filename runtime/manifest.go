@@ -3,19 +3,16 @@ package runtime
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-const (
-	manifestName = "mod.toml"
-	idRule       = "1 to 64 of a-z, 0-9, `-` and `_`, starting with a letter or a digit"
-)
+const manifestName = "mod.toml"
 
 // A Manifest is a mod's mod.toml.
 type Manifest struct {
@@ -64,8 +61,6 @@ var (
 	aboutKeys    = []string{"name", "description", "authors"}
 	// featureTables mean something only to a game that has turned a feature on.
 	featureTables = []string{"sandbox", "dependencies", "features", "provides", "layer"}
-
-	validID = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 )
 
 // ParseManifest reads a mod.toml. Its error is a [*Refusal].
@@ -74,7 +69,7 @@ func ParseManifest(data []byte) (Manifest, error) { return refused(parseManifest
 func parseManifest(data []byte) (m Manifest, _ *Refusal) {
 	if err := m.parse(data); err != nil {
 		r := refusef(RefusedManifest, "has a bad %s: %v", manifestName, err)
-		if validID.MatchString(m.ID) {
+		if modid.Valid(m.ID) {
 			r.ID = m.ID
 		}
 		return Manifest{}, r
@@ -143,8 +138,8 @@ func (m *Manifest) dataOnly() bool {
 }
 
 func (m *Manifest) checkValues() error {
-	if !validID.MatchString(m.ID) {
-		return fmt.Errorf("the id %s must be %s", text.Quote(m.ID), idRule)
+	if !modid.Valid(m.ID) {
+		return fmt.Errorf("the id %s must be %s", text.Quote(m.ID), modid.Rule)
 	}
 	if err := errors.Join(checkVersion("version", m.Version), checkVersion("api", m.API)); err != nil {
 		return errors.New(strings.ReplaceAll(err.Error(), "\n", ", and "))

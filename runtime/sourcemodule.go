@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -13,8 +14,8 @@ import (
 //
 // Most games want LoadModule, in package live.
 func (h *Host[T]) ModuleSource(id string, shipped []byte, adapt func(shipped []byte) ([]byte, error)) (*Source, error) {
-	if !validID.MatchString(id) {
-		return nil, refusef(RefusedLayout, "is named %s, but an id must be %s", text.Quote(id), idRule)
+	if !modid.Valid(id) {
+		return nil, refusef(RefusedLayout, "is named %s, but an id must be %s", text.Quote(id), modid.Rule)
 	}
 	m, r := parseManifest(fmt.Appendf(nil, "id = %q\nversion = \"0.0.0\"\napi = %q\nentry = \"%[1]s.wasm\"\n", id, cmp.Or(h.api.Version, "0.0.0")))
 	switch {

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tool/build"
-	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -105,11 +105,10 @@ func Mod(ctx context.Context, dir string, opts ModOptions) error {
 	return files.write(dir)
 }
 
-// checkID asks the loader whether it would take a mod with that id.
+// checkID refuses a folder's name that no mod could have for its id.
 func checkID(id string) error {
-	if _, err := runtime.ParseManifest(fmt.Appendf(nil, "id = %q\nversion = '0.1.0'\napi = '0.1.0'\nentry = 'mod.wasm'", id)); err != nil {
-		return fmt.Errorf("the folder's name is the mod's id, so it must be 1 to 64 of a-z, 0-9, `-` and `_`, "+
-			"starting with a letter or a digit, which %s is not", text.Quote(id))
+	if !modid.Valid(id) {
+		return fmt.Errorf("the folder's name is the mod's id, so it must be %s, which %s is not", modid.Rule, text.Quote(id))
 	}
 	return nil
 }

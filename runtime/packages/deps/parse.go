@@ -8,19 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
-const (
-	word     = `[a-z0-9][a-z0-9_-]{0,63}`
-	wordRule = "a-z, 0-9, `-` and `_`"
-)
-
 var (
-	validWord = regexp.MustCompile(`^` + word + `$`)
-	validName = regexp.MustCompile(`^` + word + `(\.` + word + `){0,7}$`)
+	validName = regexp.MustCompile(`^` + modid.Pattern + `(\.` + modid.Pattern + `){0,7}$`)
 
 	dependencyKeys = []string{"version", "optional", "features", "conflict"}
 )
@@ -63,7 +58,7 @@ func (p *parser) parse(m runtime.Manifest) (err error) {
 func (p *parser) dependency(name string) (err error) {
 	switch {
 	case !validName.MatchString(name):
-		return fmt.Errorf("a mod's id is made of %s, and a capability of such words with dots between", wordRule)
+		return fmt.Errorf("a mod's id is made of %s, and a capability of such words with dots between", modid.Characters)
 	case name == p.id:
 		return errors.New("a mod cannot name itself")
 	}
@@ -129,8 +124,8 @@ func (p *parser) kind(d *Dependency, k Kind, path []string) error {
 
 func (p *parser) featureNames(path ...string) ([]string, error) {
 	names, ok := p.doc.Strings(path...)
-	if !ok || slices.ContainsFunc(names, func(name string) bool { return !validWord.MatchString(name) }) {
-		return nil, fmt.Errorf("`features` must be a list such as [\"icons\"], of names made of %s", wordRule)
+	if !ok || slices.ContainsFunc(names, func(name string) bool { return !modid.Valid(name) }) {
+		return nil, fmt.Errorf("`features` must be a list such as [\"icons\"], of names made of %s", modid.Characters)
 	}
 	return union(names, nil), nil
 }
@@ -138,8 +133,8 @@ func (p *parser) featureNames(path ...string) ([]string, error) {
 func (p *parser) feature(name string) error {
 	items, ok := p.doc.Strings("features", name)
 	switch {
-	case !validWord.MatchString(name):
-		return fmt.Errorf("a feature's name is made of %s", wordRule)
+	case !modid.Valid(name):
+		return fmt.Errorf("a feature's name is made of %s", modid.Characters)
 	case !ok:
 		return errors.New(`a feature is a list of what it turns on, such as ["weather"] or []`)
 	}
@@ -176,7 +171,7 @@ func (p *parser) turnedOn(item string) (Dependency, error) {
 	switch {
 	case d.Kind == Conflict:
 		return d, fmt.Errorf("`%s` is a conflict, which no feature can turn on", name)
-	case asks && (IsCapability(name) || !validWord.MatchString(feature)):
+	case asks && (IsCapability(name) || !modid.Valid(feature)):
 		return d, fmt.Errorf("%s must be a mod's id, a slash and one of that mod's features", text.Quote(item))
 	case asks:
 		d.Features = union(d.Features, []string{feature})
@@ -189,7 +184,7 @@ func (p *parser) capability(name string) error {
 	version, ok := p.doc.String("provides", name)
 	if !ok || !IsCapability(name) || !validName.MatchString(name) {
 		return fmt.Errorf("a line is a capability and its version, both in quotes, as in `\"render.surface\" = \"1.0.0\"`; "+
-			"the name is two or more words of %s, with dots between", wordRule)
+			"the name is two or more words of %s, with dots between", modid.Characters)
 	}
 	if p.needs.Provides == nil {
 		p.needs.Provides = map[string]Version{}
