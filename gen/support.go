@@ -5,8 +5,6 @@ import (
 	"io/fs"
 	"path"
 	"strings"
-
-	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
 // supportFolder is where a mod's bindings keep their copy of package guestabi.
@@ -14,6 +12,13 @@ const supportFolder = "abi"
 
 //go:embed guestabi/*.go
 var supportSource embed.FS
+
+// genericSource gives mods the game's own Option, Result and tuples. It is a copy,
+// since importing package abi would link the engine into the generator.
+//
+//go:generate cp ../runtime/abi/generic.go generic.gen.txt
+//go:embed generic.gen.txt
+var genericSource string
 
 // addSupport adds the support package to a mod's bindings.
 func addSupport(files Files) error {
@@ -23,7 +28,7 @@ func addSupport(files Files) error {
 		text = strings.NewReplacer("guestabi", supportFolder, "\r\n", "\n").Replace(text)
 		files[name] = []byte(header(name) + "\n\n" + text)
 	}
-	add("generic.go", abi.GenericSource)
+	add("generic.go", genericSource)
 	return fs.WalkDir(supportSource, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
