@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/strictjson"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -106,7 +107,7 @@ func stateOf(b *KeyBlock) (any, error) {
 	if err := checkJSON(b.Body.State); err != nil {
 		return nil, err
 	}
-	return tree(b.Body.State)
+	return strictjson.Tree(b.Body.State)
 }
 
 func setState(b *KeyBlock, state any) (err error) {

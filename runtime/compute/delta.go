@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pfx-mod/pfx/internal/strictjson"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -50,7 +51,7 @@ func (d *Delta) apply(state any) error {
 	if err := checkJSON(d.Value); err != nil {
 		return err
 	}
-	value, err := tree(d.Value)
+	value, err := strictjson.Tree(d.Value)
 	if err == nil {
 		_, err = d.change(state, strings.Split(d.Path, "."), value)
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/pfx-mod/pfx/internal/strictjson"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -107,7 +108,7 @@ func (v *validator) compile(name string, source json.RawMessage) (schema *jsonsc
 	c.UseLoader(noLoader{})
 	c.UseRegexpEngine(v.compilePattern)
 	c.DefaultDraft(jsonschema.Draft2020)
-	doc, err := tree(source)
+	doc, err := strictjson.Tree(source)
 	if err == nil {
 		err = c.AddResource(url, doc)
 	}
@@ -135,7 +136,7 @@ func (v *validator) validate(schema *jsonschema.Schema, data json.RawMessage) er
 	if isAbsent(data) {
 		data = json.RawMessage("{}")
 	}
-	value, err := tree(data)
+	value, err := strictjson.Tree(data)
 	if err != nil {
 		return err
 	}

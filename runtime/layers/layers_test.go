@@ -92,7 +92,7 @@ func TestBadFiles(t *testing.T) {
 		"a = [[inf]]":                               "finite",
 		"a = 1\na = 2":                              "line 2",
 		strings.Repeat("a.", 40) + "a = 1":          "nest only 32 deep",
-		"{\n\"a\": 1,\n\"a\": 2}":                   "near line 3: the key `a` is there twice",
+		"{\n\"a\": 1,\n\"a\": 2}":                   "line 3, column 1: `a` appears twice",
 		`{"a": 1,}`:                                 "no comma after the last",
 		"{\"a\": \"caf\xe9\"}":                      "save it as UTF-8",
 		"[" + strings.Repeat("k", 1025) + "]":       "more than 1024 bytes",

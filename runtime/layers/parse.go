@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strconv"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/strictjson"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 )
@@ -39,68 +39,45 @@ func parseJSON(data []byte) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := json.NewDecoder(bytes.NewReader(data))
-	d.UseNumber()
-	tree, err := readJSON(d, 0)
-	if err == nil {
-		if _, end := d.Token(); end != io.EOF {
-			err = errors.New("there is more after the end of the object")
-		}
+	if err := strictjson.Check(data, checkJSONLimits); err != nil {
+		return nil, err
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("the file ends too soon")
-	}
-	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		err = fmt.Errorf("%w (JSON has no comments, and no comma after the last item)", err)
-	}
+	tree, err := strictjson.Tree(data)
 	if err != nil {
-		line := 1 + bytes.Count(data[:d.InputOffset()], []byte("\n"))
-		return nil, fmt.Errorf("near line %d: %s", line, text.Safe(err.Error()))
+		return nil, err
 	}
 	if _, ok := tree.(map[string]any); !ok {
 		return nil, errors.New("the data must be an object, in braces")
 	}
-	return newNode(tree, nil)
+	return newNode(withNumbers(tree), nil)
 }
 
-// readJSON reads one value. Unlike json.Unmarshal it refuses a repeated key, of
-// which one would be lost, and keeps large integers exact.
-func readJSON(d *json.Decoder, depth int) (any, error) {
-	token, err := d.Token()
-	if number, ok := token.(json.Number); ok {
-		return parseNumber(number)
+func checkJSONLimits(depth int, number []byte) (err error) {
+	if depth > 1+maxDepth { // the outer braces do not count
+		return errTooDeep
 	}
-	if _, nested := token.(json.Delim); err != nil || !nested {
-		return token, err
+	if number != nil {
+		_, err = parseNumber(json.Number(number))
 	}
-	if depth > maxDepth {
-		return nil, errTooDeep
-	}
-	table, list := map[string]any{}, []any{}
-	for d.More() {
-		var key json.Token
-		if token == json.Delim('{') {
-			if key, err = d.Token(); err != nil {
-				return nil, err
-			}
+	return err
+}
+
+// withNumbers parses the numbers of checked JSON, in place.
+func withNumbers(v any) any {
+	switch v := v.(type) {
+	case json.Number:
+		number, _ := parseNumber(v) // checkJSONLimits has tried it
+		return number
+	case []any:
+		for i, item := range v {
+			v[i] = withNumbers(item)
 		}
-		value, err := readJSON(d, depth+1)
-		name, named := key.(string)
-		switch _, repeated := table[name]; {
-		case err != nil:
-			return nil, err
-		case !named:
-			list = append(list, value)
-		case repeated:
-			return nil, fmt.Errorf("the key %s is there twice", text.Quote(name))
-		default:
-			table[name] = value
+	case map[string]any:
+		for key, item := range v {
+			v[key] = withNumbers(item)
 		}
 	}
-	if _, err = d.Token(); token == json.Delim('[') {
-		return list, err
-	}
-	return table, err
+	return v
 }
 
 // parseNumber gives a number the one spelling that it would have from TOML.
