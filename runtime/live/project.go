@@ -5,8 +5,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 )
@@ -56,6 +58,12 @@ func parseProject(dir string, data []byte) ([]File, error) {
 	if err := doc.Decode(&project); err != nil {
 		return nil, err
 	}
+	if project.Authoring.Pfx.Modules == nil {
+		if stray := strayModules(doc, nil); stray != nil {
+			return nil, fmt.Errorf("%s names a module, but is not read; did you mean `modules`, under `[authoring.pfx]`?",
+				text.Quote(strings.Join(stray, ".")))
+		}
+	}
 	var files []File
 	for _, name := range project.Authoring.Pfx.Modules {
 		// A project that was written on Windows works elsewhere too.
@@ -71,6 +79,30 @@ func parseProject(dir string, data []byte) ([]File, error) {
 	}
 	return files, checkUnique(files)
 }
+
+// strayModules returns the keys that lead to a .wasm file where a slip would put it.
+// Likeness alone is not enough: [authoring.sfx] may well be the game's.
+func strayModules(doc *tomlfile.Document, table []string) []string {
+	inOurs := strings.EqualFold(strings.Join(table, "."), "authoring.pfx")
+	for _, key := range doc.Keys(table...) {
+		at := append(slices.Clip(table), key)
+		if len(table) < 2 && doc.IsTable(at...) && resembles(key, "authoring", "pfx", "authoring.pfx", "pfx-mod") {
+			if stray := strayModules(doc, at); stray != nil {
+				return stray
+			}
+		}
+		names, _ := doc.Strings(at...)
+		name, _ := doc.String(at...)
+		if (inOurs || resembles(key, "modules")) && slices.ContainsFunc(append(names, name), isWasm) {
+			return at
+		}
+	}
+	return nil
+}
+
+func resembles(key string, names ...string) bool { return spell.Slip(key, names) != "" }
+
+func isWasm(name string) bool { return strings.EqualFold(path.Ext(name), ".wasm") }
 
 func checkUnique(files []File) error {
 	paths := map[string]string{}
