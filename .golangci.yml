@@ -5,6 +5,7 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - forbidigo
     - gocritic
     - intrange
     - misspell
@@ -19,6 +20,11 @@ linters:
       exclude-functions:
         # It checks an error, and returns it in case the test wants to look closer.
         - (*github.com/pfx-mod/pfx/runtime_test.subject).fail
+    forbidigo:
+      forbid:
+        - pattern: \.IsRegular$
+          msg: it is false of OneDrive's files, so use internal/filekind
+      analyze-types: true
     nolintlint:
       require-explanation: true
       require-specific: true

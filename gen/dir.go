@@ -19,6 +19,7 @@ import (
 	"golang.org/x/mod/module"
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
+	"github.com/pfx-mod/pfx/internal/filekind"
 )
 
 const generatedSuffix = ".gen.go"
@@ -124,7 +125,7 @@ func removeStale(dir string, keep Files) error {
 			return nil //nolint:nilerr // a folder that cannot be read is not one of ours
 		case entry.IsDir() && name != "." && entry.Name()[0] == '.':
 			return fs.SkipDir
-		case !entry.Type().IsRegular() || !strings.HasSuffix(name, generatedSuffix) || keep[name] != nil:
+		case !strings.HasSuffix(name, generatedSuffix) || keep[name] != nil || filekind.Of(fsys, name, entry.Type()) != filekind.File:
 			return nil
 		}
 		text, err := fs.ReadFile(fsys, name)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -24,7 +25,7 @@ func (f folder) assets(l Limits) ([]txtar.File, *Refusal) {
 	case e == nil:
 		return nil, r
 	case !e.IsDir():
-		return nil, notPlain(assetsName, e, "folder")
+		return nil, notPlain(assetsName, filekind.Of(f.fsys, assetsName, e.Type()), "folder")
 	}
 	w := assetWalk{folder: f, limits: l}
 	if r := w.walk(assetsName); r != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/bounded"
+	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 )
@@ -126,8 +127,8 @@ func (f folder) entry(name string, l Limits) ([]byte, *Refusal) {
 // past limit. It refuses anything but a plain file before opening it: a link
 // could lead out of the mod, and a pipe would wait for ever.
 func (f folder) read(name string, e fs.DirEntry, limit int64) ([]byte, *Refusal) {
-	if !e.Type().IsRegular() {
-		return nil, notPlain(name, e, "file")
+	if kind := filekind.Of(f.fsys, name, e.Type()); kind != filekind.File {
+		return nil, notPlain(name, kind, "file")
 	}
 	file, err := f.fsys.Open(name)
 	if err != nil {
@@ -147,17 +148,8 @@ func (f folder) read(name string, e fs.DirEntry, limit int64) ([]byte, *Refusal)
 	return data, nil
 }
 
-func notPlain(name string, e fs.DirEntry, want string) *Refusal {
-	what := "a pipe, a device or the like"
-	switch mode := e.Type(); {
-	case mode&fs.ModeSymlink != 0:
-		what = "a link"
-	case mode.IsDir():
-		what = "a folder"
-	case mode.IsRegular():
-		what = "a file"
-	}
-	return refusef(RefusedLayout, "has %s as %s, but that must be a plain %s", text.Quote(name), what, want)
+func notPlain(name string, kind filekind.Kind, want string) *Refusal {
+	return refusef(RefusedLayout, "has %s as %s, but that must be a plain %s", text.Quote(name), kind, want)
 }
 
 func tooLarge(name string, limit int64) *Refusal {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/pfx-mod/pfx/internal/filekind"
 )
 
 const prefix = ".pfx-tmp-"
@@ -64,7 +66,7 @@ func Create(root *os.Root, name string) (*File, error) {
 // paths start with stem. The named file's folder need not exist before the commit.
 func CreateVia(root *os.Root, name, stem string) (*File, error) {
 	mode := os.FileMode(0o666)
-	if old, err := root.Lstat(name); err == nil && old.Mode().IsRegular() {
+	if old, err := root.Lstat(name); err == nil && filekind.Of(root.FS(), name, old.Mode()) == filekind.File {
 		mode &= old.Mode()
 	}
 	temporary := stem + rand.Text()

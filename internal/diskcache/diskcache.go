@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pfx-mod/pfx/internal/filekind"
 )
 
 const (
@@ -37,7 +39,7 @@ type Dir struct {
 // Get returns an entry, unless it is missing or damaged.
 func (d Dir) Get(key Key) (data []byte, ok bool) {
 	path := d.path(key)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err != nil || !filekind.IsFile(info) {
 		return nil, false
 	}
 	file, err := os.ReadFile(path)
@@ -82,7 +84,7 @@ func (d Dir) trim(keep string) {
 	var total int64
 	for _, e := range listing {
 		switch info, err := e.Info(); {
-		case err != nil || !info.Mode().IsRegular():
+		case err != nil || !filekind.IsFile(info):
 		case strings.HasSuffix(e.Name(), entrySuffix):
 			entries, total = append(entries, info), total+info.Size()
 		case strings.HasSuffix(e.Name(), partialSuffix) && time.Since(info.ModTime()) > abandoned:

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
@@ -122,7 +123,7 @@ func read(root *os.Root, number int) (g Generation, _ error) {
 	switch info, err := root.Lstat(GenerationPath(number)); {
 	case err != nil:
 		return g, err
-	case !info.Mode().IsRegular() || info.Size() > 2*lock.MaxBytes: // Git may have added a CR to each line
+	case filekind.Of(root.FS(), GenerationPath(number), info.Mode()) != filekind.File || info.Size() > 2*lock.MaxBytes: // Git may have added a CR to each line
 		return g, errors.New("it is not a plain file of a likely size")
 	}
 	data, err := root.ReadFile(GenerationPath(number))
@@ -182,7 +183,7 @@ func OpenObject(root *os.Root, content runtime.Fingerprint) (*os.File, int64, er
 		return nil, 0, ErrNoObject
 	case err != nil:
 		return nil, 0, err
-	case !info.Mode().IsRegular(): // opening a pipe would wait for ever
+	case filekind.Of(root.FS(), name, info.Mode()) != filekind.File: // opening a pipe would wait for ever
 		return nil, 0, fmt.Errorf("%w, with something else in its place", ErrNoObject)
 	default:
 		file, err := root.Open(name)

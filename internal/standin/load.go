@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
@@ -109,5 +110,5 @@ func worldOf(wasm []byte, more ...*schema.Interface) (*schema.World, error) {
 
 func isFile(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
+	return err == nil && filekind.IsFile(info)
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pfx-mod/pfx/internal/filekind"
 )
 
 // arm watches the folders that are there now. Each is watched before it is listed
@@ -63,7 +65,7 @@ func (w *Watcher) walk(r root, inner []string) error {
 	errs := []error{w.add(dir)}
 	entries, _ := os.ReadDir(dir) // whoever reads the files says if they cannot be read
 	for _, e := range entries {
-		if e.IsDir() || len(inner) == 0 && e.Type()&fs.ModeSymlink != 0 {
+		if e.IsDir() || len(inner) == 0 && isLink(dir, e) {
 			errs = append(errs, w.walk(r, append(slices.Clip(inner), e.Name())))
 		}
 	}
@@ -115,6 +117,10 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+func isLink(dir string, e fs.DirEntry) bool {
+	return filekind.Of(os.DirFS(dir), e.Name(), e.Type()) == filekind.Link
+}
+
 // links returns a root for where r leads, if it is a link, and likewise for each
 // entry that it reports by itself. A target may then go and come back.
 func (r root) links() (roots []root) {
@@ -122,7 +128,7 @@ func (r root) links() (roots []root) {
 	if r.Each {
 		entries, _ := os.ReadDir(r.abs) // as in walk
 		for _, e := range entries {
-			if e.Type()&fs.ModeSymlink != 0 && !r.skips([]string{e.Name()}) {
+			if isLink(r.abs, e) && !r.skips([]string{e.Name()}) {
 				names = append(names, e.Name())
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/pfx-mod/pfx/internal/bounded"
+	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -135,7 +136,7 @@ func (f folder) readManifest() (Manifest, error) {
 func (f folder) readFile(name string, limit int) ([]byte, error) {
 	// Opening a named pipe would wait for a writer.
 	info, err := fs.Stat(f.FS, name)
-	if err != nil && !errors.Is(err, fs.ErrPermission) || err == nil && !info.Mode().IsRegular() {
+	if err != nil && !errors.Is(err, fs.ErrPermission) || err == nil && !filekind.IsFile(info) {
 		return nil, ModuleNotFound.errorf("module %s has no file %s", text.Quote(f.id), text.Quote(name))
 	}
 	var data []byte

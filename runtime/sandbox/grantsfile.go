@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
+	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -129,7 +130,7 @@ func readGrants(path string) ([]Grant, error) {
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case !info.Mode().IsRegular():
+	case !filekind.IsFile(info):
 		return nil, fmt.Errorf("%s is not a plain file, so it grants nothing", path)
 	case info.Size() > maxFileBytes:
 		return nil, fmt.Errorf("%s %w, so it grants nothing: it is over %d bytes", path, ErrDamaged, maxFileBytes)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 
+	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -25,16 +26,20 @@ type Data struct {
 	home   string // the folder that data/ is in
 	limits Limits
 	*ledger
+	view func(*os.Root) fs.FS // how a folder is read, so that a test can give other modes
 }
 
 // NewData returns the data/ in home, which is an absolute path. Neither is made
 // before the first write.
-func NewData(home string, limits Limits) *Data { return &Data{home, limits, ledgerOf(home)} }
+func NewData(home string, limits Limits) *Data {
+	return &Data{home, limits, ledgerOf(home), (*os.Root).FS}
+}
 
 // A visit is one operation on one path in data/. It holds the ledger's lock.
 type visit struct {
 	*Data
 	root *os.Root
+	fsys fs.FS // of root
 	pay  Meter
 	name string
 }
@@ -53,7 +58,7 @@ func (d *Data) enter(pay Meter, path string, create bool) (*visit, error) {
 		return nil, err
 	}
 	d.mu.Lock()
-	return &visit{d, root, pay, name}, nil
+	return &visit{d, root, d.view(root), pay, name}, nil
 }
 
 func (v *visit) leave() {
@@ -78,9 +83,9 @@ func (d *Data) open(create bool) (*os.Root, error) {
 		}
 	}
 	// A mod can ship data as a link, and a Root would follow one to its own code.
-	if info, err := home.Lstat(string(inData)); err != nil {
+	if info, err := fs.Lstat(d.view(home), string(inData)); err != nil {
 		return nil, absent(err)
-	} else if info.Mode().Type() != fs.ModeDir {
+	} else if filekind.Of(d.view(home), string(inData), info.Mode()) != filekind.Folder {
 		return nil, ErrWrongKind
 	}
 	return home.OpenRoot(string(inData))
@@ -95,7 +100,10 @@ func absent(err error) error {
 
 // plain reports whether a mod may see a file. A link or a junction could lead
 // anywhere, and a pipe would wait for ever.
-func plain(info fs.FileInfo) bool { return info.Mode().Type()&^fs.ModeDir == 0 }
+func (v *visit) plain(name string, info fs.FileInfo) bool {
+	kind := filekind.Of(v.fsys, name, info.Mode())
+	return kind == filekind.File || kind == filekind.Folder
+}
 
 // find returns what is at the path, if every step to it is plain and spelt as given.
 func (v *visit) find() (Entry, error) {
@@ -107,10 +115,10 @@ func (v *visit) find() (Entry, error) {
 		if !e.Folder {
 			return Entry{}, ErrNotFound
 		}
-		switch info, err := v.root.Lstat(step); {
+		switch info, err := fs.Lstat(v.fsys, step); {
 		case err != nil:
 			return Entry{}, absent(err)
-		case !plain(info):
+		case !v.plain(step, info):
 			return Entry{}, ErrNotFound
 		default:
 			e = entryOf(info)
@@ -154,7 +162,7 @@ func (d *Data) look(pay Meter, path string, folder bool, use func(*visit, Entry)
 // Read implements [Tree].
 func (d *Data) Read(pay Meter, path string, offset, length uint64) (part []byte, err error) {
 	err = d.look(pay, path, false, func(v *visit, e Entry) (err error) {
-		part, err = readPart(pay, v.root.FS(), v.name, e, offset, length)
+		part, err = readPart(pay, v.fsys, v.name, e, offset, length)
 		return err
 	})
 	return part, err
@@ -171,11 +179,11 @@ func (d *Data) List(pay Meter, path string) (entries []Entry, err error) {
 
 // list returns what a mod may see of a folder.
 func (v *visit) list(dir string) ([]Entry, error) {
-	return list(v.root.FS(), dir, func(info fs.FileInfo) (bool, error) {
+	return list(v.fsys, dir, func(info fs.FileInfo) (bool, error) {
 		if dir == "." && v.leftOver(info) {
 			_ = v.root.Remove(info.Name()) // it counts for nothing, and the next listing tries again
 		}
-		return plain(info) && inData.shows(dir, info.Name()), v.pay(entryFuel + nameFuel*uint64(len(info.Name())))
+		return v.plain(path.Join(dir, info.Name()), info) && inData.shows(dir, info.Name()), v.pay(entryFuel + nameFuel*uint64(len(info.Name())))
 	})
 }
 

@@ -34,7 +34,7 @@ func read(d *Data, name string) error {
 }
 
 // restarted returns d as a new process would have it.
-func restarted(d *Data) *Data { return &Data{d.home, d.limits, new(ledger)} }
+func restarted(d *Data) *Data { return &Data{d.home, d.limits, new(ledger), d.view} }
 
 func wantOnDisk(t *testing.T, dir string, names ...string) {
 	t.Helper()

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -68,7 +69,7 @@ func fromFile[T any](path string, limits runtime.Limits, read func(fs.FS, runtim
 	if err != nil {
 		return v, unreadable(err)
 	}
-	if !info.Mode().IsRegular() { // opening a pipe would wait for ever
+	if !filekind.IsFile(info) { // opening a pipe would wait for ever
 		return v, refusef(runtime.RefusedLayout, "is not a plain file, which a package must be")
 	}
 	file, err := os.Open(path)
