@@ -46,7 +46,8 @@ type Config struct {
 
 	// Resolve looks a host up. Default: the system's resolver.
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
-	// Dial opens a TCP connection to an address that has been checked.
+	// Dial opens a TCP connection to an address that has been checked. It must be
+	// safe for concurrent use, and give up when ctx ends.
 	Dial func(ctx context.Context, to netip.AddrPort) (net.Conn, error)
 	// RootCAs are the authorities to trust. Default: the system's.
 	RootCAs *x509.CertPool
