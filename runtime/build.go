@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -68,11 +69,11 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 	if len(c.API.Exports) > len(h.api.Exports) {
 		pkg.exports = listExports(c.API)
 	}
-	goruntime.AddCleanup(pkg, (*abi.Program).Close, program)
+	goruntime.AddCleanup(pkg, (*canon.Program).Close, program)
 	return pkg, nil
 }
 
-func (h *hostCore) compile(ctx context.Context, program *abi.Program, c *Candidate) error {
+func (h *hostCore) compile(ctx context.Context, program *canon.Program, c *Candidate) error {
 	o := engine.Options{Yield: c.Limits.yields()}
 	if h.cache.Path == "" {
 		return program.Compile(ctx, h.engine, o)
@@ -98,13 +99,13 @@ func decodeEntry(s *Source) (*component.Plan, *Refusal) {
 	return plan, nil
 }
 
-func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports) (*abi.Program, *Refusal) {
-	terms := abi.Terms{MadeFor: c.manifest.API}
+func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports) (*canon.Program, *Refusal) {
+	terms := canon.Terms{MadeFor: c.manifest.API}
 	if c.Passive {
-		terms.Excused = len(h.api.Exports)
+		terms.Skip = len(h.api.Exports)
 	}
-	program, err := abi.Link(plan, keeps.addTo(c.API), terms)
-	if mismatch, ok := errors.AsType[*abi.Mismatch](err); ok {
+	program, err := canon.Link(plan, keeps.addTo(c.API), terms)
+	if mismatch, ok := errors.AsType[*canon.Mismatch](err); ok {
 		if mismatch.Export && len(plan.World.Exports) == 0 {
 			mismatch.Text += "; it exports nothing at all, so its file may be cut off"
 		}
@@ -157,7 +158,7 @@ func badComponent(entry string, err error) *Refusal {
 	return refusef(RefusedInvalid, "has an entry %s that is not a valid component: %v", text.Quote(entry), err)
 }
 
-func mismatched(m *abi.Mismatch) *Refusal {
+func mismatched(m *canon.Mismatch) *Refusal {
 	switch {
 	case m.Type:
 		return refusef(RefusedType, "%v", m)

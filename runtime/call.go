@@ -139,17 +139,17 @@ func (m *Mod) release() {
 	}
 }
 
-// A supervisor is a Mod as its instance sees it.
-type supervisor Mod
+// A monitor is a Mod as its instance sees it.
+type monitor Mod
 
-func (s *supervisor) Context() context.Context {
-	if s.briefing.Context == nil {
-		s.briefing.Context = &scope{s.ctx, (*Mod)(s)}
+func (s *monitor) Context() context.Context {
+	if s.imports.Context == nil {
+		s.imports.Context = &scope{s.ctx, (*Mod)(s)}
 	}
-	return s.briefing.Context
+	return s.imports.Context
 }
 
-func (s *supervisor) Poll() error {
+func (s *monitor) Poll() error {
 	if s.owed.Load() != 0 {
 		_ = s.inst.Charge(uint64(s.owed.Swap(0))) // the instance notices if it is left with less than none
 	}

@@ -49,7 +49,7 @@ func (m *Mod) useContext(ctx context.Context) {
 	if ctx == nil {
 		ctx = context.Background() // the mod is claimed by now, and a panic would leave it so
 	}
-	m.ctx, m.briefing.Context, m.outer = ctx, nil, Caller(ctx)
+	m.ctx, m.imports.Context, m.outer = ctx, nil, Caller(ctx)
 }
 
 // nestIn makes the current call part of outer's, if outer is still in one.

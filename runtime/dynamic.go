@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -39,14 +40,14 @@ func (m *Mod) Call(ctx context.Context, name string, args ...abi.Value) (abi.Val
 	if !ok {
 		return abi.Value{}, fmt.Errorf("the `%s` API has no export %s", pkg.host.api.Name, text.Quote(name))
 	}
-	if err := abi.CheckArgs(pkg.exports.funcs[n], args); err != nil {
+	if err := canon.CheckArgs(pkg.exports.funcs[n], args); err != nil {
 		return abi.Value{}, err
 	}
 	c, err := m.Enter(ctx, n)
 	if err != nil {
 		return abi.Value{}, err
 	}
-	result := c.InvokeDynamic(args)
+	result := canon.InvokeDynamic(c, args)
 	if err := m.Leave(c); err != nil {
 		return abi.Value{}, err
 	}

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/text"
-	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
 // The errors of a call that was not made. They leave the mod running.
@@ -129,17 +129,17 @@ func (m *Mod) explain(err error, used int64) *ModError {
 		if other, ok := errors.AsType[*ModError](err); ok {
 			during = fmt.Sprintf(" in a call to mod `%s` (which %s)", other.ID, text.Cut(other.what, maxMessage))
 		}
-		err = abi.ErrFuel // whatever else went wrong came after that
+		err = canon.ErrFuel // whatever else went wrong came after that
 	}
 	switch err := err.(type) {
 	case *engine.Trap:
 		e.Cause, e.what = explainTrap(err, m.Package().limits)
-	case abi.Violation:
+	case canon.Violation:
 		e.Cause, e.what = CauseTrap, "trapped ("+text.Safe(string(err))+")"
-	case *abi.Excess:
-		e.Cause = map[abi.Measure]Cause{abi.ValueBytes: CauseMemory, abi.Handles: CauseTable, abi.Nesting: CauseDepth}[err.Of]
+	case *canon.Excess:
+		e.Cause = map[canon.Measure]Cause{canon.ValueBytes: CauseMemory, canon.Handles: CauseTable, canon.Nesting: CauseDepth}[err.Of]
 		e.what = "passed a limit with " + err.Error()
-	case *abi.ImportError:
+	case *canon.ImportError:
 		e.Cause, e.Err, e.stack, e.what = CauseError, err.Err, err.Stack, "called an import, and "+retell(err)
 		if other, ok := err.Err.(*ModError); ok && err.Stack == nil { // whose whole text would end this one early
 			e.what = fmt.Sprintf("called an import, and `%s` failed: mod `%s` %s", text.Safe(err.Func), other.ID, text.Cut(other.what, maxMessage))
@@ -148,7 +148,7 @@ func (m *Mod) explain(err error, used int64) *ModError {
 		e.Cause, e.Err, e.what = CauseDeadline, err.error, "was interrupted ("+err.Error()+")"
 	default:
 		switch err {
-		case abi.ErrFuel:
+		case canon.ErrFuel:
 			e.Cause, e.what = CauseFuel, "ran out of fuel"+during
 		case CauseDisabled:
 			e.Cause, e.what = CauseDisabled, "is disabled: the game closed it during the call"
@@ -167,7 +167,7 @@ func (m *Mod) explain(err error, used int64) *ModError {
 func retell(err error) string { return text.Safe(text.Cut(err.Error(), maxMessage)) }
 
 func isPanic(err error) bool {
-	e, ok := err.(*abi.ImportError) //nolint:errorlint // see explain
+	e, ok := err.(*canon.ImportError) //nolint:errorlint // see explain
 	return ok && e.Stack != nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -44,7 +45,7 @@ type Candidate struct {
 	// SyncNow is the same for what can change after the load.
 	SyncNow []func() []byte
 
-	guards abi.Guards
+	guards canon.Guards
 	values map[any]any
 }
 

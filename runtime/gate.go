@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -13,7 +13,7 @@ import (
 // [schema.Meta.Gated] is offered only once an extension has said that much.
 func (c *Candidate) Guard(f *schema.Func, guard func() error) {
 	if c.guards == nil {
-		c.guards = abi.Guards{}
+		c.guards = canon.Guards{}
 	}
 	switch first := c.guards[f]; {
 	case first == nil:
@@ -29,7 +29,7 @@ func (c *Candidate) Guard(f *schema.Func, guard func() error) {
 }
 
 // checkGates returns an error if api has a gated import that guards leave open.
-func checkGates(api API, guards abi.Guards) error {
+func checkGates(api API, guards canon.Guards) error {
 	for _, i := range api.Imports {
 		for _, f := range i.Funcs {
 			if _, ok := guards[f]; !ok && (i.Gated() || f.Gated()) {

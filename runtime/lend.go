@@ -37,7 +37,7 @@ func (p *Probe) HoldsResources() bool {
 		return false
 	}
 	defer m.release()
-	return p.inst.HoldsGames()
+	return p.inst.HoldsResources()
 }
 
 // Rewind is [Probe.Restore] for a running mod and a state that was captured from its
@@ -52,7 +52,7 @@ func (p *Probe) Rewind(s *State) error {
 		return err
 	}
 	p.inst.Serial = serial
-	p.ctx, p.briefing.Context, p.outer = nil, nil, nil
+	p.ctx, p.imports.Context, p.outer = nil, nil, nil
 	p.finishRestore(s)
 	m.release()
 	return nil

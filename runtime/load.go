@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 )
 
@@ -130,7 +131,7 @@ func (h *Host[T]) LoadSource(ctx context.Context, s *Source, extensions ...Exten
 func (h *Host[T]) begin(more ...Extension) error {
 	extensions := h.extensionsAnd(more)
 	served := provided(extensions)
-	if err := h.linker.Check(without(h.api, served...)); err != nil {
+	if err := inner.Of(&h.linker).Check(without(h.api, served...)); err != nil {
 		return err
 	}
 	if !honoured("sandbox", extensions) {

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
@@ -30,7 +31,7 @@ type Mod struct {
 	// nesting counts the mods whose imports the current call came through.
 	nesting atomic.Int32
 
-	inst *abi.Instance // nil once stopped
+	inst *canon.Instance // nil once stopped
 	box  *engine.Sandbox
 
 	policy   Fuel
@@ -42,9 +43,9 @@ type Mod struct {
 	outer  *Mod            // whose import ctx was given to, if any
 	caller *Mod            // outer, if it is waiting for this call and will pay
 
-	// briefing has ctx as imports get it, once one has. It asks for polls from
+	// imports has ctx as imports get it, once one has. It asks for polls from
 	// when the mod is first timed, charged or closed.
-	briefing abi.Briefing
+	imports canon.ImportCache
 
 	timed     bool          // whether the clock and the context can stop a call
 	timeLimit time.Duration // of each call, or 0 for none
@@ -53,7 +54,7 @@ type Mod struct {
 	id   string
 	pkg  atomic.Pointer[Package]
 	err  atomic.Pointer[ModError] // set before the state is stopped
-	hook abi.Hook
+	hook canon.Hook
 	log  logBuffer
 
 	watchers []watcher
@@ -61,7 +62,7 @@ type Mod struct {
 	admit    func() error // see [Probe.Lend]
 
 	// What carries over from one instance to the next.
-	bind   func(*Package) abi.Imports
+	bind   func(*Package) canon.Imports
 	serial uint64 // of the last handle that an earlier instance gave the game
 }
 
@@ -126,8 +127,8 @@ func (m *Mod) Charge(n uint64) error {
 
 // owe adds to what the mod must pay, and returns the total.
 func (m *Mod) owe(n int64) int64 {
-	if !m.briefing.Poll.Load() { // a load is far cheaper than a store
-		m.briefing.Poll.Store(true)
+	if !m.imports.NeedsPoll.Load() { // a load is far cheaper than a store
+		m.imports.NeedsPoll.Store(true)
 	}
 	for {
 		old := m.owed.Load()
@@ -141,13 +142,13 @@ func (m *Mod) owe(n int64) int64 {
 // it away. To see the start functions too, set it while making the game's state.
 func (m *Mod) SetHook(h abi.Hook) error {
 	if m.state.Load() == busy && m.inst == nil {
-		m.hook = h
+		m.hook = rawHook(h)
 		return nil
 	}
 	if !m.claim() {
 		return m.unavailable()
 	}
-	m.hook = h
+	m.hook = rawHook(h)
 	m.inst.SetHook(m.hooks())
 	m.release()
 	return nil
@@ -158,7 +159,7 @@ func (m *Mod) SetHook(h abi.Hook) error {
 // a call stops when it next leaves its own code. Unlike a failure, Close is
 // final: [Mod.Swap] does not undo it.
 func (m *Mod) Close() error {
-	m.briefing.Poll.Store(true)
+	m.imports.NeedsPoll.Store(true)
 	m.closed.Store(true)
 	if m.closing.Swap(true) {
 		return nil
@@ -198,7 +199,7 @@ func (m *Mod) shutDown(why *ModError) error {
 	if closeErr := m.Package().host.release(m); err == nil {
 		err = closeErr
 	}
-	m.ctx, m.briefing.Context, m.outer = nil, nil, nil
+	m.ctx, m.imports.Context, m.outer = nil, nil, nil
 	m.err.Store(why)
 	m.state.Store(stopped) // last, since another goroutine may then restart it
 	return err

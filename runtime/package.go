@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
@@ -23,7 +24,7 @@ type compiled struct {
 
 	host    *hostCore
 	source  Source
-	program *abi.Program
+	program *canon.Program
 	closed  atomic.Bool
 	keeps   stateExports
 
@@ -34,7 +35,7 @@ type compiled struct {
 	passive bool
 	sync    []byte
 	syncNow []func() []byte
-	guards  abi.Guards
+	guards  canon.Guards
 	values  map[any]any
 
 	needs, calls []string

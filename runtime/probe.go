@@ -3,6 +3,7 @@ package runtime
 import (
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
@@ -18,8 +19,8 @@ func (s *Set[M]) Mod(i int) *Mod { return s.mods[i].mod() }
 
 // A watcher is told all that happens to a mod, always while the mod is busy.
 type watcher interface {
-	// Cross is an [abi.Hook] that stands between the mod and the game's own hook.
-	Cross(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error)
+	// Cross is an [canon.Hook] that stands between the mod and the game's own hook.
+	Cross(x canon.Crossing, args canon.Value, next func(canon.Value) (canon.Value, error)) (canon.Value, error)
 	// Starting comes just before an instance's start functions.
 	Starting()
 	// Settled follows the start and a call that fails, and may follow any other.
@@ -69,7 +70,7 @@ func (p *Probe) changeWatchers(change func(started bool) error) error {
 }
 
 // hooks returns the game's hook, with the watchers between it and the mod.
-func (m *Mod) hooks() abi.Hook {
+func (m *Mod) hooks() canon.Hook {
 	hook := m.hook
 	for _, w := range m.watchers {
 		hook = chain(hook, w.Cross)
@@ -77,24 +78,24 @@ func (m *Mod) hooks() abi.Hook {
 	return hook
 }
 
-func chain(nearGame, nearMod abi.Hook) abi.Hook {
+func chain(nearGame, nearMod canon.Hook) canon.Hook {
 	if nearGame == nil {
 		return nearMod
 	}
-	return func(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+	return func(x canon.Crossing, args canon.Value, next func(canon.Value) (canon.Value, error)) (canon.Value, error) {
 		first, second := nearGame, nearMod
 		if x.Import {
 			first, second = second, first
 		}
-		return first(x, args, func(args abi.Value) (abi.Value, error) { return second(x, args, next) })
+		return first(x, args, func(args canon.Value) (canon.Value, error) { return second(x, args, next) })
 	}
 }
 
 // Program returns the mod's compiled component.
-func (p *Probe) Program() *abi.Program { return p.pkg.Load().program }
+func (p *Probe) Program() *canon.Program { return p.pkg.Load().program }
 
 // Instance returns the running instance, for a hook or a watcher.
-func (p *Probe) Instance() *abi.Instance { return p.inst }
+func (p *Probe) Instance() *canon.Instance { return p.inst }
 
 // Ticks returns how often [Mod.Tick] has been called. A restore does not change it.
 func (p *Probe) Ticks() uint64 { return p.ticks.Load() }
@@ -110,3 +111,17 @@ func (p *Probe) SetBudget(n uint64) {
 
 // Owed returns what the current import has charged, for itself and for other mods.
 func (p *Probe) Owed() uint64 { return uint64(p.owed.Load()) }
+
+// rawHook returns h in the terms of package canon.
+func rawHook(h abi.Hook) canon.Hook {
+	if h == nil {
+		return nil
+	}
+	return func(x canon.Crossing, args canon.Value, next func(canon.Value) (canon.Value, error)) (canon.Value, error) {
+		result, err := h(abi.Crossing(x), abi.Value(args), func(args abi.Value) (abi.Value, error) {
+			result, err := next(canon.Value(args))
+			return abi.Value(result), err
+		})
+		return canon.Value(result), err
+	}
+}

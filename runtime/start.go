@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/inner"
 )
 
 // A Hosted is a mod together with the game's state for it. Generated bindings
@@ -40,8 +41,8 @@ func (h *Host[T]) newHosted(pkg *Package, newState func(*Mod) T) (*Hosted[T], er
 		return nil, err
 	}
 	m := &Hosted[T]{Mod: newMod(pkg)}
-	m.bind = func(pkg *Package) abi.Imports {
-		return pkg.guards.Over(h.linker.Bind(&m.Game, pkg.linker.Bind(&m.Mod, nil)))
+	m.bind = func(pkg *Package) canon.Imports {
+		return pkg.guards.Over(inner.Of(&h.linker).Bind(&m.Game, inner.Of(pkg.linker).Bind(&m.Mod, nil)))
 	}
 	if newState != nil {
 		m.Game = newState(m.Mod)
@@ -83,7 +84,7 @@ func (m *Mod) adopt(pkg *Package) {
 	m.policy, m.left = pkg.limits.Fuel, pkg.limits.Fuel.most
 	m.owed.Store(0)
 	if m.timed, m.timeLimit = pkg.limits.yields(), pkg.limits.Deadline; m.timed {
-		m.briefing.Poll.Store(true)
+		m.imports.NeedsPoll.Store(true)
 	}
 	m.log.setLimits(pkg.limits.Log)
 }
@@ -91,8 +92,8 @@ func (m *Mod) adopt(pkg *Package) {
 // instantiate gives a busy mod a new instance of its package, yet to be started.
 func (m *Mod) instantiate() *ModError {
 	pkg := m.Package()
-	inst, err := pkg.program.NewInstance(abi.Config{
-		Imports: m.bind(pkg), Supervisor: (*supervisor)(m), Briefing: &m.briefing, Callee: m,
+	inst, err := pkg.program.NewInstance(canon.Config{
+		Imports: m.bind(pkg), Monitor: (*monitor)(m), ImportCache: &m.imports, Callee: m,
 		Hook: m.hooks(), Serial: m.serial, Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
 	})
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/internal/canon"
 )
 
 // A State is all of a mod between calls. Games use it through package snapshot.
@@ -12,7 +12,7 @@ import (
 type State struct {
 	Fingerprint Fingerprint
 	// Instance has only its Serial if the mod has stopped.
-	Instance abi.State
+	Instance canon.State
 
 	FuelLeft, FuelUsed uint64
 	// LinesKept counts the lines logged in this tick, and LinesDropped all that were lost.
@@ -113,7 +113,7 @@ func (p *Probe) Restore(s *State) error {
 }
 
 // restoreInstance acts on a seized mod. If it fails, the mod is no longer seized.
-func (p *Probe) restoreInstance(s *abi.State) error {
+func (p *Probe) restoreInstance(s *canon.State) error {
 	m := (*Mod)(p)
 	revived := m.inst == nil
 	if revived {

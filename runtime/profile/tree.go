@@ -1,9 +1,9 @@
 package profile
 
 import (
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
 // A tree has a node for each chain of calls. It watches the mod, and traces its code.
@@ -92,7 +92,7 @@ func (t *tree) end(used int64) {
 	t.stack, t.budget = t.stack[:0], 0
 }
 
-func (t *tree) Cross(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+func (t *tree) Cross(x canon.Crossing, args canon.Value, next func(canon.Value) (canon.Value, error)) (canon.Value, error) {
 	if x.Import {
 		return next(args)
 	}

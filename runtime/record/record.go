@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/internal/tape"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
@@ -102,7 +102,7 @@ func (w *watcher) Restored(s *runtime.State) {
 	w.write(tape.Event{Kind: tape.KindSnapshot, Tick: w.tick(), Snapshot: b.Bytes()})
 }
 
-func (w *watcher) Cross(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+func (w *watcher) Cross(x canon.Crossing, args canon.Value, next func(canon.Value) (canon.Value, error)) (canon.Value, error) {
 	switch {
 	case w.err != nil:
 		return next(args)
@@ -118,7 +118,7 @@ func (w *watcher) Cross(x abi.Crossing, args abi.Value, next func(abi.Value) (ab
 	return result, err
 }
 
-func (w *watcher) crossImport(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+func (w *watcher) crossImport(x canon.Crossing, args canon.Value, next func(canon.Value) (canon.Value, error)) (canon.Value, error) {
 	e := tape.Event{Kind: tape.KindImport, Func: tape.NameOf(x), Args: tape.Pack(w.mod, args), Panicked: true}
 	owed := w.mod.Probe().Owed()
 	defer func() {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -199,7 +200,7 @@ func (p *player) hook(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.
 	case !x.Import:
 		p.mod.Probe().SetBudget(p.current.Fuel)
 		return next(args)
-	case p.Difference != nil || !p.expectImport(tape.NameOf(x), args):
+	case p.Difference != nil || !p.expectImport(tape.NameOf(canon.Crossing(x)), args):
 		if p.Difference.pastFault() {
 			return next(args) // with zeros for answers, to see whether it fails after all
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
 	"github.com/pfx-mod/pfx/internal/testing/must"
@@ -284,7 +285,7 @@ func TestACutOrDamagedRecording(t *testing.T) {
 
 func TestOverlappingListsAreRefused(t *testing.T) {
 	// A list of two strings, each of which is the whole memory.
-	_, err := abi.Unpack(schema.List(schema.String), []byte{8, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 24, 0, 0, 0, 0, 0, 0, 0, 24, 0, 0, 0}, nil)
+	_, err := canon.Unpack(schema.List(schema.String), []byte{8, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 24, 0, 0, 0, 0, 0, 0, 0, 24, 0, 0, 0}, nil)
 	if err == nil || !strings.Contains(err.Error(), "overlap") {
 		t.Errorf("got %v", err)
 	}

@@ -8,10 +8,10 @@ import (
 	"io"
 	"math"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
 // ErrDamaged matches the error for a stream that is cut off, corrupt or no snapshot.
@@ -148,11 +148,13 @@ func (d *decoder) frame() runtime.Frame {
 	return runtime.Frame{Func: d.u32(), Offset: d.u32(), Line: int(int32(d.u32())), Name: d.line(), File: d.line()}
 }
 
-func (d *decoder) table() abi.TableState {
-	return abi.TableState{Free: d.u32(), Slots: list(d, 20, d.slot)}
+func (d *decoder) table() canon.TableState {
+	return canon.TableState{Free: d.u32(), Slots: list(d, 20, d.slot)}
 }
 
-func (d *decoder) slot() abi.Slot { return abi.Slot{Resource: d.u32(), Rep: d.u64(), Serial: d.u64()} }
+func (d *decoder) slot() canon.Slot {
+	return canon.Slot{Resource: d.u32(), Rep: d.u64(), Serial: d.u64()}
+}
 
 func (d *decoder) memory() engine.Image {
 	return engine.Image{Pages: d.u32(), Blocks: list(d, 4, d.u32)}

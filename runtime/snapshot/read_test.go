@@ -9,10 +9,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
 
@@ -87,7 +87,7 @@ func TestAStatePastTheLimitsIsRefused(t *testing.T) {
 		"free handles":             func(s *runtime.State) { t := &s.Instance.Tables[0]; t.Slots[t.Free-1].Rep = uint64(t.Free) },
 		"handle 2 is not one":      func(s *runtime.State) { s.Instance.Tables[0].Slots[1].Resource = 3 },
 		"the limit of 8": func(s *runtime.State) {
-			s.Instance.Tables[0] = abi.TableState{Slots: slices.Repeat([]abi.Slot{{Resource: 1}}, 8)}
+			s.Instance.Tables[0] = canon.TableState{Slots: slices.Repeat([]canon.Slot{{Resource: 1}}, 8)}
 		},
 	} {
 		var s runtime.State

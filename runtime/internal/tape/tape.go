@@ -5,6 +5,7 @@ package tape
 import (
 	"math"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -74,14 +75,14 @@ func PlaceOf(stop *runtime.ModError) Place {
 	return Place{stop.At.Func, stop.At.Offset}
 }
 
-// Packed is a value, from [abi.Value.Pack].
+// Packed is a value, from [canon.Value.Pack].
 type Packed struct {
 	Memory  []byte    `json:"memory,omitempty"`
 	Handles []abi.Ref `json:"handles,omitempty"`
 }
 
 // Pack returns a value that crosses to or from m.
-func Pack(m *runtime.Mod, v abi.Value) Packed {
+func Pack(m *runtime.Mod, v canon.Value) Packed {
 	memory, handles := v.Pack()
 	if len(memory) == 0 {
 		return Packed{}
@@ -103,8 +104,9 @@ func (p Packed) Unpack(m *runtime.Mod, t *schema.Type) (abi.Value, error) {
 	for i, ref := range p.Handles {
 		handles[i] = ref.In(m)
 	}
-	return abi.Unpack(t, p.Memory, handles)
+	v, err := canon.Unpack(t, p.Memory, handles)
+	return abi.Value(v), err
 }
 
 // NameOf returns the [Event.Func] of a crossing.
-func NameOf(x abi.Crossing) string { return x.Interface.Qualify(x.Func.Name) }
+func NameOf(x canon.Crossing) string { return x.Interface.Qualify(x.Func.Name) }

@@ -1,4 +1,4 @@
-package abi
+package canon
 
 import (
 	"context"
@@ -76,8 +76,9 @@ type binding struct {
 type Terms struct {
 	// MadeFor is the version of the API that the mod was made for.
 	MadeFor string
-	// Excused counts the exported interfaces, from the first, that are all absent.
-	Excused int
+	// Skip is how many of the API's leading exported interfaces the component need not
+	// have. A library for other mods skips all of the game's, and keeps its own.
+	Skip int
 }
 
 // Link checks a component against api. Its error is a [*Mismatch].
@@ -86,7 +87,7 @@ type Terms struct {
 // interfaces; generated code calls them by those numbers.
 func Link(plan *component.Plan, api schema.World, terms Terms) (*Program, error) {
 	asked := api
-	asked.Exports = api.Exports[terms.Excused:]
+	asked.Exports = api.Exports[terms.Skip:]
 	m, err := matchWorlds(&asked, plan.World, terms.MadeFor)
 	if err != nil {
 		return nil, err

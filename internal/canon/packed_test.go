@@ -1,4 +1,4 @@
-package abi
+package canon
 
 import (
 	"bytes"
@@ -35,7 +35,11 @@ func TestWhatIsPacked(t *testing.T) {
 
 var packedType = schema.Tuple(schema.F32, schema.S32, schema.F64)
 
-type packed = Tuple3[float32, int32, float64]
+type packed struct {
+	F0 float32
+	F1 int32
+	F2 float64
+}
 
 func loadPacked(c *Call, addr uint32) packed {
 	return packed{LiftF32(c.Load32(addr)), int32(c.Load32(addr + 4)), LiftF64(c.Load64(addr + 8))}

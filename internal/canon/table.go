@@ -1,4 +1,4 @@
-package abi
+package canon
 
 // A table holds handles. Index 0 is never valid, and the index that was freed
 // last is used first, as the canonical ABI says.

@@ -1,4 +1,4 @@
-package abi
+package canon
 
 import (
 	"context"
@@ -36,26 +36,22 @@ func (g guarded) call(f *schema.Func) func(*Call) error {
 	}
 }
 
-// An ArgCheck looks at the arguments of a dynamic import before the game gets
-// them. An error stops the mod.
-type ArgCheck func(ctx context.Context, args []Value) error
-
 // Context returns the context that [Call.Begin] will. Checks come before Begin,
 // so that a resource in a call that fails one is dropped and not lost.
 func (c *Call) Context() context.Context {
 	if c.in == nil {
 		c = c.real
 	}
-	if ctx := c.in.Briefing.Context; ctx != nil {
+	if ctx := c.in.ImportCache.Context; ctx != nil {
 		return ctx
 	}
-	return c.in.Supervisor.Context()
+	return c.in.Monitor.Context()
 }
 
 // NewContext reports whether [Call.Context] may have changed since this import last
 // asked, so that checks which look at nothing else need not run at every call.
 func (c *Call) NewContext() bool {
-	if c.seen != nil && c.seen == c.in.Briefing.Context {
+	if c.seen != nil && c.seen == c.in.ImportCache.Context {
 		return false
 	}
 	if c.in != nil {

@@ -1,4 +1,4 @@
-package abi
+package canon
 
 import (
 	"encoding/binary"
@@ -13,9 +13,9 @@ import (
 // utf16Tag marks the length of a latin1+utf16 string that is in UTF-16.
 const utf16Tag = 1 << 31
 
-// A passage is a string on its way across. How it was encoded decides how much
+// An encodedText is a string on its way across. How it was encoded decides how much
 // the receiver is asked to allocate, which the receiver can observe.
-type passage struct {
+type encodedText struct {
 	text  string // UTF-8; may alias the sender's memory
 	from  component.Encoding
 	wide  bool   // whether the sender had it in UTF-16
@@ -24,7 +24,7 @@ type passage struct {
 
 // LiftString returns a copy of the string at s.
 func (c *Call) LiftString(s Span) string {
-	p := c.liftPassage(s)
+	p := c.liftText(s)
 	if p.from == component.UTF8 {
 		return strings.Clone(p.text)
 	}
@@ -37,7 +37,7 @@ func (c *Call) LowerString(text string) Span {
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, string(utf8.RuneError))
 	}
-	return c.lowerPassage(passage{text: text, units: uint32(len(text))})
+	return c.lowerText(encodedText{text: text, units: uint32(len(text))})
 }
 
 func (c *Call) encoding() component.Encoding {
@@ -47,8 +47,8 @@ func (c *Call) encoding() component.Encoding {
 	return c.fn.Encoding
 }
 
-func (c *Call) liftPassage(s Span) passage {
-	p := passage{from: c.encoding(), units: s.Len}
+func (c *Call) liftText(s Span) encodedText {
+	p := encodedText{from: c.encoding(), units: s.Len}
 	valid := true
 	switch {
 	case p.from == component.UTF8:
@@ -69,15 +69,15 @@ func (c *Call) liftPassage(s Span) passage {
 		c.fail(Violation("a string is invalid UTF-8"))
 	}
 	if c.err != nil {
-		return passage{}
+		return encodedText{}
 	}
 	return p
 }
 
-// lowerPassage asks realloc for the sizes that the canonical ABI prescribes: a
+// lowerText asks realloc for the sizes that the canonical ABI prescribes: a
 // guess from the sender's length, the worst case if that was too small, and
 // then the exact size.
-func (c *Call) lowerPassage(p passage) Span {
+func (c *Call) lowerText(p encodedText) Span {
 	if !c.give(uint64(len(p.text))) {
 		return Span{}
 	}

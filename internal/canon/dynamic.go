@@ -1,4 +1,4 @@
-package abi
+package canon
 
 import (
 	"fmt"
@@ -6,15 +6,24 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
+// A valueLike is [Value], or package abi's type that is defined as one.
+type valueLike interface {
+	~struct {
+		typ  *schema.Type
+		heap *Call
+		addr uint32
+	}
+}
+
 // CheckArgs returns an error that says which argument of a call to f does not
 // fit, if any.
-func CheckArgs(f *schema.Func, args []Value) error {
+func CheckArgs[V valueLike](f *schema.Func, args []V) error {
 	if len(args) != len(f.Params) {
 		return fmt.Errorf("`%s` was given %d arguments", f, len(args))
 	}
 	for i, p := range f.Params {
-		if !args[i].is(p.Type) {
-			return fmt.Errorf("`%s` was given %s for `%s`", f, args[i].describe(), p.Name)
+		if arg := Value(args[i]); !arg.is(p.Type) {
+			return fmt.Errorf("`%s` was given %s for `%s`", f, arg.Describe(), p.Name)
 		}
 	}
 	return nil
@@ -22,14 +31,14 @@ func CheckArgs(f *schema.Func, args []Value) error {
 
 // InvokeDynamic lowers args, which have passed [CheckArgs], runs the export and
 // lifts its result: the zero Value if it has none.
-func (c *Call) InvokeDynamic(args []Value) Value {
+func InvokeDynamic[V valueLike](c *Call, args []V) V {
 	to, slot := c.paramsOut(), 0
 	for i, p := range c.fn.fn.Params {
-		move(p.Type, to.part(slot, c.fn.params.Offset(i)), args[i].place())
+		move(p.Type, to.part(slot, c.fn.params.Offset(i)), Value(args[i]).place())
 		flat, _ := p.Type.Flat()
 		slot += len(flat)
 	}
-	return c.invokeForValue()
+	return V(c.invokeForValue())
 }
 
 // invokeForValue runs an export whose arguments are in place.
@@ -43,7 +52,7 @@ func (c *Call) invokeForValue() Value {
 
 // liftValue copies the value at a place in c.
 func (c *Call) liftValue(t *schema.Type, from place) Value {
-	v := ZeroValue(t)
+	v := NewValue(t)
 	if move(t, v.place(), from); v.heap.err != nil {
 		c.fail(v.heap.err)
 	}
@@ -52,7 +61,7 @@ func (c *Call) liftValue(t *schema.Type, from place) Value {
 
 func (c *Call) lowerValue(t *schema.Type, to place, v Value) {
 	if !v.is(t) {
-		c.fail(fmt.Errorf("the game passed %s where `%s` needs a `%s`", v.describe(), c.fn.fn.Name, t))
+		c.fail(fmt.Errorf("the game passed %s where `%s` needs a `%s`", v.Describe(), c.fn.fn.Name, t))
 		return
 	}
 	move(t, to, v.place())

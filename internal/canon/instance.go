@@ -1,7 +1,8 @@
-package abi
+package canon
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -25,24 +26,25 @@ type Instance struct {
 	components []componentState
 	held       table // the mod's resources that the game holds
 	handles    int   // in all the tables
-	// orphans are resources that have left a table and not yet reached the game.
-	orphans []entry
-	nesting int
+	// inTransit are resources that have left a table and not yet reached the game.
+	inTransit []entry
+	nesting   int
 	// moved counts the values that have passed between its components.
 	moved uint
 }
 
 type componentState struct {
 	handles table
-	// pinned is set while realloc or post-return runs, which may not call out.
-	pinned bool
+	// confined is set while realloc or post-return runs, which may not call out. It is
+	// the opposite of the standard's may_leave.
+	confined bool
 }
 
 // A Config is what an [Instance] needs from whoever runs it.
 type Config struct {
-	Imports    Imports
-	Supervisor Supervisor
-	Briefing   *Briefing
+	Imports     Imports
+	Monitor     Monitor
+	ImportCache *ImportCache
 	// Callee is how the handles that the game receives reach the instance.
 	Callee Callee
 	Hook   Hook // may be nil
@@ -54,22 +56,22 @@ type Config struct {
 	MaxHandles int
 }
 
-// A Supervisor watches over an instance's calls.
-type Supervisor interface {
+// A Monitor gives an instance's imports their context, and may interrupt its calls.
+type Monitor interface {
 	// Context returns the context to give an import.
 	Context() context.Context
 	// Poll is called at intervals in code that was compiled to yield, and, if the
-	// [Briefing] asks, after each built-in or import. An error ends the call.
+	// [ImportCache] asks, after each built-in or import. An error ends the call.
 	Poll() error
 }
 
-// A Briefing is what a [Supervisor] says in advance, so that the usual import
-// need not call it.
-type Briefing struct {
+// An ImportCache holds the [Monitor]'s usual answers, so that the fast path of an
+// import makes no call to it.
+type ImportCache struct {
 	// Context is the one to give an import, or nil to ask.
 	Context context.Context
-	// Poll is set, from any goroutine, once polling could have an effect.
-	Poll atomic.Bool
+	// NeedsPoll is set, from any goroutine, once polling could have an effect.
+	NeedsPoll atomic.Bool
 }
 
 // A Callee is a mod as generated code sees it.
@@ -115,12 +117,12 @@ func (in *Instance) Start() error {
 // it held. It returns the first error from those drops, having tried them all.
 func (in *Instance) Close() (err error) {
 	in.box.Close()
-	owned := in.orphans
+	owned := in.inTransit
 	for i := range in.components {
 		owned = append(owned, in.components[i].handles.entries...)
 	}
 	owned = append(owned, in.held.entries...)
-	in.orphans, in.components, in.held, in.Hook = nil, nil, table{}, nil
+	in.inTransit, in.components, in.held, in.Hook = nil, nil, table{}, nil
 	for _, e := range owned {
 		if e.res != nil && e.res.instance < 0 && e.scope == nil {
 			if dropErr := in.dropGames(e); err == nil {
@@ -129,6 +131,17 @@ func (in *Instance) Close() (err error) {
 		}
 	}
 	return err
+}
+
+// HoldsResources reports whether the instance has any of the game's resources, between calls.
+func (in *Instance) HoldsResources() bool {
+	games := func(e entry) bool { return e.res != nil && e.res.instance < 0 }
+	for i := range len(in.components) + 1 {
+		if slices.ContainsFunc(in.table(i).entries, games) {
+			return true
+		}
+	}
+	return len(in.inTransit) > 0
 }
 
 // Sandbox returns the core instances, and so the fuel and the memories.
@@ -188,10 +201,10 @@ func (in *Instance) callCore(f coreFunc, stack []uint64) error {
 	return (*host)(in).CallHost(int(-f-1), stack)
 }
 
-// callPinned calls a realloc or post-return function of the component.
-func (in *Instance) callPinned(comp *componentState, f coreFunc, stack []uint64) error {
-	comp.pinned = true
+// callConfined calls a realloc or post-return function of the component.
+func (in *Instance) callConfined(comp *componentState, f coreFunc, stack []uint64) error {
+	comp.confined = true
 	err := in.callCore(f, stack)
-	comp.pinned = false
+	comp.confined = false
 	return err
 }

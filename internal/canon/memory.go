@@ -1,4 +1,4 @@
-package abi
+package canon
 
 import (
 	"encoding/binary"
@@ -164,7 +164,7 @@ func (c *Call) realloc(addr, old, align, size uint32) uint32 {
 	}
 	s := &c.scratch
 	s[0], s[1], s[2], s[3] = uint64(addr), uint64(old), uint64(align), uint64(size)
-	c.resume(c.in.callPinned(c.comp, c.fn.realloc, s[:]))
+	c.resume(c.in.callConfined(c.comp, c.fn.realloc, s[:]))
 	c.region("the result of realloc", uint32(s[0]), uint64(size), align)
 	return uint32(s[0])
 }

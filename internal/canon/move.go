@@ -1,4 +1,4 @@
-package abi
+package canon
 
 import "github.com/pfx-mod/pfx/runtime/abi/schema"
 
@@ -29,7 +29,7 @@ func move(t *schema.Type, to, from place) {
 	}
 	switch kind := t.Kind(); {
 	case kind == schema.KindString:
-		to.putSpan(to.c.lowerPassage(from.c.liftPassage(from.span())))
+		to.putSpan(to.c.lowerText(from.c.liftText(from.span())))
 	case kind == schema.KindList:
 		to.putSpan(moveList(t.Elem(), to.c, from.c, from.span()))
 	case kind == schema.KindRecord || kind == schema.KindTuple:

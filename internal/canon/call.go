@@ -1,4 +1,4 @@
-package abi
+package canon
 
 import (
 	"context"
@@ -119,7 +119,7 @@ func (c *Call) finish() error {
 	}
 	if c.fn.postReturn != 0 && c.err == nil {
 		c.scratch[0] = c.Flat[0] // the core result, which lifting only reads
-		c.resume(c.in.callPinned(c.comp, c.fn.postReturn, c.scratch[:]))
+		c.resume(c.in.callConfined(c.comp, c.fn.postReturn, c.scratch[:]))
 	}
 	c.delivered()
 	c.returnLoans()
@@ -134,29 +134,29 @@ func (c *Call) Begin() (context.Context, error) {
 	}
 	if c.in == nil {
 		c.real.delivered()
-		return c.real.in.Supervisor.Context(), nil
+		return c.real.in.Monitor.Context(), nil
 	}
 	c.delivered()
-	if ctx := c.in.Briefing.Context; ctx != nil {
+	if ctx := c.in.ImportCache.Context; ctx != nil {
 		return ctx, nil
 	}
-	return c.in.Supervisor.Context(), nil
+	return c.in.Monitor.Context(), nil
 }
 
 // delivered notes that what was lifted has reached the game.
 func (c *Call) delivered() {
 	c.lifted = 0
-	if len(c.in.orphans) > 0 && c.err == nil {
-		c.in.orphans = c.in.orphans[:0]
+	if len(c.in.inTransit) > 0 && c.err == nil {
+		c.in.inTransit = c.in.inTransit[:0]
 	}
 }
 
-// poll lets the supervisor end the call.
+// poll lets the monitor end the call.
 func (c *Call) poll() {
-	if !c.in.Briefing.Poll.Load() {
+	if !c.in.ImportCache.NeedsPoll.Load() {
 		return
 	}
-	if err := c.in.Supervisor.Poll(); err != nil {
+	if err := c.in.Monitor.Poll(); err != nil {
 		c.fail(err)
 	}
 }

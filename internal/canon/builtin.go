@@ -1,4 +1,4 @@
-package abi
+package canon
 
 import (
 	"fmt"
@@ -13,9 +13,9 @@ const importFuel = 100
 // A host is an Instance as the engine calls it.
 type host Instance
 
-const errPinned = Violation("cannot leave a component during realloc or post-return")
+const errMayNotLeave = Violation("cannot leave a component during realloc or post-return")
 
-func (h *host) Poll() error { return h.Supervisor.Poll() }
+func (h *host) Poll() error { return h.Monitor.Poll() }
 
 // CallHost runs one of the game's imports, or else a built-in.
 func (h *host) CallHost(index int, stack []uint64) (err error) {
@@ -29,8 +29,8 @@ func (h *host) CallHost(index int, stack []uint64) (err error) {
 		c = in.newImport(b.lowered)
 		in.imports[index] = c
 	}
-	if c.comp.pinned {
-		return in.settle(errPinned)
+	if c.comp.confined {
+		return in.settle(errMayNotLeave)
 	}
 	if err := in.Charge(importFuel); err != nil {
 		return in.settle(err)
@@ -53,7 +53,7 @@ func (h *host) CallHost(index int, stack []uint64) (err error) {
 		return in.settle(c.err)
 	case err != nil:
 		return in.settle(&ImportError{Func: c.name(), Err: err})
-	case in.Briefing.Poll.Load():
+	case in.ImportCache.NeedsPoll.Load():
 		return in.settle(nil)
 	}
 	return nil
@@ -74,7 +74,7 @@ func (c *Call) name() string { return c.fn.iface.Qualify(c.fn.fn.Name) }
 // error is to stop the mod.
 func (in *Instance) settle(err error) error {
 	// Fuel comes first: an import that fails for want of it has run the mod dry.
-	interrupt := in.Supervisor.Poll()
+	interrupt := in.Monitor.Poll()
 	switch {
 	case in.box.Fuel() < 0 && err == nil:
 		return ErrFuel
@@ -101,8 +101,8 @@ func (in *Instance) builtin(b *builtin, stack []uint64) error {
 			stack[0] = e.rep
 		}
 		return err
-	case comp.pinned:
-		return errPinned
+	case comp.confined:
+		return errMayNotLeave
 	case b.op == component.ResourceNew:
 		index, err := in.addHandle(&comp.handles, entry{res: b.res, rep: uint64(uint32(stack[0]))})
 		stack[0] = uint64(index)

@@ -1,4 +1,4 @@
-package abi
+package canon
 
 import (
 	"errors"
@@ -32,8 +32,8 @@ func (v Value) Pack() (memory []byte, handles []Handle) {
 	if v.typ == nil {
 		return nil, nil
 	}
-	packed := ZeroValue(v.typ)
-	packed.set(v)
+	packed := NewValue(v.typ)
+	packed.Set(v)
 	return packed.heap.mem, packed.heap.handles
 }
 
@@ -60,5 +60,5 @@ func (c *Call) takeForeign(b []byte) []byte {
 	return b
 }
 
-// API returns what the program was linked against, less the exports that were excused.
+// API returns what the program was linked against, less the exports that [Terms] skipped.
 func (p *Program) API() schema.World { return p.api }
