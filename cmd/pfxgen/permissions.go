@@ -129,10 +129,10 @@ func modsAt(path string, limits runtime.Limits, many bool) ([]packages.Entry, er
 			return []packages.Entry{e}, nil
 		}
 	}
-	if folders, files, err := modfolder.List(path); many && err == nil && len(folders)+len(files) == 0 && !errors.Is(openErr, fs.ErrNotExist) {
+	within, _ := packages.Scan(limits, path)
+	if folders, files, err := modfolder.List(path); many && err == nil && len(folders)+len(files)+len(within.Entries) == 0 && !errors.Is(openErr, fs.ErrNotExist) {
 		return nil, nil // a mods folder with nothing in it yet
 	}
-	within, _ := packages.Scan(limits, path)
 	if !many || len(within.Entries) == 0 {
 		return nil, openErr
 	}

@@ -48,15 +48,16 @@ func (f *sandboxFlags) apply(ctx context.Context, game *standin.Game, witPath st
 	if f.side != "" && !slices.Contains(annotation.Sides, f.side) {
 		return nil, usagef("--side: there is no side %q%s", f.side, spell.Hint(f.side, annotation.Sides))
 	}
+	grants := new(sandbox.Grants) // only consulted: given to the policy, the player's file could change
 	if f.grantsFile != "" {
 		_, statErr := os.Stat(f.grantsFile) // a game takes a missing file for no grants, but here it is surely a slip
-		config.Grants, err = sandbox.OpenGrants(f.grantsFile)
+		grants, err = sandbox.OpenGrants(f.grantsFile)
 		if err := cmp.Or(statErr, err); err != nil {
 			return nil, err
 		}
 	}
 	config.Approve = func(p sandbox.Permission) bool {
-		return f.grantsFile == "" && !p.Optional || slices.Contains(f.grant, p.Name)
+		return f.grantsFile == "" && !p.Optional || slices.Contains(f.grant, p.Name) || grants.Holds(p)
 	}
 	game.UseSandbox(config)
 	return checks.WithPhase(checks.WithSide(ctx, checks.Side(f.side)), f.phase), nil

@@ -93,6 +93,7 @@ func (r *storeRun) changed(c store.Change, err error) error {
 			r.printf("added %s %s", d.ID, d.Want.Version)
 		case lock.Extra:
 			r.printf("removed %s %s", d.ID, d.Have.Version)
+			fmt.Fprintf(&r.notes, "any grants and data of mod `%s` are set aside, in case it comes back\n", d.ID)
 		case lock.OtherVersion:
 			r.printf("changed %s %s to %s", d.ID, d.Have.Version, d.Want.Version)
 		default:
@@ -101,6 +102,11 @@ func (r *storeRun) changed(c store.Change, err error) error {
 	}
 	for _, id := range c.Repaired {
 		r.printf("repaired %s", id)
+	}
+	for _, id := range c.SetAside {
+		m, _ := c.After.Lock.Get(id)
+		fmt.Fprintf(&r.notes, "the grants and data of the earlier `%s` are set aside, since %s is not an update to it that you asked for; "+
+			"a rollback, or installing the earlier one again, brings them back\n", id, m.Version)
 	}
 	state := "now"
 	if c.After.Number == c.Before.Number {

@@ -65,7 +65,29 @@ func (m Mod) Read(limits runtime.Limits) (*runtime.Source, error) {
 	if err != nil {
 		return nil, m.refusal(err)
 	}
+	s.Folder, s.Archive = m.Folder(), objectIn(m.dir, m.Content)
 	return s, nil
+}
+
+func objectIn(dir string, content runtime.Fingerprint) string {
+	return filepath.Join(dir, Dir, ObjectPath(content))
+}
+
+// From returns the mods folder whose store a mod was read from, if it was.
+func From(s *runtime.Source) (dir string, ok bool) {
+	dir = filepath.Join(s.Archive, "..", "..", "..")
+	return dir, s.Archive == objectIn(dir, s.Fingerprint())
+}
+
+// Has reports whether the current generation of the store in dir has a mod of that id.
+func Has(dir, id string) (has bool) {
+	root, err := os.OpenRoot(filepath.Join(dir, Dir))
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	_ = View(root, func(g Generation) { _, has = g.Lock.Get(id) }) // one that cannot be read has no mods
+	return has
 }
 
 func fromObject[T any](root *os.Root, content runtime.Fingerprint, limits runtime.Limits, read func(fs.FS, runtime.Limits) (T, error)) (v T, _ error) {

@@ -19,11 +19,12 @@ import (
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 )
 
-// The store's folder in a mods folder, and the two inside it.
+// The store's folder in a mods folder, and those inside it.
 const (
 	Dir         = ".store"
 	Objects     = "objects"
 	Generations = "generations"
+	Histories   = "histories"
 )
 
 const format = 1
@@ -63,15 +64,11 @@ func (g Generation) hash() runtime.Fingerprint {
 
 // Encode returns a generation's file.
 func Encode(g Generation) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false) // a range has < and > in it
-	err := encoder.Encode(generationFile{format, g.hash(), g})
-	if data.Len() > lock.MaxBytes {
-		return nil, fmt.Errorf("%d mods are too many for one store: their list passes the limit of %d bytes", len(g.Lock.Mods), lock.MaxBytes)
+	data, err := encode(generationFile{format, g.hash(), g})
+	if err != nil {
+		return nil, fmt.Errorf("%d mods are too many for one store: %w", len(g.Lock.Mods), err)
 	}
-	return data.Bytes(), err
+	return data, nil
 }
 
 // GenerationPath returns where in the store a generation is.
@@ -120,13 +117,7 @@ func Read(root *os.Root, number int) (Generation, error) {
 }
 
 func read(root *os.Root, number int) (g Generation, _ error) {
-	switch info, err := root.Lstat(GenerationPath(number)); {
-	case err != nil:
-		return g, err
-	case filekind.Of(root.FS(), GenerationPath(number), info.Mode()) != filekind.File || info.Size() > 2*lock.MaxBytes: // Git may have added a CR to each line
-		return g, errors.New("it is not a plain file of a likely size")
-	}
-	data, err := root.ReadFile(GenerationPath(number))
+	data, err := readFile(root, GenerationPath(number))
 	if err != nil {
 		return g, err
 	}

@@ -44,11 +44,20 @@ func List(dir string) (folders, files []string, err error) {
 	return folders, files, nil
 }
 
-// OnlyData reports whether folder holds a mod's data folder and nothing else.
+// What a game keeps beside a mod's data folder: the mark that says whose it is, and
+// the data of other mods that have had the id.
+const (
+	Mark     = ".owner"
+	SetAside = ".set-aside"
+)
+
+// OnlyData reports whether folder holds a mod's data folder and nothing else, or did
+// until the player deleted that.
 func OnlyData(folder string) bool {
 	entries, _ := os.ReadDir(folder) // loading says why it cannot be read
+	had := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == Mark || e.Name() == SetAside })
 	entries = withoutClutter(entries)
-	return len(entries) == 1 && entries[0].Name() == "data"
+	return len(entries) == 1 && entries[0].Name() == "data" || len(entries) == 0 && had
 }
 
 func withoutClutter(entries []fs.DirEntry) []fs.DirEntry {

@@ -18,6 +18,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/internal/folder"
+	"github.com/pfx-mod/pfx/runtime/internal/owner"
 	api "github.com/pfx-mod/pfx/runtime/mods/files"
 )
 
@@ -75,7 +76,8 @@ func (e *Extension) Admit(c *runtime.Candidate) error {
 	if err != nil {
 		return err
 	}
-	folder.Key.Set(c, folder.NewData(home, folder.Limits{Bytes: e.config.Bytes, Files: e.config.Files, WriteFuel: e.config.WriteFuel}))
+	limits := folder.Limits{Bytes: e.config.Bytes, Files: e.config.Files, WriteFuel: e.config.WriteFuel}
+	folder.Key.Set(c, folder.NewData(home, limits).OwnedBy(owner.Of(c.Source)))
 	return nil
 }
 

@@ -5,28 +5,49 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/owner"
 )
 
 // A Grant is the player's agreement that a mod may have a permission.
 //
 // Any mod can claim an id, so the id is not enough. A grant holds for the mod with
-// its Fingerprint. Unless the permission is risky, it also holds for whatever has
-// replaced that mod in a folder of the same name: an update.
+// its Fingerprint. Unless the permission is risky, it also holds for an update that
+// the player asked for.
 type Grant struct {
 	Mod         string              `json:"mod"`
 	Permission  string              `json:"permission"`
 	Folder      string              `json:"folder,omitempty"`
 	Fingerprint runtime.Fingerprint `json:"fingerprint,omitzero"`
+	// Origin is where the mod came from, which tells its updates from other mods. A
+	// grant that has only a Folder takes the origin of the first mod to load with it.
+	Origin string `json:"origin,omitempty"`
 }
 
-func (g Grant) covers(p Permission) bool {
-	return g.Permission == p.Name && (g.Fingerprint == p.Fingerprint || !p.Risky && g.Folder != "" && g.Folder == p.Folder)
+func (g Grant) covers(p Permission, paths owner.Paths) bool {
+	return g.Permission == p.Name && (g.Fingerprint == p.Fingerprint || !p.Risky && g.passesTo(p, paths))
+}
+
+// passesTo reports whether the mod that asks for p is an update of the one that g is for.
+func (g Grant) passesTo(p Permission, paths owner.Paths) bool {
+	switch {
+	case p.owner == nil || g.Folder == "":
+		return false
+	case p.owner.Owns(owner.Mark{Fingerprint: g.Fingerprint, Origin: g.Origin}, paths):
+		return true
+	case g.Origin != "" || g.Folder != p.Folder:
+		return false
+	case g.Fingerprint == runtime.Fingerprint{}: // written by hand, perhaps just now
+		return p.owner.Inherits(time.Now())
+	}
+	return p.owner.Inherits(time.Time{})
 }
 
 func (g Grant) check() error {
@@ -40,10 +61,13 @@ func (g Grant) check() error {
 }
 
 // A grantSet is the grants at one moment. A nil one is empty.
-type grantSet struct{ byMod map[string][]Grant }
+type grantSet struct {
+	byMod map[string][]Grant
+	paths owner.Paths
+}
 
 func (s *grantSet) covers(p Permission) bool {
-	return s != nil && slices.ContainsFunc(s.byMod[p.Mod], func(g Grant) bool { return g.covers(p) })
+	return s != nil && slices.ContainsFunc(s.byMod[p.Mod], func(g Grant) bool { return g.covers(p, s.paths) })
 }
 
 // Grants are all that the player has agreed to. A change applies at once, to
@@ -65,8 +89,26 @@ func (g *Grants) List() (list []Grant) {
 	return list
 }
 
+// Holds reports whether there is a grant for a permission, and changes nothing.
+func (g *Grants) Holds(p Permission) bool { return g.current.Load().covers(p) }
+
+// paths spells mods folders from the file's own, so that a game can be moved or copied.
+func (g *Grants) paths() owner.Paths {
+	if g.path == "" {
+		return owner.Paths{}
+	}
+	return owner.Paths{Base: filepath.Dir(g.path)}
+}
+
+func (g *Grants) originOf(p Permission) string {
+	if p.owner == nil {
+		return ""
+	}
+	return p.owner.Mark(g.paths()).Origin
+}
+
 func (g *Grants) set(list []Grant) {
-	s := &grantSet{map[string][]Grant{}}
+	s := &grantSet{map[string][]Grant{}, g.paths()}
 	for _, grant := range sorted(list) {
 		s.byMod[grant.Mod] = append(s.byMod[grant.Mod], grant)
 	}
@@ -84,7 +126,7 @@ func sorted(list []Grant) []Grant {
 func (g *Grants) Grant(permissions ...Permission) error {
 	added := make([]Grant, len(permissions))
 	for i, p := range permissions {
-		added[i] = Grant{p.Mod, p.Name, p.Folder, p.Fingerprint}
+		added[i] = Grant{p.Mod, p.Name, p.Folder, p.Fingerprint, g.originOf(p)}
 		if err := added[i].check(); err != nil {
 			return fmt.Errorf("cannot grant that permission: %w", err)
 		}
@@ -102,20 +144,46 @@ func (g *Grants) Grant(permissions ...Permission) error {
 	})
 }
 
+// adopt gives a mod's origin to each grant that it holds by the name of its folder
+// alone, so that no mod in another folder of that name can.
+func (g *Grants) adopt(permissions []Permission) {
+	heir := func(grant Grant) int {
+		return slices.IndexFunc(permissions, func(p Permission) bool {
+			return grant.Origin == "" && grant.Mod == p.Mod && p.owner != nil && grant.Folder == p.Folder && grant.covers(p, g.paths())
+		})
+	}
+	s := g.current.Load()
+	if s == nil || len(permissions) == 0 || !slices.ContainsFunc(s.byMod[permissions[0].Mod], func(grant Grant) bool { return heir(grant) >= 0 }) {
+		return
+	}
+	_ = g.changeAnyway(func(list []Grant) []Grant { // a file that cannot be written still grants
+		for n, grant := range list {
+			if i := heir(grant); i >= 0 {
+				list[n].Origin = g.originOf(permissions[i])
+			}
+		}
+		return list
+	})
+}
+
 // Revoke takes the named permissions from every mod with an id, or all of them if
 // none is named. If that cannot be saved, they are still gone until the file is
 // next read.
 func (g *Grants) Revoke(mod string, permissions ...string) error {
-	revoke := func(list []Grant) []Grant {
+	return g.changeAnyway(func(list []Grant) []Grant {
 		return slices.DeleteFunc(list, func(grant Grant) bool {
 			return grant.Mod == mod && (len(permissions) == 0 || slices.Contains(permissions, grant.Permission))
 		})
-	}
+	})
+}
+
+// changeAnyway makes a change in memory even if it cannot be saved.
+func (g *Grants) changeAnyway(edit func([]Grant) []Grant) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	err := g.change(revoke)
+	err := g.change(edit)
 	if err != nil {
-		g.set(revoke(g.List()))
+		g.set(edit(g.List()))
 	}
 	return err
 }

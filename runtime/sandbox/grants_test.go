@@ -105,12 +105,12 @@ func TestSetAsideKeepsEveryDamagedFile(t *testing.T) {
 }
 
 func TestANewerFileIsLeftAlone(t *testing.T) {
-	const text = `{"version": 2, "grants": {}}`
+	const text = `{"version": 3, "grants": {}}`
 	path := fileWith(t, text)
 	grants, err := sandbox.OpenGrants(path)
 	_, asideErr := grants.SetAside()
 	for _, err := range []error{err, asideErr, grants.Grant(trade)} {
-		wantError(t, err, "is of version 2, but this pfx reads only 1")
+		wantError(t, err, "is of version 3, but this pfx reads only up to 2")
 	}
 	if read(t, path) != text {
 		t.Error("it was changed")

@@ -9,9 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/gofrs/flock"
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
 	"github.com/pfx-mod/pfx/internal/filekind"
@@ -19,7 +20,8 @@ import (
 )
 
 const (
-	fileVersion  = 1
+	// Version 2 added `origin`. A file that has none is still written as version 1.
+	fileVersion  = 2
 	maxFileBytes = 16 << 20
 )
 
@@ -93,11 +95,11 @@ func (g *Grants) locked(do func(path string) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	unlock, err := lockedfile.MutexAt(path + ".lock").Lock()
-	if err != nil {
-		return err
+	busy := flock.New(path+".lock", flock.SetPermissions(0o666))
+	if err := busy.Lock(); err != nil {
+		return fmt.Errorf("cannot lock %s: %w", path, err)
 	}
-	defer unlock()
+	defer busy.Close()
 	return do(path)
 }
 
@@ -117,9 +119,16 @@ func (g *Grants) changeFile(edit func([]Grant) []Grant) error {
 }
 
 func writeGrants(path string, list []Grant) error {
-	data, err := json.MarshalIndent(grantsFile{fileVersion, append([]Grant{}, list...)}, "", "  ")
+	file := grantsFile{1, append([]Grant{}, list...)}
+	if slices.ContainsFunc(list, func(g Grant) bool { return g.Origin != "" }) {
+		file.Version = fileVersion
+	}
+	data, err := json.MarshalIndent(file, "", "  ")
 	if err != nil {
 		return err
+	}
+	if len(data) >= maxFileBytes {
+		return fmt.Errorf("%d grants pass the limit of %d bytes", len(list), maxFileBytes)
 	}
 	return atomicfile.WriteFile(path, append(data, '\n'))
 }
@@ -142,7 +151,7 @@ func readGrants(path string) ([]Grant, error) {
 	file, err := parseGrants(data)
 	switch {
 	case file.Version > fileVersion:
-		return nil, fmt.Errorf("%s is of version %d, but this pfx reads only %d, so it grants nothing", path, file.Version, fileVersion)
+		return nil, fmt.Errorf("%s is of version %d, but this pfx reads only up to %d, so it grants nothing", path, file.Version, fileVersion)
 	case err != nil:
 		return nil, fmt.Errorf("%s %w, so it grants nothing: %s", path, ErrDamaged, text.Safe(text.Cut(err.Error(), 500)))
 	}
@@ -163,8 +172,8 @@ func parseGrants(data []byte) (file grantsFile, err error) {
 	if err := strict.Decode(new(grantsFile)); err != nil {
 		return file, explainJSON(data, err)
 	}
-	if file.Version != fileVersion {
-		return file, fmt.Errorf("it needs `\"version\": %d`", fileVersion)
+	if file.Version < 1 {
+		return file, errors.New("it needs `\"version\": 1`")
 	}
 	for i, grant := range file.Grants {
 		if err := grant.check(); err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/owner"
 )
 
 // ErrNotHeld is in the [runtime.ModError] of a mod that called an import whose
@@ -17,9 +18,9 @@ type Permission struct {
 	// Both are safe to print.
 	Mod  string `json:"mod"`
 	Name string `json:"permission"`
-	// Fingerprint and Folder tell the mod from another that claims its id. Folder
-	// is the name of the folder or zip that it was read from, if any, or the id
-	// for a zip that is named ID or ID-VERSION.
+	// Fingerprint and Folder show a player which mod of that id it is. Folder is the
+	// name of the folder or zip that it was read from, if any, or the id for a mod
+	// that is installed or is in a zip named ID or ID-VERSION.
 	Fingerprint runtime.Fingerprint `json:"fingerprint"`
 	Folder      string              `json:"folder"`
 
@@ -32,6 +33,8 @@ type Permission struct {
 	Nondeterministic bool `json:"nondeterministic"`
 	// Granted is whether the mod held it when this value was made.
 	Granted bool `json:"granted"`
+
+	owner *owner.Mod // nil for a mod with no folder
 }
 
 // A Holding is the permissions that a mod held at one moment: those that were

@@ -63,6 +63,7 @@ func (p *Policy) Admit(c *runtime.Candidate) error {
 		return err
 	}
 
+	t.grants.adopt(t.permissions())
 	for f, gate := range known.gates {
 		c.Guard(f, t.guard(gate))
 	}

@@ -22,7 +22,11 @@ func (p *Policy) TakeRequests() []Permission {
 func (p *Policy) tell(request Permission) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !slices.Contains(p.requests, request) {
+	same := func(other Permission) bool {
+		other.owner = request.owner // each load has its own
+		return other == request
+	}
+	if !slices.ContainsFunc(p.requests, same) {
 		p.requests = append(p.requests, request)
 	}
 }

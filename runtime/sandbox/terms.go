@@ -9,7 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/owner"
 )
 
 var termsKey = new(runtime.Key[*terms])
@@ -37,10 +39,15 @@ type bits = uint64
 
 func (p *Policy) newTerms(mod *runtime.Source, d Declaration, known catalog) *terms {
 	t := &terms{policy: p, grants: p.config.Grants, tier: d.Tier}
+	var holder *owner.Mod
+	place := placeOf(mod)
+	if place != "" && len(d.Required)+len(d.Optional) > 0 {
+		holder = owner.Of(mod)
+	}
 	for _, name := range sortedSet(slices.Concat(d.Required, d.Optional)) {
 		c, _ := known.find(name)
 		asked := Permission{
-			Mod: mod.Manifest().ID, Name: name, Fingerprint: mod.Fingerprint(), Folder: placeOf(mod),
+			Mod: mod.Manifest().ID, Name: name, Fingerprint: mod.Fingerprint(), Folder: place, owner: holder,
 			Optional: slices.Contains(d.Optional, name), Risky: c.risky || sweeping(name), Nondeterministic: c.nondeterministic,
 		}
 		t.declared = append(t.declared, declaredPermission{asked, p.config.Approve != nil && p.config.Approve(asked)})
@@ -58,6 +65,9 @@ func placeOf(mod *runtime.Source) string {
 		return ""
 	}
 	name, m := filepath.Base(absolute), mod.Manifest()
+	if _, ok := installed.From(mod); ok {
+		return m.ID
+	}
 	if stem := strings.TrimSuffix(name, filepath.Ext(name)); mod.Archive != "" && (stem == m.ID || stem == m.ID+"-"+m.Version) {
 		return m.ID
 	}

@@ -7,7 +7,9 @@ import (
 	"path"
 
 	"github.com/pfx-mod/pfx/internal/filekind"
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/owner"
 )
 
 // Key finds the data/ of a package, if it has one.
@@ -27,12 +29,15 @@ type Data struct {
 	limits Limits
 	*ledger
 	view func(*os.Root) fs.FS // how a folder is read, so that a test can give other modes
+
+	owner  *owner.Mod // or nil: see [Data.OwnedBy]
+	marked bool       // whether data/ has been given its mark; guarded by the ledger's lock
 }
 
 // NewData returns the data/ in home, which is an absolute path. Neither is made
 // before the first write.
 func NewData(home string, limits Limits) *Data {
-	return &Data{home, limits, ledgerOf(home), (*os.Root).FS}
+	return &Data{home: home, limits: limits, ledger: ledgerOf(home), view: (*os.Root).FS}
 }
 
 // A visit is one operation on one path in data/. It holds the ledger's lock.
@@ -53,7 +58,7 @@ func (d *Data) enter(pay Meter, path string, create bool) (*visit, error) {
 	if err := pay(openFuel * (1 + depth(name))); err != nil {
 		return nil, err
 	}
-	root, err := d.open(create)
+	root, err := d.openOwn(pay, create)
 	if err != nil {
 		return nil, err
 	}
@@ -180,6 +185,9 @@ func (d *Data) List(pay Meter, path string) (entries []Entry, err error) {
 // list returns what a mod may see of a folder.
 func (v *visit) list(dir string) ([]Entry, error) {
 	return list(v.fsys, dir, func(info fs.FileInfo) (bool, error) {
+		if dir == "." && info.Name() == modfolder.Mark {
+			return false, nil
+		}
 		if dir == "." && v.leftOver(info) {
 			_ = v.root.Remove(info.Name()) // it counts for nothing, and the next listing tries again
 		}

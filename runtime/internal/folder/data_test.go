@@ -34,7 +34,9 @@ func read(d *Data, name string) error {
 }
 
 // restarted returns d as a new process would have it.
-func restarted(d *Data) *Data { return &Data{d.home, d.limits, new(ledger), d.view} }
+func restarted(d *Data) *Data {
+	return &Data{home: d.home, limits: d.limits, ledger: new(ledger), view: d.view}
+}
 
 func wantOnDisk(t *testing.T, dir string, names ...string) {
 	t.Helper()

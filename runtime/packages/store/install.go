@@ -85,11 +85,15 @@ func (p *plan) take(o Order) error {
 	if err := p.takePackages(o); err != nil {
 		return err
 	}
+	for _, id := range p.first { // choosing a mod's features does not ask for an update
+		p.updates[id] = true
+	}
 	if err := p.takeFeatures(o.Features); err != nil {
 		return err
 	}
 	if o.Upgrade && len(ids) == 0 {
 		ids = slices.Collect(maps.Keys(names(p.installed)))
+		p.updates = names(p.installed)
 	}
 	if o.Upgrade {
 		p.upgrade = ids

@@ -105,6 +105,7 @@ func (s *Store) InstallLock(ctx context.Context, want lock.Lock, from []packages
 			if err := p.report(ctx, i, len(want.Mods), "storing %s %s", m.ID, m.Version); err != nil {
 				return c, err
 			}
+			p.updates[m.ID] = true
 			if problems = append(problems, p.obtain(m, byID[m.ID], &c)); p.places[m.ID] == "" {
 				mods, p.requests[m.ID] = append(mods, m), &Request{ID: m.ID, Range: "*", Features: m.Features}
 			}

@@ -37,13 +37,14 @@ type plan struct {
 	requests map[string]*Request
 	first    []string // the ids that the player has just named
 	upgrade  []string
+	updates  map[string]bool // the ids whose new builds the player has asked for
 	offers   []offer
 	ownNames map[string]bool
 }
 
 // newPlan starts from what is there.
 func (t txn) newPlan() (p *plan, err error) {
-	p = &plan{txn: t, requests: map[string]*Request{}}
+	p = &plan{txn: t, requests: map[string]*Request{}, updates: map[string]bool{}}
 	if p.before, err = t.current(); err != nil {
 		return nil, err
 	}
@@ -200,6 +201,5 @@ func (p *plan) finish(c Change, action, resolver string, mods []lock.Mod) (_ Cha
 		return Change{}, err
 	}
 	c.Before = p.before
-	c.After, err = p.commit(p.before, next)
-	return c, err
+	return p.commit(c, next, func(id string) bool { return p.updates[id] })
 }

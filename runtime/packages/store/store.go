@@ -59,6 +59,10 @@ type Change struct {
 	Before, After Generation
 	// Repaired are the ids of mods whose packages were damaged, and are whole again.
 	Repaired []string
+	// SetAside are the ids that have gone to another mod than the last to have them, and
+	// not by an update that the player asked for. The earlier mod's grants and data wait
+	// for it to come back.
+	SetAside []string
 }
 
 // Differences returns what the change did to each mod, with After's as Want and

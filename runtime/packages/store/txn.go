@@ -34,6 +34,8 @@ type txn struct {
 	*Store
 	ctx  context.Context
 	root *os.Root
+	// began is when it got the store.
+	began time.Time
 }
 
 // create makes the store's folders.
@@ -67,7 +69,7 @@ func (s *Store) locked(ctx context.Context, work func(txn) error) error {
 		if err != nil {
 			return fmt.Errorf("cannot lock the store in %s: %w", s.dir, err)
 		}
-		return work(txn{s, ctx, root})
+		return work(txn{s, ctx, root, time.Now().UTC()})
 	})
 }
 
@@ -127,27 +129,38 @@ func (t txn) keep(source *runtime.Source) (bool, error) {
 	return true, t.write(name, func(w io.Writer) error { return archive.Write(w, source) })
 }
 
-// commit makes next current, unless it is just like the one before. Its packages
-// reach the disk first, and the rename that names it is the one step that counts.
-func (t txn) commit(before, next Generation) (Generation, error) {
+func (t txn) writeBytes(name string, data []byte) error {
+	return t.write(name, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// commit completes a change by making next current, unless it is just like c.Before.
+// asked picks the mods whose updates the player asked for. Packages and histories reach
+// the disk first, and the rename that names the generation is the one step that counts.
+func (t txn) commit(c Change, next Generation, asked func(id string) bool) (Change, error) {
+	before := c.Before
+	c.After = before
 	if err := errors.Join(t.ctx.Err(), t.sync(installed.Objects)); err != nil {
-		return before, err
+		return c, err
 	}
 	if next.Previous == before.Number && len(lock.Compare(next.Lock, before.Lock)) == 0 && slices.EqualFunc(next.Requests, before.Requests, sameRequest) {
-		return before, nil
+		return c, nil
 	}
 	next.Number = before.Number + 1
 	data, err := installed.Encode(next)
 	if err == nil {
-		err = t.write(installed.GenerationPath(next.Number), func(w io.Writer) error {
-			_, err := w.Write(data)
-			return err
-		})
+		err = t.trace(&c, next.Lock, asked)
+	}
+	if err == nil {
+		err = t.writeBytes(installed.GenerationPath(next.Number), data)
 	}
 	if err != nil {
-		return before, err
+		return c, err
 	}
-	return next, t.sync(installed.Generations)
+	c.After = next
+	return c, t.sync(installed.Generations)
 }
 
 func sameRequest(a, b Request) bool {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 
 	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/runtime"
@@ -48,6 +49,9 @@ func (s *Store) Verify(ctx context.Context) (r Report, err error) {
 				}
 				if lastIn[m.Content] = n; i == len(numbers)-1 {
 					found(folder.clash(m.ID))
+					if _, err := installed.ReadHistory(t.root, m.ID); !errors.Is(err, fs.ErrNotExist) {
+						found(err)
+					}
 				}
 			}
 		}

@@ -71,8 +71,7 @@ func (t txn) rollback(number int) (c Change, err error) {
 		return c, fmt.Errorf("cannot roll back to generation %d:\n%w", number, err)
 	}
 	target.Action = fmt.Sprintf("rollback to %d", number)
-	c.After, err = t.commit(c.Before, target)
-	return c, err
+	return t.commit(c, target, func(string) bool { return false })
 }
 
 // standIn takes the place of a current generation that cannot be read. No game can
@@ -130,7 +129,10 @@ func (s *Store) Collect(ctx context.Context, keep int) (c Collected, err error) 
 		if c.Generations, c.Bytes, err = t.sweep(installed.Generations, func(path string) bool { return old[path] }); err != nil {
 			return err
 		}
-		var size int64
+		_, size, err := t.sweep(installed.Histories, func(string) bool { return false })
+		if c.Bytes += size; err != nil {
+			return err
+		}
 		c.Packages, size, err = t.sweep(installed.Objects, func(path string) bool { return !live[path] && strings.HasSuffix(path, archive.Ext) })
 		c.Bytes += size
 		return err

@@ -1,0 +1,80 @@
+package owner
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/semver"
+)
+
+// Paths says how a mark spells a mods folder, so that the mark still fits after the
+// game has moved. A mark must be read with the same kind of Paths as it was made with.
+// The zero Paths spell a folder by its absolute path.
+type Paths struct {
+	// Dirs are the game's mods folders, in its own order. One of them is spelt by its
+	// index, which suits a saved game: it gives away no path, and fits on any machine.
+	Dirs []string
+	// Base is the folder that the mark is kept in. Other folders are spelt from there.
+	Base string
+}
+
+func (p Paths) spell(dir string) string {
+	for i, known := range p.Dirs {
+		if sameFolder(absolute(known), dir) {
+			return "#" + strconv.Itoa(i)
+		}
+	}
+	if relative, err := filepath.Rel(absolute(p.Base), dir); err == nil && p.Base != "" {
+		dir = relative
+		if strings.HasPrefix(dir, "#") {
+			dir = "./" + dir
+		}
+	}
+	return filepath.ToSlash(dir)
+}
+
+// leadsTo reports whether a spelling means the mods folder dir. A folder that is no
+// longer there is taken to have moved, if dir has its name.
+func (p Paths) leadsTo(spelling, dir string) bool {
+	if strings.HasPrefix(spelling, "#") {
+		return spelling == p.spell(dir)
+	}
+	old := filepath.FromSlash(spelling)
+	if !filepath.IsAbs(old) {
+		old = absolute(filepath.Join(p.Base, old))
+	}
+	return sameFolder(old, dir) || filepath.Base(old) == filepath.Base(dir) && isGone(old)
+}
+
+// isRelease reports whether a zip is named as a release of the mod is: ID or
+// ID-VERSION, and an extension.
+func isRelease(name, id string) bool {
+	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	version, ok := strings.CutPrefix(stem, id+"-")
+	return stem == id || ok && semver.IsValid("v"+version)
+}
+
+func absolute(path string) string {
+	if whole, err := filepath.Abs(path); err == nil {
+		return whole
+	}
+	return filepath.Clean(path) // there is no working folder, as in a browser
+}
+
+func sameFolder(a, b string) bool {
+	if a == b {
+		return true
+	}
+	x, errX := os.Stat(a)
+	y, errY := os.Stat(b)
+	return errX == nil && errY == nil && os.SameFile(x, y)
+}
+
+func isGone(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
