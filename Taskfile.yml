@@ -76,6 +76,7 @@ tasks:
     dir: examples/game
     cmds:
       - PATH="{{.BIN}}:$PATH" go tool pfxgen build drivers/drifter --wit wit --out mods
+      - rm -r mods/drifter/.pfx-published # the next step makes its record untrue
       - '"{{.BIN}}/wasm-tools" strip --delete "^\.debug" mods/drifter/drifter.wasm --output mods/drifter/drifter.wasm'
 
   stale:
@@ -104,7 +105,7 @@ tasks:
 
   windows:
     desc: Hold windows/amd64 to the goldens and the store's tests, under Wine
-    cmd: bash .ci/wine-test {{.PORTABLE}} ./runtime/packages/store
+    cmd: bash .ci/wine-test {{.PORTABLE}} ./runtime/packages/store ./internal/publish
 
   builds:
     desc: Build the runtime for the targets that no test runs on

@@ -20,7 +20,8 @@ func newBuildCommand() *cobra.Command {
 		Short: "Build a mod from Go, Rust or C",
 		Long: `Build compiles the source in DIR with its language's own compiler, makes the result a component,
 and loads it as the game would. Only then does it write MODS/<id>/, with the manifest and assets/.
-A data/ folder that is already there is kept. The same source and compiler give the same bytes.
+It replaces and removes only files that it wrote and that nobody has edited since, and stops if
+another is in the way. The same source and compiler give the same bytes.
 
 The mod's calls to WASI are answered inside its sandbox, and what it prints goes to its log.
 

@@ -103,8 +103,17 @@ func (f *File) Commit() error {
 // Rename is [os.Root.Rename], but waits about as long as patience for a file
 // that is in use.
 func Rename(root *os.Root, from, to string, patience time.Duration) error {
+	return retry(patience, func() error { return root.Rename(from, to) })
+}
+
+// Remove is [os.Root.Remove], and waits as [Rename] does.
+func Remove(root *os.Root, name string, patience time.Duration) error {
+	return retry(patience, func() error { return root.Remove(name) })
+}
+
+func retry(patience time.Duration, try func() error) error {
 	for wait := time.Millisecond; ; wait *= 2 {
-		if err := root.Rename(from, to); !inUse(err) || wait > patience/2 {
+		if err := try(); !inUse(err) || wait > patience/2 {
 			return err
 		}
 		time.Sleep(wait)

@@ -3,14 +3,12 @@ package compute
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/pfx-mod/pfx/internal/atomicfile"
+	"github.com/pfx-mod/pfx/internal/publish"
 )
 
 // Folder returns where the module with that id is installed, or would be.
@@ -37,8 +35,10 @@ func (h *Host) Install(ctx context.Context, p Pair) (string, error) {
 	return h.Publish(ctx, p, filepath.Dir(dir))
 }
 
-// Publish checks that a module loads, and then makes it the folder <parent>/<id>, with
-// wasm_sha256 in its manifest. The folder is replaced whole, so nobody finds half a pair.
+// Publish checks that a module loads, and then writes it to the folder <parent>/<id>, with
+// wasm_sha256 in its manifest. A host never finds half a pair there. Other files stay, and
+// it is an error if one that pfx did not write, or that someone has edited, is in the way.
+// Installing again does repair a module that can no longer be read, and keeps a copy of it.
 func (h *Host) Publish(ctx context.Context, p Pair, parent string) (string, error) {
 	m, err := h.Load(ctx, p)
 	if err != nil {
@@ -59,53 +59,24 @@ func (h *Host) Publish(ctx context.Context, p Pair, parent string) (string, erro
 	}
 	id := p.Manifest.ModuleID
 	dir := filepath.Join(parent, id)
-	if err := replaceFolder(dir, map[string][]byte{manifestName: manifest, id + ".wasm": p.Wasm}); err != nil {
+	// [folder.readOnce] depends on this order.
+	files := []publish.File{{Name: id + ".wasm", Data: p.Wasm}, {Name: manifestName, Data: manifest}}
+	if _, err := (publish.Job{Folder: dir, Files: files, Adopt: h.mayAdopt(dir)}).Run(ctx); err != nil {
 		return "", InternalError.errorf("writing module `%s`: %w", id, err)
 	}
 	return dir, nil
 }
 
-// replaceFolder makes dir hold just those files.
-func replaceFolder(dir string, files map[string][]byte) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
-		return err
+// mayAdopt reports whether dir holds a published module that is damaged, or that dates
+// from before there were records. A module's source is neither.
+func (h *Host) mayAdopt(dir string) bool {
+	if _, err := os.Stat(filepath.Join(dir, "Cargo.toml")); err == nil {
+		return false
 	}
-	scratch, err := os.MkdirTemp(filepath.Dir(dir), ".new-") // no id starts with a dot
-	if err != nil {
-		return err
+	if publish.Recorded(dir) {
+		_, err := h.ReadFolder(dir)
+		return err != nil
 	}
-	defer os.RemoveAll(scratch)
-	next := filepath.Join(scratch, "next")
-	if err := writeFolder(next, files); err != nil {
-		return err
-	}
-	if os.Rename(next, dir) == nil || exchange(next, dir) == nil {
-		return nil
-	}
-	// Where folders cannot be exchanged, the module is missing for a moment.
-	old := filepath.Join(scratch, "old")
-	if err := os.Rename(dir, old); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := os.Rename(next, dir); err != nil {
-		return errors.Join(err, os.Rename(old, dir))
-	}
-	return nil
-}
-
-func writeFolder(dir string, files map[string][]byte) error {
-	if err := os.Mkdir(dir, 0o777); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for name, data := range files {
-		if err := atomicfile.Write(root, name, data); err != nil {
-			return err
-		}
-	}
-	return nil
+	m, _ := ReadManifest(dir) // one that cannot be read has no hash
+	return m.WasmSHA256 != ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/bounded"
 	"github.com/pfx-mod/pfx/internal/filekind"
+	"github.com/pfx-mod/pfx/internal/publish"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -117,11 +118,21 @@ func (f folder) readOnce(l *Limits) (p Pair, err error) {
 	if p.Wasm, err = f.readFile(f.id+".wasm", l.ModuleBytes); err != nil {
 		return p, err
 	}
-	return p, p.check(l)
+	if err = p.check(l); err != nil {
+		// Between an install's two renames, even if it was killed there, the manifest
+		// that goes with this module is still staged.
+		staged, _ := f.readManifestAt(publish.Staged + "/" + manifestName)
+		if next := (Pair{staged, p.Wasm}); staged.WasmSHA256 != "" && next.check(l) == nil {
+			return next, nil
+		}
+	}
+	return p, err
 }
 
-func (f folder) readManifest() (Manifest, error) {
-	data, err := f.readFile(manifestName, maxManifestBytes)
+func (f folder) readManifest() (Manifest, error) { return f.readManifestAt(manifestName) }
+
+func (f folder) readManifestAt(name string) (Manifest, error) {
+	data, err := f.readFile(name, maxManifestBytes)
 	if err != nil {
 		return Manifest{}, err
 	}

@@ -107,7 +107,7 @@ func TestInstallingUnderLoad(t *testing.T) {
 	var wg sync.WaitGroup
 	for range 3 {
 		wg.Go(func() {
-			for !done.Load() && goruntime.GOOS == "linux" { // elsewhere the module may be missing for a moment
+			for !done.Load() {
 				if _, err := host.Compute(t.Context(), scope, request); err != nil {
 					t.Error(err)
 				}

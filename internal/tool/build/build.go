@@ -17,6 +17,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/publish"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/runtime"
@@ -43,7 +44,7 @@ type Options struct {
 	WIT, World string
 	Features   wit.Options
 
-	// Output gets what the compiler prints.
+	// Output gets what the compiler prints, and warnings.
 	Output io.Writer
 }
 
@@ -87,8 +88,15 @@ func Mod(ctx context.Context, opts Options) (Result, error) {
 		return Result{}, inFolder(err, opts.Source)
 	}
 	folder := filepath.Join(opts.Out, manifest.ID)
-	err = publish(folder, contents{manifest: files[0], entry: files[1], assets: pkg.Assets()})
-	return Result{folder, manifest, len(component), pkg.Fingerprint()}, err
+	if err := opts.publish(ctx, folder, contents{publish.File(files[0]), publish.File(files[1]), pkg.Assets()}); err != nil {
+		return Result{}, err
+	}
+	// The folder may have assets of its own, which count in what the game sees.
+	published, err := runtime.ReadFS(os.DirFS(folder), p.limits)
+	if err != nil {
+		return Result{}, fmt.Errorf("it was built, but with the other files in its folder, %w", inFolder(err, folder))
+	}
+	return Result{folder, manifest, len(component), published.Fingerprint()}, nil
 }
 
 // inFolder makes a refusal name the folder that it is about.
@@ -157,8 +165,8 @@ func (p *project) check(ctx context.Context, shipped fs.FS) (*runtime.Package, e
 		return nil, err
 	}
 	// This only warns, since the real game's answers may be what the mod needs.
-	if _, err := game.Start(ctx, pkg); err != nil && p.Output != nil {
-		fmt.Fprintf(p.Output, "warning: with imports that return zero, it does not start: %v\n", err)
+	if _, err := game.Start(ctx, pkg); err != nil {
+		p.notef("warning: with imports that return zero, it does not start: %v", err)
 	}
 	return pkg, nil
 }

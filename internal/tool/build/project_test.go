@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/filetree"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -20,7 +21,7 @@ func TestWorldsAndLimits(t *testing.T) {
 		"copied/wit/play.wit": gameWIT,
 		"bare/mod.toml":       manifest,
 		"game/next.wit":       strings.ReplaceAll(gameWIT, "0.1.0", "0.1.5"), "game/limits.toml": "memory_bytes = 2000\n[log]",
-	}.dir(t)
+	}.Write(t.TempDir())
 	for _, test := range []struct {
 		source, wit string
 		own, game   string
@@ -61,9 +62,9 @@ func TestRefusals(t *testing.T) {
 		"clang is not installed":                     with("src/mod.c", ""),
 	} {
 		out := t.TempDir()
-		if _, err := Mod(t.Context(), Options{Source: source.dir(t), Out: out}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Mod(t.Context(), Options{Source: source.Write(t.TempDir()), Out: out}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
-		wantFiles(t, out, files{})
+		filetree.Read(out).Want(t, files{})
 	}
 }

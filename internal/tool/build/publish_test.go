@@ -1,7 +1,6 @@
 package build
 
 import (
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,101 +8,114 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/google/go-cmp/cmp"
-	"golang.org/x/tools/txtar"
+	"github.com/pfx-mod/pfx/internal/publish"
+	"github.com/pfx-mod/pfx/internal/testing/filetree"
+	"github.com/pfx-mod/pfx/internal/testing/must"
 )
 
-type files map[string]string
+type files = filetree.Tree
 
-func (f files) fs() fstest.MapFS {
-	all := fstest.MapFS{}
-	for name, data := range f {
-		all[name] = &fstest.MapFile{Data: []byte(data)}
-	}
-	return all
-}
-
-func (f files) dir(t *testing.T) string {
-	t.Helper()
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, f.fs()); err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
-
-func wantFiles(t *testing.T, dir string, want files) {
-	t.Helper()
-	got := files{}
-	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, e fs.DirEntry, err error) error {
-		if err != nil || e.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(filepath.Join(dir, path))
-		got[path] = string(data)
-		return err
-	})
-	if diff := cmp.Diff(want, got); diff != "" || err != nil {
-		t.Errorf("%v\n%s", err, diff)
+func version(v string) contents {
+	return contents{
+		manifest: publish.File{Name: manifestName, Data: []byte(v)},
+		entry:    publish.File{Name: "m.wasm", Data: []byte("code " + v)},
+		assets:   fstest.MapFS{"art/car": {Data: []byte("red")}},
 	}
 }
 
-var newMod = contents{
-	manifest: txtar.File{Name: manifestName, Data: []byte("v2")},
-	entry:    txtar.File{Name: "m.wasm", Data: []byte("new")},
-	assets:   files{"art/car": "red"}.fs(),
-}
+const kept = "m/" + publish.Hidden + "/kept-"
 
-func TestPublish(t *testing.T) {
-	for name, test := range map[string]struct{ before, kept files }{
-		"first":           {},
-		"only data":       {files{"m/data/best": "7"}, files{"m/data/best": "7"}},
-		"other manifest":  {files{"m/mod.toml": "v1", "m/old.wasm": "old", "m/data/best": "7"}, files{"m/data/best": "7"}},
-		"other assets":    {files{"m/mod.toml": "v2", "m/assets/art/car": "blue", "m/assets/gone": ""}, nil},
-		"into its source": {files{"m/mod.toml": "v2", "m/assets/art/car": "red", "m/main.go": "code"}, files{"m/main.go": "code"}},
-
-		"after a stop while staging": {files{"m/mod.toml": "v1", "m/data/best": "7", ".m.new/stray": ""}, files{"m/data/best": "7"}},
-		"after a stop mid-swap":      {files{".m.old/mod.toml": "v1", ".m.new/data/best": "7"}, files{"m/data/best": "7"}},
-		"after a stop before that":   {files{".m.old/mod.toml": "v1", ".m.old/data/best": "7", ".m.new/mod.toml": "v2"}, files{"m/data/best": "7"}},
+func TestPublishLosesNothing(t *testing.T) {
+	for name, test := range map[string]struct {
+		before, after files
+		says          string
+	}{
+		"first":     {},
+		"only data": {before: files{"m/data/best": "7", "m/.git/HEAD": "h"}, after: files{"m/data/best": "7", "m/.git/HEAD": "h"}},
+		"from the first pfxgen": {
+			files{"m/mod.toml": "v1", "m/m.wasm": "old", "m/assets/art/car": "red", "m/assets/drawn": "d", "m/README.md": "r", "m/.git/HEAD": "h"},
+			files{kept + "1/mod.toml": "v1", kept + "1/m.wasm": "old", "m/assets/drawn": "d", "m/README.md": "r", "m/.git/HEAD": "h"},
+			"`assets/drawn`",
+		},
+		"stranded while staging": {
+			files{"m/mod.toml": "v2", "m/data/best": "7", ".m.new/stray": ""},
+			files{"m/data/best": "7", kept + "1/m.new/stray": ""}, ".m.new",
+		},
+		"stranded with no folder": {
+			files{".m.old/mod.toml": "v2", ".m.old/README.md": "r", ".m.new/data/best": "7"},
+			files{"m/data/best": "7", "m/README.md": "r"}, ".m.old",
+		},
+		"stranded beside a game": {
+			files{"m/data/best": "9", ".m.old/mod.toml": "v2", ".m.old/data/best": "8", ".m.old/data/map": "m", ".m.new/data/best": "7", ".m.new/data/log": "l"},
+			files{"m/data/best": "9", "m/data/map": "m", "m/data/log": "l", kept + "1/m.old/data/best": "8", kept + "2/m.new/data/best": "7"}, "kept-2",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			mods := test.before.dir(t)
-			if err := publish(filepath.Join(mods, "m"), newMod); err != nil {
-				t.Fatal(err)
+			mods := test.before.Write(t.TempDir())
+			var said strings.Builder
+			for _, v := range []string{"v2", "v3"} {
+				must.Do(Options{Output: &said}.publish(t.Context(), filepath.Join(mods, "m"), version(v)))
+				want := files{"m/mod.toml": v, "m/m.wasm": "code " + v, "m/assets/art/car": "red"}
+				maps.Copy(want, test.after)
+				filetree.Read(mods, "record.json", "busy").Want(t, want)
 			}
-			want := files{"m/mod.toml": "v2", "m/m.wasm": "new", "m/assets/art/car": "red"}
-			maps.Copy(want, test.kept)
-			wantFiles(t, mods, want)
+			if !strings.Contains(said.String(), test.says) || test.says == "" && said.Len() > 0 {
+				t.Errorf("it said %q, want %q", &said, test.says)
+			}
 		})
 	}
 }
 
-func TestPublishReplacesOnlyMods(t *testing.T) {
+func TestPublishStopsAtAnEdit(t *testing.T) {
+	folder := t.TempDir()
+	must.Do(new(Options).publish(t.Context(), folder, version("v1")))
+	edited := filetree.Read(files{"assets/art/car": "repainted"}.Write(folder))
+	if err := new(Options).publish(t.Context(), folder, version("v2")); err == nil || !strings.Contains(err.Error(), "has been changed") {
+		t.Errorf("got %v", err)
+	}
+	filetree.Read(folder).Want(t, edited)
+}
+
+func TestPublishIntoTheSourceWritesOnlyTheEntry(t *testing.T) {
+	source := files{"mod.toml": "edited during the build", "main.go": "code", "assets/art/car": "blue"}
+	dir := source.Write(t.TempDir())
+	must.Do(Options{Source: dir}.publish(t.Context(), dir, version("v2")))
+	source["m.wasm"] = "code v2"
+	filetree.Read(dir, "record.json", "busy").Want(t, source)
+}
+
+func TestPublishWritesOnlyToMods(t *testing.T) {
 	for want, before := range map[string]files{
 		"holds a mod's source":  {"m/mod.toml": "v1", "m/Cargo.toml": ""},
+		"is in the way":         {"m/mod.toml": "v2", "m/Cargo.toml": "", "m/assets/art/car": "blue"},
 		"is not a mod's folder": {"m/thesis.tex": "years of work"},
 	} {
-		mods := before.dir(t)
-		if err := publish(filepath.Join(mods, "m"), newMod); err == nil || !strings.Contains(err.Error(), want) {
+		mods := before.Write(t.TempDir())
+		if err := new(Options).publish(t.Context(), filepath.Join(mods, "m"), version("v2")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
-		wantFiles(t, mods, before)
+		filetree.Read(mods).Want(t, before)
 	}
 }
 
-func TestPublishLeavesTheSameBytesAlone(t *testing.T) {
-	folder := filepath.Join(t.TempDir(), "m")
-	var entries [2]fs.FileInfo
-	for i := range entries {
-		err := publish(folder, newMod)
-		if err == nil {
-			entries[i], err = os.Stat(filepath.Join(folder, "m.wasm"))
-		}
-		if err != nil {
-			t.Fatal(err)
+// A game has both folders open, which on Windows keeps them from being renamed.
+func TestPublishBesideARunningGame(t *testing.T) {
+	folder := files{"data/best": "7"}.Write(t.TempDir())
+	mod, data := must.Get(os.OpenRoot(folder)), must.Get(os.Open(filepath.Join(folder, "data", "best")))
+	defer mod.Close()
+	defer data.Close()
+	for _, v := range []string{"v1", "v2"} {
+		must.Do(new(Options).publish(t.Context(), folder, version(v)))
+		if got := must.Get(mod.ReadFile(manifestName)); string(got) != v {
+			t.Errorf("the game's folder has %q, want %q", got, v)
 		}
 	}
-	if !os.SameFile(entries[0], entries[1]) {
-		t.Error("the entry was written again")
-	}
+}
+
+func TestRefreshingCLeavesSomeonesFile(t *testing.T) {
+	generated := files{"mod.h": generatedC + " 2", "mod.c": generatedC + " 2", "new.h": generatedC}
+	copied := files{"mod.h": generatedC + " 1", "mod.c": "by hand"}.Write(t.TempDir())
+	must.Do(refreshC(generated.Write(t.TempDir()), copied))
+	generated["mod.c"] = "by hand"
+	filetree.Read(copied).Want(t, generated)
 }

@@ -13,8 +13,6 @@ import (
 	goruntime "runtime"
 	"slices"
 	"strings"
-
-	"github.com/pfx-mod/pfx/internal/atomicfile"
 )
 
 // A compiler builds a project's core module, and returns its path.
@@ -86,13 +84,4 @@ func (t tool) run(ctx context.Context, in invocation, args ...string) ([]byte, e
 func (t tool) ask(ctx context.Context, dir string, args ...string) (string, error) {
 	out, err := t.run(ctx, invocation{dir: dir}, args...)
 	return strings.TrimSpace(string(out)), err
-}
-
-// update makes the file at path hold data. It leaves one that already does
-// untouched, so that nothing which watches it wakes, and else replaces it whole.
-func update(path string, data []byte) error {
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
-		return nil
-	}
-	return atomicfile.WriteFile(path, data)
 }
