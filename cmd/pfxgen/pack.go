@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pfx-mod/pfx/internal/atomicfile"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tool/build"
@@ -57,8 +57,11 @@ func pack(dir, out, witPath string, stdout, stderr io.Writer) error {
 	if !archive.Named(out) {
 		return usagef("--out must end in %s, or games will pass over it", archive.Ext)
 	}
-	if err := writePackage(out, mod); err != nil {
-		return fmt.Errorf("cannot write %s: %w", out, err)
+	if isWithin(filepath.Join(dir, "assets"), out) {
+		return usagef("--out must not be among the mod's assets, or the package would hold itself")
+	}
+	if err := writePackage(out, mod, limits); err != nil {
+		return err
 	}
 	if left := leftOut(dir, m); len(left) > 0 {
 		fmt.Fprintf(stderr, "left out %s; only files under assets/ go with a mod\n", text.List(left))
@@ -86,24 +89,33 @@ func readToPack(dir string, limits runtime.Limits) (_ *runtime.Source, err error
 	return e.Read(limits)
 }
 
-func writePackage(path string, mod *runtime.Source) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
+func writePackage(path string, mod *runtime.Source, limits runtime.Limits) error {
+	var data bytes.Buffer
+	if err := errors.Join(archive.Write(&data, mod), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	root, err := os.OpenRoot(filepath.Dir(path))
-	if err != nil {
-		return err
+	// Packing the same files gives the same bytes, so any other zip, or an edit, shows.
+	return output{path, "a package", func(path string) bool {
+		old, err := archive.ReadFile(path, limits)
+		if err != nil {
+			return false
+		}
+		var again bytes.Buffer
+		file, err := os.ReadFile(path)
+		return err == nil && archive.Write(&again, old) == nil && bytes.Equal(again.Bytes(), file)
+	}}.write(data.Bytes())
+}
+
+// isWithin reports whether path, which need not exist, lies in the folder dir.
+func isWithin(dir, path string) bool {
+	want, err := os.Stat(dir)
+	path, _ = filepath.Abs(path) // writing fails in the same way, and says why
+	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, want) {
+			return true
+		}
 	}
-	defer root.Close()
-	file, err := atomicfile.Create(root, filepath.Base(path))
-	if err != nil {
-		return err
-	}
-	defer file.Discard()
-	if err := archive.Write(file, mod); err != nil {
-		return err
-	}
-	return file.Commit()
+	return false
 }
 
 // leftOut names what an author might have expected in the package.

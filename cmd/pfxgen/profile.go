@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"os"
+	"slices"
 
+	pprof "github.com/google/pprof/profile"
 	"github.com/spf13/cobra"
 
 	"github.com/pfx-mod/pfx/runtime"
@@ -42,5 +44,15 @@ func (p *profileFlag) write() error {
 	if err := p.profile.Write(&b); err != nil {
 		return err
 	}
-	return os.WriteFile(p.path, b.Bytes(), 0o666)
+	return output{p.path, "a fuel profile", isProfile}.write(b.Bytes())
+}
+
+func isProfile(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	p, err := pprof.Parse(file)
+	return err == nil && slices.ContainsFunc(p.SampleType, func(t *pprof.ValueType) bool { return t.Type == "fuel" })
 }

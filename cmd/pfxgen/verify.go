@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -82,7 +81,7 @@ A game can load from it, "pfxgen verify --lock" compares with it, and "pfxgen in
 		case out == "":
 			r.out.Write(l.Bytes())
 		default:
-			if err = os.WriteFile(out, l.Bytes(), 0o666); err == nil {
+			if err = (output{out, "a lock", isLock}).write(l.Bytes()); err == nil {
 				r.printf("%s %s", out, l.Hash())
 			}
 		}
@@ -90,4 +89,10 @@ A game can load from it, "pfxgen verify --lock" compares with it, and "pfxgen in
 	})
 	cmd.Flags().StringVar(&out, "out", "", "write this `file` (default: standard output)")
 	return cmd
+}
+
+// isLock needs to compare no bytes, since a lock's own hashes show an edit.
+func isLock(path string) bool {
+	_, err := lock.ReadFile(path)
+	return err == nil
 }

@@ -42,23 +42,45 @@ func (t tree) add(folder string, files map[string][]byte) {
 	}
 }
 
-// write puts the tree in dir, where it overwrites nothing.
-func (t tree) write(dir string) error {
+// write puts the tree in dir, where it overwrites nothing. After an error it takes away
+// what it wrote, so that the command can be tried again.
+func (t tree) write(dir string) (err error) {
 	for name := range t {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			return fmt.Errorf("%s already exists; move it, or choose another folder", filepath.Join(dir, name))
 		}
 	}
+	var written []string
+	defer func() {
+		if err != nil {
+			removeAll(dir, written)
+		}
+	}()
 	for name, data := range t {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
-		if err := os.WriteFile(path, data, 0o666); err != nil {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return err
+		}
+		written = append(written, name)
+		_, err = file.Write(data)
+		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// removeAll deletes files in dir, and the folders that this leaves empty.
+func removeAll(dir string, names []string) {
+	for _, name := range names {
+		for name != "." && os.Remove(filepath.Join(dir, name)) == nil {
+			name = filepath.Dir(name)
+		}
+	}
 }
 
 // newFolder checks that dir is fit for a new project, and returns its name. It

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/pfx-mod/pfx/internal/testing/filetree"
 )
 
 var roomy = Limits{Bytes: 256 << 20, Files: 1024, WriteFuel: 1000}
@@ -226,4 +228,12 @@ func BenchmarkFuel(b *testing.B) {
 		run("list", func(pay Meter) error { _, err := d.List(pay, ""); return err })
 		run("write", func(pay Meter) error { return d.Write(pay, "save", make([]byte, 100)) })
 	}
+}
+
+func TestOnlyDraftsAreSwept(t *testing.T) {
+	d := NewData(t.TempDir(), roomy)
+	dead := draftPrefix + strings.Repeat("A", 52)
+	filetree.Tree{"data/" + dead: "", "data/.draft-notes": "mine"}.Write(d.home)
+	want(t, "writing", write(d, "a", 1), nil)
+	wantOnDisk(t, d.home, "data", "data/.draft-notes", "data/a")
 }

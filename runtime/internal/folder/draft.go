@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"strings"
 	"time"
 
@@ -20,10 +21,13 @@ const draftPrefix = ".draft-"
 // ourDrafts starts the names of this process's drafts.
 var ourDrafts = draftPrefix + rand.Text()
 
+// anyDraft matches the drafts of any process, and not a name that a player might choose.
+var anyDraft = regexp.MustCompile(`^` + regexp.QuoteMeta(draftPrefix) + `[A-Z2-7]{52,}$`)
+
 // leftOver reports whether a file is the draft of a process that died. One that
 // turns up after the first survey may be a living process's, so it is given time.
 func (l *ledger) leftOver(info fs.FileInfo) bool {
-	return strings.HasPrefix(info.Name(), draftPrefix) && !strings.HasPrefix(info.Name(), ourDrafts) &&
+	return anyDraft.MatchString(info.Name()) && !strings.HasPrefix(info.Name(), ourDrafts) &&
 		(l.entries == nil || time.Since(info.ModTime()) > time.Minute)
 }
 
