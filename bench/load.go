@@ -64,7 +64,7 @@ func loadRow(l *lab) {
 	cached := loading(setup{standard.fuel, []runtime.Option{runtime.WithCache(filepath.Join(l.dir, "cache"))}}, compute.API, l.goMod())
 	cached.turn(1) // fills the cache
 	l.compare(contest{work: "load the Go mod, cached, on one core", ours: cached.onOneCore(), batch: 1, cpu: true, peers: []side{
-		loading(standard, compute.API, l.goMod()).onOneCore().named("pfx, cold").beaten(10),
+		loading(standard, compute.API, l.goMod()).onOneCore().named("pfx, cold").within(0.07),
 	}})
 
 	const mods = 8

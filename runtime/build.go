@@ -38,10 +38,11 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 	if r := cmp.Or(h.checkAPIVersion(s.manifest), checkTables(s.manifest, extensions)); r != nil {
 		return nil, r
 	}
-	plan, r := decodeEntry(s)
+	entry, r := h.decodeEntry(s)
 	if r != nil {
 		return nil, r
 	}
+	plan, digest := entry.Plan, entry.Digest
 
 	c := &Candidate{Source: s, World: plan.World, API: h.api, Linker: &abi.Linker[*Mod]{}, Passive: s.manifest.Entry == "", Limits: h.limits}
 	c.API.Imports, c.API.Exports = offering(h.api, provided(extensions)...).Imports, slices.Clone(h.api.Exports)
@@ -56,16 +57,19 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 	if r = cmp.Or(r, checkCounts(&plan.Graph, c.Limits)); r != nil {
 		return nil, r
 	}
-	if err := h.compile(ctx, program, c); err != nil {
+	if err := program.Compile(ctx, h.engine, digest, engine.Options{Yield: c.Limits.yields()}); err != nil {
 		return nil, badComponent(s.manifest.Entry, err)
 	}
 
 	pkg = &Package{compiled: &compiled{
-		host: h, source: *s, program: program, keeps: keeps, exports: h.exports,
+		host: h, source: *s, entry: entry, program: program, keeps: keeps, exports: h.exports,
 		limits: c.Limits, linker: c.Linker, passive: c.Passive, sync: c.Sync, syncNow: c.SyncNow, guards: c.guards, values: c.values,
 		needs: c.Needs, calls: c.Calls, extensions: slices.Clone(own),
 	}}
 	pkg.unbound = pkg
+	if s.component != nil {
+		pkg.source.component = entry.Binary // so that equal mods keep one copy
+	}
 	if len(c.API.Exports) > len(h.api.Exports) {
 		pkg.exports = listExports(c.API)
 	}
@@ -73,18 +77,10 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 	return pkg, nil
 }
 
-func (h *hostCore) compile(ctx context.Context, program *canon.Program, c *Candidate) error {
-	o := engine.Options{Yield: c.Limits.yields()}
-	if h.cache.Path == "" {
-		return program.Compile(ctx, h.engine, o)
-	}
-	return program.CompileCached(ctx, h.engine, h.cache, c.component, o)
-}
-
 // emptyComponent stands in for the entry of a data-only mod.
 const emptyComponent = "\x00asm\x0d\x00\x01\x00"
 
-func decodeEntry(s *Source) (*component.Plan, *Refusal) {
+func (h *hostCore) decodeEntry(s *Source) (*component.Interned, *Refusal) {
 	binary := s.component
 	if s.manifest.Entry == "" {
 		binary = []byte(emptyComponent)
@@ -92,11 +88,11 @@ func decodeEntry(s *Source) (*component.Plan, *Refusal) {
 	if r := checkPreamble(s.manifest.Entry, binary); r != nil {
 		return nil, r
 	}
-	plan, err := component.Decode(binary)
+	entry, err := h.components.Decode(binary)
 	if err != nil {
 		return nil, badComponent(s.manifest.Entry, err)
 	}
-	return plan, nil
+	return entry, nil
 }
 
 func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports) (*canon.Program, *Refusal) {
@@ -143,6 +139,9 @@ func checkPreamble(entry string, b []byte) *Refusal {
 const isCutOff = "cut off (truncated); build or download it again"
 
 func badComponent(entry string, err error) *Refusal {
+	if errors.Is(err, engine.ErrAddressSpace) {
+		return refusef(RefusedTooLarge, "cannot be loaded now: %v", err)
+	}
 	if errors.Is(err, engine.ErrNotCached) {
 		return refusef(RefusedPolicy, "is %v, and this game compiles nothing; `pfxgen check --cache` adds it, given the same API and limits", err)
 	}

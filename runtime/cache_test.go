@@ -55,3 +55,38 @@ func TestCache(t *testing.T) {
 		}
 	}
 }
+
+func TestEqualModsShareCode(t *testing.T) {
+	dir := t.TempDir()
+	for _, options := range [][]runtime.Option{nil, {runtime.WithCache(dir)}} {
+		l := newLab(t, nil, options...)
+		first := l.load("a")
+		running := must.Get(l.startPackage(first))
+		if err := os.RemoveAll(dir); err != nil {
+			t.Fatal(err)
+		}
+		// To decode, meter or compile it again would take thousands.
+		if n := testing.AllocsPerRun(3, func() { l.load("b").Close() }); n > 400 {
+			t.Errorf("a further load makes %v allocations", n)
+		}
+		second := l.load("b")
+		first.Close()
+		running.do("bump", 5)
+		if err := running.Close(); err != nil {
+			t.Fatal(err)
+		}
+		m := must.Get(l.startPackage(second))
+		wantEqual(t, "the count", m.do("bump", 1).Uint(), 1)
+		wantEqual(t, "the mod that stopped", m.fail(runtime.CauseTrap, "crash").ID, "b")
+	}
+}
+
+// BenchmarkLoadAgain loads a component that another open package has.
+func BenchmarkLoadAgain(b *testing.B) {
+	l := newLab(b, nil)
+	defer l.load("a").Close()
+	b.ReportAllocs()
+	for b.Loop() {
+		l.load("b").Close()
+	}
+}

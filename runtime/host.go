@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -35,7 +36,8 @@ type hostCore struct {
 	exports *exportList
 	limits  Limits
 	engine  *engine.Engine
-	cache   engine.Cache
+
+	components *component.Interner
 
 	mu         sync.Mutex
 	extensions []Extension
@@ -64,7 +66,7 @@ func NewHost[T any](api API, limits Limits, options ...Option) (*Host[T], error)
 	}
 
 	h := &Host[T]{hostCore: &hostCore{
-		api: api, exports: listExports(api), limits: limits, engine: e, cache: o.cache, mods: map[*Mod]uint64{},
+		api: api, exports: listExports(api), limits: limits, engine: e, components: &component.Interner{}, mods: map[*Mod]uint64{},
 	}}
 	h.api.Imports = slices.DeleteFunc(slices.Clone(api.Imports), func(i *schema.Interface) bool { return isLog(i.Name) })
 	if limits.Log != (LogLimits{}) {

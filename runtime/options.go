@@ -13,7 +13,6 @@ type Option func(*options)
 
 type options struct {
 	engine engine.Config
-	cache  engine.Cache // off if it has no path
 }
 
 // WithInterpreter runs mods on wazero's interpreter, for a platform that
@@ -30,29 +29,29 @@ func WithProfiling() Option { return func(o *options) { o.engine.Trace = true } 
 // whoever can write it can do anything that the game can.
 func WithCache(dir string) Option {
 	return func(o *options) {
-		o.cache.Path = dir
+		o.engine.Cache.Path = dir
 		if user, err := os.UserCacheDir(); dir == "" && err == nil {
-			o.cache.Path = filepath.Join(user, "pfx")
+			o.engine.Cache.Path = filepath.Join(user, "pfx")
 		}
 	}
 }
 
 // WithCacheBytes bounds the size of the cache. The default is 1 GiB.
-func WithCacheBytes(n int64) Option { return func(o *options) { o.cache.MaxBytes = n } }
+func WithCacheBytes(n int64) Option { return func(o *options) { o.engine.Cache.MaxBytes = n } }
 
 // WithCacheOnly refuses a mod that is not in the cache, for a server that is to
 // compile nothing. `pfxgen check --cache` fills one.
-func WithCacheOnly() Option { return func(o *options) { o.cache.Only = true } }
+func WithCacheOnly() Option { return func(o *options) { o.engine.Cache.Only = true } }
 
 func newOptions(list []Option) (o options, err error) {
-	o.cache.MaxBytes = 1 << 30
+	o.engine.Cache.MaxBytes = 1 << 30
 	for _, option := range list {
 		option(&o)
 	}
 	switch {
-	case o.cache.Path != "":
-		o.cache.Path, err = filepath.Abs(o.cache.Path) // the game may change its folder later
-	case o.cache.Only:
+	case o.engine.Cache.Path != "":
+		o.engine.Cache.Path, err = filepath.Abs(o.engine.Cache.Path) // the game may change its folder later
+	case o.engine.Cache.Only:
 		err = errors.New("WithCacheOnly needs a folder from WithCache")
 	}
 	return o, err

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
@@ -24,6 +25,7 @@ type compiled struct {
 
 	host    *hostCore
 	source  Source
+	entry   *component.Interned // held so that the next load of the same bytes finds it
 	program *canon.Program
 	closed  atomic.Bool
 	keeps   stateExports
@@ -72,7 +74,8 @@ func (p *Package) Extensions() []Extension { return slices.Clone(p.extensions) }
 func (p *Package) CacheError() error { return p.program.Code().CacheError() }
 
 // Close frees the compiled code as soon as the mods that were started from the
-// package have stopped. Without it, that happens when the package is collected.
+// package have stopped, unless another package shares it. Without Close, that
+// happens when the package is collected.
 func (p *Package) Close() {
 	if p.closed.CompareAndSwap(false, true) {
 		p.program.Close()

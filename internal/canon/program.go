@@ -2,6 +2,7 @@ package canon
 
 import (
 	"context"
+	"crypto/sha256"
 
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -116,15 +117,10 @@ func Link(plan *component.Plan, api schema.World, terms Terms) (*Program, error)
 	return p, nil
 }
 
-// Compile meters and compiles the program, which can then start.
-func (p *Program) Compile(ctx context.Context, e *engine.Engine, o engine.Options) (err error) {
-	p.code, err = e.Compile(ctx, &p.plan.Graph, p.entries, o)
-	return err
-}
-
-// CompileCached is Compile through a cache. source is the component's bytes.
-func (p *Program) CompileCached(ctx context.Context, e *engine.Engine, c engine.Cache, source []byte, o engine.Options) (err error) {
-	p.code, err = e.CompileCached(ctx, c, source, &p.plan.Graph, p.entries, o)
+// Compile meters and compiles the program, which can then start. digest identifies
+// its graph: see [engine.Engine.Load].
+func (p *Program) Compile(ctx context.Context, e *engine.Engine, digest [sha256.Size]byte, o engine.Options) (err error) {
+	p.code, err = e.Load(ctx, digest, &p.plan.Graph, p.entries, o)
 	return err
 }
 

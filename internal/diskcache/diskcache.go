@@ -7,23 +7,17 @@ package diskcache
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/filekind"
-)
-
-const (
-	entrySuffix   = ".pfxcache"
-	partialSuffix = ".pfxcache-part"
-	// abandoned is the age at which a partial entry's writer is taken to be dead.
-	abandoned = time.Hour
 )
 
 // A Key names an entry.
@@ -32,84 +26,113 @@ type Key = [sha256.Size]byte
 // A Dir is a cache. It never touches a file in its folder that is not its own.
 type Dir struct {
 	Path string
-	// MaxBytes bounds the entries. Those that were used longest ago go first.
+	// MaxBytes bounds the entries. See evict.go for which of them stay.
 	MaxBytes int64
 }
 
+// A file's name is its key in hex, and then one of these.
+const (
+	entrySuffix = ".pfxcache"
+	// A partial file is an entry that is being written. A random number precedes the suffix.
+	partialSuffix = ".pfxcache-part"
+	// A ghost is an empty file that says when an entry that is not kept was last wanted.
+	ghostSuffix = ".pfxcache-ghost"
+)
+
+// An entry starts with the length of its data and a CRC-32C, both little-endian.
+const headerSize = 8 + 4
+
+var errInUse = errors.New("taken by entries that are still in use")
+
 // Get returns an entry, unless it is missing or damaged.
 func (d Dir) Get(key Key) (data []byte, ok bool) {
-	path := d.path(key)
-	if info, err := os.Stat(path); err != nil || !filekind.IsFile(info) {
+	path := d.path(key, entrySuffix)
+	info, err := os.Stat(path)
+	if err != nil || !filekind.IsFile(info) {
 		return nil, false
 	}
-	file, err := os.ReadFile(path)
-	if err != nil || len(file) < sha256.Size || !bytes.Equal(file[:sha256.Size], checksum(key, file[sha256.Size:])) {
+	file, err := os.Open(path)
+	if err != nil {
 		return nil, false
 	}
-	_ = os.Chtimes(path, time.Time{}, time.Now()) // a cache may be read-only
-	return file[sha256.Size:], true
+	defer file.Close()
+	head, size := make([]byte, headerSize), info.Size()-headerSize
+	if _, err := io.ReadFull(file, head); err != nil || binary.LittleEndian.Uint64(head) != uint64(size) {
+		return nil, false
+	}
+	data = make([]byte, size)
+	if _, err := io.ReadFull(file, data); err != nil || !bytes.Equal(head, header(key, data)) {
+		return nil, false
+	}
+	touch(path)
+	return data, true
 }
 
-// Put adds or replaces an entry, and then makes room for it.
-func (d Dir) Put(key Key, data []byte) error {
-	if size := int64(sha256.Size + len(data)); size > d.MaxBytes {
+// Put adds or replaces an entry, whose data is the parts in order, and evicts others
+// to make room for it.
+func (d Dir) Put(key Key, parts ...[]byte) error {
+	parts = append([][]byte{header(key, parts...)}, parts...)
+	size := int64(totalSize(parts))
+	if size > d.MaxBytes {
 		return fmt.Errorf("it takes %d bytes, but the whole cache may take only %d", size, d.MaxBytes)
 	}
+	if !d.admits(key, size) {
+		touch(d.path(key, ghostSuffix))
+		return fmt.Errorf("it takes %d bytes, but the cache's %d are %w", size, d.MaxBytes, errInUse)
+	}
+	if err := d.write(key, parts); err != nil {
+		return err
+	}
+	d.trim(key)
+	return nil
+}
+
+func (d Dir) write(key Key, parts [][]byte) error {
 	if err := os.MkdirAll(d.Path, 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(d.Path, "*"+partialSuffix)
+	file, err := os.CreateTemp(d.Path, fmt.Sprintf("%x.*%s", key, partialSuffix))
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, sumErr := file.Write(checksum(key, data))
-	_, dataErr := file.Write(data)
+	for i := 0; err == nil && i < len(parts); i++ {
+		_, err = file.Write(parts[i])
+	}
 	// The folder says who may read: a server may run as another user than its operator.
 	_ = file.Chmod(0o644) // not every file system has modes
-	if err := errors.Join(sumErr, dataErr, file.Close()); err != nil {
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(file.Name(), d.path(key)); err != nil {
+	touch(file.Name())
+	// If the file is gone, another writer of the same entry finished first and removed it.
+	if err := os.Rename(file.Name(), d.path(key, entrySuffix)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	d.trim(filepath.Base(d.path(key)))
 	return nil
 }
 
-// trim removes what it can, other than the entry named keep, until the rest fit.
-func (d Dir) trim(keep string) {
-	listing, _ := os.ReadDir(d.Path) // what cannot be listed cannot be removed
-	var entries []fs.FileInfo
-	var total int64
-	for _, e := range listing {
-		switch info, err := e.Info(); {
-		case err != nil || !filekind.IsFile(info):
-		case strings.HasSuffix(e.Name(), entrySuffix):
-			entries, total = append(entries, info), total+info.Size()
-		case strings.HasSuffix(e.Name(), partialSuffix) && time.Since(info.ModTime()) > abandoned:
-			os.Remove(filepath.Join(d.Path, e.Name()))
-		}
-	}
-	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
-	for _, e := range entries {
-		if total > d.MaxBytes && e.Name() != keep {
-			// Another process may have got there first.
-			if err := os.Remove(filepath.Join(d.Path, e.Name())); err == nil || errors.Is(err, fs.ErrNotExist) {
-				total -= e.Size()
-			}
-		}
-	}
+func (d Dir) path(key Key, suffix string) string {
+	return filepath.Join(d.Path, fmt.Sprintf("%x%s", key, suffix))
 }
 
-func (d Dir) path(key Key) string {
-	return filepath.Join(d.Path, fmt.Sprintf("%x%s", key, entrySuffix))
+// touch records a use, if the cache can be written.
+func touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
+
+// header's checksum covers the key too, so that a file under another's name is damaged.
+func header(key Key, parts ...[]byte) []byte {
+	sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
+	sum.Write(key[:])
+	for _, part := range parts {
+		sum.Write(part)
+	}
+	le := binary.LittleEndian
+	return le.AppendUint32(le.AppendUint64(nil, uint64(totalSize(parts))), sum.Sum32())
 }
 
-// checksum covers the key too, so that a file under another's name is damaged.
-func checksum(key Key, data []byte) []byte {
-	h := sha256.New()
-	h.Write(key[:])
-	h.Write(data)
-	return h.Sum(nil)
+func totalSize(parts [][]byte) (n int) {
+	for _, part := range parts {
+		n += len(part)
+	}
+	return n
 }

@@ -72,7 +72,7 @@ func (f *Func) Call(stack []uint64) error {
 	s.nesting = 1
 	err := f.direct.CallWithStack((*callContext)(s), stack)
 	fuel := int64(stack[f.fuelOut])
-	if err != nil || fuel < 0 || s.reserve != 0 || s.deep {
+	if err != nil || fuel < 0 || s.reserve != 0 || s.needsCleanup {
 		return f.finish(fuel, err)
 	}
 	s.fuel, s.nesting = fuel, 0
@@ -127,7 +127,7 @@ func (f *Func) handle() api.Function {
 		d.handles = append(d.handles, nil)
 	}
 	if d.handles[s.nesting] == nil {
-		s.deep = s.deep || s.nesting >= keptLevels
+		s.needsCleanup = s.needsCleanup || s.nesting >= keptLevels
 		e := s.program.plan.Trampolines[f.entry.Trampoline].Export
 		d.handles[s.nesting] = s.instances[e.Group].ExportedFunction(e.Name)
 	}
@@ -156,7 +156,9 @@ func (f *Func) finish(fuel int64, err error) error {
 	t := s.stopped
 	if s.nesting--; s.nesting == 0 {
 		s.reserve, s.stopped = 0, nil
-		s.dropDeepHandles()
+		if s.needsCleanup {
+			s.cleanUp()
+		}
 		if t != nil {
 			s.resetStack()
 		}
@@ -167,13 +169,18 @@ func (f *Func) finish(fuel int64, err error) error {
 	return nil
 }
 
-func (s *Sandbox) dropDeepHandles() {
-	for i := 0; s.deep && i < len(s.trampolines); i++ {
+// cleanUp frees what only a call needed: the handles for deep nesting, and the pages that
+// a memory has moved from.
+func (s *Sandbox) cleanUp() {
+	for i := range s.memories {
+		s.memories[i].backing.emptyOutgrown()
+	}
+	for i := range s.trampolines {
 		if d := &s.trampolines[i]; len(d.handles) > keptLevels {
 			clear(d.handles[keptLevels:])
 		}
 	}
-	s.deep = false
+	s.needsCleanup = false
 }
 
 // issue returns the fuel to give to wasm. s.fuel must not be negative.

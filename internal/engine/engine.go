@@ -29,22 +29,27 @@ type Config struct {
 	Interpreter bool
 	// Trace compiles code that reports to a [Tracer], and is many times slower.
 	Trace bool
+	// Cache is where [Engine.Load] keeps code between runs.
+	Cache Cache
 }
 
-// An Engine compiles programs. Modules with the same metered bytes share their
-// machine code. It is safe for concurrent use.
+// An Engine compiles programs. It is safe for concurrent use.
 type Engine struct {
 	config      wazero.RuntimeConfig
 	interpreter bool
 	trace       bool
+	cache       Cache
 	life        lifetime
+
+	mu     sync.Mutex
+	shared map[string]*sharedCode // by [job.key]
 }
 
 const features = api.CoreFeaturesV2 | experimental.CoreFeaturesTailCall
 
 // New returns an engine, which is to be closed.
 func New(c Config) *Engine {
-	e := &Engine{interpreter: c.Interpreter || !canCompile(), trace: c.Trace}
+	e := &Engine{interpreter: c.Interpreter || !canCompile(), trace: c.Trace, cache: c.Cache, shared: map[string]*sharedCode{}}
 	if e.config = wazero.NewRuntimeConfigCompiler(); e.interpreter {
 		e.config = wazero.NewRuntimeConfigInterpreter()
 	}

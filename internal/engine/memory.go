@@ -14,7 +14,7 @@ type Memory struct {
 	bytes   []byte
 	sandbox *Sandbox
 	plan    *meter.Memory
-	space   space
+	backing backing
 	touched pageMap
 }
 
@@ -72,16 +72,19 @@ func (m *Memory) resize(size uint64) *Trap {
 	if total > s.limits.MemoryBytes || size > maxMemoryBytes {
 		return &Trap{Cause: MemoryLimit, Size: total}
 	}
-	bytes, err := m.space.grow(size, min(m.declaredMax(), s.limits.MemoryBytes))
+	bytes, err := m.backing.grow(size, min(m.declaredMax(), s.limits.MemoryBytes))
 	if err != nil {
 		return &Trap{Cause: HostError, Err: fmt.Errorf("the system has no room for a memory of %d bytes: %w", size, err)}
+	}
+	if len(m.bytes) > 0 && &bytes[0] != &m.bytes[0] {
+		m.touched, s.needsCleanup = pageMap{}, true // it has moved
 	}
 	m.bytes, s.memoryBytes = bytes, total
 	return nil
 }
 
 func (m *Memory) free() {
-	m.space.free()
+	m.backing.free()
 	m.bytes = nil
 }
 

@@ -25,20 +25,31 @@ type Options struct {
 
 // A Program is a compiled graph. It is safe for concurrent use.
 type Program struct {
+	*compiled
+	life lifetime
+}
+
+// compiled is the code of a [Program], which others may share: see [Engine.Load].
+type compiled struct {
 	engine *Engine
 	plan   *meter.Plan
 	yield  bool
-	// Each program has a runtime of its own, because a runtime never forgets a
-	// function type.
+	// It has a runtime of its own, because a runtime never forgets a function type.
 	runtime wazero.Runtime
 	// modules has the plan's groups, and then the host's module.
 	modules []wazero.CompiledModule
 	// groups finds a group by its name.
 	groups map[string]int
-	life   lifetime
 
 	cache    wazero.CompilationCache // nil if it is the engine's
 	cacheErr error
+}
+
+// newProgram returns a program that calls free once it and its sandboxes are closed.
+func newProgram(code *compiled, free func()) *Program {
+	p := &Program{compiled: code}
+	p.life.start(free)
+	return p
 }
 
 // Compile meters and compiles a graph of modules from [wasm.Decode]. The entries
@@ -46,15 +57,33 @@ type Program struct {
 //
 // A graph that would take too long to compile gives a [wasm.LimitError].
 func (e *Engine) Compile(ctx context.Context, g *wasm.Graph, entries []wasm.Extern, o Options) (*Program, error) {
-	plan, err := meter.Rewrite(ctx, g, entries, e.meterOptions(o))
+	code, err := e.compile(ctx, job{graph: g, entries: entries, options: o}, nil)
 	if err != nil {
 		return nil, err
 	}
-	p, err := e.compilePlan(ctx, plan, o, nil)
+	code.dropBinaries()
+	return newProgram(code, code.free), nil
+}
+
+// compile meters and compiles. store, if not nil, records the machine code.
+func (e *Engine) compile(ctx context.Context, j job, store *codeStore) (*compiled, error) {
+	size := j.codeBytes()
+	done, err := claimAddresses(size*heapPerReadByte, true)
 	if err != nil {
 		return nil, err
 	}
-	return p.ready(), nil
+	plan, err := meter.Rewrite(ctx, j.graph, j.entries, e.meterOptions(j.options))
+	if done(); err != nil {
+		return nil, err
+	}
+	// As many as plan.Workers of its functions fit in the memory of the costliest.
+	workers := uint64(max(plan.Workers, 1))
+	done, err = claimAddresses(size*heapPerCompiledByte+heapPerFunction*min(uint64(runtime.GOMAXPROCS(0)), workers)/workers, true)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return e.compilePlan(ctx, plan, j.options, store)
 }
 
 func (e *Engine) meterOptions(o Options) meter.Options {
@@ -65,63 +94,65 @@ func (e *Engine) meterOptions(o Options) meter.Options {
 	return options
 }
 
-// compilePlan compiles into the engine's cache, or else into one that the program then owns.
-func (e *Engine) compilePlan(ctx context.Context, plan *meter.Plan, o Options, own wazero.CompilationCache) (*Program, error) {
+// compilePlan hands a plan's modules to wazero, which records their code in store or
+// takes it from there, if there is one.
+func (e *Engine) compilePlan(ctx context.Context, plan *meter.Plan, o Options, store *codeStore) (c *compiled, err error) {
+	c = &compiled{engine: e, plan: plan, yield: o.Yield, groups: map[string]int{}}
+	config := e.config
+	if store != nil {
+		if c.cache, err = store.newCache(); err != nil {
+			return nil, err
+		}
+		config = config.WithCompilationCache(c.cache)
+	}
 	if !e.life.acquire() {
 		return nil, ErrClosed
 	}
-	p := &Program{engine: e, plan: plan, yield: o.Yield, groups: map[string]int{}, cache: own}
-	config := e.config
-	if own != nil {
-		config = config.WithCompilationCache(own)
-	}
-	p.runtime = wazero.NewRuntimeWithConfig(context.Background(), config)
-	p.life.start(p.free)
-	if err := p.compile(ctx); err != nil {
-		p.Close()
+	c.runtime = wazero.NewRuntimeWithConfig(context.Background(), config)
+	if err := c.compileModules(ctx); err != nil {
+		c.free()
 		return nil, fmt.Errorf("compiling: %w", err)
 	}
-	return p, nil
+	return c, nil
 }
 
-// ready lets go of the metered bytes, which have done their job.
-func (p *Program) ready() *Program {
-	for _, g := range p.plan.Groups {
+// dropBinaries lets go of the metered bytes, which have done their job.
+func (c *compiled) dropBinaries() {
+	for _, g := range c.plan.Groups {
 		g.Binary = nil
 	}
-	return p
 }
 
 // bytesPerWorker is the least code that is worth another goroutine.
 const bytesPerWorker = 8 << 10
 
-func (p *Program) compile(ctx context.Context) (err error) {
+func (c *compiled) compileModules(ctx context.Context) (err error) {
 	defer func() {
 		if r := recover(); r != nil { // as wazero does when it cannot map memory
 			err = fmt.Errorf("the engine failed: %v", r)
 		}
 	}()
-	for i, g := range p.plan.Groups {
-		workers := min(runtime.GOMAXPROCS(0), p.plan.Workers, len(g.Binary)/bytesPerWorker)
-		m, err := p.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, workers), g.Binary)
+	for i, g := range c.plan.Groups {
+		workers := min(runtime.GOMAXPROCS(0), c.plan.Workers, len(g.Binary)/bytesPerWorker)
+		m, err := c.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, workers), g.Binary)
 		if err != nil {
 			return err
 		}
-		p.modules, p.groups[g.Name] = append(p.modules, m), i
+		c.modules, c.groups[g.Name] = append(c.modules, m), i
 	}
-	if len(p.plan.Services) == 0 {
+	if len(c.plan.Services) == 0 {
 		return nil
 	}
-	host := p.runtime.NewHostModuleBuilder(meter.HostModule)
-	for _, s := range p.plan.Services {
+	host := c.runtime.NewHostModuleBuilder(meter.HostModule)
+	for _, s := range c.plan.Services {
 		host.NewFunctionBuilder().WithGoFunction(serve(s), valueTypes(s.Type.Params), valueTypes(s.Type.Results)).Export(s.Name)
 	}
 	m, err := host.Compile(ctx)
 	if err != nil {
 		return err
 	}
-	p.modules = append(p.modules, m)
-	_, err = p.runtime.InstantiateModule(ctx, m, anonymous.WithName(meter.HostModule))
+	c.modules = append(c.modules, m)
+	_, err = c.runtime.InstantiateModule(ctx, m, anonymous.WithName(meter.HostModule))
 	return err
 }
 
@@ -138,15 +169,15 @@ func (p *Program) Close() { p.life.close() }
 
 // free runs once. wazero counts the users of a module's code, and a second Close
 // would take away someone else's.
-func (p *Program) free() {
+func (c *compiled) free() {
 	// These fail only in closing files, and a mod has none.
 	ctx := context.Background()
-	_ = p.runtime.Close(ctx)
-	for _, m := range p.modules {
+	_ = c.runtime.Close(ctx)
+	for _, m := range c.modules {
 		_ = m.Close(ctx)
 	}
-	if p.cache != nil {
-		_ = p.cache.Close(ctx)
+	if c.cache != nil {
+		_ = c.cache.Close(ctx)
 	}
-	p.engine.life.release()
+	c.engine.life.release()
 }

@@ -20,8 +20,8 @@ type Sandbox struct {
 	fuel, reserve, slice int64
 	// nesting counts the calls from Go that are under way.
 	nesting int
-	// deep is set while there are handles for more than keptLevels.
-	deep bool
+	// needsCleanup is set if there is work for [Sandbox.cleanUp] when the outermost call ends.
+	needsCleanup bool
 	// stopped is the trap that is unwinding those calls.
 	stopped *Trap
 	host    Host

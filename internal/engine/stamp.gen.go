@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "a9a76578f826bcd6b5203b3e0004a897237df4a75fc1dcaee1186dea0f8b2e3d"
+const sourceStamp = "e6187c95c73ab7a41fc7e4e017fffff5d02f82d2b3aed67ea322bd8601777fe5"

@@ -14,7 +14,7 @@ import (
 
 func main() {
 	h := sha256.New()
-	for _, pattern := range []string{"cache.go", "../component/*.go", "../meter/*.go", "../wasm/*.go"} {
+	for _, pattern := range []string{"cache.go", "codestore.go", "../component/*.go", "../meter/*.go", "../wasm/*.go"} {
 		paths, err := filepath.Glob(pattern)
 		if err != nil || len(paths) == 0 {
 			log.Fatalf("no %s: run this by go generate", pattern)
