@@ -21,7 +21,7 @@ const (
 )
 
 // tree lists the files and folders beneath dir.
-func tree(t *testing.T, dir string) []string {
+func tree(dir string) []string {
 	var names []string
 	must.Do(fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		names = append(names, name)
@@ -45,7 +45,7 @@ func TestWriteDeletesOnlyItsOwn(t *testing.T) {
 	must.Do(m.generate(t, gen.Host, parseWorld(t, oneInterface), "play"))
 	want := strings.Fields(`abi.gen.go api.gen.go kept kept/abi.gen.go kept/api.gen.go
 		nested nested/abi.gen.go nested/api.gen.go shared shared/mine.go theirs.gen.go`)
-	if diff := cmp.Diff(want, tree(t, filepath.Join(m.dir, "play"))); diff != "" {
+	if diff := cmp.Diff(want, tree(filepath.Join(m.dir, "play"))); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 	if info, err := os.Stat(kept); err != nil || !info.ModTime().Equal(long) {
@@ -62,11 +62,11 @@ func TestWriteNeverOverwritesOthers(t *testing.T) {
 	} {
 		m := newModModule(t)
 		put(m)
-		before := tree(t, m.dir)
+		before := tree(m.dir)
 		if err := m.generate(t, gen.Host, parseWorld(t, oneInterface), "play"); err == nil || !strings.Contains(err.Error(), "is in the way") {
 			t.Errorf("%s: got %v", name, err)
 		}
-		if diff := cmp.Diff(before, tree(t, m.dir)); diff != "" {
+		if diff := cmp.Diff(before, tree(m.dir)); diff != "" {
 			t.Errorf("%s: a refusal still wrote (-before +after):\n%s", name, diff)
 		}
 	}

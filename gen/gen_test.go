@@ -173,7 +173,7 @@ func TestCommentsStayComments(t *testing.T) {
 }
 
 // publicNames lists what a game or a mod can refer to, with the kind of each.
-func publicNames(t *testing.T, files gen.Files) map[string]bool {
+func publicNames(files gen.Files) map[string]bool {
 	names := map[string]bool{}
 	for name, text := range files {
 		f, err := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
@@ -240,8 +240,8 @@ func TestAddingRenamesNothing(t *testing.T) {
 		must.Do(err)
 		grown, err := side(after, play)
 		must.Do(err)
-		have := publicNames(t, grown)
-		for public := range publicNames(t, old) {
+		have := publicNames(grown)
+		for public := range publicNames(old) {
 			if !have[public] {
 				t.Errorf("the %s lost %s", name, public)
 			}

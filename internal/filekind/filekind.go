@@ -15,8 +15,9 @@ type Kind int
 const (
 	// Special is a pipe, a device or the like. Opening one may wait for ever.
 	Special Kind = iota
-	// File and Folder are plain, wherever their contents are kept.
+	// File is a plain file, wherever its contents are kept.
 	File
+	// Folder is likewise a plain folder.
 	Folder
 	// Link is a symbolic link or a junction.
 	Link

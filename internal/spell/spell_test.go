@@ -23,7 +23,7 @@ func TestSlip(t *testing.T) {
 func TestHint(t *testing.T) {
 	const all = "; there are `pfx`, `version`, `memory_bytes` and `id`"
 	for word, want := range map[string]string{
-		"verison": "; did you mean `version`?", "Memory": "; did you mean `memory_bytes`?", "identity": "; did you mean `id`?",
+		"vesrion": "; did you mean `version`?", "Memory": "; did you mean `memory_bytes`?", "identity": "; did you mean `id`?",
 		"": all, "i": all, "colour": all, strings.Repeat("x", 1<<20): all,
 	} {
 		if got := spell.Hint(word, choices); got != want {

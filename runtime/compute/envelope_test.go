@@ -28,7 +28,7 @@ func TestBadOutput(t *testing.T) {
 		"invalid UTF-8":                   ct.Reporting("{\"a\":\"\xff\"}"),
 		"surrogate":                       ct.Reporting(`{"a":"\ud800 and on"}`),
 		"more after the end":              ct.Empty + "{}",
-		"ends too soon":                  ct.Empty[:20],
+		"ends too soon":                   ct.Empty[:20],
 		"`a` appears twice":               ct.Reporting(`{"a":1,"\u0061":2}`),
 		"nests more than 64":              strings.Repeat("[", 60_000),
 		"exponent":                        ct.Reporting(`{"a":1e999999999999999999999}`),

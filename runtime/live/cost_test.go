@@ -25,9 +25,9 @@ func TestThousandReloadsLeaveNothing(t *testing.T) {
 		}
 	}
 	reload(50)
-	heap, mappings, code := footprint(t)
+	heap, mappings, code := footprint()
 	reload(1000)
-	heapAfter, mappingsAfter, codeAfter := footprint(t)
+	heapAfter, mappingsAfter, codeAfter := footprint()
 	t.Logf("heap %d to %d KiB, mappings %d to %d, code %d to %d KiB", heap>>10, heapAfter>>10, mappings, mappingsAfter, code>>10, codeAfter>>10)
 	if heapAfter > heap+256<<10 || mappingsAfter > mappings+32 || codeAfter > code+64<<10 {
 		t.Error("the process has grown")
@@ -37,7 +37,7 @@ func TestThousandReloadsLeaveNothing(t *testing.T) {
 
 // footprint returns the heap's size and, where there is a /proc, the number of
 // mappings and the size of the executable ones.
-func footprint(t *testing.T) (heap uint64, mappings int, code uint64) {
+func footprint() (heap uint64, mappings int, code uint64) {
 	if goruntime.GOOS == "linux" {
 		for line := range bytes.Lines(must.Get(os.ReadFile("/proc/self/maps"))) {
 			var start, end uint64
@@ -61,11 +61,11 @@ func footprint(t *testing.T) (heap uint64, mappings int, code uint64) {
 // new start, its restore and closing the old code. Give it -benchtime=200x, since
 // each round first compiles, untimed.
 func BenchmarkSwapTick(b *testing.B) {
-	r := newRig(b).write("brain.wasm", brain(b, 0)).open("brain.wasm")
+	r := newRig(b).write("brain.wasm", brain(0)).open("brain.wasm")
 	r.wantEvents("brain started")
 	for n := 1; b.Loop(); n++ {
 		b.StopTimer()
-		r.swap("brain", brain(b, n))
+		r.swap("brain", brain(n))
 		b.StartTimer()
 		if r.tick("brain swapped")[0].Swapped.Outcome != runtime.Kept {
 			b.Fatal("the state was lost")
@@ -75,14 +75,14 @@ func BenchmarkSwapTick(b *testing.B) {
 
 // BenchmarkLoadModule is what happens off the game's goroutine.
 func BenchmarkLoadModule(b *testing.B) {
-	host, module := newHost(b), brain(b, 0)
+	host, module := newHost(b), brain(0)
 	for b.Loop() {
 		must.Get(live.LoadModule(b.Context(), host, "brain", module)).Close()
 	}
 }
 
 func BenchmarkQuietTick(b *testing.B) {
-	r := newRig(b).write("brain.wasm", brain(b, 0)).open("brain.wasm")
+	r := newRig(b).write("brain.wasm", brain(0)).open("brain.wasm")
 	for b.Loop() {
 		r.Tick(b.Context())
 	}

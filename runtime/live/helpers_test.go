@@ -187,7 +187,7 @@ func (r *rig) await(id string, kind live.Kind) live.Event {
 func step(n uint32) []byte { return keeper.Build{Step: n}.Component() }
 
 // brain returns a build of the Rust module, whose bytes differ for each n.
-func brain(tb testing.TB, n int) []byte {
+func brain(n int) []byte {
 	module := must.Get(os.ReadFile("testdata/brain.wasm"))
 	if n == 0 {
 		return module

@@ -18,7 +18,7 @@ import (
 )
 
 func TestLoadModule(t *testing.T) {
-	for name, module := range map[string][]byte{"a core module from cargo": brain(t, 0), "a component": play.Counter} {
+	for name, module := range map[string][]byte{"a core module from cargo": brain(0), "a component": play.Counter} {
 		t.Run(name, func(t *testing.T) {
 			host, buffer := newHost(t), slices.Clone(module)
 			pkg := must.Get(live.LoadModule(t.Context(), host, "brain", buffer))
@@ -37,7 +37,7 @@ func TestLoadModule(t *testing.T) {
 
 func TestModuleThatPrintsLoadsWithTheLogOff(t *testing.T) {
 	host := newHost(t, func(l *runtime.Limits) { l.Log = runtime.LogLimits{} })
-	m := must.Get(play.Start(t.Context(), host, must.Get(live.LoadModule(t.Context(), host, "brain", brain(t, 0))), newDice))
+	m := must.Get(play.Start(t.Context(), host, must.Get(live.LoadModule(t.Context(), host, "brain", brain(0))), newDice))
 	must.Get(m.CallRoll(t.Context()))
 	wantEqual(t, "the log", m.TakeLog(), nil)
 }
@@ -51,7 +51,7 @@ func TestLoadModuleRefuses(t *testing.T) {
 		words  string
 	}{
 		{"bare", keeper.Module, runtime.RefusedCoreModule, "does not carry its component type"},
-		{"half", brain(t, 0)[:5000], runtime.RefusedInvalid, "cut off"},
+		{"half", brain(0)[:5000], runtime.RefusedInvalid, "cut off"},
 		{"empty", nil, runtime.RefusedInvalid, "empty"},
 		{"text", []byte("(module)"), runtime.RefusedInvalid, ".wat"},
 		{"huge", make([]byte, 100_001), runtime.RefusedTooLarge, "100000 bytes"},

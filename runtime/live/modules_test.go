@@ -40,7 +40,7 @@ func wantClosed(t *testing.T, r *rig, pkg *runtime.Package) {
 }
 
 func TestModulesLoadFromFilesInOrder(t *testing.T) {
-	r := newRig(t).write("z.wasm", step(1)).write("out/a.wasm", brain(t, 0)).open("z.wasm", "out/a.wasm")
+	r := newRig(t).write("z.wasm", step(1)).write("out/a.wasm", brain(0)).open("z.wasm", "out/a.wasm")
 	wantNotice(t, r.wantEvents("z started", "a started")[0], slog.LevelInfo, "module `z` started at tick 0")
 	r.wantRunning("z", "a")
 	wantEqual(t, "the files", r.Files(), []string{r.path("z.wasm"), r.path("out/a.wasm")})
@@ -65,9 +65,9 @@ func TestSwapWaitsForTheTick(t *testing.T) {
 }
 
 func TestRustModuleKeepsItsState(t *testing.T) {
-	r := newRig(t).write("brain.wasm", brain(t, 0)).open("brain.wasm")
+	r := newRig(t).write("brain.wasm", brain(0)).open("brain.wasm")
 	r.wantBump("brain", 1)
-	r.write("brain.wasm", brain(t, 1)).changed("brain.wasm")
+	r.write("brain.wasm", brain(1)).changed("brain.wasm")
 	r.tick("brain started", "brain swapped")
 	r.wantBump("brain", 2)
 }

@@ -26,10 +26,10 @@ var (
 	trade = sandbox.Permission{Mod: "m", Name: "trade", Folder: "m"}
 )
 
-func read(t *testing.T, path string) string { return string(must.Get(os.ReadFile(path))) }
+func read(path string) string { return string(must.Get(os.ReadFile(path))) }
 
 func sample(t *testing.T) string {
-	return strings.ReplaceAll(read(t, "testdata/permissions.json"), "\r\n", "\n")
+	return strings.ReplaceAll(read("testdata/permissions.json"), "\r\n", "\n")
 }
 
 func fileWith(t *testing.T, contents string) string {
@@ -54,8 +54,8 @@ func TestTheSampleIsWhatIsWritten(t *testing.T) {
 	for _, g := range slices.Backward(sampleGrants) {
 		check(t, grants.Grant(sandbox.Permission{Mod: g.Mod, Name: g.Permission, Folder: g.Folder, Fingerprint: g.Fingerprint}))
 	}
-	if check(t, grants.Revoke("m")); read(t, path) != sample(t) {
-		t.Errorf("got %s", read(t, path))
+	if check(t, grants.Revoke("m")); read(path) != sample(t) {
+		t.Errorf("got %s", read(path))
 	}
 	wantError(t, grants.Grant(sandbox.Permission{Mod: "m", Name: "trade"}), "needs a `folder` or a `fingerprint`")
 }
@@ -77,7 +77,7 @@ func TestADamagedFileGrantsNothingAndIsKept(t *testing.T) {
 		grants, err := sandbox.OpenGrants(path)
 		wantError(t, err, saying)
 		for _, err := range []error{err, grants.Grant(trade), grants.Revoke("scores")} {
-			if !errors.Is(err, sandbox.ErrDamaged) || grants.List() != nil || read(t, path) != text {
+			if !errors.Is(err, sandbox.ErrDamaged) || grants.List() != nil || read(path) != text {
 				t.Fatalf("%q: got %v and the grants %v", saying, err, grants.List())
 			}
 		}
@@ -99,7 +99,7 @@ func TestSetAsideKeepsEveryDamagedFile(t *testing.T) {
 		kept = append(kept, must.Get(grants.SetAside()))
 		check(t, grants.Grant(trade))
 	}
-	if read(t, kept[0]) != "first" || read(t, kept[1]) != "second" {
+	if read(kept[0]) != "first" || read(kept[1]) != "second" {
 		t.Errorf("%q do not hold the damaged files", kept)
 	}
 }
@@ -112,7 +112,7 @@ func TestANewerFileIsLeftAlone(t *testing.T) {
 	for _, err := range []error{err, asideErr, grants.Grant(trade)} {
 		wantError(t, err, "is of version 3, but this pfx reads only up to 2")
 	}
-	if read(t, path) != text {
+	if read(path) != text {
 		t.Error("it was changed")
 	}
 }

@@ -97,7 +97,7 @@ func checkWorlds(t *testing.T, first, count uint64) {
 		}
 		for name, source := range bindings {
 			if path.Base(name) == "api.gen.go" {
-				source = append(source, glue(t, source)...)
+				source = append(source, glue(source)...)
 			}
 			files[path.Join(dir, name)] = source
 		}
@@ -118,7 +118,7 @@ func checkWorlds(t *testing.T, first, count uint64) {
 
 // glue returns what to add to a generated file, so that reflection can use it: a
 // list of its constructors, and a Host that hands every call to one function.
-func glue(t *testing.T, source []byte) string {
+func glue(source []byte) string {
 	file, err := parser.ParseFile(token.NewFileSet(), "", source, parser.SkipObjectResolution)
 	must.Do(err)
 	var constructors, methods string

@@ -28,7 +28,9 @@ type file struct{ fs.File }
 
 func (f file) Stat() (fs.FileInfo, error) { return reparsed(f.File.Stat()) }
 
-func (f file) ReadAt(p []byte, offset int64) (int, error) { return f.File.(io.ReaderAt).ReadAt(p, offset) }
+func (f file) ReadAt(p []byte, offset int64) (int, error) {
+	return f.File.(io.ReaderAt).ReadAt(p, offset)
+}
 
 func (f file) ReadDir(n int) ([]fs.DirEntry, error) {
 	entries, err := f.File.(fs.ReadDirFile).ReadDir(n)
