@@ -162,6 +162,6 @@ func (s *survey) refuse(name string) error {
 	if s.before[name] != nil {
 		why = "it has been changed since pfx wrote it"
 	}
-	return fmt.Errorf("%s is in the way, and %s; move it away, or copy it into the source, and try again",
+	return fmt.Errorf("%s is in the way, and %s; move it away, and try again",
 		text.Safe(filepath.Join(s.job.Folder, filepath.FromSlash(name))), why)
 }
