@@ -39,6 +39,7 @@ func LoadLock[T any](ctx context.Context, host *runtime.Host[T], l lock.Lock, fo
 			r.ID, pinned.Refused = m.ID, append(pinned.Refused, r)
 		}
 	}
+	settle(pinned.Entries)
 	loaded, err := load(ctx, host, pinned, options)
 	if err != nil {
 		return loaded, err

@@ -65,9 +65,11 @@ func (f *Found) addInstalled(root string, limits runtime.Limits) {
 		r.Err = err // it names no mod, and so reads "the mod store in …"
 		f.Refused = append(f.Refused, r)
 	}
+	before := len(f.Entries)
 	for _, m := range mods {
 		f.add(installedEntry(m))
 	}
+	settle(f.Entries[before:])
 }
 
 // Duplicates returns the entries of each id that has more than one. A menu can

@@ -68,7 +68,7 @@ func IsCapability(name string) bool { return strings.Contains(name, ".") }
 
 // String gives the name and the range, for messages: `base` ^1.2.0.
 func (d Dependency) String() string {
-	if d.Range.Any() {
+	if d.Range.String() == "*" {
 		return "`" + d.Name + "`"
 	}
 	return "`" + d.Name + "` " + d.Range.String()

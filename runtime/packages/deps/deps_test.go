@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
 )
@@ -21,21 +22,24 @@ func parse(t *testing.T, tables string) (deps.Needs, error) {
 
 func TestRanges(t *testing.T) {
 	for text, versions := range map[string]string{ // those with ! are outside
-		"^1.2.0":       "1.2.0 1.9.0 1.2.0+build !1.1.9 !2.0.0 !1.3.0-beta",
-		" 1.2.3 ":      "1.2.3 1.9.0 !1.2.2 !2.0.0",
-		"v1.2":         "1.9.0 !1.1.0",
-		"0.2":          "0.2.9 !0.3.0",
-		"0.0.3":        "0.0.3 !0.0.4",
-		"=1.2.3":       "1.2.3 !1.2.4",
-		"~1.2.3":       "1.2.9 !1.3.0",
-		"1.2.x":        "1.2.9 !1.3.0",
-		"1.*":          "1.9.0 !2.0.0",
-		">=1.2, <2":    "1.2.0 1.9.9 !1.1.0 !2.0.0",
-		">= 1.2 < 2":   "1.2.0 !2.0.0",
-		"1.2 - 1.4":    "1.2.0 1.4.9 !1.5.0",
-		"1.2.0||^3":    "1.5.0 3.1.0 !2.0.0",
-		"2.0.0-beta.2": "2.0.0-beta.10 2.1.0 !2.0.0-beta.1",
-		"*":            "0.0.1 9.0.0-alpha",
+		"^1.2.0":               "1.2.0 1.9.0 1.2.0+build !1.1.9 !2.0.0 !1.3.0-beta",
+		" 1.2.3 ":              "1.2.3 1.9.0 !1.2.2 !2.0.0",
+		"v1.2":                 "1.9.0 !1.1.0",
+		"0.2":                  "0.2.9 !0.3.0",
+		"0.0.3":                "0.0.3 !0.0.4",
+		"=1.2.3":               "1.2.3 !1.2.4",
+		"~1.2.3":               "1.2.9 !1.3.0",
+		"1.2.x":                "1.2.9 !1.3.0",
+		"1.*":                  "1.9.0 !2.0.0",
+		">=1.2, <2":            "1.2.0 1.9.9 !1.1.0 !2.0.0",
+		">= 1.2 < 2":           "1.2.0 !2.0.0",
+		"1.2 - 1.4":            "1.2.0 1.4.9 !1.5.0",
+		"1.2.0||^3":            "1.5.0 3.1.0 !2.0.0",
+		"2.0.0-beta.2":         "2.0.0-beta.10 2.1.0 !2.0.0-beta.1",
+		"=>1.2 =<1.4 != 1.3.0": "1.2.0 1.4.9 !1.3.0 !1.5.0",
+		"~>1.2":                "1.2.9 !1.3.0",
+		"2.0-beta":             "2.0.0-rc !2.0.0-alpha",
+		"*":                    "0.0.1 9.0.0-alpha",
 	} {
 		r, err := deps.ParseRange(text)
 		if err != nil {
@@ -48,9 +52,18 @@ func TestRanges(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"", "latest", "1.2.3.4", "^", "1 ||", "≥1"} {
+	for _, text := range []string{"", "latest", "1.2.3.4", "^", "1 ||", "≥1", "1,", "1.0.0-01", "18446744073709551616", strings.Repeat("1 ", 600)} {
 		if r, err := deps.ParseRange(text); err == nil {
 			t.Errorf("%q is taken for %s", text, r)
+		}
+	}
+}
+
+func TestAPrereleaseConflictsAsItsReleaseDoes(t *testing.T) {
+	needs := must.Get(parse(t, "dependencies.old = { version = '1.2.x || >=3.0.0-rc', conflict = true }"))
+	for version, want := range map[string]bool{"1.2.3-beta": true, "1.3.0-beta": false, "3.0.0-beta": false, "3.0.0-rc.2": true, "4.0.0-beta": true} {
+		if needs.Dependencies[0].Range.Contains(must.Get(deps.ParseVersion(version))) != want {
+			t.Errorf("%s conflicts: %t", version, !want)
 		}
 	}
 }

@@ -68,9 +68,7 @@ func (p *parser) dependency(name string) (err error) {
 	} else {
 		d.Range, err = p.versions("dependencies", name)
 	}
-	if d.Kind == Conflict && !d.Range.Any() {
-		d.Range.constraints.IncludePrerelease = true // a beta clashes as its release does
-	}
+	d.Range.asRelease = d.Kind == Conflict // a beta clashes as its release does
 	p.needs.Dependencies = append(p.needs.Dependencies, d)
 	return err
 }

@@ -108,3 +108,36 @@ func TestInstallLockFindsTheBytes(t *testing.T) {
 	putByHand(t, s, "base", "base 1.0.0; # other bytes")
 	wantError(t, errorOf(s.InstallLock(t.Context(), want, shelf)), "mod `base` clashes with")
 }
+
+// The first version of pfx found each of these to fit.
+func TestPinsOutlastTheReadingOfARange(t *testing.T) {
+	specs := []string{
+		"app 1.0.0; base = '~0.0.0'; 'a.b' = '>=1.2.3-beta, <2'; old = { version = '1.2, <1.5', conflict = true }",
+		"base 7.0.0; [provides]; 'a.b' = '2.0.0-alpha'", "old 1.3.0",
+	}
+	mods := []lock.Mod{{Dependencies: []string{"base"}, Providers: map[string]string{"a.b": "base"}}, {}, {}}
+	for i, e := range entries(specs...) {
+		m := &mods[i]
+		m.ID, m.Version, m.Features, m.Content = e.Manifest.ID, e.Manifest.Version, []string{"default"}, must.Get(e.Read(limits)).Fingerprint()
+	}
+	old := must.Get(lock.New("pubgrub 1", mods))
+	host := must.Get(runtime.NewHost[int](runtime.API{}, limits))
+	defer host.Close()
+	host.Use(dataOnly{})
+	wantLoaded := func(n int, loaded runtime.Loaded) {
+		t.Helper()
+		if len(loaded.Packages) != n {
+			t.Errorf("%d loaded, not %d: %v", len(loaded.Packages), n, loaded.Refused)
+		}
+	}
+	found := packages.Found{Entries: entries(specs...)}
+	wantLoaded(3, must.Get(packages.LoadLock(t.Context(), host, old, found)))
+	wantLoaded(2, must.Get(packages.Load(t.Context(), host, found.Entries)))
+
+	s := New(t.TempDir(), limits)
+	must.Get(s.InstallLock(t.Context(), old, found.Entries))
+	must.Get(s.Install(t.Context(), exactly("other 1.0.0")))
+	wantLoaded(4, must.Get(packages.LoadDir(host, s.dir)))
+	_, err := s.Install(t.Context(), exactly("base 8.0.0; [provides]; 'a.b' = '1.5.0'"))
+	wantError(t, err, "needs `base` ~0.0.0 or 7.0.0")
+}

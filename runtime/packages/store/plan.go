@@ -88,6 +88,10 @@ func (p *plan) resolve() ([]resolve.Choice, error) {
 		if err := errors.Join(err, p.clash(id)); err != nil {
 			return nil, err
 		}
+		if m, ok := p.before.Lock.Get(id); ok && !p.updates[id] { // an earlier pfx may have read the range otherwise
+			pinned, _ := deps.ParseVersion(m.Version) // a lock has checked it
+			versions = versions.With(pinned, true)
+		}
 		requests = append(requests, requestFor(id, versions, p.requests[id].Features))
 	}
 	for _, e := range p.own {
