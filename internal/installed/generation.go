@@ -62,11 +62,14 @@ func (g Generation) hash() runtime.Fingerprint {
 	return sha256.Sum256(data)
 }
 
-// Encode returns a generation's file.
+// Encode returns a generation's file, unless [Read] would refuse that.
 func Encode(g Generation) ([]byte, error) {
 	data, err := encode(generationFile{format, g.hash(), g})
 	if err != nil {
 		return nil, fmt.Errorf("%d mods are too many for one store: %w", len(g.Lock.Mods), err)
+	}
+	if _, err := decode(data, g.Number); err != nil {
+		return nil, fmt.Errorf("the next generation could not be read back: %w", err)
 	}
 	return data, nil
 }
@@ -121,6 +124,10 @@ func read(root *os.Root, number int) (g Generation, _ error) {
 	if err != nil {
 		return g, err
 	}
+	return decode(data, number)
+}
+
+func decode(data []byte, number int) (g Generation, _ error) {
 	var head struct{ Format int }
 	if json.Unmarshal(data, &head) == nil && head.Format > format {
 		return g, fmt.Errorf("it is of format %d, and not %d; %w", head.Format, format, ErrNewer)

@@ -163,3 +163,21 @@ func TestProcessesLoseNoneOfEachOthersChanges(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestNoFileIsWrittenThatCannotBeRead(t *testing.T) {
+	path := fileWith(t, sample(t))
+	grants := must.Get(sandbox.OpenGrants(path))
+	wantError(t, grants.Grant(sandbox.Permission{Mod: "m", Name: "trade", Folder: strings.Repeat("m", 16<<20)}), "pass the limit")
+	if check(t, grants.Reload()); !slices.Equal(grants.List(), sampleGrants) {
+		t.Errorf("got %d grants", len(grants.List()))
+	}
+}
+
+func TestVersion2(t *testing.T) {
+	saved := strings.ReplaceAll(read("testdata/permissions-2.json"), "\r\n", "\n")
+	path := fileWith(t, saved)
+	grants := must.Get(sandbox.OpenGrants(path))
+	if check(t, grants.Revoke("nobody")); read(path) != saved || grants.List()[0].Origin != "folder:mods/scores" {
+		t.Errorf("got %s", read(path))
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/pfx-mod/pfx/internal/bounded"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -14,8 +15,29 @@ import (
 
 const format = 1
 
-// MaxBytes is the size of the largest lock that [Parse] takes: some 8,000 mods.
-const MaxBytes = 4 << 20
+const (
+	// MaxBytes is the size of the largest file that [Parse] takes.
+	MaxBytes = 32 << 20
+	// maxWritten is the size of the largest lock that [New] makes: some 35,000 mods. It
+	// is still within MaxBytes once it has been saved as UTF-16 with CRLF.
+	maxWritten = 14 << 20
+)
+
+// size returns a little more than the length of [Lock.Bytes]. A name needs no escapes.
+func (l Lock) size() int {
+	const perLock, perMod, perList, perName = 200, 320, 40, 14
+	size := perLock + 6*len(l.Resolver)
+	for _, m := range l.Mods {
+		size += perMod + len(m.ID) + len(m.Version) + perList*(min(len(m.Features), 1)+min(len(m.Dependencies), 1)+min(len(m.Providers), 1))
+		for _, name := range slices.Concat(m.Features, m.Dependencies) {
+			size += perName + len(name)
+		}
+		for capability, id := range m.Providers {
+			size += 2*perName + len(capability) + len(id)
+		}
+	}
+	return size
+}
 
 type file struct {
 	Format   int                 `json:"format"`

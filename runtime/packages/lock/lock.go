@@ -7,6 +7,7 @@
 package lock
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -47,9 +48,12 @@ type Mod struct {
 }
 
 // New returns the lock of some mods, and works out each one's Closure and
-// Artifact. Every dependency must be among them.
+// Artifact. Every dependency must be among them. It makes no lock that [Parse] would refuse.
 func New(resolver string, mods []Mod) (Lock, error) {
 	l := Lock{resolver, slices.Clone(mods)}
+	if l.size() > maxWritten {
+		return Lock{}, fmt.Errorf("%d mods are too many for one lock: it would pass the limit of %d bytes", len(mods), maxWritten)
+	}
 	slices.SortFunc(l.Mods, func(a, b Mod) int { return strings.Compare(a.ID, b.ID) })
 	if text.Safe(resolver) != resolver {
 		return Lock{}, fmt.Errorf("%s is not a resolver's name", text.Quote(resolver))
@@ -77,6 +81,9 @@ var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,519}$`)
 func (l Lock) check(m Mod) error {
 	if _, err := deps.ParseVersion(m.Version); err != nil {
 		return err
+	}
+	if m.Content == (runtime.Fingerprint{}) {
+		return errors.New("there is no fingerprint")
 	}
 	names := slices.Concat([]string{m.ID}, m.Features)
 	for _, capability := range slices.Sorted(maps.Keys(m.Providers)) {

@@ -93,6 +93,21 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestEveryLockThatIsMadeCanBeRead(t *testing.T) {
+	many := func(n int) (mods []lock.Mod) {
+		for i := range n {
+			mods = append(mods, lock.Mod{ID: fmt.Sprint("mod-", i), Version: "1.0.0", Content: runtime.Fingerprint{1}})
+		}
+		return mods
+	}
+	if data := mustNew(t, many(14_000)).Bytes(); len(data) < 4<<20 || !lockParses(data) {
+		t.Errorf("a lock of %d bytes is refused", len(data))
+	}
+	if _, err := lock.New("", many(50_000)); !strings.Contains(fmt.Sprint(err), "50000 mods are too many") {
+		t.Errorf("got %v", err)
+	}
+}
+
 // The graphs have circles, as optional dependencies may.
 func TestASwapChangesExactlyTheArtifactsAboveIt(t *testing.T) {
 	for seed := range uint64(300) {
@@ -130,7 +145,9 @@ func TestCompare(t *testing.T) {
 	for want, change := range map[string]func(m []lock.Mod) []lock.Mod{
 		"[]":                             func(m []lock.Mod) []lock.Mod { return m },
 		"[mod `racer` 2.0.0 is missing]": func(m []lock.Mod) []lock.Mod { return m[1:] },
-		"[mod `aim` 1.0.0 is here, but is not wanted]": func(m []lock.Mod) []lock.Mod { return append(m, lock.Mod{ID: "aim", Version: "1.0.0"}) },
+		"[mod `aim` 1.0.0 is here, but is not wanted]": func(m []lock.Mod) []lock.Mod {
+			return append(m, lock.Mod{ID: "aim", Version: "1.0.0", Content: runtime.Fingerprint{1}})
+		},
 		"[mod `base` is version 1.0.0, but 1.2.0 is wanted]": func(m []lock.Mod) []lock.Mod {
 			m[1].Version = "1.0.0"
 			return m

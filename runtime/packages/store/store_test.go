@@ -247,3 +247,10 @@ func TestSample(t *testing.T) {
 	must.Get(s.Rollback(t.Context()))
 	wantWhole(t, s, "app 1.0.0, base 1.0.0")
 }
+
+func TestNoGenerationIsWrittenThatCannotBeRead(t *testing.T) {
+	s := New(t.TempDir(), limits)
+	_, err := s.Install(t.Context(), byID("a.b", "base 1.0.0; [provides]; 'a.b' = '1.0.0'"))
+	wantError(t, err, "`a.b`")
+	wantWhole(t, s, "")
+}
