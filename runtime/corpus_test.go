@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +25,13 @@ func TestCorpusComponents(t *testing.T) {
 	wast.Each(t, testenv.Corpus(t, "component"), func(t *testing.T, commands []wast.Command) {
 		s := &script{t: t, definitions: map[string][]byte{}, instances: map[string]*instance{}}
 		for _, c := range commands {
+			if slices.Contains(superseded[path.Base(t.Name())], c.Line) {
+				if err := s.runAllowed(c); err != nil {
+					t.Errorf("line %d, which the standard allows: %v", c.Line, err)
+				}
+				counts["superseded"]++
+				continue
+			}
 			switch err := s.run(c); {
 			case errors.Is(err, runtime.RefusedFeature):
 				r, _ := errors.AsType[*runtime.Refusal](err)
@@ -39,6 +47,18 @@ func TestCorpusComponents(t *testing.T) {
 		}
 	})
 	t.Log(counts)
+}
+
+// superseded has the lines that expect a trap when a component calls its child, its
+// parent or itself. CanonicalABI.md allows those calls, and so does wasmtime 49.
+var superseded = map[string][]int{"trap-on-reenter.wast": {86, 110}, "adapter.wast": {98}}
+
+// runAllowed runs a command that expects a trap, and wants none.
+func (s *script) runAllowed(c wast.Command) error {
+	if c.Binary != nil {
+		return s.start(c.Binary).err
+	}
+	return s.call(c)
 }
 
 var errOnlyText = errors.New("the command tests the text format, which pfx does not read")

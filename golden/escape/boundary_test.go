@@ -61,7 +61,7 @@ func badValues() []attack {
 			},
 		},
 
-		{name: "a component that enters itself", want: runtime.CauseTrap, saying: "cannot enter", mod: fixture("reenter")},
+		{name: "a component that calls itself without end", want: runtime.CauseDepth, mod: fixture("reenter")},
 		{name: "an import exported as it is", want: runtime.RefusedFeature, mod: fixture("reexport")},
 		{name: "an import lifted with no code between", mod: fixture("relift"), play: func(ctx context.Context, _ *arena, m *mod) error {
 			if n, err := m.CallRoll(ctx); err != nil || n != theSeed || m.FuelUsed() != 100 {

@@ -108,7 +108,7 @@ func (in *Instance) builtin(b *builtin, stack []uint64) error {
 		stack[0] = uint64(index)
 		return err
 	case b.op == component.ResourceDrop:
-		return in.dropHandle(comp, uint32(stack[0]), b.res)
+		return in.dropHandle(b.instance, uint32(stack[0]), b.res)
 	}
 	return in.callComponent(b, stack)
 }
@@ -124,17 +124,15 @@ func panicked(name string, value any) *ImportError {
 
 // callComponent calls from one of the mod's components to another.
 func (in *Instance) callComponent(b *builtin, stack []uint64) error {
-	if b.related {
-		return Violation("cannot enter a component from itself, its parent or its child")
-	}
 	if err := in.Charge(importFuel); err != nil {
 		return err
 	}
-	return in.nest(func() error {
+	return in.nest(b.instance, b.callee.Instance, func() error {
 		caller, callee := in.newCall(b.lowered), in.newCall(b.callee)
 		caller.Flat = stack
+		params := callee.paramsOut()
 		caller.resume(nil)
-		if move(caller.fn.params, callee.paramsOut(), caller.paramsIn()); caller.err != nil {
+		if move(caller.fn.params, params, caller.paramsIn()); caller.err != nil {
 			return caller.err
 		}
 		callee.Invoke()
@@ -150,13 +148,18 @@ func (in *Instance) callComponent(b *builtin, stack []uint64) error {
 	})
 }
 
-// nest runs a call that starts from within another.
-func (in *Instance) nest(call func() error) error {
-	if in.nesting == maxNesting {
+const errReentered = Violation("cannot enter a component that is already in a call")
+
+// nest runs a call from one component instance to another, or to itself.
+func (in *Instance) nest(caller, callee int, call func() error) error {
+	switch {
+	case in.prog.plan.Reenters(caller, callee, in.suspended):
+		return errReentered
+	case len(in.suspended) == maxNesting:
 		return &Excess{Nesting, maxNesting + 1}
 	}
-	in.nesting++
+	in.suspended = append(in.suspended, caller)
 	err := call()
-	in.nesting--
+	in.suspended = in.suspended[:len(in.suspended)-1]
 	return err
 }

@@ -51,7 +51,7 @@ func (h Handle) Drop(ctx context.Context, r *schema.Resource) error {
 			if err != nil {
 				return err
 			}
-			return in.destroy(e)
+			return in.destroy(e.res.instance, e) // nothing else is in a call
 		}))
 	}
 	return h.callee.Leave(c)
@@ -170,8 +170,8 @@ func (c *Call) heapHandle(core uint64) Handle {
 }
 
 // dropHandle is the built-in resource.drop.
-func (in *Instance) dropHandle(comp *componentState, index uint32, res *resource) error {
-	e, err := in.removeHandle(&comp.handles, index, res, true)
+func (in *Instance) dropHandle(caller int, index uint32, res *resource) error {
+	e, err := in.removeHandle(&in.components[caller].handles, index, res, true)
 	switch {
 	case err != nil:
 		return err
@@ -179,11 +179,11 @@ func (in *Instance) dropHandle(comp *componentState, index uint32, res *resource
 		e.scope.borrows--
 		return nil
 	}
-	return in.destroy(e)
+	return in.destroy(caller, e)
 }
 
 // destroy ends the life of a resource that has left its last table.
-func (in *Instance) destroy(e entry) error {
+func (in *Instance) destroy(caller int, e entry) error {
 	switch {
 	case e.res.instance < 0:
 		if err := in.Charge(importFuel); err != nil {
@@ -191,10 +191,12 @@ func (in *Instance) destroy(e entry) error {
 			return err
 		}
 		return in.dropGames(e)
+	case e.res.destructor == 0 && in.prog.plan.Reenters(caller, e.res.instance, in.suspended):
+		return errReentered
 	case e.res.destructor == 0:
 		return nil
 	}
-	return in.nest(func() error {
+	return in.nest(caller, e.res.instance, func() error {
 		stack := [1 + engine.SpareSlots]uint64{e.rep}
 		return in.callCore(e.res.destructor, stack[:])
 	})

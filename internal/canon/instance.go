@@ -28,7 +28,8 @@ type Instance struct {
 	handles    int   // in all the tables
 	// inTransit are resources that have left a table and not yet reached the game.
 	inTransit []entry
-	nesting   int
+	// suspended has the calling component of each nested call that is in progress.
+	suspended []int
 	// moved counts the values that have passed between its components.
 	moved uint
 }

@@ -1,6 +1,10 @@
 package canon
 
-import "github.com/pfx-mod/pfx/runtime/abi/schema"
+import (
+	"strings"
+
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
 
 // A place is where a value lies: in core values if flat is not nil, and else in
 // the Call's memory.
@@ -29,7 +33,7 @@ func move(t *schema.Type, to, from place) {
 	}
 	switch kind := t.Kind(); {
 	case kind == schema.KindString:
-		to.putSpan(to.c.lowerText(from.c.liftText(from.span())))
+		to.putSpan(moveText(to.c, from.c, from.span()))
 	case kind == schema.KindList:
 		to.putSpan(moveList(t.Elem(), to.c, from.c, from.span()))
 	case kind == schema.KindRecord || kind == schema.KindTuple:
@@ -81,6 +85,22 @@ func moveScalar(t *schema.Type, to, from *Call, core uint64) uint64 {
 	return core & (1<<(8*t.Size()) - 1)
 }
 
+// sharesMemory reports whether c and other are the ends of a component's call to itself.
+// One's realloc can then change or move what the other reads.
+func (c *Call) sharesMemory(other *Call) bool {
+	return c.memory != nil && c.memory == other.memory && c.err == nil
+}
+
+func moveText(to, from *Call, s Span) Span {
+	text := from.liftText(s)
+	if !from.sharesMemory(to) {
+		return to.lowerText(text)
+	}
+	text.text = strings.Clone(text.text)
+	defer from.resume(nil)
+	return to.lowerText(text)
+}
+
 func moveList(elem *schema.Type, to, from *Call, s Span) Span {
 	size := elem.Size()
 	n := from.liftElements(s, size, elem.Align())
@@ -88,6 +108,9 @@ func moveList(elem *schema.Type, to, from *Call, s Span) Span {
 		return Span{}
 	}
 	out := to.lowerElements(n, size, elem.Align())
+	if from.sharesMemory(to) {
+		from.resume(nil)
+	}
 	if kind := elem.Kind(); kind >= schema.KindS8 && kind <= schema.KindF64 {
 		if to.err == nil && n > 0 {
 			copyNumbers(kind, to.mem[out.Addr:], from.mem[s.Addr:][:s.Len*size])

@@ -50,9 +50,6 @@ type builtin struct {
 	res      *resource // for all but Lower
 	lowered  *function // for Lower
 	callee   *function // for Lower, unless it calls the game
-	// related is whether the caller and callee are one component, or one lies
-	// within the other. Such a call could re-enter a component, so it traps.
-	related bool
 }
 
 // A resource is a resource type as it is at run time.
@@ -184,17 +181,8 @@ func (p *Program) linkBuiltin(m *match, b component.Builtin) builtin {
 	default:
 		inner := member{fn: b.Func.Type}
 		out.lowered, out.callee = p.function(inner, b.Options), p.lifted(inner, b.Func)
-		out.related = p.within(out.instance, out.callee.Instance) || p.within(out.callee.Instance, out.instance)
 	}
 	return out
-}
-
-// within reports whether the component instance inner is outer or lies in it.
-func (p *Program) within(inner, outer int) bool {
-	for inner >= 0 && inner != outer {
-		inner = p.plan.Instances[inner].Parent
-	}
-	return inner == outer
 }
 
 func (p *Program) lifted(as member, f *component.Func) *function {

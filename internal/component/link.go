@@ -123,6 +123,7 @@ func (f *frame) run(b *body) *table[value] {
 		f.offset = st.offset
 		f.values[i] = st.run(f)
 	}
+	f.plan.Instances[f.instance].End = len(f.plan.Instances)
 	return f.gather(&b.exports)
 }
 

@@ -126,7 +126,7 @@ func TestNesting(t *testing.T) {
 		}
 	}
 	// The root, the factory, parts a and b, and two users.
-	diff("instances", p.Instances, []Instance{{-1}, {0}, {0}, {0}, {0}, {0}})
+	diff("instances", p.Instances, []Instance{{-1, 6}, {0, 2}, {0, 3}, {0, 4}, {0, 5}, {0, 6}})
 	diff("owners", p.Owners, []int{2, 2, 3, 3, 4, 5})
 	diff("world", outline(p.World), []string{
 		`import "host"`,

@@ -1,6 +1,8 @@
 package component
 
 import (
+	"slices"
+
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -30,7 +32,29 @@ type Plan struct {
 // An Instance is a component instance. Each has a handle table of its own.
 type Instance struct {
 	Parent int // -1 for the outermost
+	// End is the index after those of the instances within it, which follow its own.
+	End int
 }
+
+// Reenters reports whether a call between two instances must trap, by the canonical
+// ABI's rule. suspended are the instances whose own calls are still in progress.
+//
+// A call enters the callee and each of its ancestors, but for those that hold the caller
+// too. None of them may be in a call already. So a parent may call its child, and the
+// child its parent, but the parent may not then call that child again.
+func (p *Plan) Reenters(caller, callee int, suspended []int) bool {
+	if p.holds(callee, caller) {
+		return false
+	}
+	entered := callee // the outermost, which is in a call if any of them is
+	for !p.holds(p.Instances[entered].Parent, caller) {
+		entered = p.Instances[entered].Parent
+	}
+	return slices.ContainsFunc(suspended, func(i int) bool { return p.holds(entered, i) })
+}
+
+// holds reports whether the instance inner is outer or lies within it.
+func (p *Plan) holds(outer, inner int) bool { return outer <= inner && inner < p.Instances[outer].End }
 
 // A Resource says who implements a resource type.
 type Resource struct {

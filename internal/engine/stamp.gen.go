@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "e6187c95c73ab7a41fc7e4e017fffff5d02f82d2b3aed67ea322bd8601777fe5"
+const sourceStamp = "6a0ce2b60d2ac38b967803ad3c71dc3e918c5abb5b33d871ca01e2912e3441b1"
