@@ -54,7 +54,7 @@ func (c *layersCommand) run(dir string) error {
 		return err
 	}
 	variant := slices.IndexFunc(all, func(l *layers.Layer) bool { return l.ID() == c.variant })
-	for _, path := range c.bases {
+	for _, path := range slices.Sorted(slices.Values(c.bases)) {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			return err
@@ -74,8 +74,8 @@ func (c *layersCommand) run(dir string) error {
 	case variant < 0:
 		return fmt.Errorf("%s has no mod %s with a layer", dir, text.Quote(c.variant))
 	default:
-		view, changed := layers.Compose(slices.Concat(all[:variant], all[variant+1:])...).Apply(all[variant])
-		for _, path := range changed {
+		view := layers.Compose(all...)
+		for _, path := range layers.Changed(layers.Compose(slices.Concat(all[:variant], all[variant+1:])...), view) {
 			f, _ := view.Field(path...) // a field that it removes is null
 			c.print(layers.Field{Path: path, Value: f.Value, Layer: c.variant, Band: all[variant].Band()}, path.String())
 		}
@@ -107,7 +107,7 @@ func (c *layersCommand) readMods(dir string) (all []*layers.Layer, err error) {
 	for _, r := range append(found.Refused, refused...) {
 		c.report.failure(outcome{}, r)
 	}
-	for _, e := range entries {
+	for _, e := range packages.StartOrder(entries) {
 		source, err := e.Read(limits)
 		if err != nil {
 			c.report.failure(outcome{}, err)

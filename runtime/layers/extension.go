@@ -53,7 +53,7 @@ func Fits[T any](base ...*Layer) func(*Layer) error {
 	}
 }
 
-// Of returns the layers of those packages that have one.
+// Of returns the layers of those packages that have one, in the same order.
 func Of(pkgs ...*runtime.Package) (layers []*Layer) {
 	for _, pkg := range pkgs {
 		if l, ok := layerKey.Get(pkg); ok {

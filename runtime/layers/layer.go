@@ -2,15 +2,15 @@
 // track of which layer supplied each field.
 //
 // A [Layer] is a tree of data from TOML or JSON. [Compose] applies layers band by
-// band, and within a band by id, to give a [View]: tables merge, and anything
-// else replaces what was there. A [Realm] gives each player a view of their own.
+// band, and within a band in the order given, to give a [View]: tables merge, and
+// anything else replaces what was there. A [Realm] gives each player a view of their own.
 package layers
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -30,10 +30,11 @@ const (
 
 // A Layer is data that applies on top of other layers. It is immutable.
 type Layer struct {
-	id    string
-	band  Band
-	files []*node
-	own   bool // one player's, and so above all that a realm shares
+	id      string
+	band    Band
+	files   []*node
+	fromMod bool
+	own     bool // one player's, and so above all that a realm shares
 }
 
 // ID returns the layer's id, which for a mod's layer is the mod's.
@@ -42,14 +43,15 @@ func (l *Layer) ID() string { return l.id }
 // Band returns the layer's band.
 func (l *Layer) Band() Band { return l.band }
 
-func compare(a, b *Layer) int {
+// height orders layers where the order that they were given in does not.
+func (l *Layer) height() int {
 	switch {
-	case a.own == b.own:
-		return cmp.Or(cmp.Compare(a.band, b.band), strings.Compare(a.id, b.id))
-	case a.own:
-		return 1
+	case l.own:
+		return math.MaxInt
+	case !l.fromMod && l.band <= BaseGame:
+		return 2 * int(l.band)
 	}
-	return -1
+	return 2*int(l.band) + 1
 }
 
 // Parse returns a layer of one file, whose name ends in .toml or .json.
@@ -93,7 +95,7 @@ func Read(mod Mod) (*Layer, error) {
 	if table == nil {
 		return nil, err
 	}
-	l := &Layer{id: mod.Manifest().ID, band: ContentPack}
+	l := &Layer{id: mod.Manifest().ID, band: ContentPack, fromMod: true}
 	if table.Band != "" {
 		if err := l.band.UnmarshalText([]byte(table.Band)); err != nil {
 			return nil, err

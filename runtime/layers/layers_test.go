@@ -4,14 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/layers"
+	"github.com/pfx-mod/pfx/runtime/packages"
 )
 
 // layer parses JSON if the data starts with a brace, and else TOML.
@@ -49,9 +52,9 @@ func wantPaths(t *testing.T, got []layers.Path, want string) {
 	}
 }
 
-func TestBandsThenIDs(t *testing.T) {
+func TestBandsThenTheOrderGiven(t *testing.T) {
 	// Each layer sets its own field and those of all that should override it.
-	ids := []string{"z", "y", "a", "b", "x", "w", "v"}
+	ids := []string{"z", "y", "b", "a", "x", "w", "v"}
 	bands := []layers.Band{
 		layers.Engine, layers.BaseGame, layers.ContentPack, layers.ContentPack,
 		layers.ServerRealm, layers.CommunityVariant, layers.PersonalOverride,
@@ -68,8 +71,30 @@ func TestBandsThenIDs(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 20 {
 		rng.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+		at := func(id string) int { return slices.IndexFunc(all, func(l *layers.Layer) bool { return l.ID() == id }) }
+		if b, a := at("b"), at("a"); b > a {
+			all[a], all[b] = all[b], all[a]
+		}
 		wantFields(t, layers.Compose(all...), want...)
 	}
+}
+
+func TestAPatchWinsOverWhatItPatches(t *testing.T) {
+	host := must.Get(runtime.NewHost[int](runtime.API{}, runtime.DefaultLimits()))
+	defer host.Close()
+	host.Use(layers.Extension{})
+	var entries []packages.Entry
+	for id, needs := range map[string]string{"a-patch": "dependencies.tanks = '1'", "tanks": ""} {
+		entries = append(entries, must.Get(packages.FromFS(fstest.MapFS{
+			"mod.toml":          {Data: fmt.Appendf(nil, "id = %q\nversion = '1.0.0'\napi = '1.0.0'\nlayer.band = 'base-game'\n%s", id, needs)},
+			"assets/layer.toml": {Data: []byte("armour = 2")},
+		}, host.Limits())))
+	}
+	mods := layers.Of(must.Get(packages.Load(t.Context(), host, entries)).Packages...)
+	view := layers.Compose(append(mods, layer(t, "game", layers.BaseGame, "armour = 1"))...)
+	wantFields(t, view, "armour=2 a-patch")
+	view, _ = view.Apply(layer(t, "tanks", layers.BaseGame, "armour = 3"))
+	wantFields(t, view, "armour=2 a-patch")
 }
 
 func TestVariant(t *testing.T) {

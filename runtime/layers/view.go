@@ -27,16 +27,24 @@ type Field struct {
 	Band  Band            `json:"band"`
 }
 
-// Compose applies the layers by band and then by id, in whatever order they are
-// given. A layer with the band and id of an earlier one takes its place.
+// Compose applies the layers by band, and within a band in the order given, which for
+// mods should be their start order. In the bands up to [BaseGame], the game's own layers
+// go beneath those of mods. A layer with the band and id of an earlier one takes its place.
 func Compose(layers ...*Layer) *View {
-	ordered := slices.Clone(layers)
-	slices.Reverse(ordered)
-	slices.SortStableFunc(ordered, compare)
-	v := &View{
-		layers: slices.CompactFunc(ordered, func(a, b *Layer) bool { return compare(a, b) == 0 }),
-		root:   &node{table: map[string]*node{}},
+	type name struct {
+		id   string
+		band Band
+		own  bool
 	}
+	v, places := &View{root: &node{table: map[string]*node{}}}, map[name]int{}
+	for _, l := range layers {
+		if i, ok := places[name{l.id, l.band, l.own}]; ok {
+			v.layers[i] = l
+		} else {
+			places[name{l.id, l.band, l.own}], v.layers = len(v.layers), append(v.layers, l)
+		}
+	}
+	slices.SortStableFunc(v.layers, func(a, b *Layer) int { return a.height() - b.height() })
 	rank := 0
 	for _, l := range v.layers {
 		for _, file := range l.files {
@@ -47,7 +55,7 @@ func Compose(layers ...*Layer) *View {
 	return v
 }
 
-// Apply returns v with a variant in its band's place, and the paths at which the
+// Apply returns v with a variant on top of its band, or in place of its namesake, and the paths at which the
 // two differ. v stays as it was: a variant needs no copy of what it changes.
 func (v *View) Apply(variant *Layer) (*View, []Path) {
 	next := Compose(append(v.Layers(), variant)...)

@@ -19,6 +19,7 @@ type node struct {
 	pkg       *runtime.Package
 	refusal   *runtime.Refusal
 	admission *admission
+	supposed  bool // whether [StartOrder] takes it to have loaded
 }
 
 // A graph is the mods to load, in the order of their ids.

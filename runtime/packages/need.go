@@ -122,7 +122,7 @@ func (g *graph) judge(n *node) *runtime.Refusal {
 }
 
 // present reports whether c has loaded, or for all that can be known will.
-func (c candidate) present() bool { return c.cycle != nil || c.pkg != nil }
+func (c candidate) present() bool { return c.cycle != nil || c.pkg != nil || c.supposed }
 
 func (g *graph) decide(n *need) *runtime.Refusal {
 	if n.Kind == deps.Conflict {
