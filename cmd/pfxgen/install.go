@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/packages"
-	"github.com/pfx-mod/pfx/runtime/packages/archive"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 	"github.com/pfx-mod/pfx/runtime/packages/resolve"
@@ -118,7 +118,7 @@ func (c *installCommand) install(r *storeRun, order store.Order) error {
 // folder has that name.
 func (c *installCommand) add(r *storeRun, order *store.Order, arg string) (err error) {
 	id, versions, ranged := strings.Cut(arg, "@")
-	isPath := strings.ContainsAny(id, `/\.:`) || archive.Named(arg)
+	isPath := strings.ContainsAny(id, `/\.:`) || modfolder.IsArchive(arg)
 	if _, err := os.Stat(arg); (isPath || len(c.from) == 0) && errors.Is(err, fs.ErrNotExist) {
 		current, _ := r.Current() // the install says why it cannot be read
 		if _, installed := current.Lock.Get(id); isPath {

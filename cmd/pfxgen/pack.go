@@ -54,7 +54,7 @@ func pack(dir, out, witPath string, stdout, stderr io.Writer) error {
 	if info, err := os.Stat(out); out == "" || os.IsPathSeparator(out[len(out)-1]) || err == nil && info.IsDir() {
 		out = filepath.Join(out, m.ID+"-"+m.Version+archive.Ext)
 	}
-	if !archive.Named(out) {
+	if !modfolder.IsArchive(out) {
 		return usagef("--out must end in %s, or games will pass over it", archive.Ext)
 	}
 	if isWithin(filepath.Join(dir, "assets"), out) {
@@ -123,7 +123,7 @@ func leftOut(dir string, m runtime.Manifest) (names []string) {
 	entries, _ := os.ReadDir(dir) // only a note rests on this
 	for _, e := range entries {
 		name := e.Name()
-		if !modfolder.IsClutter(name) && !archive.Named(name) && !slices.Contains([]string{"mod.toml", m.Entry, "assets", "data"}, name) {
+		if !modfolder.IsClutter(name) && !modfolder.IsArchive(name) && !slices.Contains([]string{"mod.toml", m.Entry, "assets", "data"}, name) {
 			names = append(names, name)
 		}
 	}

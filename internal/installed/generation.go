@@ -29,25 +29,19 @@ const (
 
 const format = 1
 
-// A Generation is the installed mods at one time. Once written it never changes,
-// and the one with the highest number is current.
+// A Generation is the stored form of a store.Generation, to which it converts. Once
+// written it never changes, and the one with the highest number is current.
 type Generation struct {
-	// Number counts from 1. Generation 0 is the empty one before any other.
-	Number int `json:"number"`
-	// Previous is where a rollback goes from here, or -1.
-	Previous int `json:"previous"`
-	// Action says what made it, such as "install base".
-	Action string `json:"action"`
-	// Requests are the mods that were asked for, by id. The lock has what they need too.
-	Requests []Request `json:"requests"`
+	Number   int       `json:"number"`
+	Previous int       `json:"previous"`
+	Action   string    `json:"action"`
+	Requests []request `json:"requests"`
 	Lock     lock.Lock `json:"lock"`
 }
 
-// A Request is a mod that the player asked for.
-type Request struct {
-	ID    string `json:"id"`
-	Range string `json:"range"`
-	// Features are the ones asked for, sorted, with "default" unless it was turned off.
+type request = struct {
+	ID       string   `json:"id"`
+	Range    string   `json:"range"`
 	Features []string `json:"features"`
 }
 

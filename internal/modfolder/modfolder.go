@@ -18,6 +18,12 @@ func IsClutter(name string) bool {
 		strings.EqualFold(name, "Thumbs.db") || strings.EqualFold(name, "desktop.ini")
 }
 
+// IsArchive reports whether a file's name ends in .pfxmod or .zip, in any letter case.
+func IsArchive(name string) bool {
+	ext := filepath.Ext(name)
+	return strings.EqualFold(ext, ".pfxmod") || strings.EqualFold(ext, ".zip")
+}
+
 // List returns the paths of the folders and the loose files in dir, in order. It
 // takes a missing dir for an empty one, and passes over clutter and folders
 // that hold only data, which is all that a zipped or a removed mod has there.

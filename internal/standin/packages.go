@@ -6,17 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/packages"
-	"github.com/pfx-mod/pfx/runtime/packages/archive"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
 )
 
 // isBare reports whether path is a component with no manifest, and not a mod's
 // folder or zip.
-func isBare(path string) bool { return isFile(path) && !archive.Named(path) }
+func isBare(path string) bool { return isFile(path) && !modfolder.IsArchive(path) }
 
 // LoadAlone loads a mod without its dependencies, and stands in for them too.
 func (g *Game) LoadAlone(e packages.Entry) (*runtime.Package, error) {

@@ -21,11 +21,11 @@ import (
 )
 
 const (
-	// MaxBytes is the most that the files of one layer may hold.
-	MaxBytes = 1 << 20
-	// MaxTOMLBytes is the most that one TOML file may hold. The time that go-toml
+	// maxBytes is the most that the files of one layer may hold.
+	maxBytes = 1 << 20
+	// maxTOMLBytes is the most that one TOML file may hold. The time that go-toml
 	// takes grows with the square of a table's keys.
-	MaxTOMLBytes = 64 << 10
+	maxTOMLBytes = 64 << 10
 )
 
 // A Layer is data that applies on top of other layers. It is immutable.
@@ -57,7 +57,7 @@ func (l *Layer) height() int {
 // Parse returns a layer of one file, whose name ends in .toml or .json.
 func Parse(id string, band Band, name string, data []byte) (*Layer, error) {
 	l := &Layer{id: id, band: band}
-	if err := l.add(name, data, MaxBytes); err != nil {
+	if err := l.add(name, data, maxBytes); err != nil {
 		return nil, err
 	}
 	return l, nil
@@ -67,7 +67,7 @@ func (l *Layer) add(name string, data []byte, room int) (err error) {
 	var root *node
 	switch ext := strings.ToLower(path.Ext(name)); {
 	case len(data) > room:
-		err = fmt.Errorf("a layer's files may hold only %d bytes", MaxBytes)
+		err = fmt.Errorf("a layer's files may hold only %d bytes", maxBytes)
 	case ext == ".toml":
 		root, err = parseTOML(data)
 	case ext == ".json":
@@ -82,15 +82,9 @@ func (l *Layer) add(name string, data []byte, room int) (err error) {
 	return nil
 }
 
-// A Mod is a [*runtime.Package] or a [*runtime.Source].
-type Mod interface {
-	Manifest() runtime.Manifest
-	Assets() fs.FS
-}
-
 // Read returns the layer that a mod's [layer] table describes, or nil if it has
 // no such table.
-func Read(mod Mod) (*Layer, error) {
+func Read(mod *runtime.Source) (*Layer, error) {
 	table, err := readTable(mod.Manifest())
 	if table == nil {
 		return nil, err
@@ -110,7 +104,7 @@ func Read(mod Mod) (*Layer, error) {
 			return nil, errors.New("it needs one of `assets/layer.toml` and `assets/layer.json`, or a list of `files`")
 		}
 	}
-	room := MaxBytes
+	room := maxBytes
 	for _, name := range table.Files {
 		data, err := fs.ReadFile(mod.Assets(), name)
 		if err != nil {

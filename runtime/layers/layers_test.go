@@ -113,21 +113,21 @@ func TestVariant(t *testing.T) {
 
 func TestBadFiles(t *testing.T) {
 	for data, words := range map[string]string{
-		"a = nan":                                   "at `a`, a number must be finite",
-		"a = [[inf]]":                               "finite",
-		"a = 1\na = 2":                              "line 2",
-		strings.Repeat("a.", 40) + "a = 1":          "nest only 32 deep",
-		"{\n\"a\": 1,\n\"a\": 2}":                   "line 3, column 1: `a` appears twice",
-		`{"a": 1,}`:                                 "no comma after the last",
-		"{\"a\": \"caf\xe9\"}":                      "save it as UTF-8",
-		"[" + strings.Repeat("k", 1025) + "]":       "more than 1024 bytes",
-		`{"a": 1`:                                   "ends too soon",
-		`{"a": 1} {}`:                               "more after the end",
-		`{"a": 1e999}`:                              "too large",
-		`{"a":` + strings.Repeat("[", 100_000):      "nest only 32 deep",
-		"a = " + strings.Repeat("[", 60_000):        "line 1",
-		strings.Repeat("\n", layers.MaxTOMLBytes+1): "split it",
-		strings.Repeat(" ", layers.MaxBytes+1):      "may hold only",
+		"a = nan":                              "at `a`, a number must be finite",
+		"a = [[inf]]":                          "finite",
+		"a = 1\na = 2":                         "line 2",
+		strings.Repeat("a.", 40) + "a = 1":     "nest only 32 deep",
+		"{\n\"a\": 1,\n\"a\": 2}":              "line 3, column 1: `a` appears twice",
+		`{"a": 1,}`:                            "no comma after the last",
+		"{\"a\": \"caf\xe9\"}":                 "save it as UTF-8",
+		"[" + strings.Repeat("k", 1025) + "]":  "more than 1024 bytes",
+		`{"a": 1`:                              "ends too soon",
+		`{"a": 1} {}`:                          "more after the end",
+		`{"a": 1e999}`:                         "too large",
+		`{"a":` + strings.Repeat("[", 100_000): "nest only 32 deep",
+		"a = " + strings.Repeat("[", 60_000):   "line 1",
+		strings.Repeat("\n", 64<<10+1):         "split it",
+		strings.Repeat(" ", 1<<20+1):           "may hold only",
 	} {
 		if _, err := layers.Parse("a", layers.Engine, fileFor(data), []byte(data)); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("%.30q: got %v, want %q", data, err, words)
@@ -282,8 +282,8 @@ func BenchmarkLargestFile(b *testing.B) {
 		start, item, end string
 		size             int
 	}{
-		"toml": {"", "%x=1\n", "", layers.MaxTOMLBytes},
-		"json": {"{", `"%x":1,`, `"end":0}`, layers.MaxBytes},
+		"toml": {"", "%x=1\n", "", 64 << 10},
+		"json": {"{", `"%x":1,`, `"end":0}`, 1 << 20},
 	} {
 		data := []byte(c.start)
 		for i := 0; len(data) < c.size-100; i++ {

@@ -24,8 +24,8 @@ const maxTablePath = 1024
 var errTooDeep = fmt.Errorf("tables and arrays may nest only %d deep", maxDepth)
 
 func parseTOML(data []byte) (*node, error) {
-	if len(data) > MaxTOMLBytes {
-		return nil, fmt.Errorf("there are more than the %d bytes that a TOML file may hold; split it, or use JSON", MaxTOMLBytes)
+	if len(data) > maxTOMLBytes {
+		return nil, fmt.Errorf("there are more than the %d bytes that a TOML file may hold; split it, or use JSON", maxTOMLBytes)
 	}
 	doc, err := tomlfile.Parse(data)
 	if err != nil {

@@ -63,7 +63,7 @@ func (r *Realm) view(name string) *View {
 		return r.shared
 	}
 	if p.view == nil {
-		p.view = Compose(append(r.shared.Layers(), p.own...)...)
+		p.view = Compose(append(slices.Clip(r.shared.layers), p.own...)...)
 	}
 	return p.view
 }

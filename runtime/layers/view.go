@@ -58,7 +58,7 @@ func Compose(layers ...*Layer) *View {
 // Apply returns v with a variant on top of its band, or in place of its namesake, and the paths at which the
 // two differ. v stays as it was: a variant needs no copy of what it changes.
 func (v *View) Apply(variant *Layer) (*View, []Path) {
-	next := Compose(append(v.Layers(), variant)...)
+	next := Compose(append(slices.Clip(v.layers), variant)...)
 	return next, Changed(v, next)
 }
 
@@ -74,9 +74,6 @@ func Changed(a, b *View) (paths []Path) {
 	slices.SortFunc(paths, slices.Compare)
 	return slices.CompactFunc(paths, slices.Equal)
 }
-
-// Layers returns the view's layers, in the order that they apply.
-func (v *View) Layers() []*Layer { return slices.Clone(v.layers) }
 
 // Fields yields every field, in the order of their paths.
 func (v *View) Fields() iter.Seq[Field] {

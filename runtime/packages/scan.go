@@ -8,7 +8,6 @@ import (
 	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/packages/archive"
 )
 
 // Found is what [Scan] found.
@@ -33,7 +32,7 @@ func Scan(limits runtime.Limits, roots ...string) (Found, error) {
 		if err != nil {
 			return Found{}, err
 		}
-		for _, path := range append(folders, slices.DeleteFunc(files, func(path string) bool { return !archive.Named(path) })...) {
+		for _, path := range append(folders, slices.DeleteFunc(files, func(path string) bool { return !modfolder.IsArchive(path) })...) {
 			found.add(Open(path, limits))
 		}
 		found.addInstalled(root, limits)

@@ -94,14 +94,6 @@ func PermissionsOf(pkg *runtime.Package) []Permission {
 	return nil
 }
 
-// TierOf returns the tier of a package, or 0 if no [Policy] admitted it.
-func TierOf(pkg *runtime.Package) Tier {
-	if t, ok := termsKey.Get(pkg); ok {
-		return t.tier
-	}
-	return 0
-}
-
 // Deterministic reports whether no mod of a set can now call an import that is
 // marked `@nondeterministic`.
 func Deterministic[M interface {

@@ -31,12 +31,6 @@ const (
 	formatVersion = "1"
 )
 
-// Named reports whether a file's name ends in .pfxmod or .zip, in any letter case.
-func Named(name string) bool {
-	ext := filepath.Ext(name)
-	return strings.EqualFold(ext, Ext) || strings.EqualFold(ext, ".zip")
-}
-
 // ReadFile reads the package at path, whose name does not matter. The Source's
 // Folder is where the mod would lie if it were unpacked: beside the file, under
 // its id. That is where its data folder goes.

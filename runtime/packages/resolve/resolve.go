@@ -6,7 +6,6 @@
 package resolve
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,11 +18,11 @@ import (
 // could get another answer.
 const Version = "pubgrub 1"
 
-// DefaultWork is a second or two of search, and several times what 1,000 mods of
-// 20 versions each need.
-const DefaultWork = 200_000_000
+// maxWork is a second or two of search, and several times what 1,000 mods of 20
+// versions each need. It counts steps, so a problem passes it on every machine or on none.
+const maxWork = 200_000_000
 
-// ErrTooHard means that the search reached [Problem.Work] with no answer.
+// ErrTooHard means that the search reached its limit on work with no answer.
 var ErrTooHard = errors.New("these mods' dependencies are too tangled to resolve within the limit on work; ask for fewer mods, or for exact versions")
 
 // A Candidate is one version of a mod that may be chosen.
@@ -56,9 +55,6 @@ type Problem struct {
 	// Upgrade names mods whose installed versions are not to be preferred. Those
 	// that are requested get their newest, even if other mods must then change.
 	Upgrade []string
-	// Work bounds the time and memory spent. It counts steps, so a problem passes
-	// it on every machine or on none. Zero means [DefaultWork].
-	Work int
 }
 
 // A Choice is a mod in a solution.
@@ -84,7 +80,11 @@ type Choice struct {
 //
 // Its error is a [*Conflict], [ErrTooHard] or the context's.
 func Resolve(ctx context.Context, p Problem) ([]Choice, error) {
-	g := newGraph(p, cmp.Or(p.Work, DefaultWork))
+	return resolveWithin(ctx, p, maxWork)
+}
+
+func resolveWithin(ctx context.Context, p Problem, work int) ([]Choice, error) {
+	g := newGraph(p, work)
 	for g.problem.Work >= 0 {
 		versions, err := pubgrub.Solve(ctx, &g.problem)
 		conflict, conflicts := errors.AsType[*pubgrub.Conflict](err)

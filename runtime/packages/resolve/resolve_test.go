@@ -132,8 +132,7 @@ func wide(tb testing.TB, n int) resolve.Problem {
 
 func TestHostileGraphsEndAtTheLimit(t *testing.T) {
 	for name, p := range map[string]resolve.Problem{"search": pigeons(t, 16), "rules": wide(t, 500)} {
-		p.Work = 3_000_000
-		if _, err := resolve.Resolve(t.Context(), p); !errors.Is(err, resolve.ErrTooHard) {
+		if _, err := resolve.Within(t.Context(), p, 3_000_000); !errors.Is(err, resolve.ErrTooHard) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -173,8 +172,7 @@ func large(tb testing.TB) (p resolve.Problem) {
 
 func TestAThousandModsAreWellWithinTheLimit(t *testing.T) {
 	p := large(t)
-	p.Work = resolve.DefaultWork / 3
-	choices, err := resolve.Resolve(t.Context(), p)
+	choices, err := resolve.Within(t.Context(), p, resolve.MaxWork/3)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -227,7 +227,7 @@ func TestAViewThatIsOvertakenLooksAgain(t *testing.T) {
 	must.Get(s.Install(t.Context(), pair(1)))
 	var looked []int
 	err := s.reading(func(root *os.Root) error {
-		return installed.View(root, func(g Generation) {
+		return installed.View(root, func(g installed.Generation) {
 			if looked = append(looked, g.Number); g.Number == 1 {
 				must.Get(s.Install(t.Context(), pair(2)))
 			}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -149,7 +150,7 @@ func (p *plan) ask(id string) *Request {
 }
 
 // Remove takes mods out, with any that were there only for them. It refuses to
-// leave a mod without something that it needs, with an [*Orphans].
+// leave a mod without something that it needs.
 func (s *Store) Remove(ctx context.Context, ids ...string) (Change, error) {
 	return s.change(ctx, fmt.Errorf("nothing is installed in %s", s.dir), func(t txn) (Change, error) {
 		p, err := t.newPlan()
@@ -165,9 +166,7 @@ func (s *Store) Remove(ctx context.Context, ids ...string) (Change, error) {
 		}
 		choices, err := p.resolve()
 		if _, ok := errors.AsType[*resolve.Conflict](err); ok {
-			if orphans := p.orphans(ids); len(orphans.Dependents) > 0 {
-				err = orphans
-			}
+			err = cmp.Or(p.orphans(ids), err)
 		}
 		if err != nil {
 			return Change{}, err
@@ -183,17 +182,8 @@ func (p *plan) notInstalled(id string) error {
 	return fmt.Errorf("mod %s is not installed", text.Quote(id))
 }
 
-// Orphans is the error of a removal that other mods stand in the way of.
-type Orphans struct {
-	// Needed are the mods that cannot go, and Dependents those that need them.
-	Needed, Dependents []string
-}
-
-func (o *Orphans) Error() string {
-	return fmt.Sprintf("cannot remove %s: %s would be left without a dependency, and must be removed too", text.List(o.Needed), text.List(o.Dependents))
-}
-
-func (p *plan) orphans(removed []string) *Orphans {
+// orphans returns an error that names the mods which stand in the way of a removal, if any do.
+func (p *plan) orphans(removed []string) error {
 	var remaining []packages.Entry
 	for _, o := range p.offers {
 		remaining = append(remaining, o.Entry)
@@ -212,7 +202,11 @@ func (p *plan) orphans(removed []string) *Orphans {
 			}
 		}
 	}
-	return &Orphans{slices.Sorted(maps.Keys(needed)), slices.Sorted(maps.Keys(dependents))}
+	if len(dependents) == 0 {
+		return nil
+	}
+	return fmt.Errorf("cannot remove %s: %s would be left without a dependency, and must be removed too",
+		text.List(slices.Sorted(maps.Keys(needed))), text.List(slices.Sorted(maps.Keys(dependents))))
 }
 
 func featuresOf(e packages.Entry) []string {

@@ -44,7 +44,7 @@ func (t txn) rollback(number int) (c Change, err error) {
 	if number < 0 {
 		return c, errNoHistory
 	}
-	target, err := installed.Read(t.root, number)
+	target, err := readGeneration(t.root, number)
 	switch {
 	case number > c.Before.Number:
 		return c, fmt.Errorf("there is no generation %d: the newest is %d", number, c.Before.Number)
@@ -79,7 +79,7 @@ func (t txn) rollback(number int) (c Change, err error) {
 func (t txn) standIn() (g Generation, _ error) {
 	numbers, err := installed.Numbers(t.root)
 	for _, n := range numbers {
-		if _, err := installed.Read(t.root, n); err == nil {
+		if _, err := readGeneration(t.root, n); err == nil {
 			g.Previous = n
 		}
 		g.Number = n
@@ -111,7 +111,7 @@ func (s *Store) Collect(ctx context.Context, keep int) (c Collected, err error) 
 			if keep <= 0 || g.Previous < 0 {
 				break
 			}
-			if g, err = installed.Read(t.root, g.Previous); errors.Is(err, fs.ErrNotExist) {
+			if g, err = readGeneration(t.root, g.Previous); errors.Is(err, fs.ErrNotExist) {
 				break
 			} else if err != nil {
 				return fmt.Errorf("%w; to delete it, keep fewer", err)

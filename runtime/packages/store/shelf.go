@@ -10,7 +10,6 @@ import (
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
-	"github.com/pfx-mod/pfx/runtime/packages/archive"
 )
 
 // Open is [packages.Open] for a mod that is to be installed, whose folder may have
@@ -51,7 +50,7 @@ func shelve(found *packages.Found, dir string, limits runtime.Limits, depth int)
 		}
 	}
 	for _, path := range files {
-		if archive.Named(path) {
+		if modfolder.IsArchive(path) {
 			add(path)
 		}
 	}

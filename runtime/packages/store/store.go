@@ -20,13 +20,31 @@ import (
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 )
 
-// A Generation is the installed mods at one time: its Number, the Previous one
-// that a rollback goes to, the Action that made it, the player's Requests, and
-// the Lock of those with all that they need.
-type Generation = installed.Generation
+// A Generation is the installed mods at one time.
+type Generation struct {
+	// Number counts from 1. Generation 0 is the empty one before any other.
+	Number int `json:"number"`
+	// Previous is where a rollback goes from here, or -1.
+	Previous int `json:"previous"`
+	// Action says what made it, such as "install base".
+	Action string `json:"action"`
+	// Requests are the mods that were asked for, by id. The lock has what they need too.
+	Requests []Request `json:"requests"`
+	Lock     lock.Lock `json:"lock"`
+}
 
-// A Request is a mod that the player asked for: its ID, Range and Features.
-type Request = installed.Request
+// A Request is a mod that the player asked for.
+type Request = struct {
+	ID    string `json:"id"`
+	Range string `json:"range"`
+	// Features are the ones asked for, sorted, with "default" unless it was turned off.
+	Features []string `json:"features"`
+}
+
+func readGeneration(root *os.Root, number int) (Generation, error) {
+	g, err := installed.Read(root, number)
+	return Generation(g), err
+}
 
 // A Store is the installed mods of one mods folder. It holds nothing open, and is
 // safe for concurrent use.
@@ -73,7 +91,7 @@ func (c Change) Differences() []lock.Difference { return lock.Compare(c.After.Lo
 func (s *Store) Current() (g Generation, err error) {
 	g.Previous = -1
 	err = s.reading(func(root *os.Root) error {
-		return installed.View(root, func(current Generation) { g = current })
+		return installed.View(root, func(current installed.Generation) { g = Generation(current) })
 	})
 	return g, err
 }
@@ -84,7 +102,7 @@ func (s *Store) Generations() (all []Generation, err error) {
 	err = s.reading(func(root *os.Root) error {
 		numbers, err := installed.Numbers(root)
 		for _, n := range numbers {
-			if g, err := installed.Read(root, n); err == nil {
+			if g, err := readGeneration(root, n); err == nil {
 				all = append(all, g)
 			}
 		}

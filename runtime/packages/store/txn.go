@@ -89,7 +89,7 @@ func (t txn) current() (Generation, error) {
 	if err != nil {
 		return Generation{}, err
 	}
-	g, err := installed.Read(t.root, number)
+	g, err := readGeneration(t.root, number)
 	if err != nil && !errors.Is(err, installed.ErrNewer) {
 		err = fmt.Errorf("%w; a rollback leaves it behind", err)
 	}
@@ -149,7 +149,7 @@ func (t txn) commit(c Change, next Generation, asked func(id string) bool) (Chan
 		return c, nil
 	}
 	next.Number = before.Number + 1
-	data, err := installed.Encode(next)
+	data, err := installed.Encode(installed.Generation(next))
 	if err == nil {
 		err = t.trace(&c, next.Lock, asked)
 	}

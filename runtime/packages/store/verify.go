@@ -41,7 +41,7 @@ func (s *Store) Verify(ctx context.Context) (r Report, err error) {
 		var mods []lock.Mod
 		lastIn := map[runtime.Fingerprint]int{}
 		for i, n := range numbers {
-			g, err := installed.Read(t.root, n)
+			g, err := readGeneration(t.root, n)
 			found(err)
 			for _, m := range g.Lock.Mods {
 				if lastIn[m.Content] == 0 {

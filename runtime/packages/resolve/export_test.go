@@ -1,0 +1,5 @@
+package resolve
+
+const MaxWork = maxWork
+
+var Within = resolveWithin
