@@ -13,6 +13,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -42,15 +43,18 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 	if r != nil {
 		return nil, r
 	}
-	plan, digest := entry.Plan, entry.Digest
 
-	c := &Candidate{Source: s, World: plan.World, API: h.api, Linker: &abi.Linker[*Mod]{}, Passive: s.manifest.Entry == "", Limits: h.limits}
+	c := &Candidate{Source: s, World: entry.Plan.World, API: h.api, Linker: &abi.Linker[*Mod]{}, Passive: s.manifest.Entry == "", Limits: h.limits}
 	c.API.Imports, c.API.Exports = offering(h.api, provided(extensions)...).Imports, slices.Clone(h.api.Exports)
 	if r := c.admit(extensions); r != nil {
 		return nil, r
 	}
 	if err := errors.Join(c.Limits.check(), h.engine.Check(c.Limits.forEngine()), checkGates(c.API, c.guards)); err != nil {
 		return nil, refusef(RefusedPolicy, "cannot run on the terms that it was given: %v", err)
+	}
+	plan, digest := entry.Plan, entry.Digest
+	if !slices.ContainsFunc(extensions, keepsBuiltLimit) {
+		plan, digest = wasi.ForMemoryLimit(entry, uint64(c.Limits.MemoryBytes))
 	}
 	keeps := findStateExports(plan.World, c.API)
 	program, r := h.link(c, plan, keeps)
@@ -75,6 +79,13 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 	}
 	goruntime.AddCleanup(pkg, (*canon.Program).Close, program)
 	return pkg, nil
+}
+
+// keepsBuiltLimit reports whether e leaves a mod to read the memory limit that it was built
+// for. Package replay has such an extension, for recordings of mods that ran so.
+func keepsBuiltLimit(e Extension) bool {
+	old, ok := e.(interface{ KeepsBuiltLimit() bool })
+	return ok && old.KeepsBuiltLimit()
 }
 
 // emptyComponent stands in for the entry of a data-only mod.

@@ -9,7 +9,6 @@ package wasi
 import (
 	_ "embed"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
@@ -36,7 +35,8 @@ const (
 // imports none.
 type Stubs struct {
 	// MemoryBytes is the game's cap on a mod's memory. Go's collector is told to
-	// keep under three quarters of it. Zero tells it nothing.
+	// keep under three quarters of it. Zero tells it nothing. It matters only to other
+	// hosts, since pfx replaces it at load: see [ForMemoryLimit].
 	MemoryBytes uint64
 	// Log sends what the guest prints to pfx:mods/log, if the world imports that.
 	// Leave it unset for a game whose log is off, which would refuse the import.
@@ -59,8 +59,7 @@ func (s Stubs) Libraries(main *wasm.Module, world *schema.World) ([]wrap.Library
 	if err != nil {
 		return nil, err
 	}
-	environment := s.environment()
-	stubs.Globals[0].Init, stubs.Datas[0].Init = wasm.ConstI32(int32(len(environment))), environment
+	stubs = withEnvironment(stubs, environment(s.MemoryBytes))
 
 	libraries := []wrap.Library{{Name: consoleName, Module: console}, {Name: stubsName, Module: stubs}}
 	log := console.Imports[0]
@@ -72,14 +71,6 @@ func (s Stubs) Libraries(main *wasm.Module, world *schema.World) ([]wrap.Library
 	console.Imports = nil
 	console.Funcs = slices.Insert(console.Funcs, 0, wasm.Func{Type: log.Func, Code: new(wasm.Code).End().Bytes()})
 	return libraries, nil
-}
-
-// environment returns the guest's one variable.
-func (s Stubs) environment() []byte {
-	if s.MemoryBytes == 0 {
-		return []byte("GOMEMLIMIT=off\x00")
-	}
-	return fmt.Appendf(nil, "GOMEMLIMIT=%d\x00", min(s.MemoryBytes, wasm.MaxPages*wasm.PageSize)/4*3)
 }
 
 // guard returns a module that stands in for main's realloc and post-return

@@ -213,11 +213,47 @@ func TestRandomIsTheSameOnEveryRun(t *testing.T) {
 	}
 }
 
+// memoryOf gives each mod the memory limit that its id has in the map.
+type memoryOf map[string]int64
+
+func (memoryOf) Tables() []string { return nil }
+
+func (m memoryOf) Admit(c *runtime.Candidate) error {
+	c.Limits.MemoryBytes = m[c.Manifest().ID]
+	return nil
+}
+
 func TestMemoryLimit(t *testing.T) {
-	for limit, want := range map[uint64]string{64 << 20: "GOMEMLIMIT=50331648\x00", 0: "GOMEMLIMIT=off\x00"} {
-		if got := start(t, wasi.Stubs{MemoryBytes: limit}).call("environment").Bytes(); string(got) != want {
-			t.Errorf("got %q, want %q", got, want)
+	limits, cache := memoryOf{"small": 1 << 20, "same": 64 << 20, "large": 1 << 30, "vast": 1 << 40}, t.TempDir()
+	for _, stubs := range []wasi.Stubs{{MemoryBytes: 64 << 20}, {MemoryBytes: 64 << 20}, {Log: true}} { // the second is cached
+		b, world := wrapGuest(stubs)
+		l := runtime.DefaultLimits()
+		l.Log = runtime.DefaultLogLimits()
+		host := must.Get(runtime.NewHost[struct{}](*world, l, runtime.WithCache(cache)))
+		defer host.Close()
+		host.Use(limits)
+		for id, want := range map[string]string{"small": "786432", "same": "50331648", "large": "805306368", "vast": "3221225472"} {
+			pkg := must.Get(host.Load([]byte("id = '"+id+"'\nversion = '1.0.0'\napi = '1.0.0'\nentry = 'guest.wasm'"), b))
+			g := guest{must.Get(host.Start(t.Context(), pkg, nil)).Mod, t}
+			if got := string(g.call("environment").Bytes()); got != "GOMEMLIMIT="+want+"\x00" {
+				t.Errorf("%s, built with %+v, got %q", id, stubs, got)
+			}
 		}
+	}
+}
+
+// Such a guest needs no compiling for each limit.
+func TestAGuestThatIgnoresItsEnvironmentIsLeftAlone(t *testing.T) {
+	m := &wasm.Module{
+		Types:    []wasm.FuncType{{Results: []wasm.ValType{wasm.I32}}},
+		Imports:  []wasm.Import{{Module: "wasi_snapshot_preview1", Name: "sched_yield"}},
+		Memories: []wasm.Limits{{}},
+		Exports:  []wasm.Export{{Name: "memory", Kind: wasm.KindMemory}},
+	}
+	b := must.Get(wrap.Component(m.Encode(), &schema.World{}, wrap.Options{Adapter: wasi.Stubs{}}))
+	c := must.Get(new(component.Interner).Decode(b))
+	if plan, digest := wasi.ForMemoryLimit(c, 1<<20); plan != c.Plan || digest != c.Digest {
+		t.Error("it was changed")
 	}
 }
 

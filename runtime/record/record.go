@@ -38,7 +38,7 @@ func Start(m *runtime.Mod, w io.Writer) (*Recorder, error) {
 	r := &Recorder{mod: m, pkg: pkg, out: json.NewEncoder(w), firstTick: probe.Ticks()}
 	r.err = r.out.Encode(tape.Header{
 		Format: tape.Format, Version: tape.Version, Mod: m.ID(), Fingerprint: pkg.Fingerprint(),
-		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: tape.StoreAPI(probe.Program().API()),
+		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: tape.StoreAPI(probe.Program().API()), FollowsLimit: true,
 	})
 	if r.err != nil {
 		return nil, r.failure()

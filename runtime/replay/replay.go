@@ -78,13 +78,16 @@ func newGame(h tape.Header, options []runtime.Option) (*standin.Game, error) {
 	if err != nil {
 		return nil, err
 	}
-	game.Use(recordedTerms{})
+	game.Use(recordedTerms{builtLimit: !h.FollowsLimit})
 	return game, nil
 }
 
 // recordedTerms stands in for the game's extensions, whose work is in the recorded
 // API and limits.
-type recordedTerms struct{}
+type recordedTerms struct{ builtLimit bool }
+
+// KeepsBuiltLimit has the loader leave a Go mod's GOMEMLIMIT as it was built.
+func (t recordedTerms) KeepsBuiltLimit() bool { return t.builtLimit }
 
 func (recordedTerms) Tables() []string { return runtime.FeatureTables() }
 

@@ -27,6 +27,8 @@ type Header struct {
 	Fuel   uint64         `json:"fuel"`
 	Limits runtime.Limits `json:"limits"`
 	API    API            `json:"api"`
+	// FollowsLimit says that the mod's GOMEMLIMIT came from Limits, and not from its build.
+	FollowsLimit bool `json:"follows_limit"`
 }
 
 // A Kind is a kind of event.
