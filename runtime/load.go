@@ -83,7 +83,7 @@ func (h *Host[T]) LoadFolder(path string) (*Package, error) {
 
 // LoadFS loads the mod whose mod.toml is at the root of fsys, and takes its id
 // from there: for mods that are embedded, or in folders named by number.
-func (h *Host[T]) LoadFS(fsys fs.FS) (*Package, error) { return h.load(readFS(fsys, h.limits, "")) }
+func (h *Host[T]) LoadFS(fsys fs.FS) (*Package, error) { return h.load(readAnywhere(fsys, h.limits)) }
 
 // Load loads a mod with no assets from the contents of its two files.
 func (h *Host[T]) Load(manifest, component []byte) (*Package, error) {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -39,10 +40,11 @@ func (s *Source) Assets() fs.FS { return s.assets }
 // Fingerprint identifies the bytes of the manifest, the component and the assets.
 func (s *Source) Fingerprint() Fingerprint { return s.fingerprint }
 
-// ReadFS reads the mod whose mod.toml is at the root of fsys. Its error, like
-// that of [ReadFolder] and [ReadManifest], is a [*Refusal].
+// ReadFS reads the mod whose mod.toml is at the root of fsys. If that is a folder on
+// disk, as from [os.DirFS], it is the Source's Folder, whatever its name. The error,
+// like that of [ReadFolder] and [ReadManifest], is a [*Refusal].
 func ReadFS(fsys fs.FS, limits Limits) (*Source, error) {
-	return refused(readFS(fsys, limits, ""))
+	return refused(readAnywhere(fsys, limits))
 }
 
 // ReadFolder reads the mod in a folder, which must be named for its id.
@@ -70,6 +72,16 @@ func refused[T any](v T, r *Refusal) (T, error) {
 		return v, r
 	}
 	return v, nil
+}
+
+// readAnywhere notes the folder of a mod that is on disk, which is all that tells its
+// updates from other mods of its id.
+func readAnywhere(fsys fs.FS, limits Limits) (*Source, *Refusal) {
+	s, r := readFS(fsys, limits, "")
+	if r == nil {
+		s.Folder = modfolder.OnDisk(fsys)
+	}
+	return s, r
 }
 
 func readFolder(path string, limits Limits) (*Source, *Refusal) {

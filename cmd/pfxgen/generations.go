@@ -108,7 +108,7 @@ func newRollbackCommand() *cobra.Command {
 		Use:   "rollback [GENERATION] [--mods MODS]",
 		Short: "Undo an install or a removal",
 		Long: `Rollback goes back to the mods as they were before the last change, and a second one goes further
-back. Given a number from "pfxgen list --generations", it goes there. Data folders stay as they are.`,
+back. Given a number from "pfxgen list --generations", it goes there. Each mod has its own grants and data again.`,
 		Example: `  pfxgen rollback --mods mods
   pfxgen rollback 3`,
 	}, func(r *storeRun, args []string) error {

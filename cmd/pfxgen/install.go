@@ -37,6 +37,8 @@ package, a mod's folder, or an id to look up in --from, where dependencies come 
 Installed versions stay wherever they can, and otherwise the newest is taken. With --wit, versions
 that the game's API cannot run are passed over. Either all of it happens, or none.
 
+A mod's grants and data go on only to an update that you ask for: by name, --upgrade or --lock.
+
 A game sees installed mods only if it loads them with packages.LoadDir.`,
 		Example: `  pfxgen install racer-2.0.0.pfxmod --mods mods
   pfxgen install racer base@^1.2 --from downloads --enable racer/storms
@@ -158,7 +160,7 @@ func newRemoveCommand() *cobra.Command {
 		Use:   "remove ID... [--mods MODS]",
 		Short: "Remove installed mods",
 		Long: `Remove takes mods out of the store's next generation, with those that were there only for them.
-It refuses if another mod needs one of them. A mod's data folder stays.`,
+It refuses if another mod needs one of them. Its grants and data are set aside, not deleted.`,
 		Example: `  pfxgen remove racer --mods mods`,
 	}, func(r *storeRun, ids []string) error {
 		if len(ids) == 0 {

@@ -24,6 +24,19 @@ func IsArchive(name string) bool {
 	return strings.EqualFold(ext, ".pfxmod") || strings.EqualFold(ext, ".zip")
 }
 
+// OnDisk returns the path of the folder that fsys reads, or "" if it reads none.
+func OnDisk(fsys fs.FS) string {
+	top, err := fsys.Open(".")
+	if err != nil {
+		return ""
+	}
+	defer top.Close()
+	if file, ok := top.(*os.File); ok {
+		return filepath.Clean(file.Name())
+	}
+	return ""
+}
+
 // List returns the paths of the folders and the loose files in dir, in order. It
 // takes a missing dir for an empty one, and passes over clutter and folders
 // that hold only data, which is all that a zipped or a removed mod has there.

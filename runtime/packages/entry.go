@@ -2,6 +2,7 @@ package packages
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -139,7 +140,7 @@ func (e Entry) read(limits runtime.Limits) (*runtime.Source, error) {
 	case e.fetch != nil:
 		s, err := e.fetch(limits)
 		if err == nil {
-			s.Folder = e.Path
+			s.Folder = cmp.Or(e.Path, s.Folder)
 		}
 		return s, err
 	case e.Form == Archive:

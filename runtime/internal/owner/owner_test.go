@@ -75,6 +75,26 @@ func TestAnEmbeddedModFollowsTheGamesUpdates(t *testing.T) {
 	}
 }
 
+func TestFoldersNamedByNumberAreToldApart(t *testing.T) {
+	g, paths := play(t, "folder workshop/1 1; folder workshop/2 9")
+	read := func(path string) *owner.Mod {
+		return owner.Of(must.Get(entries(os.DirFS(g.path(path)))[0].Read(limits)))
+	}
+	kept := read("workshop/1").Mark(paths)
+	g.do([]string{"folder", "workshop/1", "2"})
+	if !read("workshop/1").Owns(kept, paths) || read("workshop/2").Owns(kept, paths) {
+		t.Errorf("%v has the wrong owner", kept)
+	}
+}
+
+func TestTheSampleMark(t *testing.T) {
+	dir := must.Get(os.OpenRoot("testdata"))
+	defer dir.Close()
+	if mark, err := owner.Read(dir); mark != (owner.Mark{Fingerprint: runtime.Fingerprint{0x9f, 0x2c}, Origin: "folder:../stats"}) {
+		t.Errorf("got %v, %v", mark, err)
+	}
+}
+
 func TestWhatIsPutThereByHandGoesToTheFirstModInstalled(t *testing.T) {
 	before := time.Now().Add(-time.Minute)
 	g, _ := play(t, "install 1; install 2")
