@@ -19,18 +19,18 @@ type backing struct {
 	// The memory is region[start:end].
 	start, end int
 	// outgrown are the regions that the memory has left. They stay mapped, so that a
-	// slice which is out of date can never fault. The first emptied of them hold no pages.
+	// slice which is out of date can never fault. emptied counts those that hold no pages.
 	outgrown [][]byte
 	emptied  int
 }
 
 const (
-	// Memories start at one of this many offsets into their regions, a page and a
-	// cache line apart. Many mods use the same addresses, and would otherwise compete
-	// for the same few sets of the caches.
-	staggers    = 61
-	staggerStep = 4096 + 64
-	// regionUnit is a multiple of every system's page, and covers the stagger.
+	// Cache colouring: memories start at one of this many offsets into their regions, a
+	// page and a cache line apart. Many mods use the same addresses, and would otherwise
+	// compete for the same few sets of the CPU's caches.
+	colours    = 61
+	colourStep = 4096 + 64
+	// regionUnit is a multiple of every system's page, and more than any of those offsets.
 	regionUnit = 256 << 10
 	// pooledRegions is the most that are kept for reuse. They hold no pages.
 	pooledRegions = 64
@@ -78,7 +78,7 @@ func (b *backing) place(size, most uint64) (err error) {
 	whole := regionSize(most)
 	pool.Lock()
 	pool.taken++
-	b.start, b.region = int(pool.taken%staggers)*staggerStep, takePooled(whole)
+	b.start, b.region = int(pool.taken%colours)*colourStep, takePooled(whole)
 	pool.Unlock()
 	if b.region != nil {
 		return nil

@@ -8,38 +8,40 @@ import (
 	"github.com/pfx-mod/pfx/internal/meter"
 )
 
-// SpareSlots is how many slots beyond max(params, results) spare [Func.Call] a copy,
-// for functions of up to five parameters.
+// SpareSlots is the extra length to give the stack of a [Func.Call], beyond its parameters
+// or results. The trampoline passes the fuel there, and a shorter stack may be copied.
 const SpareSlots = 4
 
 const (
-	// yieldSlice is the fuel between two polls. Even if it all goes on cache misses
+	// yieldQuantum is the fuel between two polls. Even if it all goes on cache misses
 	// and page faults, it lasts a few milliseconds.
-	yieldSlice = 1 << 16
-	// movesPerSlice shortens the slices of code that can do much for little fuel.
-	movesPerSlice = 1 << 27
-	// wholeSlice is all the fuel that can ever be used, and leaves the meter's
-	// arithmetic room to run ahead of it.
-	wholeSlice = 1 << 62
+	yieldQuantum = 1 << 16
+	// workPerQuantum shortens the quantum for code that does much work for little fuel: see
+	// [meter.Plan.Density].
+	workPerQuantum = 1 << 27
+	// unlimitedQuantum is for code that does not yield. It is more fuel than can ever be
+	// used, but not so much that the meter's arithmetic overflows.
+	unlimitedQuantum = 1 << 62
 )
 
-// A Func is an entry of a [Sandbox].
+// A Func is a function of a [Sandbox] that Go can call, through an entry trampoline.
 type Func struct {
 	sandbox *Sandbox
-	// direct is the trampoline's handle for a call that is not nested, once there is one.
-	direct api.Function
+	// fast is wazero's handle for the fast path, a call that is not nested. The first call sets it.
+	fast api.Function
 	// fuelIn and fuelOut are the trampoline's slots for the fuel, and width all of them.
 	fuelIn, fuelOut, width int
-	selector               uint64
-	entry                  *meter.Entry
+	// selector tells the trampoline, which functions of one type share, which of them to call.
+	selector uint64
+	entry    *meter.Entry
 }
 
-// A trampoline holds the handles on one [meter.Trampoline].
+// A trampoline holds wazero's handles for calling one [meter.Trampoline].
 type trampoline struct {
 	// handles has one for each level of nesting, since wazero's are not re-entrant.
 	handles []api.Function
-	// spare is for the slots of calls whose own stacks are too short.
-	spare [][]uint64
+	// scratch has a stack for each level too, for a caller whose own is too short.
+	scratch [][]uint64
 }
 
 // Func returns one of the entries that the program was compiled with. It can be
@@ -52,8 +54,8 @@ func (s *Sandbox) Func(entry int) *Func {
 }
 
 func (s *Sandbox) newFunc(e *meter.Entry) *Func {
-	d := &s.program.plan.Trampolines[e.Trampoline]
-	return &Func{sandbox: s, fuelIn: d.Params, fuelOut: d.Results, width: max(d.Params+2, d.Results+1), selector: e.Selector, entry: e}
+	t := &s.program.plan.Trampolines[e.Trampoline]
+	return &Func{sandbox: s, fuelIn: t.Params, fuelOut: t.Results, width: max(t.Params+2, t.Results+1), selector: e.Selector, entry: e}
 }
 
 // Call calls the function on the sandbox's fuel. stack holds the parameters and then
@@ -65,22 +67,22 @@ func (s *Sandbox) newFunc(e *meter.Entry) *Func {
 // there ends the outer call too.
 func (f *Func) Call(stack []uint64) error {
 	s := f.sandbox
-	if f.direct == nil || s.nesting != 0 || uint64(s.fuel) > uint64(s.slice) || len(stack) < f.width {
-		return f.call(stack)
+	if f.fast == nil || s.nesting != 0 || uint64(s.fuel) > uint64(s.quantum) || len(stack) < f.width {
+		return f.callSlow(stack)
 	}
 	stack[f.fuelIn], stack[f.fuelIn+1] = uint64(s.fuel), f.selector
 	s.nesting = 1
-	err := f.direct.CallWithStack((*callContext)(s), stack)
+	err := f.fast.CallWithStack((*callContext)(s), stack)
 	fuel := int64(stack[f.fuelOut])
-	if err != nil || fuel < 0 || s.reserve != 0 || s.needsCleanup {
+	if err != nil || fuel < 0 || s.withheld != 0 || s.needsCleanup {
 		return f.finish(fuel, err)
 	}
 	s.fuel, s.nesting = fuel, 0
 	return nil
 }
 
-// call is Call for every case.
-func (f *Func) call(stack []uint64) error {
+// callSlow is the slow path of Call, which handles every case.
+func (f *Func) callSlow(stack []uint64) error {
 	s := f.sandbox
 	switch {
 	case s.closed:
@@ -94,15 +96,15 @@ func (f *Func) call(stack []uint64) error {
 	}
 	handle, slots := f.handle(), stack
 	if len(stack) < f.width {
-		slots = f.spareSlots()
+		slots = f.scratchSlots()
 		copy(slots, stack[:f.entry.Params])
 	}
 	if s.nesting == 0 {
-		f.direct = handle
+		f.fast = handle
 	} else {
 		s.stackGlobal.Set(uint64(meter.StackBudget(s.stackGlobal.Get()).WithinWeight(nestedWeight(s.nesting))))
 	}
-	slots[f.fuelIn], slots[f.fuelIn+1] = uint64(s.issue()), f.selector
+	slots[f.fuelIn], slots[f.fuelIn+1] = uint64(s.grantFuel()), f.selector
 	s.nesting++
 	err := handle.CallWithStack((*callContext)(s), slots)
 	if len(stack) < f.width {
@@ -117,45 +119,45 @@ func nestedWeight(level int) uint64 {
 	return max(uint64(meter.MaxWeight)>>(2*level), 512<<10)
 }
 
-// keptLevels is the levels of nesting whose handles are kept between calls.
-const keptLevels = 4
+// cachedLevels is the levels of nesting whose handles are kept between calls.
+const cachedLevels = 4
 
 func (f *Func) handle() api.Function {
 	s := f.sandbox
-	d := &s.trampolines[f.entry.Trampoline]
-	for len(d.handles) <= s.nesting {
-		d.handles = append(d.handles, nil)
+	t := &s.trampolines[f.entry.Trampoline]
+	for len(t.handles) <= s.nesting {
+		t.handles = append(t.handles, nil)
 	}
-	if d.handles[s.nesting] == nil {
-		s.needsCleanup = s.needsCleanup || s.nesting >= keptLevels
+	if t.handles[s.nesting] == nil {
+		s.needsCleanup = s.needsCleanup || s.nesting >= cachedLevels
 		e := s.program.plan.Trampolines[f.entry.Trampoline].Export
-		d.handles[s.nesting] = s.instances[e.Group].ExportedFunction(e.Name)
+		t.handles[s.nesting] = s.instances[e.Group].ExportedFunction(e.Name)
 	}
-	return d.handles[s.nesting]
+	return t.handles[s.nesting]
 }
 
-func (f *Func) spareSlots() []uint64 {
+func (f *Func) scratchSlots() []uint64 {
 	s := f.sandbox
-	d := &s.trampolines[f.entry.Trampoline]
-	for len(d.spare) <= s.nesting {
-		d.spare = append(d.spare, make([]uint64, f.width))
+	t := &s.trampolines[f.entry.Trampoline]
+	for len(t.scratch) <= s.nesting {
+		t.scratch = append(t.scratch, make([]uint64, f.width))
 	}
-	return d.spare[s.nesting]
+	return t.scratch[s.nesting]
 }
 
 // finish ends a call, given the fuel that its trampoline gave or the error from wazero.
 func (f *Func) finish(fuel int64, err error) error {
 	s := f.sandbox
 	if err != nil {
-		s.stopped = s.explain(err)
-	} else if s.fuel = fuel + s.reserve; s.fuel < 0 {
+		s.stopped = s.parseTrap(err)
+	} else if s.fuel = fuel + s.withheld; s.fuel < 0 {
 		// A leaf has no check on its way out.
 		s.stopped = &Trap{Cause: Fuel, Frames: []Frame{Frame(f.entry.End)}}
 		s.fuel = -1
 	}
 	t := s.stopped
 	if s.nesting--; s.nesting == 0 {
-		s.reserve, s.stopped = 0, nil
+		s.withheld, s.stopped = 0, nil
 		if s.needsCleanup {
 			s.cleanUp()
 		}
@@ -176,22 +178,22 @@ func (s *Sandbox) cleanUp() {
 		s.memories[i].backing.emptyOutgrown()
 	}
 	for i := range s.trampolines {
-		if d := &s.trampolines[i]; len(d.handles) > keptLevels {
-			clear(d.handles[keptLevels:])
+		if t := &s.trampolines[i]; len(t.handles) > cachedLevels {
+			clear(t.handles[cachedLevels:])
 		}
 	}
 	s.needsCleanup = false
 }
 
-// issue returns the fuel to give to wasm. s.fuel must not be negative.
-func (s *Sandbox) issue() int64 {
-	// Code that yields keeps to its slice across host calls, or it would never poll.
-	if given := s.fuel - s.reserve; given > s.slice || s.slice == wholeSlice {
-		s.reserve = max(0, s.fuel-s.slice)
+// grantFuel returns the fuel to give to wasm. s.fuel must not be negative.
+func (s *Sandbox) grantFuel() int64 {
+	// Code that yields keeps to its quantum across host calls, or it would never poll.
+	if given := s.fuel - s.withheld; given > s.quantum || s.quantum == unlimitedQuantum {
+		s.withheld = max(0, s.fuel-s.quantum)
 	} else if given < 0 {
-		s.reserve = s.fuel
+		s.withheld = s.fuel
 	}
-	return s.fuel - s.reserve
+	return s.fuel - s.withheld
 }
 
 // callContext is how a service finds the sandbox that called it. It costs less than

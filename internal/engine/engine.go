@@ -2,7 +2,13 @@
 // package that imports wazero, and it knows nothing of components.
 //
 // An [Engine] compiles a graph into a [Program], and a [Sandbox] is one instance of
-// that, with its own fuel, limits and memories.
+// that, with its own fuel, limits and memories. A unit is a core instance as the mod
+// shipped it, and a group is a module that the meter made of the units that share a memory.
+//
+//	loading    share.go (one copy of equal code), cache.go and codestore.go (on disk), program.go
+//	calling    call.go (Go to wasm), host.go (wasm to Go), traceback.go (wazero's error to a [Trap])
+//	memory     memory.go (limits), backing_*.go (addresses), headroom.go (when those are scarce)
+//	snapshots  state.go, image.go, touched_*.go
 package engine
 
 import (
@@ -39,7 +45,7 @@ type Engine struct {
 	interpreter bool
 	trace       bool
 	cache       Cache
-	life        lifetime
+	refs        refCount
 
 	mu     sync.Mutex
 	shared map[string]*sharedCode // by [job.key]
@@ -55,7 +61,7 @@ func New(c Config) *Engine {
 	}
 	cache := wazero.NewCompilationCache()
 	e.config = e.config.WithCoreFeatures(features).WithCompilationCache(cache)
-	e.life.start(func() { _ = cache.Close(context.Background()) }) // it only forgets its modules
+	e.refs.start(func() { _ = cache.Close(context.Background()) }) // it only forgets its modules
 	return e
 }
 
@@ -92,7 +98,7 @@ func (e *Engine) Interprets() bool { return e.interpreter }
 
 // Close stops e from compiling. Its programs work until they are closed.
 func (e *Engine) Close() error {
-	e.life.close()
+	e.refs.close()
 	return nil
 }
 

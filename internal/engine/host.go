@@ -33,8 +33,8 @@ var (
 	errStop = errors.New("stopped")
 )
 
-// serve returns the Go function for a service.
-func serve(s meter.Service) api.GoFunction {
+// hostFunction returns the Go function behind one of the imports that the meter injects.
+func hostFunction(s meter.Service) api.GoFunction {
 	switch s.Kind {
 	case meter.CallHost:
 		return &hostCall{params: len(s.Type.Params) - 2, results: len(s.Type.Results) - 1}
@@ -57,12 +57,12 @@ type hostCall struct{ params, results int }
 
 func (h *hostCall) Call(ctx context.Context, stack []uint64) {
 	s := (*Sandbox)(ctx.(*callContext))
-	if s.fuel = int64(stack[h.params]) + s.reserve; s.fuel < 0 {
+	if s.fuel = int64(stack[h.params]) + s.withheld; s.fuel < 0 {
 		s.stop(&Trap{Cause: Fuel})
 	}
 	n := max(h.params, h.results)
 	err := s.host.CallHost(int(stack[h.params+1]), stack[:n:n])
-	if err != nil || s.stopped != nil || s.reserve != 0 || uint64(s.fuel) > uint64(s.slice) {
+	if err != nil || s.stopped != nil || s.withheld != 0 || uint64(s.fuel) > uint64(s.quantum) {
 		stack[h.results] = uint64(s.resume(err))
 		return
 	}
@@ -78,10 +78,10 @@ func (s *Sandbox) resume(err error) int64 {
 	case t == nil && s.fuel < 0:
 		t = &Trap{Cause: Fuel}
 	case t == nil:
-		return s.issue()
+		return s.grantFuel()
 	}
 	s.fuelGlobal.Set(uint64(max(s.fuel, -1)))
-	s.reserve = 0
+	s.withheld = 0
 	s.stop(t)
 	return 0
 }
@@ -106,15 +106,15 @@ func (s *Sandbox) poll() {
 }
 
 func (s *Sandbox) refuel(stack []uint64) {
-	left := int64(stack[0]) + s.reserve
+	left := int64(stack[0]) + s.withheld
 	if left < 0 {
 		s.stop(&Trap{Cause: Fuel})
 	}
 	s.poll()
-	given := min(left, s.slice)
-	// The count at the last call or return is the global plus the reserve.
-	s.fuelGlobal.Set(s.fuelGlobal.Get() + uint64(s.reserve-(left-given)))
-	s.reserve, stack[0] = left-given, uint64(given)
+	given := min(left, s.quantum)
+	// The count at the last call or return is the global plus what is withheld.
+	s.fuelGlobal.Set(s.fuelGlobal.Get() + uint64(s.withheld-(left-given)))
+	s.withheld, stack[0] = left-given, uint64(given)
 }
 
 func (s *Sandbox) growTable(stack []uint64) {

@@ -26,7 +26,7 @@ type Options struct {
 // A Program is a compiled graph. It is safe for concurrent use.
 type Program struct {
 	*compiled
-	life lifetime
+	refs refCount
 }
 
 // compiled is the code of a [Program], which others may share: see [Engine.Load].
@@ -48,7 +48,7 @@ type compiled struct {
 // newProgram returns a program that calls free once it and its sandboxes are closed.
 func newProgram(code *compiled, free func()) *Program {
 	p := &Program{compiled: code}
-	p.life.start(free)
+	p.refs.start(free)
 	return p
 }
 
@@ -105,7 +105,7 @@ func (e *Engine) compilePlan(ctx context.Context, plan *meter.Plan, o Options, s
 		}
 		config = config.WithCompilationCache(c.cache)
 	}
-	if !e.life.acquire() {
+	if !e.refs.acquire() {
 		return nil, ErrClosed
 	}
 	c.runtime = wazero.NewRuntimeWithConfig(context.Background(), config)
@@ -145,7 +145,7 @@ func (c *compiled) compileModules(ctx context.Context) (err error) {
 	}
 	host := c.runtime.NewHostModuleBuilder(meter.HostModule)
 	for _, s := range c.plan.Services {
-		host.NewFunctionBuilder().WithGoFunction(serve(s), valueTypes(s.Type.Params), valueTypes(s.Type.Results)).Export(s.Name)
+		host.NewFunctionBuilder().WithGoFunction(hostFunction(s), valueTypes(s.Type.Params), valueTypes(s.Type.Results)).Export(s.Name)
 	}
 	m, err := host.Compile(ctx)
 	if err != nil {
@@ -165,7 +165,7 @@ func valueTypes(types []wasm.ValType) []byte {
 }
 
 // Close stops p from making sandboxes, and frees it once they are all closed.
-func (p *Program) Close() { p.life.close() }
+func (p *Program) Close() { p.refs.close() }
 
 // free runs once. wazero counts the users of a module's code, and a second Close
 // would take away someone else's.
@@ -179,5 +179,5 @@ func (c *compiled) free() {
 	if c.cache != nil {
 		_ = c.cache.Close(ctx)
 	}
-	c.engine.life.release()
+	c.engine.refs.release()
 }

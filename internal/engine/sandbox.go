@@ -15,9 +15,9 @@ import (
 
 // A Sandbox is one instance of a [Program]. One goroutine may use it at a time.
 type Sandbox struct {
-	// fuel is all that is left, whenever Go is running. Wasm is given at most slice
-	// of it at a time, and reserve is the rest.
-	fuel, reserve, slice int64
+	// fuel is all that is left, whenever Go is running. Wasm is granted at most a quantum
+	// of it at a time, so that it comes back to be polled, and the rest is withheld.
+	fuel, withheld, quantum int64
 	// nesting counts the calls from Go that are under way.
 	nesting int
 	// needsCleanup is set if there is work for [Sandbox.cleanUp] when the outermost call ends.
@@ -51,16 +51,16 @@ func (p *Program) NewSandbox(l Limits, h Host) (*Sandbox, error) {
 	if err := p.engine.Check(l); err != nil {
 		return nil, err
 	}
-	if !p.life.acquire() {
+	if !p.refs.acquire() {
 		return nil, ErrClosed
 	}
 	return p.newSandbox(l, h), nil
 }
 
-// newSandbox takes over one of the program's users.
+// newSandbox takes over a reference to the program, which the caller has acquired.
 func (p *Program) newSandbox(l Limits, h Host) *Sandbox {
 	s := &Sandbox{
-		slice:       wholeSlice,
+		quantum:     unlimitedQuantum,
 		host:        h,
 		program:     p,
 		limits:      l,
@@ -70,7 +70,7 @@ func (p *Program) newSandbox(l Limits, h Host) *Sandbox {
 		tables:      make([]uint32, len(p.plan.Tables)),
 	}
 	if p.yield {
-		s.slice = min(yieldSlice, movesPerSlice/(1+p.plan.Density))
+		s.quantum = min(yieldQuantum, workPerQuantum/(1+p.plan.Density))
 	}
 	for i := range s.memories {
 		s.memories[i] = Memory{sandbox: s, plan: &p.plan.Memories[i]}
@@ -225,7 +225,7 @@ func (s *Sandbox) Close() {
 	s.closed = true
 	for _, f := range s.funcs {
 		if f != nil {
-			f.direct = nil // wazero would still run it, on memory that is gone
+			f.fast = nil // wazero would still run it, on memory that is gone
 		}
 	}
 	for _, instance := range s.instances {
@@ -235,5 +235,5 @@ func (s *Sandbox) Close() {
 		s.memories[i].free()
 	}
 	s.instances, s.trampolines, s.state, s.fuelGlobal, s.stackGlobal = nil, nil, nil, nil, nil
-	s.program.life.release()
+	s.program.refs.release()
 }

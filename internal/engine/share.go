@@ -42,10 +42,10 @@ type sharedCode struct {
 // open program that was loaded on the same terms, and otherwise goes through the disk
 // cache. Each program is closed by itself.
 func (e *Engine) Load(ctx context.Context, digest [sha256.Size]byte, g *wasm.Graph, entries []wasm.Extern, o Options) (*Program, error) {
-	if !e.life.acquire() {
+	if !e.refs.acquire() {
 		return nil, ErrClosed
 	}
-	defer e.life.release()
+	defer e.refs.release()
 	j := job{digest, g, entries, o}
 	shared, leave := e.join(j.key())
 	code, err := shared.get(ctx, func() (*compiled, error) {

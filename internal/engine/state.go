@@ -70,10 +70,10 @@ func (s *Sandbox) Restore(st *State) (*Sandbox, error) {
 	if s.closed {
 		return nil, ErrClosed
 	}
-	if !s.isShapedLike(st) {
-		s.program.life.share()
+	if !s.hasSizesOf(st) {
+		s.program.refs.share()
 		next := s.program.newSandbox(s.limits, s.host)
-		if err := next.shapeLike(st); err != nil {
+		if err := next.instantiateFor(st); err != nil {
 			next.Close()
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func (s *Sandbox) Restore(st *State) (*Sandbox, error) {
 	return s, s.SetState(st.Words)
 }
 
-func (s *Sandbox) isShapedLike(st *State) bool {
+func (s *Sandbox) hasSizesOf(st *State) bool {
 	for i := range s.memories {
 		if uint64(len(s.memories[i].bytes)) != st.Memories[i].size() {
 			return false
@@ -95,8 +95,8 @@ func (s *Sandbox) isShapedLike(st *State) bool {
 	return s.started == len(s.program.plan.Units)
 }
 
-// shapeLike starts every unit as far as its tables, with memories of the sizes in st.
-func (s *Sandbox) shapeLike(st *State) error {
+// instantiateFor starts every unit as far as its tables, with memories of the sizes in st.
+func (s *Sandbox) instantiateFor(st *State) error {
 	for i := range s.program.plan.Units {
 		u := &s.program.plan.Units[i]
 		if err := s.prepare(u); err != nil {

@@ -99,14 +99,14 @@ var pageMapFile = sync.OnceValue(func() int {
 	if err != nil {
 		return -1
 	}
-	if !mapsTruly(fd) {
+	if !pageMapWorks(fd) {
 		_ = unix.Close(fd) // nothing was written to it
 		return -1
 	}
 	return fd
 })
 
-func mapsTruly(fd int) bool {
+func pageMapWorks(fd int) bool {
 	region, err := reserve(regionUnit)
 	if err != nil {
 		return false

@@ -16,7 +16,7 @@ func (p *Program) Traces() bool { return p.engine.trace }
 func (s *Sandbox) SetTracer(t Tracer) { s.tracer = t }
 
 func (s *Sandbox) trace(stack []uint64) {
-	switch what, fuel := int64(stack[0]), int64(stack[1])+s.reserve; {
+	switch what, fuel := int64(stack[0]), int64(stack[1])+s.withheld; {
 	case s.tracer == nil:
 	case what == meter.Leaving:
 		s.tracer.Leave(fuel)

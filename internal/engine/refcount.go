@@ -2,18 +2,18 @@ package engine
 
 import "sync"
 
-// A lifetime puts off freeing something until it is closed and nothing uses it.
-type lifetime struct {
+// A refCount frees something once its owner has closed it and its last user has gone.
+type refCount struct {
 	mu     sync.Mutex
 	users  int // the owner is one, until it closes
 	closed bool
 	free   func()
 }
 
-func (l *lifetime) start(free func()) { l.users, l.free = 1, free }
+func (l *refCount) start(free func()) { l.users, l.free = 1, free }
 
 // acquire adds a user, unless the owner has closed.
-func (l *lifetime) acquire() bool {
+func (l *refCount) acquire() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.closed {
@@ -23,13 +23,13 @@ func (l *lifetime) acquire() bool {
 }
 
 // share adds a user on behalf of one that it has, so the owner may have closed.
-func (l *lifetime) share() {
+func (l *refCount) share() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.users++
 }
 
-func (l *lifetime) release() {
+func (l *refCount) release() {
 	l.mu.Lock()
 	l.users--
 	last := l.users == 0
@@ -40,7 +40,7 @@ func (l *lifetime) release() {
 }
 
 // close ends the owner's use. Only the first call does anything.
-func (l *lifetime) close() {
+func (l *refCount) close() {
 	l.mu.Lock()
 	first := !l.closed
 	l.closed = true

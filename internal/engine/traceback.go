@@ -14,22 +14,22 @@ const (
 	reasonTable = "out of bounds table access, or a call to a null element"
 )
 
-// explain turns wazero's error into a trap, and sets the fuel to what it was at the
+// parseTrap turns wazero's error into a trap, and sets the fuel to what it was at the
 // last call or return. wazero tells traps and frames apart only in its text:
 //
 //	wasm error: integer divide by zero
 //	wasm stack trace:
 //		.$7(i32) i32
 //			0x1f3: g0
-func (s *Sandbox) explain(err error) *Trap {
+func (s *Sandbox) parseTrap(err error) *Trap {
 	text := err.Error()
 	message, trace := text, ""
 	if i := strings.LastIndex(text, "\nwasm stack trace:"); i >= 0 {
 		message, trace = text[:i], text[i:]
 	}
 	frames, stop := s.program.frames(trace)
-	published := s.fuelGlobal.Get()
-	s.fuel = int64(published) + s.reserve
+	saved := s.fuelGlobal.Get()
+	s.fuel = int64(saved) + s.withheld
 
 	t := Trap{Frames: frames}
 	switch reason, trapped := strings.CutPrefix(message, "wasm error: "); {
@@ -42,7 +42,7 @@ func (s *Sandbox) explain(err error) *Trap {
 	case !trapped:
 		t.Cause, t.Err = HostError, errors.New(strings.TrimSuffix(message, " (recovered by wazero)"))
 	case stop == meter.OutOfFuel:
-		t.Cause, frames[0].Offset = Fuel, uint32(^published)
+		t.Cause, frames[0].Offset = Fuel, uint32(^saved)
 	case stop == meter.OutOfStack && meter.StackBudget(s.stackGlobal.Get()).TooDeep():
 		t.Cause = Depth
 	case stop == meter.OutOfStack:
