@@ -120,7 +120,7 @@ func TestUnusableEntries(t *testing.T) {
 	for name, spoil := range map[string]func(data []byte) []byte{
 		"empty":   func([]byte) []byte { return nil },
 		"cut off": func(data []byte) []byte { return data[:len(data)-2] },
-		"no code": func(data []byte) []byte { return data[:bytes.Index(data, []byte("WAZEVO"))] },
+		"no code": func(data []byte) []byte { return bytes.Split(data, []byte("WAZEVO"))[0] },
 		"another wazero's": func(data []byte) []byte {
 			data[bytes.LastIndex(data, []byte("WAZEVO"))+7]++ // in its version
 			return data

@@ -43,7 +43,7 @@ func (s *codeStore) newCache() (wazero.CompilationCache, error) {
 		return nil, errNoCodeStore
 	}
 	field := fields.FieldByName(storeField)
-	if !field.IsValid() || !reflect.TypeOf(s).AssignableTo(field.Type()) {
+	if !field.IsValid() || !reflect.TypeFor[*codeStore]().AssignableTo(field.Type()) {
 		return nil, errNoCodeStore
 	}
 	reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem().Set(reflect.ValueOf(s))

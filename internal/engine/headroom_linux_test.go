@@ -91,11 +91,12 @@ func exhaustAddresses(t *testing.T) {
 	for _, m := range mods[100:] {
 		m.Close()
 	}
-	if err := start(); err != nil {
+	if err = start(); err != nil {
 		t.Fatal(err)
 	}
 	mods[2].run(0, 900)
-	for start() == nil {
+	for err == nil {
+		err = start()
 	}
 	runtime.KeepAlive(make([]byte, 128<<20)) // the game's own
 }

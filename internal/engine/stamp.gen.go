@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "6a0ce2b60d2ac38b967803ad3c71dc3e918c5abb5b33d871ca01e2912e3441b1"
+const sourceStamp = "8bd32ca3b7b2a09a81904118d650ff0247d64fdaacaa97f5321269ff6cc1088b"
