@@ -105,7 +105,7 @@ tasks:
 
   windows:
     desc: Hold windows/amd64 to the goldens and the store's tests, under Wine
-    cmd: bash .ci/wine-test {{.PORTABLE}} ./runtime/packages/store ./internal/publish
+    cmd: bash .ci/wine-test {{.PORTABLE}} ./runtime/packages/store ./runtime/internal/owner ./internal/publish
 
   builds:
     desc: Build the runtime for the targets that no test runs on

@@ -105,8 +105,8 @@ func (r *storeRun) changed(c store.Change, err error) error {
 	}
 	for _, id := range c.SetAside {
 		m, _ := c.After.Lock.Get(id)
-		fmt.Fprintf(&r.notes, "the grants and data of the earlier `%s` are set aside, since %s is not an update to it that you asked for; "+
-			"a rollback, or installing the earlier one again, brings them back\n", id, m.Version)
+		fmt.Fprintf(&r.notes, "mod `%s` %s does not count as an update of the `%[1]s` before it, whose grants and data are set aside; "+
+			"a rollback, or installing that one again, brings them back\n", id, m.Version)
 	}
 	state := "now"
 	if c.After.Number == c.Before.Number {

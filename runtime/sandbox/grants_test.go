@@ -28,7 +28,7 @@ var (
 
 func read(path string) string { return string(must.Get(os.ReadFile(path))) }
 
-func sample(t *testing.T) string {
+func sample() string {
 	return strings.ReplaceAll(read("testdata/permissions.json"), "\r\n", "\n")
 }
 
@@ -39,8 +39,8 @@ func fileWith(t *testing.T, contents string) string {
 }
 
 func TestTheSampleIsReadAsPeopleSaveIt(t *testing.T) {
-	utf16 := must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample(t)))
-	for _, text := range []string{sample(t), "\uFEFF" + strings.ReplaceAll(sample(t), "\n", "\r\n"), utf16} {
+	utf16 := must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample()))
+	for _, text := range []string{sample(), "\uFEFF" + strings.ReplaceAll(sample(), "\n", "\r\n"), utf16} {
 		if got := must.Get(sandbox.OpenGrants(fileWith(t, text))).List(); !slices.Equal(got, sampleGrants) {
 			t.Errorf("got %v", got)
 		}
@@ -54,19 +54,19 @@ func TestTheSampleIsWhatIsWritten(t *testing.T) {
 	for _, g := range slices.Backward(sampleGrants) {
 		check(t, grants.Grant(sandbox.Permission{Mod: g.Mod, Name: g.Permission, Folder: g.Folder, Fingerprint: g.Fingerprint}))
 	}
-	if check(t, grants.Revoke("m")); read(path) != sample(t) {
+	if check(t, grants.Revoke("m")); read(path) != sample() {
 		t.Errorf("got %s", read(path))
 	}
 	wantError(t, grants.Grant(sandbox.Permission{Mod: "m", Name: "trade"}), "needs a `folder` or a `fingerprint`")
 }
 
 func TestADamagedFileGrantsNothingAndIsKept(t *testing.T) {
-	change := func(from, to string) string { return strings.Replace(sample(t), from, to, 1) }
+	change := func(from, to string) string { return strings.Replace(sample(), from, to, 1) }
 	for text, saying := range map[string]string{
 		"":                                     "line 1: unexpected end",
 		"null":                                 "needs `\"version\": 1`",
-		sample(t)[:200]:                        "unexpected end",
-		sample(t) + sample(t):                  "line 17",
+		sample()[:200]:                        "unexpected end",
+		sample() + sample():                  "line 17",
 		change(`"files"`, "7"):                 "line 6: a JSON number does not belong in `grants.permission`",
 		change(`"files"`, `"Files"`):           "in grant 1, `Files` is not a permission",
 		change(`"fingerprint"`, `"expires"`):   `unknown field "expires"`,
@@ -85,7 +85,7 @@ func TestADamagedFileGrantsNothingAndIsKept(t *testing.T) {
 }
 
 func TestSetAsideKeepsEveryDamagedFile(t *testing.T) {
-	path := fileWith(t, sample(t))
+	path := fileWith(t, sample())
 	grants := must.Get(sandbox.OpenGrants(path))
 	if kept := must.Get(grants.SetAside()); kept != "" {
 		t.Errorf("a sound file went to %s", kept)
@@ -118,7 +118,7 @@ func TestANewerFileIsLeftAlone(t *testing.T) {
 }
 
 func TestARevocationHoldsEvenIfItCannotBeSaved(t *testing.T) {
-	path := fileWith(t, sample(t))
+	path := fileWith(t, sample())
 	grants := must.Get(sandbox.OpenGrants(path))
 	check(t, os.WriteFile(path, nil, 0o666))
 	if wantError(t, grants.Revoke("weather"), "is damaged"); !slices.Equal(grants.List(), sampleGrants[:1]) {
@@ -148,7 +148,7 @@ func TestMain(m *testing.M) {
 
 func TestProcessesLoseNoneOfEachOthersChanges(t *testing.T) {
 	const editors = 3
-	path, self := fileWith(t, sample(t)), must.Get(os.Executable())
+	path, self := fileWith(t, sample()), must.Get(os.Executable())
 	grants := must.Get(sandbox.OpenGrants(path))
 	var group errgroup.Group
 	for e := range editors {
@@ -165,7 +165,7 @@ func TestProcessesLoseNoneOfEachOthersChanges(t *testing.T) {
 }
 
 func TestNoFileIsWrittenThatCannotBeRead(t *testing.T) {
-	path := fileWith(t, sample(t))
+	path := fileWith(t, sample())
 	grants := must.Get(sandbox.OpenGrants(path))
 	wantError(t, grants.Grant(sandbox.Permission{Mod: "m", Name: "trade", Folder: strings.Repeat("m", 16<<20)}), "pass the limit")
 	if check(t, grants.Reload()); !slices.Equal(grants.List(), sampleGrants) {
