@@ -112,10 +112,11 @@ func asking(name, refusal string, calls ...string) attack {
 	}
 }
 
-// sizes lists the files beneath dir, with their sizes.
+// sizes lists the files beneath dir, with their sizes, but for the mark that pfx itself
+// puts beside the mod's data.
 func sizes(dir string) (list string) {
 	must.Do(fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
-		if err == nil && !e.IsDir() {
+		if err == nil && !e.IsDir() && name != "hostile/.owner" {
 			list += fmt.Sprintln(name, must.Get(e.Info()).Size())
 		}
 		return err
