@@ -50,7 +50,7 @@ func (w *assetWalk) walk(dir string) *Refusal {
 	}
 	entries = slices.DeleteFunc(entries, isClutter)
 	if w.count += len(entries); w.count > w.limits.AssetFiles {
-		return refusef(RefusedTooLarge, "has too many assets: the limit is %d files and folders", w.limits.AssetFiles)
+		return RefusedTooLarge.Because("has too many assets: the limit is %d files and folders", w.limits.AssetFiles)
 	}
 	byFold := map[string]string{}
 	for _, e := range entries {
@@ -58,9 +58,9 @@ func (w *assetWalk) walk(dir string) *Refusal {
 		fold := strings.ToLower(name)
 		switch {
 		case !utf8.ValidString(name) || strings.Contains(name, `\`) || text.Safe(name) != name || len(name) > maxAssetPath:
-			return refusef(RefusedLayout, "has an asset %s whose name would not work on every system; rename it", text.Quote(name))
+			return RefusedLayout.Because("has an asset %s whose name would not work on every system; rename it", text.Quote(name))
 		case byFold[fold] != "":
-			return refusef(RefusedLayout, "has assets %s and %s, which differ only in letter case; rename one",
+			return RefusedLayout.Because("has assets %s and %s, which differ only in letter case; rename one",
 				text.Quote(byFold[fold]), text.Quote(name))
 		}
 		byFold[fold] = name
@@ -78,7 +78,7 @@ func (w *assetWalk) add(name string, e fs.DirEntry) *Refusal {
 	data, r := w.read(name, e, w.limits.AssetBytes-w.bytes)
 	switch {
 	case r != nil && r.Kind == RefusedTooLarge:
-		return refusef(RefusedTooLarge, "has assets that are too large: with %s they pass the limit of %d bytes",
+		return RefusedTooLarge.Because("has assets that are too large: with %s they pass the limit of %d bytes",
 			text.Quote(name), w.limits.AssetBytes)
 	case r != nil:
 		return r

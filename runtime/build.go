@@ -12,6 +12,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -23,15 +24,16 @@ func (h *hostCore) checkAPIVersion(m Manifest) *Refusal {
 	if schema.Compatible(h.api.Version, m.API) {
 		return nil
 	}
-	return refusef(RefusedAPIVersion, "was made for version %s of the `%s` API, but this game has %s; it needs a release of the mod that is compatible with %[3]s",
+	return RefusedAPIVersion.Because("was made for version %s of the `%s` API, but this game has %s; it needs a release of the mod that is compatible with %[3]s",
 		m.API, h.api.Name, h.api.Version)
 }
 
 // build takes a mod's bytes the one way that they go: checked, linked against
 // the API, metered and compiled.
 func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *Package, r *Refusal) {
+	own = slices.Clone(own)
 	defer func() {
-		if r != nil {
+		if (hostProbe{h}).NoteLoad(s.manifest.ID, r != nil, own); r != nil {
 			r.ID, r.Folder = s.manifest.ID, s.Folder
 		}
 	}()
@@ -39,21 +41,27 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 	if r := cmp.Or(h.checkAPIVersion(s.manifest), checkTables(s.manifest, extensions)); r != nil {
 		return nil, r
 	}
-	entry, r := h.decodeEntry(s)
+	api := offering(h.api, provided(extensions)...)
+	api.Exports = slices.Clone(api.Exports)
+	binary, r := adapt(s, api, h.limits, extensions)
+	if r != nil {
+		return nil, r
+	}
+	entry, r := h.decodeEntry(s.manifest.Entry, binary)
 	if r != nil {
 		return nil, r
 	}
 
-	c := &Candidate{Source: s, World: entry.Plan.World, API: h.api, Linker: &abi.Linker[*Mod]{}, Passive: s.manifest.Entry == "", Limits: h.limits}
-	c.API.Imports, c.API.Exports = offering(h.api, provided(extensions)...).Imports, slices.Clone(h.api.Exports)
+	c := &Candidate{Source: s, World: entry.Plan.World, API: api, Linker: &abi.Linker[*Mod]{}, Passive: s.manifest.Entry == "", Limits: h.limits}
+	terms := inner.Of(c)
 	if r := c.admit(extensions); r != nil {
 		return nil, r
 	}
-	if err := errors.Join(c.Limits.check(), h.engine.Check(c.Limits.forEngine()), checkGates(c.API, c.guards)); err != nil {
-		return nil, refusef(RefusedPolicy, "cannot run on the terms that it was given: %v", err)
+	if err := errors.Join(c.Limits.check(), h.engine.Check(c.Limits.forEngine()), checkGates(c.API, terms.Guards)); err != nil {
+		return nil, RefusedPolicy.Because("cannot run on the terms that it was given: %v", err)
 	}
 	plan, digest := entry.Plan, entry.Digest
-	if !slices.ContainsFunc(extensions, keepsBuiltLimit) {
+	if !terms.KeepsBuiltLimit {
 		plan, digest = wasi.ForMemoryLimit(entry, uint64(c.Limits.MemoryBytes))
 	}
 	keeps := findStateExports(plan.World, c.API)
@@ -67,12 +75,12 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 
 	pkg = &Package{compiled: &compiled{
 		host: h, source: *s, entry: entry, program: program, keeps: keeps, exports: h.exports,
-		limits: c.Limits, linker: c.Linker, passive: c.Passive, sync: c.Sync, syncNow: c.SyncNow, guards: c.guards, values: c.values,
-		needs: c.Needs, calls: c.Calls, extensions: slices.Clone(own),
+		limits: c.Limits, linker: c.Linker, passive: c.Passive, extensions: own, termsPart: c.termsPart,
+		dependencies: slices.Compact(slices.Sorted(slices.Values(slices.Concat(terms.Needs, terms.Calls)))),
 	}}
 	pkg.unbound = pkg
-	if s.component != nil {
-		pkg.source.component = entry.Binary // so that equal mods keep one copy
+	if bytes.Equal(s.entry, entry.Binary) {
+		pkg.source.entry = entry.Binary // so that equal mods keep one copy
 	}
 	if len(c.API.Exports) > len(h.api.Exports) {
 		pkg.exports = listExports(c.API)
@@ -81,27 +89,16 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 	return pkg, nil
 }
 
-// keepsBuiltLimit reports whether e leaves a mod to read the memory limit that it was built
-// for. Package replay has such an extension, for recordings of mods that ran so.
-func keepsBuiltLimit(e Extension) bool {
-	old, ok := e.(interface{ KeepsBuiltLimit() bool })
-	return ok && old.KeepsBuiltLimit()
-}
-
 // emptyComponent stands in for the entry of a data-only mod.
 const emptyComponent = "\x00asm\x0d\x00\x01\x00"
 
-func (h *hostCore) decodeEntry(s *Source) (*component.Interned, *Refusal) {
-	binary := s.component
-	if s.manifest.Entry == "" {
-		binary = []byte(emptyComponent)
-	}
-	if r := checkPreamble(s.manifest.Entry, binary); r != nil {
+func (h *hostCore) decodeEntry(name string, binary []byte) (*component.Interned, *Refusal) {
+	if r := checkPreamble(name, binary); r != nil {
 		return nil, r
 	}
 	entry, err := h.components.Decode(binary)
 	if err != nil {
-		return nil, badComponent(s.manifest.Entry, err)
+		return nil, badComponent(name, err)
 	}
 	return entry, nil
 }
@@ -127,13 +124,13 @@ const isText = "WebAssembly text (.wat), but a mod ships the binary; `wasm-tools
 func checkPreamble(entry string, b []byte) *Refusal {
 	const magic, preamble = "\x00asm", 8
 	is := func(what string) *Refusal {
-		return refusef(RefusedInvalid, "has an entry %s that is %s", text.Quote(entry), what)
+		return RefusedInvalid.Because("has an entry %s that is %s", text.Quote(entry), what)
 	}
 	switch start := bytes.TrimLeft(b[:min(len(b), 1024)], "\uFEFF \t\r\n"); {
 	case len(b) == 0:
 		return is("empty; build or download it again")
 	case wasm.IsModule(b):
-		return refusef(RefusedCoreModule, "has an entry %s that is a core module, but a mod must be a component; "+
+		return RefusedCoreModule.Because("has an entry %s that is a core module, but a mod must be a component; "+
 			"`pfxgen build` or `wasm-tools component new` makes one", text.Quote(entry))
 	case len(b) < preamble && strings.HasPrefix(string(b)+magic[min(len(b), len(magic)):], magic):
 		return is(isCutOff)
@@ -151,36 +148,36 @@ const isCutOff = "cut off (truncated); build or download it again"
 
 func badComponent(entry string, err error) *Refusal {
 	if errors.Is(err, engine.ErrAddressSpace) {
-		return refusef(RefusedTooLarge, "cannot be loaded now: %v", err)
+		return RefusedTooLarge.Because("cannot be loaded now: %v", err)
 	}
 	if errors.Is(err, engine.ErrNotCached) {
-		return refusef(RefusedPolicy, "is %v, and this game compiles nothing; `pfxgen check --cache` adds it, given the same API and limits", err)
+		return RefusedPolicy.Because("is %v, and this game compiles nothing; `pfxgen check --cache` adds it, given the same API and limits", err)
 	}
 	if feature, ok := errors.AsType[*wasm.FeatureError](err); ok {
-		return refusef(RefusedFeature, "%v", feature)
+		return RefusedFeature.Because("%v", feature)
 	}
 	if limit, ok := errors.AsType[*wasm.LimitError](err); ok {
-		return refusef(RefusedTooLarge, "has %v", limit)
+		return RefusedTooLarge.Because("has %v", limit)
 	}
 	if errors.Is(err, wasm.ErrTruncated) {
-		return refusef(RefusedInvalid, "has an entry %s that is damaged or %s: %v", text.Quote(entry), isCutOff, err)
+		return RefusedInvalid.Because("has an entry %s that is damaged or %s: %v", text.Quote(entry), isCutOff, err)
 	}
-	return refusef(RefusedInvalid, "has an entry %s that is not a valid component: %v", text.Quote(entry), err)
+	return RefusedInvalid.Because("has an entry %s that is not a valid component: %v", text.Quote(entry), err)
 }
 
 func mismatched(m *canon.Mismatch) *Refusal {
 	switch {
 	case m.Type:
-		return refusef(RefusedType, "%v", m)
+		return RefusedType.Because("%v", m)
 	case m.Export:
-		return refusef(RefusedExport, "%v", m)
+		return RefusedExport.Because("%v", m)
 	case strings.HasPrefix(m.Interface, "wasi:"):
-		return refusef(RefusedImport, "imports %s, but mods get no WASI; build it with `pfxgen build`, which answers WASI inside the sandbox",
+		return RefusedImport.Because("imports %s, but mods get no WASI; build it with `pfxgen build`, which answers WASI inside the sandbox",
 			text.Quote(m.Interface))
 	case isLog(m.Interface) && m.Absent:
-		return refusef(RefusedImport, "imports %s, but this game has the log turned off", text.Quote(m.Interface))
+		return RefusedImport.Because("imports %s, but this game has the log turned off", text.Quote(m.Interface))
 	}
-	return refusef(RefusedImport, "%v", m)
+	return RefusedImport.Because("%v", m)
 }
 
 func checkCounts(g *wasm.Graph, l Limits) *Refusal {
@@ -194,7 +191,7 @@ func checkCounts(g *wasm.Graph, l Limits) *Refusal {
 		have, limit int
 	}{{"core instances", len(g.Units), l.Instances}, {"tables", tables, l.Tables}, {"memories", memories, l.Memories}} {
 		if count.have > count.limit {
-			return refusef(RefusedTooLarge, "makes %d %s, but the limit is %d", count.have, count.what, count.limit)
+			return RefusedTooLarge.Because("makes %d %s, but the limit is %d", count.have, count.what, count.limit)
 		}
 	}
 	return nil

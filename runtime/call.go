@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
@@ -14,7 +15,7 @@ func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
 		return nil, m.unavailable()
 	}
 	c := m.inst.Ready(export)
-	if c == nil || !sameContext(ctx, m.ctx) || m.outer != nil || m.timeLimit > 0 || m.admit != nil {
+	if c == nil || !sameContext(ctx, m.ctx) || m.slow || m.wary && (ctx.Err() != nil || m.heldFor() != "") {
 		return m.prepare(ctx, export)
 	}
 	if m.policy.perTick != 0 { // else the budget is the same as last time
@@ -32,16 +33,19 @@ func (m *Mod) prepare(ctx context.Context, export int) (*abi.Call, error) {
 		m.release()
 		return nil, fmt.Errorf("mod `%s` cannot be called for `%s`: %w", m.id, m.Package().exports.names[export], ErrAbsent)
 	}
-	var err error
-	if m.admit != nil {
-		err = m.admit()
+	err := m.checkContext(ctx)
+	if id := m.heldFor(); err == nil && id != "" && export != canon.NoExport {
+		err = fmt.Errorf("mod `%s` cannot be called until `%s` runs again: %w", m.id, id, ErrHeld)
+	}
+	if err == nil && m.admit != nil {
+		err = m.cannot("called", m.admit())
 	}
 	if err == nil {
-		err = m.begin(ctx)
+		err = m.cannot("called", m.begin(ctx))
 	}
 	if err != nil {
 		m.release()
-		return nil, fmt.Errorf("mod `%s` cannot be called: %w", m.id, err)
+		return nil, err
 	}
 	return c, nil
 }
@@ -61,6 +65,7 @@ func (m *Mod) begin(ctx context.Context) error {
 		m.budget = m.policy.most
 	}
 	m.box.SetFuel(m.budget)
+	m.grace = grace{}
 	if m.timeLimit > 0 {
 		m.deadline = time.Now().Add(m.timeLimit)
 	}
@@ -78,7 +83,9 @@ func (m *Mod) Leave(c *abi.Call) error {
 		return m.finish(err)
 	}
 	m.left = m.box.Fuel()
-	publish(&m.used, uint64(m.budget-m.left))
+	used := uint64(m.budget - m.left)
+	m.spent += used
+	publish(&m.used, used)
 	publish(&m.state, idle)
 	return nil
 }
@@ -94,7 +101,7 @@ func (m *Mod) unavailable() error {
 	if m.Stopped() {
 		return m.disabled()
 	}
-	return fmt.Errorf("mod `%s` cannot be called: %w", m.id, ErrBusy)
+	return m.cannot("called", ErrBusy)
 }
 
 // finish is Leave for every case. It ends the start too.
@@ -114,6 +121,7 @@ func (m *Mod) settle(err error) *ModError {
 	} else {
 		m.unnest(used)
 	}
+	m.spent += uint64(used)
 	m.used.Store(uint64(used))
 	for _, w := range m.watchers {
 		w.Settled(uint64(used), why)
@@ -138,33 +146,3 @@ func (m *Mod) release() {
 		m.state.Store(idle)
 	}
 }
-
-// A monitor is a Mod as its instance sees it.
-type monitor Mod
-
-func (s *monitor) Context() context.Context {
-	if s.imports.Context == nil {
-		s.imports.Context = &scope{s.ctx, (*Mod)(s)}
-	}
-	return s.imports.Context
-}
-
-func (s *monitor) Poll() error {
-	if s.owed.Load() != 0 {
-		_ = s.inst.Charge(uint64(s.owed.Swap(0))) // the instance notices if it is left with less than none
-	}
-	switch {
-	case s.closing.Load():
-		return CauseDisabled
-	case !s.timed:
-		return nil
-	case s.ctx.Err() != nil:
-		return interruption{s.ctx.Err()}
-	case s.timeLimit > 0 && time.Until(s.deadline) < 0:
-		return interruption{context.DeadlineExceeded}
-	}
-	return nil
-}
-
-// An interruption is a deadline's or a context's ending a call.
-type interruption struct{ error }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"unsafe"
+
+	"github.com/pfx-mod/pfx/internal/inner"
 )
 
-// MaxNesting is how many calls from one mod's import to another mod may be in
-// progress at once.
-const MaxNesting = 8
-
-var errNested = fmt.Errorf("calls between mods nest at most %d deep: %w", MaxNesting, ErrBusy)
+var errNested = fmt.Errorf("calls between mods nest at most %d deep: %w", inner.MaxNesting, ErrBusy)
 
 // A scope is the context that a mod's imports get. It never changes, so they
 // may keep it, and it is made again only when the game passes another context.
@@ -32,7 +30,7 @@ func (s *scope) Value(key any) any {
 //
 // When an import calls another mod with that context, the other mod gets a
 // fresh, full budget and the caller pays for what it used. So a mod cannot make
-// work for free by raising events, nor drain the mods that it calls.
+// work for free, nor drain the mods that it calls.
 func Caller(ctx context.Context) *Mod {
 	m, _ := ctx.Value(scopeKey{}).(*Mod)
 	return m
@@ -50,6 +48,25 @@ func (m *Mod) useContext(ctx context.Context) {
 		ctx = context.Background() // the mod is claimed by now, and a panic would leave it so
 	}
 	m.ctx, m.imports.Context, m.outer = ctx, nil, Caller(ctx)
+	m.slow = m.outer != nil || m.timeLimit > 0 || m.admit != nil
+	m.wary = ctx.Done() != nil || len(m.Package().dependencies) > 0
+}
+
+func (m *Mod) forgetContext() { m.ctx, m.imports.Context, m.outer = nil, nil, nil }
+
+// checkContext says why nothing may begin with ctx. A call from an import is part of
+// one that has begun, so it goes ahead even if the context has ended.
+func (m *Mod) checkContext(ctx context.Context) (err error) {
+	if ctx == nil {
+		return nil
+	}
+	switch outer := Caller(ctx); {
+	case outer == nil || outer.state.Load() != busy:
+		err = ctx.Err()
+	case outer.nesting.Load() >= inner.MaxNesting:
+		err = errNested
+	}
+	return m.cannot("called", err)
 }
 
 // nestIn makes the current call part of outer's, if outer is still in one.
@@ -58,7 +75,7 @@ func (m *Mod) nestIn(outer *Mod) error {
 		return nil
 	}
 	nesting := outer.nesting.Load() + 1
-	if nesting > MaxNesting {
+	if nesting > inner.MaxNesting {
 		return errNested
 	}
 	m.nesting.Store(nesting)

@@ -15,12 +15,16 @@ type exportList struct {
 	funcs   []*schema.Func
 	names   []string
 	numbers map[string]int
+	starts  []int // those marked @start
 }
 
 func listExports(api API) *exportList {
 	l := &exportList{numbers: map[string]int{}}
 	for _, i := range api.Exports {
 		for _, f := range i.Funcs {
+			if _, ok := f.Annotation("start"); ok && len(f.Params) == 0 && f.Result == nil {
+				l.starts = append(l.starts, len(l.funcs))
+			}
 			l.numbers[i.Qualify(f.Name)] = len(l.funcs)
 			l.funcs, l.names = append(l.funcs, f), append(l.names, i.Qualify(f.Name))
 		}

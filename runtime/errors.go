@@ -1,22 +1,28 @@
 package runtime
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
-// The errors of a call that was not made. They leave the mod running.
+// The errors of a call that was not made. They leave the mod running, as does the
+// error of a context that had ended before the call.
 var (
 	// ErrAbsent is for an export that the mod was allowed to leave out, and did.
 	ErrAbsent = errors.New("it does not have that export")
 	// ErrBusy is for a mod that is in a call already, on this goroutine or
 	// another, and for a call from an import that would nest too deeply.
 	ErrBusy = errors.New("it is busy")
+	// ErrHeld is for a mod that needs another, which has stopped. It keeps its
+	// state, and goes on when that one runs again.
+	ErrHeld = errors.New("it is held")
 )
 
 // A Cause is why a mod stopped. It is an error too, so that
@@ -32,7 +38,7 @@ const (
 	CauseMemory   Cause = "memory"   // it passed Limits.MemoryBytes
 	CauseTable    Cause = "table"    // it passed Limits.TableElements or Limits.Handles
 	CauseError    Cause = "error"    // an import failed or panicked, or the game passed a bad value
-	CauseDeadline Cause = "deadline" // it passed Limits.Deadline, or its context ended
+	CauseDeadline Cause = "deadline" // it passed Limits.Deadline, or ran on after its context had ended
 	CauseDisabled Cause = "disabled" // it had stopped before, or was closed
 )
 
@@ -57,7 +63,9 @@ type ModError struct {
 
 	what  string // completes the sentence "The mod …"
 	stack []byte // of a panic in an import
-	lent  bool   // by a pool, which goes on
+	fate  string // what has become of the mod, as the end of that sentence
+	// blameless is set if it failed as a dependency of its caller, or for want of one of its own.
+	blameless bool
 }
 
 func (e *ModError) Error() string {
@@ -76,9 +84,7 @@ func (e *ModError) Error() string {
 	if e.At != nil {
 		fmt.Fprintf(&s, " in function %d at offset %#x", e.At.Func, e.At.Offset)
 	}
-	if !e.lent {
-		s.WriteString("; it is stopped and disabled for this run")
-	}
+	s.WriteString(cmp.Or(e.fate, fateDisabled))
 	if e.Message != "" {
 		fmt.Fprintf(&s, "\n%s", e.Message)
 	}
@@ -117,7 +123,7 @@ func (m *Mod) closedError() *ModError {
 //
 //nolint:errorlint // as above
 func (m *Mod) explain(err error, used int64) *ModError {
-	e := &ModError{ID: m.id, Fuel: uint64(used), lent: m.admit != nil}
+	e := &ModError{ID: m.id, Fuel: uint64(used), fate: m.fate(), blameless: m.servesCaller()}
 	if trap, ok := err.(*engine.Trap); ok {
 		m.locate(e, trap)
 		if trap.Cause == engine.HostError {
@@ -141,6 +147,9 @@ func (m *Mod) explain(err error, used int64) *ModError {
 		e.what = "passed a limit with " + err.Error()
 	case *canon.ImportError:
 		e.Cause, e.Err, e.stack, e.what = CauseError, err.Err, err.Stack, "called an import, and "+retell(err)
+		if _, absent := err.Err.(inner.AbsentError); absent {
+			e.blameless = true
+		}
 		if other, ok := err.Err.(*ModError); ok && err.Stack == nil { // whose whole text would end this one early
 			e.what = fmt.Sprintf("called an import, and `%s` failed: mod `%s` %s", text.Safe(err.Func), other.ID, text.Cut(other.what, maxMessage))
 		}
@@ -160,6 +169,18 @@ func (m *Mod) explain(err error, used int64) *ModError {
 		e.Fuel = uint64(m.budget)
 	}
 	return e
+}
+
+const fateDisabled = "; it is stopped and disabled for this run"
+
+func (m *Mod) fate() string {
+	switch r := m.roster.Load(); {
+	case m.admit != nil:
+		return "; that ends only this call"
+	case r != nil && r.Supervised.Load():
+		return "; it is stopped"
+	}
+	return fateDisabled
 }
 
 // retell returns the text of one of the game's errors, which may repeat megabytes

@@ -2,9 +2,13 @@ package runtime
 
 import (
 	"errors"
+	"path"
 	"slices"
+	"strings"
 
-	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/spell"
+	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -12,13 +16,22 @@ import (
 // An Extension takes part in loading mods. The opt-in packages beneath this one
 // are extensions, so a game that uses none of them links none of their code.
 type Extension interface {
-	// Tables names the tables of mod.toml that it honours, such as "sandbox". A
-	// mod that has a table which no extension honours is refused.
+	// Tables names the tables of mod.toml that it claims, which may be any. A mod that has
+	// a table which no extension claims is refused.
 	Tables() []string
 	// Admit sees a mod before it is linked or compiled, and may change its terms.
 	// An error refuses it: a [*Refusal] as it is, and any other as
 	// [RefusedPolicy], with its text for the reason. Mods load in parallel.
 	Admit(c *Candidate) error
+}
+
+// An Adapter is an [Extension] that runs mods whose entry is not a component.
+type Adapter interface {
+	Extension
+	// Adapt returns a component that runs the mod's entry, for a game with that API
+	// and those limits, or nil if the entry is not of its kind. An error refuses the
+	// mod, as one from Admit does.
+	Adapt(s *Source, api API, limits Limits) (component []byte, err error)
 }
 
 // A Candidate is a mod that is being loaded, and the terms on which it will run.
@@ -36,17 +49,8 @@ type Candidate struct {
 	// [Set.Running]. It starts out set for a mod that has no entry.
 	Passive bool
 	Limits  Limits
-	// Needs are the ids of mods that must be running in its set for it to start.
-	// Calls are those that its imports call, through [Mod.Peer].
-	Needs, Calls []string
-	// Sync is whatever else about the terms lockstep peers must share. An
-	// extension appends to it, and [Set.SyncKey] covers it.
-	Sync []byte
-	// SyncNow is the same for what can change after the load.
-	SyncNow []func() []byte
 
-	guards canon.Guards
-	values map[any]any
+	termsPart
 }
 
 // Use adds an extension to every later load. They run in the order added.
@@ -63,53 +67,59 @@ func (h *hostCore) extensionsAnd(more []Extension) []Extension {
 	return slices.Concat(h.extensions, more)
 }
 
-// honoured reports whether any of the extensions honours a table.
-func honoured(table string, extensions []Extension) bool {
-	return slices.ContainsFunc(extensions, func(e Extension) bool { return slices.Contains(e.Tables(), table) })
-}
-
-// A Key names a value of type V that an extension keeps with a package. Each
-// *Key is distinct: make one with new.
-type Key[V any] struct{ _ byte }
-
-// Set keeps v with the package that c becomes.
-func (k *Key[V]) Set(c *Candidate, v V) {
-	if c.values == nil {
-		c.values = map[any]any{}
-	}
-	c.values[k] = v
-}
-
-// Get returns the value that was set for p.
-func (k *Key[V]) Get(p *Package) (v V, ok bool) {
-	v, ok = p.values[k].(V)
-	return v, ok
-}
-
-// FeatureTables returns every table that an [Extension] could honour.
-func FeatureTables() []string { return slices.Clone(featureTables) }
-
-// checkTables refuses a manifest with a table that nothing will honour.
+// checkTables refuses a manifest with a table that none of the extensions claims.
 func checkTables(m Manifest, extensions []Extension) *Refusal {
-	for _, table := range featureTables {
-		if m.doc.Has(table) && !honoured(table, extensions) {
-			return refusef(RefusedManifest, "has a `[%s]` table in its %s, which this game does not support", table, manifestName)
+	claimed := slices.Clone(coreTables)
+	for _, e := range extensions {
+		claimed = append(claimed, e.Tables()...)
+	}
+	for _, table := range m.tables() {
+		if slices.Contains(claimed, table) || slices.Contains(claimed, inner.AnyTable) {
+			continue
 		}
+		if meant := spell.Slip(table, claimed); meant != "" {
+			return RefusedManifest.Because("has a bad %s: there is no table %s; did you mean `[%s]`?", manifestName, text.Quote("["+table+"]"), meant)
+		}
+		return RefusedManifest.Because("has a %s table in its %s, which this game does not support", text.Quote("["+table+"]"), manifestName)
 	}
 	return nil
+}
+
+// adapt returns the component for a mod: its entry, unless an [Adapter] takes that.
+func adapt(s *Source, api API, limits Limits, extensions []Extension) ([]byte, *Refusal) {
+	if s.manifest.Entry == "" {
+		return []byte(emptyComponent), nil
+	}
+	for _, e := range extensions {
+		if a, ok := e.(Adapter); ok {
+			if component, err := a.Adapt(s, api, limits); component != nil || err != nil {
+				return component, asRefusal(err)
+			}
+		}
+	}
+	if entry := s.manifest.Entry; !strings.HasSuffix(entry, ".wasm") {
+		return nil, RefusedManifest.Because("has the entry %s, but this game runs no `%s` files; an entry must be a name that ends in `.wasm`", text.Quote(entry), path.Ext(entry))
+	}
+	return s.entry, nil
 }
 
 func (c *Candidate) admit(extensions []Extension) *Refusal {
 	for _, e := range extensions {
-		err := e.Admit(c)
-		if r, ok := errors.AsType[*Refusal](err); ok {
-			return r
-		}
-		if err != nil {
-			r := refusef(RefusedPolicy, "%v", err)
-			r.Err = err
+		if r := asRefusal(e.Admit(c)); r != nil {
 			return r
 		}
 	}
+	if c.manifest.Local && !inner.Of(c).KnowsLocal {
+		return RefusedManifest.Because("has `local = true` in its %s, which this game does not support", manifestName)
+	}
 	return nil
+}
+
+// asRefusal returns an extension's error, which may be nil, as a refusal.
+func asRefusal(err error) *Refusal {
+	r, ok := errors.AsType[*Refusal](err)
+	if !ok && err != nil {
+		r = RefusedPolicy.Because("%v", err).Wrapping(err)
+	}
+	return r
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
 	"github.com/pfx-mod/pfx/internal/testing/play/game"
@@ -22,7 +23,7 @@ func (e extension) Admit(c *runtime.Candidate) error { return e(c) }
 
 func TestExtensionSetsTheTerms(t *testing.T) {
 	host := newHost[*dice](t, runtime.API{}, logging())
-	key := new(runtime.Key[string])
+	key := new(inner.Key[string])
 	host.Use(extension(func(c *runtime.Candidate) error {
 		c.API.Imports, c.API.Exports = append(c.API.Imports, game.Interface), append(c.API.Exports, c.World.Exports...)
 		c.Linker.Dynamic(game.Interface.Func("seed"), func(_ context.Context, m *runtime.Mod, _ []abi.Value) (abi.Value, error) {
@@ -75,4 +76,43 @@ func TestDataOnlyMod(t *testing.T) {
 	}
 	_, err = m.CallBump(t.Context(), 1)
 	wantEqual(t, "its exports are absent", errors.Is(err, runtime.ErrAbsent), true)
+}
+
+// A scripting is an adapter whose one interpreter is the counter mod.
+type scripting struct{ extension }
+
+func (scripting) Tables() []string { return []string{"weather"} }
+
+func (scripting) Adapt(s *runtime.Source, _ runtime.API, _ runtime.Limits) ([]byte, error) {
+	switch {
+	case s.Manifest().Entry != "main.txt":
+		return nil, nil
+	case len(s.Entry()) == 0:
+		return nil, runtime.RefusedInvalid.Because("has an empty script")
+	}
+	return play.Counter, nil
+}
+
+func TestAnAdapterAndATableOfItsOwn(t *testing.T) {
+	host := playHost(t, logging())
+	load := func(entry, tables, contents string) (*runtime.Package, error) {
+		return host.LoadFS(fstest.MapFS{"mod.toml": file("id = 'a'\nversion = '1.0.0'\napi = '0.1.0'\nentry = '" + entry + "'\n" + tables), entry: file(contents)})
+	}
+	_, err := load("main.txt", "", "count")
+	wantRefusal(t, err, runtime.RefusedManifest, "runs no `.txt` files")
+	_, err = load("main.txt", "[weather]", "count")
+	wantRefusal(t, err, runtime.RefusedManifest, "`[weather]` table", "does not support")
+
+	host.Use(scripting{func(*runtime.Candidate) error { return nil }})
+	one, other := must.Get(load("main.txt", "[weather]", "count")), must.Get(load("main.txt", "[weather]", "count on"))
+	wantEqual(t, "bump", must.Get(must.Get(play.Start(t.Context(), host, one, newDice)).CallBump(t.Context(), 2)), 2)
+	wantEqual(t, "the fingerprints are the scripts'", one.Fingerprint() != other.Fingerprint(), true)
+	must.Get(host.LoadFS(counterFiles()))
+
+	_, err = load("main.txt", "", "")
+	wantRefusal(t, err, runtime.RefusedInvalid, "mod `a` has an empty script")
+	_, err = load("main.txt", "[waether]", "count")
+	wantRefusal(t, err, runtime.RefusedManifest, "did you mean `[weather]`?")
+	_, err = load("main.txt", "local = true", "count")
+	wantRefusal(t, err, runtime.RefusedManifest, "`local = true`")
 }

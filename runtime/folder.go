@@ -46,7 +46,7 @@ func (f folder) lookUp(name string) (fs.DirEntry, *Refusal) {
 		return e, nil
 	}
 	if e := f.find(func(n string) bool { return strings.EqualFold(n, name) }); e != nil {
-		return nil, refusef(RefusedLayout, "has %s where it needs %s: letter case matters, so rename it",
+		return nil, RefusedLayout.Because("has %s where it needs %s: letter case matters, so rename it",
 			text.Quote(e.Name()), text.Quote(name))
 	}
 	return nil, nil
@@ -69,17 +69,17 @@ func (f folder) readManifest(l Limits) ([]byte, *Refusal) {
 		return f.read(manifestName, e, l.ManifestBytes)
 	}
 	if e := f.find(func(n string) bool { return hasPrefixFold(n, manifestName) }); e != nil {
-		return nil, refusef(RefusedLayout, "has %s where it needs `%s`; rename it (Windows may be hiding the last extension)",
+		return nil, RefusedLayout.Because("has %s where it needs `%s`; rename it (Windows may be hiding the last extension)",
 			text.Quote(e.Name()), manifestName)
 	}
 	switch inner := f.buried(".", 3); len(inner) {
 	case 0:
-		return nil, refusef(RefusedLayout, "has no `%s`", manifestName)
+		return nil, RefusedLayout.Because("has no `%s`", manifestName)
 	case 1:
-		return nil, refusef(RefusedLayout, "is a folder too deep: its %s is inside %s; move what is in there up",
+		return nil, RefusedLayout.Because("is a folder too deep: its %s is inside %s; move what is in there up",
 			manifestName, text.Quote(inner[0]))
 	default:
-		return nil, refusef(RefusedLayout, "is a folder too deep: there are several mods inside, such as %s and %s; "+
+		return nil, RefusedLayout.Because("is a folder too deep: there are several mods inside, such as %s and %s; "+
 			"each is loaded from its own folder, directly in the mods folder", text.Quote(inner[0]), text.Quote(inner[1]))
 	}
 }
@@ -112,15 +112,15 @@ func (f folder) entry(name string, l Limits) ([]byte, *Refusal) {
 		return func(n string) bool { return strings.EqualFold(path.Ext(n), ext) }
 	}
 	if e := f.find(func(n string) bool { return hasExt(".wasm")(n) || hasPrefixFold(n, name) }); e != nil {
-		return nil, refusef(RefusedLayout, "%s; it has %s, so rename that or change `entry`", missing, text.Quote(e.Name()))
+		return nil, RefusedLayout.Because("%s; it has %s, so rename that or change `entry`", missing, text.Quote(e.Name()))
 	}
 	if e := f.find(hasExt(".wat")); e != nil {
-		return nil, refusef(RefusedLayout, "%s; %s is %s", missing, text.Quote(e.Name()), isText)
+		return nil, RefusedLayout.Because("%s; %s is %s", missing, text.Quote(e.Name()), isText)
 	}
 	if f.find(func(n string) bool { return n == "go.mod" || n == "Cargo.toml" || hasExt(".c")(n) }) != nil {
-		return nil, refusef(RefusedLayout, "%s; this is the mod's source, from which `pfxgen build` makes the folder to load", missing)
+		return nil, RefusedLayout.Because("%s; this is the mod's source, from which `pfxgen build` makes the folder to load", missing)
 	}
-	return nil, refusef(RefusedLayout, "%s", missing)
+	return nil, RefusedLayout.Because("%s", missing)
 }
 
 // read returns the file at name, whose entry is e, reading at most one byte
@@ -149,11 +149,11 @@ func (f folder) read(name string, e fs.DirEntry, limit int64) ([]byte, *Refusal)
 }
 
 func notPlain(name string, kind filekind.Kind, want string) *Refusal {
-	return refusef(RefusedLayout, "has %s as %s, but that must be a plain %s", text.Quote(name), kind, want)
+	return RefusedLayout.Because("has %s as %s, but that must be a plain %s", text.Quote(name), kind, want)
 }
 
 func tooLarge(name string, limit int64) *Refusal {
-	return refusef(RefusedTooLarge, "has a %s that is too large: the limit is %d bytes", text.Quote(name), limit)
+	return RefusedTooLarge.Because("has a %s that is too large: the limit is %d bytes", text.Quote(name), limit)
 }
 
 func unreadable(what string, err error) *Refusal {
@@ -161,9 +161,7 @@ func unreadable(what string, err error) *Refusal {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		cause = pathErr.Err
 	}
-	r := refusef(RefusedUnreadable, "cannot be loaded, since %s cannot be read: %v", what, cause)
-	r.Err = err
-	return r
+	return RefusedUnreadable.Because("cannot be loaded, since %s cannot be read: %v", what, cause).Wrapping(err)
 }
 
 func hasPrefixFold(s, prefix string) bool {

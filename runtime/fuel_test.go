@@ -155,3 +155,7 @@ func TestKeptContextIsInert(t *testing.T) {
 	a.do("relay", 0)
 	wantEqual(t, "what each has left", [2]uint64{a.FuelLeft(), b.FuelLeft()}, [2]uint64{1000 - 2*103, 499})
 }
+
+func TestAUnitTestCanCallAnImportThatCharges(t *testing.T) {
+	must.Do(runtime.Caller(t.Context()).Charge(1 << 62))
+}

@@ -5,27 +5,15 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/canon"
-	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/internal/inner"
 )
 
-// Guard has guard asked before each call to the import f, after any earlier one.
-// Its error stops the mod. A nil guard lets every call through: an import that is
-// [schema.Meta.Gated] is offered only once an extension has said that much.
-func (c *Candidate) Guard(f *schema.Func, guard func() error) {
-	if c.guards == nil {
-		c.guards = canon.Guards{}
-	}
-	switch first := c.guards[f]; {
-	case first == nil:
-		c.guards[f] = guard
-	case guard != nil:
-		c.guards[f] = func() error {
-			if err := first(); err != nil {
-				return err
-			}
-			return guard()
-		}
-	}
+// keepsGates reports whether any of the extensions enforces capabilities and tiers.
+func keepsGates(extensions []Extension) bool {
+	return slices.ContainsFunc(extensions, func(e Extension) bool {
+		_, ok := e.(inner.Gatekeeper)
+		return ok
+	})
 }
 
 // checkGates returns an error if api has a gated import that guards leave open.
@@ -34,54 +22,9 @@ func checkGates(api API, guards canon.Guards) error {
 		for _, f := range i.Funcs {
 			if _, ok := guards[f]; !ok && (i.Gated() || f.Gated()) {
 				return fmt.Errorf("the `%s` API gives `%s` a capability or a tier, but nothing would enforce it; "+
-					"call host.Use(sandbox.New(…)) before loading mods", api.Name, i.Qualify(f.Name))
+					"call host.Use(sandbox.New(…)) before loading mods, or use a manager", api.Name, i.Qualify(f.Name))
 			}
 		}
 	}
 	return nil
-}
-
-// A Provider is an [Extension] that serves interfaces itself. Mods may import them
-// whether or not the game's world does, and the game does not register them: Admit
-// defines them in [Candidate.Linker].
-type Provider interface {
-	Extension
-	Provides() []*schema.Interface
-}
-
-func provided(extensions []Extension) (all []*schema.Interface) {
-	for _, e := range extensions {
-		if p, ok := e.(Provider); ok {
-			all = append(all, p.Provides()...)
-		}
-	}
-	return all
-}
-
-// without returns a copy of api that lacks the given imports.
-func without(api API, imports ...*schema.Interface) API {
-	api.Imports = slices.DeleteFunc(slices.Clone(api.Imports), func(i *schema.Interface) bool {
-		return i.Name != "" && schema.FindInterface(imports, i.Name) != nil
-	})
-	return api
-}
-
-// offering returns a copy of api with the given imports in place of its own.
-func offering(api API, imports ...*schema.Interface) API {
-	out := without(api, imports...)
-	for _, i := range imports {
-		out.Imports = append(out.Imports, withNotesOf(api, i))
-	}
-	return out
-}
-
-// withNotesOf returns i with what api's world says about it, such as a higher tier.
-func withNotesOf(api API, i *schema.Interface) *schema.Interface {
-	own := schema.FindInterface(api.Imports, i.Name)
-	if own == nil || slices.Equal(own.Annotations, i.Annotations) {
-		return i
-	}
-	merged := *i
-	merged.Annotations = slices.Concat(own.Annotations, i.Annotations)
-	return &merged
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/mods/log"
@@ -38,9 +39,14 @@ type hostCore struct {
 	engine  *engine.Engine
 
 	components *component.Interner
+	// checkImports returns an error if the game has left one of the imports undefined.
+	checkImports func(API) error
+	hostPart
 
 	mu         sync.Mutex
 	extensions []Extension
+	attempts   map[string]attempt
+	latest     []Extension // of the latest attempt
 	closed     bool
 	users      int // loads in progress and running mods, which need the engine
 	mods       map[*Mod]uint64
@@ -66,8 +72,10 @@ func NewHost[T any](api API, limits Limits, options ...Option) (*Host[T], error)
 	}
 
 	h := &Host[T]{hostCore: &hostCore{
-		api: api, exports: listExports(api), limits: limits, engine: e, components: &component.Interner{}, mods: map[*Mod]uint64{},
+		api: api, exports: listExports(api), limits: limits, engine: e, components: &component.Interner{},
+		mods: map[*Mod]uint64{}, attempts: map[string]attempt{},
 	}}
+	inner.Of(h).hostCore, h.checkImports = h.hostCore, inner.Of(&h.linker).Check
 	h.api.Imports = slices.DeleteFunc(slices.Clone(api.Imports), func(i *schema.Interface) bool { return isLog(i.Name) })
 	if limits.Log != (LogLimits{}) {
 		h.api.Imports = append(h.api.Imports, withNotesOf(api, log.Interface))

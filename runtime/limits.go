@@ -77,6 +77,15 @@ func DefaultLimits() Limits {
 	}
 }
 
+// GameLimits returns limits that suit a game whose mods may be in any language: the
+// defaults, with the log on, room for Go's tables, and fuel that is [Banked] to pay
+// for a collector. They are what `pfxgen init` writes.
+func GameLimits() Limits {
+	l := DefaultLimits()
+	l.Fuel, l.TableElements, l.Log = Banked(2_000_000, 250_000_000), 100_000, DefaultLogLimits()
+	return l
+}
+
 // DefaultLogLimits returns 16 lines a tick, of 256 bytes each.
 func DefaultLogLimits() LogLimits { return LogLimits{LinesPerTick: 16, LineBytes: 256} }
 

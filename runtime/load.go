@@ -3,15 +3,12 @@ package runtime
 import (
 	"context"
 	"io/fs"
-	"os"
-	"path/filepath"
 	goruntime "runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 )
 
@@ -47,30 +44,24 @@ func (h *Host[T]) LoadDir(dir string) (Loaded, error) {
 			s, r := readFolder(folder, h.limits)
 			if r == nil {
 				packages[i], r = h.build(context.Background(), s, nil)
+			} else {
+				h.noteUnread(r)
 			}
 			refusals[i] = r
 			return nil
 		})
 	}
 	err = group.Wait()
-	refusals = append(withoutNil(refusals), packaged(dir, files)...)
+	refusals = append(withoutNil(refusals), notFolders(dir, files)...)
 	slices.SortStableFunc(refusals, func(a, b *Refusal) int { return strings.Compare(a.Folder, b.Folder) })
 	return Loaded{withoutNil(packages), refusals}, err
 }
 
-// packaged refuses the packages and the store in dir, which a player expects to load.
-func packaged(dir string, files []string) (refusals []*Refusal) {
-	refuse := func(path, what string) {
-		r := refusef(RefusedLayout, "is %s, but this game loads only folders; its author can change that with packages.LoadDir", what)
+// notFolders refuses the mods in dir that are not folders, which a player expects to load.
+func notFolders(dir string, files []string) (refusals []*Refusal) {
+	for path, what := range modfolder.Packaged(dir, files) {
+		r := RefusedLayout.Because("is %s, but this game loads only folders; its author can change that with a manager, or packages.LoadDir", what)
 		r.Folder, refusals = path, append(refusals, r)
-	}
-	if info, err := os.Stat(filepath.Join(dir, ".store", "generations")); dir != "" && err == nil && info.IsDir() {
-		refuse(filepath.Join(dir, ".store"), "installed by `pfxgen install`")
-	}
-	for _, path := range files {
-		if strings.EqualFold(filepath.Ext(path), ".pfxmod") {
-			refuse(path, "a package, which works once it is unzipped into a folder")
-		}
 	}
 	return refusals
 }
@@ -95,7 +86,7 @@ func (h *Host[T]) Load(manifest, component []byte) (*Package, error) {
 	case r != nil:
 		return nil, r
 	case m.Entry == "" && len(component) > 0:
-		return nil, refusef(RefusedManifest, "has a component, but its %s has no `entry`", manifestName).of(m)
+		return nil, RefusedManifest.Because("has a component, but its %s has no `entry`", manifestName).of(m)
 	case int64(len(component)) > h.limits.ComponentBytes:
 		return nil, tooLarge(m.Entry, h.limits.ComponentBytes).of(m)
 	}
@@ -105,6 +96,7 @@ func (h *Host[T]) Load(manifest, component []byte) (*Package, error) {
 
 func (h *Host[T]) load(s *Source, r *Refusal) (*Package, error) {
 	if r != nil {
+		h.noteUnread(r)
 		return nil, r
 	}
 	return h.LoadSource(context.Background(), s)
@@ -128,13 +120,13 @@ func (h *Host[T]) LoadSource(ctx context.Context, s *Source, extensions ...Exten
 }
 
 // begin checks for the game's own mistakes, and keeps the engine open until end.
-func (h *Host[T]) begin(more ...Extension) error {
+func (h *hostCore) begin(more ...Extension) error {
 	extensions := h.extensionsAnd(more)
 	served := provided(extensions)
-	if err := inner.Of(&h.linker).Check(without(h.api, served...)); err != nil {
+	if err := h.checkImports(without(h.api, served...)); err != nil {
 		return err
 	}
-	if !honoured("sandbox", extensions) {
+	if !keepsGates(extensions) {
 		if err := checkGates(offering(h.api, served...), nil); err != nil {
 			return err
 		}

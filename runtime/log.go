@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/text"
 )
@@ -19,6 +20,7 @@ func (m *Mod) TakeLog() []string {
 	defer m.log.mu.Unlock()
 	lines := m.log.lines
 	m.log.lines = nil
+	m.log.waiting.Store(false)
 	return lines
 }
 
@@ -40,6 +42,8 @@ func (logHost) Line(ctx context.Context, line string) error {
 }
 
 type logBuffer struct {
+	waiting atomic.Bool // whether there are lines
+
 	mu      sync.Mutex
 	limits  LogLimits
 	lines   []string
@@ -68,4 +72,20 @@ func (b *logBuffer) add(line string, tick uint64) {
 	// Escapes lengthen a line, so it is cut again. The clone lets go of the rest.
 	line = text.Cut(text.Safe(text.Cut(line, b.limits.LineBytes)), b.limits.LineBytes)
 	b.lines = append(b.lines, strings.Clone(line))
+	b.waiting.Store(true)
+}
+
+func (b *logBuffer) counters(tick uint64) (kept, dropped uint64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if tick == b.tick {
+		kept = uint64(b.kept)
+	}
+	return kept, b.dropped
+}
+
+func (b *logBuffer) setCounters(tick, kept, dropped uint64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.tick, b.kept, b.dropped = tick, int(kept), dropped
 }

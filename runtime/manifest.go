@@ -3,10 +3,12 @@ package runtime
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/modid"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -22,10 +24,13 @@ type Manifest struct {
 	// made for. Both are semantic versions.
 	Version string `toml:"version"`
 	API     string `toml:"api"`
-	// Entry is the name of the component's file, beside mod.toml. Only a
-	// data-only mod, one with a [layer] or of the tier "data-only", may lack one.
+	// Entry is the name of the file that holds its code, beside mod.toml. Only a
+	// data-only mod, one that has a table for an [Extension], may lack one.
 	Entry string `toml:"entry"`
-	About About  `toml:"about"`
+	// Local marks a mod that is one player's own, such as a HUD, which peers need not
+	// share. So nothing that it returns may reach a shared simulation.
+	Local bool  `toml:"local"`
+	About About `toml:"about"`
 
 	text string
 	doc  *tomlfile.Document
@@ -57,10 +62,10 @@ func GameTable[T any](m Manifest) (T, error) {
 }
 
 var (
-	manifestKeys = []string{"id", "version", "api", "entry", "about", "game"}
+	manifestKeys = []string{"id", "version", "api", "entry", "local", "about", "game"}
 	aboutKeys    = []string{"name", "description", "authors"}
-	// featureTables mean something only to a game that has turned a feature on.
-	featureTables = []string{"sandbox", "dependencies", "features", "provides", "layer"}
+	coreTables   = []string{"about", "game"}
+	entryName    = regexp.MustCompile(`^[^.].*\.[a-z0-9]+$`)
 )
 
 // ParseManifest reads a mod.toml. Its error is a [*Refusal].
@@ -68,7 +73,7 @@ func ParseManifest(data []byte) (Manifest, error) { return refused(parseManifest
 
 func parseManifest(data []byte) (m Manifest, _ *Refusal) {
 	if err := m.parse(data); err != nil {
-		r := refusef(RefusedManifest, "has a bad %s: %v", manifestName, err)
+		r := RefusedManifest.Because("has a bad %s: %v", manifestName, err)
 		if modid.Valid(m.ID) {
 			r.ID = m.ID
 		}
@@ -99,14 +104,15 @@ func (m *Manifest) parse(data []byte) (err error) {
 func (m *Manifest) checkKeys() error {
 	for _, key := range m.doc.Keys() {
 		switch {
-		case slices.Contains(manifestKeys, key) || slices.Contains(featureTables, key):
+		case slices.Contains(manifestKeys, key):
+		case m.doc.IsTable(key) && spell.Slip(key, coreTables) == "": // an extension may claim it
 		case slices.Contains(aboutKeys, key) || key == "author":
 			return fmt.Errorf("`%s` is not allowed at the top; %s go in an `[about]` table", key, text.List(aboutKeys))
 		default:
 			return tomlfile.UnknownKey(key, manifestKeys)
 		}
 	}
-	for _, table := range append([]string{"about", "game"}, featureTables...) {
+	for _, table := range coreTables {
 		if m.doc.Has(table) && !m.doc.IsTable(table) {
 			return fmt.Errorf("`%s` must be a table, written `[%[1]s]`", table)
 		}
@@ -133,8 +139,14 @@ func (m *Manifest) checkStrings() error {
 }
 
 func (m *Manifest) dataOnly() bool {
-	tier, _ := m.doc.String("sandbox", "tier")
-	return !m.doc.Has("entry") && (m.doc.Has("layer") || tier == "data-only")
+	return !m.doc.Has("entry") && len(m.tables()) > 0 && !slices.ContainsFunc(m.tables(), func(table string) bool {
+		return m.doc.Has(table, "entry") // which was written beneath a [table] by mistake
+	})
+}
+
+// tables returns those that are for extensions.
+func (m *Manifest) tables() []string {
+	return slices.DeleteFunc(m.doc.Keys(), func(key string) bool { return slices.Contains(manifestKeys, key) })
 }
 
 func (m *Manifest) checkValues() error {
@@ -150,8 +162,8 @@ func (m *Manifest) checkValues() error {
 		return fmt.Errorf("the entry %s must be a file's name with no folder: the file lies beside %s", entry, manifestName)
 	case strings.HasSuffix(strings.ToLower(m.Entry), ".wat"):
 		return fmt.Errorf("the entry %s is %s", entry, isText)
-	case !strings.HasSuffix(m.Entry, ".wasm") || strings.HasPrefix(m.Entry, "."):
-		return fmt.Errorf("the entry %s must be a name that ends in `.wasm`, in lower case", entry)
+	case !entryName.MatchString(m.Entry):
+		return fmt.Errorf("the entry %s must be a name that ends in `.wasm`, or in another extension that the game runs, in lower case", entry)
 	}
 	return nil
 }

@@ -53,6 +53,9 @@ func TestBadManifests(t *testing.T) {
 		with("id", "ID"):                         "did you mean `id`?",
 		with("api", "api_version"):               "did you mean `api`?",
 		good + `name = "Counter"`:                "`[about]`",
+		good + "[abuot]":                         "did you mean `about`?",
+		with("entry", "[sandbox]\nentry"):        "above any `[table]`",
+		good + "local = 'yes'":                   "`local` must be",
 		good + "about = 1":                       "must be a table",
 		good + "[about]\nauthor = \"x\"":         "did you mean `authors`?",
 		good + "[about]\nauthors = \"x\"":        "`about.authors` must be a list",
@@ -75,7 +78,7 @@ func TestBadManifests(t *testing.T) {
 		with("counter.wasm", "../counter.wasm"):  "no folder",
 		with("counter.wasm", `bin\\c.wasm`):      "no folder",
 		with("counter.wasm", "counter.wat"):      "WebAssembly text",
-		with("counter.wasm", "counter.exe"):      "ends in `.wasm`",
+		with("counter.wasm", "counter.WASM"):     "ends in `.wasm`",
 	} {
 		_, err := runtime.ParseManifest([]byte(bad))
 		wantRefusal(t, err, runtime.RefusedManifest, words)

@@ -38,10 +38,15 @@ type Mod struct {
 	left     int64  // for the next call, as of refilled
 	refilled uint64 // in ticks
 	budget   int64  // of the current call
+	spent    uint64 // by all its calls
 
 	ctx    context.Context // of the latest call
 	outer  *Mod            // whose import ctx was given to, if any
 	caller *Mod            // outer, if it is waiting for this call and will pay
+
+	// Enter's fast path does nothing for a mod whose calls are all slow, and for one
+	// that is wary it first looks for an obstacle.
+	slow, wary bool
 
 	// imports has ctx as imports get it, once one has. It asks for polls from
 	// when the mod is first timed, charged or closed.
@@ -50,6 +55,7 @@ type Mod struct {
 	timed     bool          // whether the clock and the context can stop a call
 	timeLimit time.Duration // of each call, or 0 for none
 	deadline  time.Time
+	grace     grace
 
 	id   string
 	pkg  atomic.Pointer[Package]
@@ -57,9 +63,14 @@ type Mod struct {
 	hook canon.Hook
 	log  logBuffer
 
-	watchers []watcher
-	peers    peers        // the first set that it was bound to or put in
-	admit    func() error // see [Probe.Lend]
+	watchers    []watcher
+	admit       func() error // see [probe.Lend]
+	beforeStart func()       // see [probe.BeforeStart]
+	probePart
+
+	roster   atomic.Pointer[roster] // of the first set that it was bound to or put in
+	hold     atomic.Pointer[hold]
+	reported atomic.Pointer[ModError] // see [probe.MarkReported]
 
 	// What carries over from one instance to the next.
 	bind   func(*Package) canon.Imports
@@ -114,9 +125,9 @@ func (m *Mod) leftAt(ticks uint64) uint64 {
 // Charge makes the mod pay n fuel for the work of the import that it is in.
 // Charge before working: if the mod cannot pay, the error matches [CauseFuel]
 // and the mod stops when the import returns, whatever it returns. Outside an
-// import Charge does nothing.
+// import Charge does nothing, nor on the nil that [Caller] gives in a unit test.
 func (m *Mod) Charge(n uint64) error {
-	if m.state.Load() != busy || m.box == nil {
+	if m == nil || m.state.Load() != busy || m.box == nil {
 		return nil
 	}
 	if m.owe(clampFuel(n)) > m.box.Fuel() {
@@ -199,9 +210,10 @@ func (m *Mod) shutDown(why *ModError) error {
 	if closeErr := m.Package().host.release(m); err == nil {
 		err = closeErr
 	}
-	m.ctx, m.imports.Context, m.outer = nil, nil, nil
+	m.forgetContext()
 	m.err.Store(why)
-	m.state.Store(stopped) // last, since another goroutine may then restart it
+	m.state.Store(stopped) // only now, since another goroutine may then restart it
+	m.changed()
 	return err
 }
 

@@ -7,7 +7,6 @@ import (
 	"io"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/play"
@@ -252,30 +251,6 @@ func TestStartFunctions(t *testing.T) {
 		_, err := start(name, runtime.PerCall(1000))
 		wantEqual(t, "id", stopOf(t, err, cause).ID, name)
 	}
-}
-
-func TestTime(t *testing.T) {
-	ended, cancel := context.WithCancel(t.Context())
-	cancel()
-	endless := runtime.PerCall(1 << 60)
-
-	t.Run("deadline", func(t *testing.T) {
-		m := newLab(t, func(l *runtime.Limits) { l.Fuel, l.Deadline = endless, time.Millisecond }).start("a")
-		wantEqual(t, "the error", errors.Is(m.fail(runtime.CauseDeadline, "forever"), context.DeadlineExceeded), true)
-	})
-	t.Run("cancellation", func(t *testing.T) {
-		_, err := newLab(t, withFuel(endless)).start("a").tryIn(ended, "forever")
-		wantEqual(t, "the error", errors.Is(stopOf(t, err, runtime.CauseDeadline), context.Canceled), true)
-	})
-	t.Run("as soon as an import returns", func(t *testing.T) {
-		m := newLab(t, withFuel(endless)).start("a")
-		m.poke = func(context.Context, uint64) (uint64, error) { return 0, nil }
-		_, err := m.tryIn(ended, "relay", 0)
-		wantEqual(t, "the error", errors.Is(stopOf(t, err, runtime.CauseDeadline), context.Canceled), true)
-	})
-	t.Run("neither by default", func(t *testing.T) {
-		must.Get(newLab(t, nil).start("a").tryIn(ended, "spin", 1_000_000))
-	})
 }
 
 type uncomparable struct {

@@ -2,11 +2,11 @@ package runtime
 
 import (
 	"io/fs"
-	"slices"
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
@@ -16,7 +16,9 @@ import (
 type Package struct {
 	*compiled
 	// into is the set that a mod started from it will join: see [Set.Bind].
-	into peers
+	into *roster
+	// from is the state that it will begin in, if any: see [hostProbe.Resuming].
+	from *modState
 }
 
 // compiled is what a package shares with the copies that are bound to sets.
@@ -31,18 +33,17 @@ type compiled struct {
 	keeps   stateExports
 
 	// Its terms: see [Candidate].
-	exports *exportList
-	limits  Limits
-	linker  *abi.Linker[*Mod]
-	passive bool
-	sync    []byte
-	syncNow []func() []byte
-	guards  canon.Guards
-	values  map[any]any
-
-	needs, calls []string
-	extensions   []Extension // of its own load, and not the host's
+	exports    *exportList
+	limits     Limits
+	linker     *abi.Linker[*Mod]
+	passive    bool
+	extensions []Extension // of its own load, and not the host's
+	termsPart
+	// dependencies are the ids of the mods that it needs or calls.
+	dependencies []string
 }
+
+type termsPart = inner.Part[inner.Terms]
 
 // Manifest returns the mod's mod.toml.
 func (p *Package) Manifest() Manifest { return p.source.manifest }
@@ -64,10 +65,6 @@ func (p *Package) Limits() Limits { return p.limits }
 // Passive reports whether the game has nothing to call in the mod, as in a framework
 // for other mods or a data-only mod. [Set.Running] leaves such a mod out.
 func (p *Package) Passive() bool { return p.passive }
-
-// Extensions returns those that were given to [Host.LoadSource], so that a new
-// build of the mod can be loaded on the same terms.
-func (p *Package) Extensions() []Extension { return slices.Clone(p.extensions) }
 
 // CacheError returns why the compiled code could not be kept in the folder from
 // [WithCache], or nil. The package works either way.

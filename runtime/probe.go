@@ -1,127 +1,128 @@
 package runtime
 
 import (
-	"slices"
-
 	"github.com/pfx-mod/pfx/internal/canon"
-	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/internal/inner"
 )
 
-// A Probe is a [Mod] as the packages that capture, record and profile it see it.
-// Games use those packages instead.
-type Probe Mod
+// A probe is a [Mod] as pfx's other packages see it, through [inner.Of].
+type probe struct{ *Mod }
 
-// Probe returns m's inner workings.
-func (m *Mod) Probe() *Probe { return (*Probe)(m) }
-
-// Mod returns the mod at place i in the order, from 0 to Len-1.
-func (s *Set[M]) Mod(i int) *Mod { return s.mods[i].mod() }
-
-// A watcher is told all that happens to a mod, always while the mod is busy.
-type watcher interface {
-	// Cross is an [canon.Hook] that stands between the mod and the game's own hook.
-	Cross(x canon.Crossing, args canon.Value, next func(canon.Value) (canon.Value, error)) (canon.Value, error)
-	// Starting comes just before an instance's start functions.
-	Starting()
-	// Settled follows the start and a call that fails, and may follow any other.
-	Settled(fuelUsed uint64, why *ModError)
-	// Restored follows [Probe.Restore], and comes first for a mod that was watched
-	// with its state.
-	Restored(s *State)
-}
-
-// Watch adds a watcher. If withState is set and the mod has started, w is first
-// told its state.
-func (p *Probe) Watch(w watcher, withState bool) error {
-	return p.changeWatchers(func(started bool) error {
-		if withState && started {
-			var s State
-			if err := p.capture(&s); err != nil {
-				return err
-			}
-			w.Restored(&s)
-		}
-		p.watchers = append(p.watchers, w)
-		return nil
-	})
-}
-
-// Unwatch takes a watcher away.
-func (p *Probe) Unwatch(w watcher) error {
-	return p.changeWatchers(func(bool) error {
-		p.watchers = slices.DeleteFunc(p.watchers, func(other watcher) bool { return other == w })
-		return nil
-	})
-}
-
-func (p *Probe) changeWatchers(change func(started bool) error) error {
-	switch m := (*Mod)(p); {
-	case m.claim():
-		defer m.release()
-		defer func() { m.inst.SetHook(m.hooks()) }()
-	case m.state.CompareAndSwap(stopped, busy):
-		defer m.state.Store(stopped)
-	case m.inst == nil && m.err.Load() == nil: // the game is making its state for the mod
-		return change(false)
-	default:
-		return m.cannot("watched", ErrBusy)
-	}
-	return change(true)
-}
-
-// hooks returns the game's hook, with the watchers between it and the mod.
-func (m *Mod) hooks() canon.Hook {
-	hook := m.hook
-	for _, w := range m.watchers {
-		hook = chain(hook, w.Cross)
-	}
-	return hook
-}
-
-func chain(nearGame, nearMod canon.Hook) canon.Hook {
-	if nearGame == nil {
-		return nearMod
-	}
-	return func(x canon.Crossing, args canon.Value, next func(canon.Value) (canon.Value, error)) (canon.Value, error) {
-		first, second := nearGame, nearMod
-		if x.Import {
-			first, second = second, first
-		}
-		return first(x, args, func(args canon.Value) (canon.Value, error) { return second(x, args, next) })
-	}
-}
+type probePart = inner.Part[probe]
 
 // Program returns the mod's compiled component.
-func (p *Probe) Program() *canon.Program { return p.pkg.Load().program }
+func (p probe) Program() *canon.Program { return p.Package().program }
 
 // Instance returns the running instance, for a hook or a watcher.
-func (p *Probe) Instance() *canon.Instance { return p.inst }
+func (p probe) Instance() *canon.Instance { return p.inst }
 
 // Ticks returns how often [Mod.Tick] has been called. A restore does not change it.
-func (p *Probe) Ticks() uint64 { return p.ticks.Load() }
+func (p probe) Ticks() uint64 { return p.ticks.Load() }
 
 // FullBudget returns the most fuel that a call can have.
-func (p *Probe) FullBudget() uint64 { return uint64(p.pkg.Load().limits.Fuel.most) }
+func (p probe) FullBudget() uint64 { return uint64(p.Package().limits.Fuel.most) }
 
 // SetBudget changes the budget of the call that a hook is about to make.
-func (p *Probe) SetBudget(n uint64) {
+func (p probe) SetBudget(n uint64) {
 	p.budget = min(clampFuel(n), p.policy.most)
 	p.box.SetFuel(p.budget)
 }
 
 // Owed returns what the current import has charged, for itself and for other mods.
-func (p *Probe) Owed() uint64 { return uint64(p.owed.Load()) }
+func (p probe) Owed() uint64 { return uint64(p.owed.Load()) }
 
-// rawHook returns h in the terms of package canon.
-func rawHook(h abi.Hook) canon.Hook {
-	if h == nil {
-		return nil
+// Spent returns the fuel that the mod has used in all. It is for between calls.
+func (p probe) Spent() uint64 { return p.spent }
+
+// Peer returns the mod with that id in this one's set, or nil.
+func (p probe) Peer(id string) *Mod {
+	if r := p.roster.Load(); r != nil {
+		return r.Find(id)
 	}
-	return func(x canon.Crossing, args canon.Value, next func(canon.Value) (canon.Value, error)) (canon.Value, error) {
-		result, err := h(abi.Crossing(x), abi.Value(args), func(args abi.Value) (abi.Value, error) {
-			result, err := next(canon.Value(args))
-			return abi.Value(result), err
-		})
-		return canon.Value(result), err
+	return nil
+}
+
+// Companion returns that of the mod's set, or nil.
+func (p probe) Companion() inner.Companion {
+	if r := p.roster.Load(); r != nil {
+		return r.Companion
 	}
+	return nil
+}
+
+// Local reports whether the mod is one player's own.
+func (p probe) Local() bool { return p.Package().source.manifest.Local }
+
+// HeldFor returns the id of the stopped mod that this one is waiting for, or "".
+func (p probe) HeldFor() string { return p.heldFor() }
+
+// Fault returns what has stopped the mod, or nil if it is running or the game closed
+// it. blameless is whether that counts against another mod.
+func (p probe) Fault() (fault *ModError, blameless bool) {
+	if p.state.Load() != stopped {
+		return nil, false
+	}
+	if fault = p.err.Load(); fault.Cause == CauseDisabled {
+		return nil, false
+	}
+	return fault, fault.blameless
+}
+
+// MarkReported notes that the game has been told of the mod's fault, and reports
+// whether that is news.
+func (p probe) MarkReported(fault *ModError) bool { return p.reported.Swap(fault) != fault }
+
+// HasLog reports whether [Mod.TakeLog] would return any lines.
+func (p probe) HasLog() bool { return p.log.waiting.Load() }
+
+// BeforeStart has f called each time that the mod is about to start again, once its
+// old instance has gone.
+func (p probe) BeforeStart(f func()) { p.beforeStart = f }
+
+// Lend marks an idle mod as one of a pool's, whose failure ends only one call. admit
+// comes before each call, and its error refuses the call without stopping the mod.
+func (p probe) Lend(admit func() error) { p.admit, p.ctx = admit, nil }
+
+// Renew gives an idle mod a full budget and an empty log.
+func (p probe) Renew() {
+	p.TakeLog()
+	p.finishRestore(&modState{FuelLeft: p.FullBudget()})
+}
+
+// HoldsResources reports whether closing an idle mod would drop any of the game's resources.
+func (p probe) HoldsResources() bool {
+	if !p.claim() {
+		return false
+	}
+	defer p.release()
+	return p.inst.HoldsResources()
+}
+
+// A hostProbe is a [Host] as pfx's other packages see it.
+type hostProbe struct{ *hostCore }
+
+type hostPart = inner.Part[hostProbe]
+
+// Extensions returns those that the game has added.
+func (p hostProbe) Extensions() []Extension { return p.extensionsAnd(nil) }
+
+// SourceOf returns the files that pkg was loaded from.
+func (hostProbe) SourceOf(pkg *Package) *Source { return &pkg.source }
+
+// ExtensionsOf returns those that were given for the load of pkg alone.
+func (hostProbe) ExtensionsOf(pkg *Package) []Extension { return pkg.extensions }
+
+// Check returns the error that any load with those extensions would, for a mistake
+// of the game's.
+func (p hostProbe) Check(extensions ...Extension) error {
+	err := p.begin(extensions...)
+	if err == nil {
+		p.end()
+	}
+	return err
+}
+
+// Resuming returns pkg such that starting it gives a mod in the state s, and runs none of its code.
+func (hostProbe) Resuming(pkg *Package, s *modState) *Package {
+	return &Package{compiled: pkg.compiled, into: pkg.into, from: s}
 }

@@ -42,8 +42,16 @@ type Refusal struct {
 	Err error
 }
 
-func refusef(kind RefusalKind, format string, args ...any) *Refusal {
-	return &Refusal{Kind: kind, Reason: text.Safe(fmt.Sprintf(format, args...))}
+// Because returns a refusal of that kind, for an [Extension] to give. The reason
+// completes the sentence "The mod …", and is made safe to print.
+func (k RefusalKind) Because(format string, args ...any) *Refusal {
+	return &Refusal{Kind: k, Reason: text.Safe(fmt.Sprintf(format, args...))}
+}
+
+// Wrapping sets the refusal's Err, and returns it.
+func (r *Refusal) Wrapping(err error) *Refusal {
+	r.Err = err
+	return r
 }
 
 func (r *Refusal) Error() string {

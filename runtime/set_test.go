@@ -157,3 +157,33 @@ func TestSyncKey(t *testing.T) {
 	}
 	each(reflect.TypeFor[runtime.Limits]())
 }
+
+func TestPlayedCoversEveryBuildThatHasRun(t *testing.T) {
+	l := newLab(t, nil)
+	unmodded, set := l.startAll(), l.startAll("a")
+	first := set.Fingerprint()
+	wantEqual(t, "played, with no change", [2]runtime.Fingerprint{unmodded.Played(), set.Played()}, [2]runtime.Fingerprint{unmodded.Fingerprint(), first})
+
+	a, _ := set.Get("a")
+	original := a.Package()
+	must.Do(a.Swap(t.Context(), must.Get(l.Load(append(manifest("a"), "# cheats"...), l.component))))
+	must.Do(a.Swap(t.Context(), original))
+	played := set.Played()
+	if set.Fingerprint() != first || played == first {
+		t.Error("a build that was swapped in and out again left no mark, or is still in the fingerprint")
+	}
+
+	must.Do(set.Remove("a"))
+	if set.IsEmpty() || set.Played() != played || set.Fingerprint() != unmodded.Fingerprint() || set.SyncKey() != unmodded.SyncKey() {
+		t.Error("after its only mod was removed, the set forgot it, or still describes it")
+	}
+}
+
+func TestAModThatFailsAsItStartsHasBeenPlayed(t *testing.T) {
+	host := newHost[int](t, runtime.API{}, runtime.DefaultLimits())
+	pkg := must.Get(host.Load(manifest("start-grow"), fixture(t, "start-grow")))
+	set, _ := runtime.StartAll([]*runtime.Package{pkg}, func(pkg *runtime.Package) (*runtime.Hosted[int], error) { return host.Start(t.Context(), pkg, nil) })
+	if set.Len() != 0 || set.IsEmpty() || set.Played() == set.Fingerprint() {
+		t.Error("its start functions ran, and left no mark")
+	}
+}

@@ -1,6 +1,8 @@
 package runtime
 
 import (
+	"cmp"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,6 +11,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/pfx-mod/pfx/internal/modfolder"
+	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -22,7 +25,7 @@ type Source struct {
 	Archive string
 
 	manifest    Manifest
-	component   []byte
+	entry       []byte
 	assets      fs.FS
 	fingerprint Fingerprint
 }
@@ -30,9 +33,9 @@ type Source struct {
 // Manifest returns the mod's mod.toml.
 func (s *Source) Manifest() Manifest { return s.manifest }
 
-// Component returns the mod's entry, which the caller must not change, or nil
-// if it is data-only.
-func (s *Source) Component() []byte { return s.component }
+// Entry returns the contents of the mod's entry, which the caller must not change,
+// or nil if it is data-only.
+func (s *Source) Entry() []byte { return s.entry }
 
 // Assets returns the files of the mod's assets folder.
 func (s *Source) Assets() fs.FS { return s.assets }
@@ -101,13 +104,13 @@ func inFolder[T any](path string, read func(fsys fs.FS, name string) (T, *Refusa
 	}()
 	info, err := os.Stat(path)
 	if target, linkErr := os.Readlink(path); err != nil && linkErr == nil {
-		return v, refusef(RefusedLayout, "is a link to %s, which cannot be reached", text.Quote(target))
+		return v, RefusedLayout.Because("is a link to %s, which cannot be reached", text.Quote(target))
 	}
 	switch {
 	case err != nil:
 		return v, unreadable("its folder", err)
 	case !info.IsDir():
-		return v, refusef(RefusedLayout, "is a file, but a mod is a folder that holds a %s", manifestName)
+		return v, RefusedLayout.Because("is a file, but a mod is a folder that holds a %s", manifestName)
 	}
 	root, err := os.OpenRoot(path)
 	if err != nil {
@@ -127,7 +130,7 @@ func openMod(fsys fs.FS, limits Limits, name string) (f folder, m Manifest, r *R
 		m, r = f.manifest(limits)
 	}
 	if r == nil && name != "" && name != m.ID {
-		r = refusef(RefusedLayout, "is in a folder named %s, but a mod's folder must have its id for a name; rename it to `%s`",
+		r = RefusedLayout.Because("is in a folder named %s, but a mod's folder must have its id for a name; rename it to `%s`",
 			text.Quote(name), m.ID).of(m)
 	}
 	return f, m, r
@@ -138,33 +141,55 @@ func readFS(fsys fs.FS, limits Limits, name string) (*Source, *Refusal) {
 	if r != nil {
 		return nil, r
 	}
-	var component []byte
+	var entry []byte
 	if m.Entry != "" {
-		if component, r = f.entry(m.Entry, limits); r != nil {
+		if entry, r = f.entry(m.Entry, limits); r != nil {
 			return nil, r.of(m)
 		}
 	} else if e := f.find(func(name string) bool { return strings.EqualFold(filepath.Ext(name), ".wasm") }); e != nil {
-		return nil, refusef(RefusedManifest, "has %s, but its %s has no `entry` that names it", text.Quote(e.Name()), manifestName).of(m)
+		return nil, RefusedManifest.Because("has %s, but its %s has no `entry` that names it", text.Quote(e.Name()), manifestName).of(m)
 	}
 	assets, r := f.assets(limits)
 	if r != nil {
 		return nil, r.of(m)
 	}
-	return newSource(m, component, assets)
+	return newSource(m, entry, assets)
 }
 
 // newSource takes assets that are sorted, and named from within their folder.
-func newSource(m Manifest, component []byte, assets []txtar.File) (*Source, *Refusal) {
+func newSource(m Manifest, entry []byte, assets []txtar.File) (*Source, *Refusal) {
 	fsys, err := txtar.FS(&txtar.Archive{Files: assets})
 	if err != nil {
-		return nil, refusef(RefusedLayout, "has bad assets: %v", err).of(m)
+		return nil, RefusedLayout.Because("has bad assets: %v", err).of(m)
 	}
 	d := newDigest("pfx-mod 1")
 	d.sized(m.Bytes())
-	d.sized(component)
+	d.sized(entry)
 	for _, f := range assets {
 		d.sized([]byte(assetsName + "/" + f.Name))
 		d.sized(f.Data)
 	}
-	return &Source{manifest: m, component: component, assets: fsys, fingerprint: d.sum()}, nil
+	return &Source{manifest: m, entry: entry, assets: fsys, fingerprint: d.sum()}, nil
+}
+
+// BareSource returns a Source for code that has no mod.toml, and so is made for the
+// game's own API. The Source keeps entry.
+func (p hostProbe) BareSource(id string, entry []byte) (*Source, error) {
+	if !modid.Valid(id) {
+		return nil, RefusedLayout.Because("is named %s, but an id must be %s", text.Quote(id), modid.Rule)
+	}
+	m, r := parseManifest(fmt.Appendf(nil, "id = %q\nversion = \"0.0.0\"\napi = %q\nentry = \"%[1]s.wasm\"\n", id, cmp.Or(p.api.Version, "0.0.0")))
+	switch {
+	case r != nil:
+		return nil, r
+	case int64(len(entry)) > p.limits.ComponentBytes:
+		return nil, tooLarge(m.Entry, p.limits.ComponentBytes).of(m)
+	}
+	// The manifest was not shipped, so it counts as empty.
+	s, r := newSource(Manifest{}, entry, nil)
+	if r != nil {
+		return nil, r
+	}
+	s.manifest = m
+	return s, nil
 }

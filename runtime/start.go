@@ -17,32 +17,40 @@ type Hosted[T any] struct {
 	Game T
 }
 
-// Start makes an instance of pkg and runs its start functions, on one budget.
-// newState, which may be nil, makes the game's state for the mod first. The
-// error is a [*ModError], unless the mistake is the game's.
+// Start makes an instance of pkg and runs its start functions, on one budget. It then
+// calls the world's @start export, if there is one. newState, which may be nil, makes
+// the game's state for the mod first. The error is a [*ModError], unless the mistake
+// is the game's or ctx has ended.
 func (h *Host[T]) Start(ctx context.Context, pkg *Package, newState func(*Mod) T) (*Hosted[T], error) {
-	m, err := h.newHosted(pkg, newState)
+	m, err := h.newHosted(ctx, pkg, newState)
 	if err != nil {
 		return nil, err
 	}
-	why := m.checkNeeds()
-	if why == nil {
-		why = m.start(ctx)
+	if pkg.from != nil {
+		err = m.resume(pkg.from)
+	} else if why := m.checkNeeds(); why != nil {
+		err = m.stop(why)
+	} else {
+		err = m.conclude(m.start(ctx))
 	}
-	if err := m.conclude(why); err != nil {
+	if err != nil {
+		h.noteFailedStart(pkg)
 		return nil, err
 	}
 	return m, nil
 }
 
 // newHosted returns a busy mod that has no instance yet.
-func (h *Host[T]) newHosted(pkg *Package, newState func(*Mod) T) (*Hosted[T], error) {
+func (h *Host[T]) newHosted(ctx context.Context, pkg *Package, newState func(*Mod) T) (*Hosted[T], error) {
 	if err := h.owns(pkg); err != nil {
 		return nil, err
 	}
 	m := &Hosted[T]{Mod: newMod(pkg)}
+	if err := m.checkContext(ctx); err != nil {
+		return nil, err
+	}
 	m.bind = func(pkg *Package) canon.Imports {
-		return pkg.guards.Over(inner.Of(&h.linker).Bind(&m.Game, inner.Of(pkg.linker).Bind(&m.Mod, nil)))
+		return inner.Of(pkg).Guards.Over(inner.Of(&h.linker).Bind(&m.Game, inner.Of(pkg.linker).Bind(&m.Mod, nil)))
 	}
 	if newState != nil {
 		m.Game = newState(m.Mod)
@@ -72,7 +80,9 @@ func (h *hostCore) owns(pkg *Package) error {
 
 // newMod returns a mod that is busy until it has started.
 func newMod(pkg *Package) *Mod {
-	m := &Mod{id: pkg.Manifest().ID, peers: pkg.into}
+	m := &Mod{id: pkg.Manifest().ID}
+	inner.Of(m).Mod = m
+	m.roster.Store(pkg.into)
 	m.state.Store(busy)
 	m.adopt(pkg)
 	return m
@@ -83,6 +93,8 @@ func (m *Mod) adopt(pkg *Package) {
 	m.pkg.Store(pkg.unbound)
 	m.policy, m.left = pkg.limits.Fuel, pkg.limits.Fuel.most
 	m.owed.Store(0)
+	m.forgetContext() // so that the next call chooses its path afresh
+	m.changed()
 	if m.timed, m.timeLimit = pkg.limits.yields(), pkg.limits.Deadline; m.timed {
 		m.imports.NeedsPoll.Store(true)
 	}
@@ -111,8 +123,44 @@ func (m *Mod) start(ctx context.Context) *ModError {
 	if err := m.begin(ctx); err != nil {
 		return m.explain(err, 0)
 	}
+	if r := m.roster.Load(); r != nil {
+		r.notePlayed(m.Package())
+	}
 	for _, w := range m.watchers {
 		w.Starting()
 	}
-	return m.settle(m.inst.Start())
+	if why := m.settle(m.inst.Start()); why != nil {
+		return why
+	}
+	return m.setUp(ctx)
+}
+
+// setUp calls the @start export of a busy mod, and counts that as part of the start.
+func (m *Mod) setUp(ctx context.Context) *ModError {
+	for _, export := range m.Package().exports.starts {
+		c, before := m.inst.Export(export), m.used.Load()
+		if c == nil {
+			continue
+		}
+		if err := m.begin(ctx); err != nil {
+			return m.explain(err, 0)
+		}
+		c.Invoke()
+		if why := m.settle(c.Finish()); why != nil {
+			return why
+		}
+		m.used.Add(before)
+	}
+	return nil
+}
+
+// resume gives a new mod an instance in the state s.
+func (m *Mod) resume(s *modState) error {
+	if err := m.conclude(m.instantiate()); err != nil {
+		return err
+	}
+	if err := (probe{m}).Rewind(s); err != nil {
+		return errors.Join(err, m.Close())
+	}
+	return nil
 }

@@ -5,28 +5,14 @@ import (
 	"fmt"
 
 	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/inner"
 )
 
-// A State is all of a mod between calls. Games use it through package snapshot.
-// Restoring only reads it, so many mods may be restored from one at once.
-type State struct {
-	Fingerprint Fingerprint
-	// Instance has only its Serial if the mod has stopped.
-	Instance canon.State
-
-	FuelLeft, FuelUsed uint64
-	// LinesKept counts the lines logged in this tick, and LinesDropped all that were lost.
-	LinesKept, LinesDropped uint64
-
-	// Stop is why the mod stopped, or nil. Reason is the part of its text that
-	// completes the sentence "The mod …".
-	Stop   *ModError
-	Reason string
-}
+type modState = inner.State[ModError]
 
 // Capture copies the mod to s, whose storage it reuses.
-func (p *Probe) Capture(s *State) error {
-	m := (*Mod)(p)
+func (p probe) Capture(s *modState) error {
+	m := p.Mod
 	if m.claim() {
 		defer m.release()
 		return p.capture(s)
@@ -38,28 +24,28 @@ func (p *Probe) Capture(s *State) error {
 	return m.cannot("captured", ErrBusy)
 }
 
-func (p *Probe) capture(s *State) error {
-	m := (*Mod)(p)
+func (p probe) capture(s *modState) error {
+	m := p.Mod
 	ticks := m.ticks.Load()
 	s.Fingerprint, s.FuelUsed = m.Package().Fingerprint(), m.used.Load()
 	s.LinesKept, s.LinesDropped = m.log.counters(ticks)
 	if m.inst == nil {
 		s.FuelLeft, s.Stop, s.Instance.Serial = 0, m.err.Load(), m.serial
-		s.Reason = s.Stop.what
+		s.Reason, s.Blameless = s.Stop.what, s.Stop.blameless
 		return nil
 	}
-	s.FuelLeft, s.Stop, s.Reason = m.leftAt(ticks), nil, ""
+	s.FuelLeft, s.Stop, s.Reason, s.Blameless = m.leftAt(ticks), nil, "", false
 	return m.cannot("captured", m.inst.Capture(&s.Instance))
 }
 
-// Check returns the error that [Probe.Restore] would, short of the system's running
+// Check returns the error that [probe.Rewind] would, short of the system's running
 // out of memory. s may have come from anyone.
-func (p *Probe) Check(s *State) error {
-	m := (*Mod)(p)
+func (p probe) Check(s *modState) error {
+	m := p.Mod
 	pkg := m.Package()
 	switch limits := &pkg.limits; {
 	case s.Fingerprint != pkg.Fingerprint():
-		return m.cannot("restored", fmt.Errorf("the state is of the package %.12s, but this is %.12s", s.Fingerprint, pkg.Fingerprint()))
+		return m.cannot("restored", fmt.Errorf("the state is of the package %.12s, but this is %.12s", Fingerprint(s.Fingerprint), pkg.Fingerprint()))
 	case m.state.Load() == busy:
 		return m.cannot("restored", ErrBusy)
 	case s.FuelLeft > uint64(limits.Fuel.most) || s.LinesKept > uint64(limits.Log.LinesPerTick):
@@ -75,19 +61,20 @@ func (p *Probe) Check(s *State) error {
 	}
 }
 
-// Restore puts the mod in the state s, which starts or stops it if need be. It runs
+// Rewind puts the mod in the state s, which starts or stops it if need be. It runs
 // none of the mod's code and drops none of the game's resources. An error leaves the
 // mod as it was.
-func (p *Probe) Restore(s *State) error {
-	m := (*Mod)(p)
+func (p probe) Rewind(s *modState) error {
+	m := p.Mod
 	if err := p.Check(s); err != nil {
 		return err
 	}
 	if s.Stop != nil && m.state.CompareAndSwap(stopped, busy) {
 		p.finishRestore(s)
 		m.serial = s.Instance.Serial
-		m.err.Store(s.stop())
+		m.err.Store(stopIn(s))
 		m.state.Store(stopped)
+		m.changed()
 		return nil
 	}
 	if !m.claim() {
@@ -101,7 +88,7 @@ func (p *Probe) Restore(s *State) error {
 	if s.Stop != nil {
 		p.finishRestore(s)
 		m.inst.Serial = s.Instance.Serial
-		p.halt(s.stop())
+		p.halt(stopIn(s))
 		return nil
 	}
 	if err := p.restoreInstance(&s.Instance); err != nil {
@@ -112,9 +99,26 @@ func (p *Probe) Restore(s *State) error {
 	return nil
 }
 
+// Reset is [probe.Rewind] for a running mod and a state that was captured from its
+// own package. The handles that the game has received since then stay stale.
+func (p probe) Reset(s *modState) error {
+	if !p.claim() {
+		return p.unavailable()
+	}
+	serial := p.inst.Serial
+	if err := p.restoreInstance(&s.Instance); err != nil {
+		return err
+	}
+	p.inst.Serial = serial
+	p.forgetContext()
+	p.finishRestore(s)
+	p.release()
+	return nil
+}
+
 // restoreInstance acts on a seized mod. If it fails, the mod is no longer seized.
-func (p *Probe) restoreInstance(s *canon.State) error {
-	m := (*Mod)(p)
+func (p probe) restoreInstance(s *canon.State) error {
+	m := p.Mod
 	revived := m.inst == nil
 	if revived {
 		if why := m.instantiate(); why != nil {
@@ -135,15 +139,15 @@ func (p *Probe) restoreInstance(s *canon.State) error {
 }
 
 // halt stops a seized mod without a word to the game.
-func (p *Probe) halt(why *ModError) {
+func (p probe) halt(why *ModError) {
 	if p.inst != nil {
 		p.inst.Forget()
 	}
-	_ = (*Mod)(p).shutDown(why) // it has nothing to drop
+	_ = p.shutDown(why) // it has nothing to drop
 }
 
 // finishRestore sets the counters, from the present tick, and tells the watchers.
-func (p *Probe) finishRestore(s *State) {
+func (p probe) finishRestore(s *modState) {
 	p.left, p.refilled = int64(s.FuelLeft), p.ticks.Load()
 	p.used.Store(s.FuelUsed)
 	p.owed.Store(0)
@@ -153,12 +157,12 @@ func (p *Probe) finishRestore(s *State) {
 	}
 }
 
-func (s *State) stop() *ModError {
+func stopIn(s *modState) *ModError {
 	if s.Stop.what == s.Reason {
 		return s.Stop
 	}
 	e := *s.Stop
-	e.what = s.Reason
+	e.what, e.blameless = s.Reason, s.Blameless
 	return &e
 }
 
@@ -168,19 +172,4 @@ func (m *Mod) cannot(done string, err error) error {
 		return nil
 	}
 	return fmt.Errorf("mod `%s` cannot be %s: %w", m.id, done, err)
-}
-
-func (b *logBuffer) counters(tick uint64) (kept, dropped uint64) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if tick == b.tick {
-		kept = uint64(b.kept)
-	}
-	return kept, b.dropped
-}
-
-func (b *logBuffer) setCounters(tick, kept, dropped uint64) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.tick, b.kept, b.dropped = tick, int(kept), dropped
 }

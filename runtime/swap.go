@@ -7,7 +7,7 @@ import (
 
 // Swap replaces the mod's instance with a new one of pkg, which must have the
 // same id. It restarts a mod that has failed, and with the mod's own package it
-// is just a restart.
+// is just a restart. Like any start, it calls the world's @start export.
 //
 // The game's state, the hook and the log stay. The rest is as after a start: the
 // mod has pkg's limits and a full budget, the game's resources that it held are
@@ -64,22 +64,10 @@ func (m *Mod) handOver(ctx context.Context, next *Package) ([]byte, Swapped) {
 }
 
 func (m *Mod) seizeIn(ctx context.Context, pkg *Package) error {
-	if err := m.checkNesting(ctx); err != nil {
+	if err := m.checkContext(ctx); err != nil {
 		return err
 	}
 	return m.seize(pkg)
-}
-
-// checkNesting finds out early what begin would, while the mod can still be left
-// as it is.
-func (m *Mod) checkNesting(ctx context.Context) error {
-	if ctx == nil {
-		return nil
-	}
-	if outer := Caller(ctx); outer != nil && outer.nesting.Load() >= MaxNesting {
-		return fmt.Errorf("mod `%s` cannot be called: %w", m.id, errNested)
-	}
-	return nil
 }
 
 // seize makes the mod busy so that it can be given an instance of pkg, even if it
@@ -108,6 +96,7 @@ func (m *Mod) seize(pkg *Package) error {
 		_ = m.shutDown(m.err.Load()) // it has nothing to drop
 		return m.closedError()
 	}
+	m.changed()
 	return nil
 }
 
@@ -121,6 +110,9 @@ func (m *Mod) replace(ctx context.Context, pkg *Package) *ModError {
 		return m.closedError()
 	}
 	m.adopt(pkg)
+	if m.beforeStart != nil {
+		m.beforeStart()
+	}
 	return m.start(ctx)
 }
 

@@ -47,7 +47,7 @@ func (m *Mod) Restore(ctx context.Context, state []byte) error {
 }
 
 func (m *Mod) claimIn(ctx context.Context) error {
-	if err := m.checkNesting(ctx); err != nil || m.claim() {
+	if err := m.checkContext(ctx); err != nil || m.claim() {
 		return err
 	}
 	return m.unavailable()

@@ -99,8 +99,10 @@ func (s *Sandbox) stop(t *Trap) {
 	panic(errStop)
 }
 
-func (s *Sandbox) poll() {
+// poll lets the host end the call, which then reports that wasm had that much fuel in hand.
+func (s *Sandbox) poll(inHand int64) {
 	if err := s.host.Poll(); err != nil {
+		s.fuelGlobal.Set(uint64(inHand))
 		s.stop(hostTrap(err))
 	}
 }
@@ -110,7 +112,7 @@ func (s *Sandbox) refuel(stack []uint64) {
 	if left < 0 {
 		s.stop(&Trap{Cause: Fuel})
 	}
-	s.poll()
+	s.poll(int64(stack[0]))
 	given := min(left, s.quantum)
 	// The count at the last call or return is the global plus what is withheld.
 	s.fuelGlobal.Set(s.fuelGlobal.Get() + uint64(s.withheld-(left-given)))
@@ -138,7 +140,7 @@ func (s *Sandbox) bulk(stack []uint64) {
 		s.stop(&Trap{Cause: Trapped, Reason: reasonMemory})
 	}
 	for done := uint64(0); done < n; done += meter.BulkChunk {
-		s.poll()
+		s.poll(min(int64(s.fuelGlobal.Get()), s.quantum)) // the global may be many polls old
 		at, size := done, min(meter.BulkChunk, n-done)
 		if !fill && from < to {
 			at = n - done - size // from the end, in case the two overlap

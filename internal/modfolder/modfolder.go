@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,6 +70,22 @@ const (
 	Mark     = ".owner"
 	SetAside = ".set-aside"
 )
+
+// Packaged yields the path of each thing in dir that holds mods in some other form
+// than a folder, and what it is. files are those that [List] returned.
+func Packaged(dir string, files []string) iter.Seq2[string, string] {
+	return func(yield func(path, what string) bool) {
+		store := filepath.Join(dir, ".store")
+		if info, err := os.Stat(filepath.Join(store, "generations")); dir != "" && err == nil && info.IsDir() && !yield(store, "installed by `pfxgen install`") {
+			return
+		}
+		for _, path := range files {
+			if strings.EqualFold(filepath.Ext(path), ".pfxmod") && !yield(path, "a package, which works once it is unzipped into a folder") {
+				return
+			}
+		}
+	}
+}
 
 // OnlyData reports whether folder holds a mod's data folder and nothing else, or did
 // until the player deleted that.

@@ -2,8 +2,8 @@ package standin
 
 import (
 	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,16 +12,18 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/coremodule"
 	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/packages"
 )
 
 // LoadPath loads the mod in a folder or a zip, as [Game.LoadAlone] does, or else a
-// component that has no manifest. That is named for its file, and taken to be made
+// component or a core module that has no manifest. That is named for its file, and taken to be made
 // for the game's API.
 func (g *Game) LoadPath(path string) (*runtime.Package, error) {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
@@ -40,15 +42,17 @@ func (g *Game) LoadPath(path string) (*runtime.Package, error) {
 		}
 		return g.LoadAlone(e)
 	}
-	wasm, err := modfolder.ReadFile(path, g.Limits().ComponentBytes)
+	binary, err := modfolder.ReadFile(path, g.Limits().ComponentBytes)
 	if err != nil {
 		return nil, &runtime.Refusal{
 			Kind: runtime.RefusedUnreadable, Folder: path, Reason: "cannot be read: " + text.Safe(err.Error()), Err: err,
 		}
 	}
-	manifest := fmt.Appendf(nil, "id = %q\nversion = '0.0.0'\napi = %q\nentry = '%[1]s.wasm'\n",
-		idFor(path), cmp.Or(g.API().Version, "0.0.0"))
-	pkg, err := g.Load(manifest, wasm)
+	var pkg *runtime.Package
+	s, err := coremodule.Source(g.Host, idFor(path), binary)
+	if err == nil {
+		pkg, err = g.LoadSource(context.Background(), s, coremodule.Adapter{})
+	}
 	if refusal, ok := errors.AsType[*runtime.Refusal](err); ok {
 		refusal.Folder = path
 	}
@@ -81,11 +85,14 @@ func OwnAPI(path string, limits runtime.Limits) runtime.API {
 
 func ownWorld(path string, limits runtime.Limits) (*schema.World, error) {
 	if isBare(path) {
-		wasm, err := modfolder.ReadFile(path, limits.ComponentBytes)
+		binary, err := modfolder.ReadFile(path, limits.ComponentBytes)
+		if err == nil && wasm.IsModule(binary) {
+			binary, err = coremodule.Component(binary, limits)
+		}
 		if err != nil {
 			return nil, err
 		}
-		return worldOf(wasm)
+		return worldOf(binary)
 	}
 	e, err := packages.Open(path, limits)
 	if err != nil {
@@ -95,12 +102,12 @@ func ownWorld(path string, limits runtime.Limits) (*schema.World, error) {
 	if err != nil {
 		return nil, err
 	}
-	return worldOf(source.Component(), ownCapabilities(e.Manifest))
+	return worldOf(source.Entry(), ownCapabilities(e.Manifest))
 }
 
 // worldOf returns a component's world, with more imports.
-func worldOf(wasm []byte, more ...*schema.Interface) (*schema.World, error) {
-	plan, err := component.Decode(wasm)
+func worldOf(binary []byte, more ...*schema.Interface) (*schema.World, error) {
+	plan, err := component.Decode(binary)
 	if err != nil {
 		return nil, err
 	}

@@ -15,16 +15,17 @@ package faults
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/supervise"
 )
 
 // A Policy says what becomes of a mod that fails. Under the zero Policy it stays
 // stopped for the run.
+//
+// When a dependency fails under a caller, the fault counts against that caller alone.
+// So with Faults set to 1, only such dependencies are restarted.
 type Policy struct {
 	// A mod is restarted unless this is its Faults-th fault within Window ticks. A
 	// Window of 0 is the whole run.
@@ -47,6 +48,9 @@ const (
 	// RestartFailed means that it failed again as it started. The next tick reports
 	// that as a fault of its own.
 	RestartFailed Action = "restart-failed"
+	// Waiting means that it will be restarted, with another event, once the mods that
+	// it needs are running.
+	Waiting Action = "waiting"
 	// Disabled means that it stays stopped, unless the game itself swaps it.
 	Disabled Action = "disabled"
 )
@@ -64,105 +68,31 @@ type Event struct {
 
 // String returns one line for the player, which is safe to print.
 func (e Event) String() string {
-	outcome := "it is disabled for this run"
-	switch {
-	case e.Action == Restarted:
-		outcome = "it has been restarted"
-	case e.Action == RestartFailed:
-		outcome = "it could not be restarted"
-	case e.Faults > 1:
-		outcome = fmt.Sprintf("after %d faults %s", e.Faults, outcome)
-	}
+	outcome := supervise.Event{Action: supervise.Action(e.Action), Faults: e.Faults}.Outcome()
 	return fmt.Sprintf("mod `%s` %s; %s", e.Err.ID, e.Err.Reason(), outcome)
-}
-
-// A Mod is a [*runtime.Mod], or anything that embeds one.
-type Mod interface {
-	runtime.Member
-	Err() error
-	Package() *runtime.Package
-	Swap(context.Context, *runtime.Package) error
 }
 
 // A Supervisor applies a policy to a set. Like the set, it is for one goroutine at
 // a time.
-type Supervisor[M Mod] struct {
-	mods    *runtime.Set[M]
-	policy  Policy
-	tick    uint64
-	records map[string]*record // by id, of the mods that have failed
-}
+type Supervisor[M runtime.Member] struct{ inner *supervise.Supervisor }
 
-type record struct {
-	build  runtime.Fingerprint // another build starts with a clean record
-	last   *runtime.ModError   // the latest that has been dealt with
-	faults []uint64            // their ticks, within the window
-}
-
-// Supervise returns a supervisor for whatever mods are in the set, now or later.
-func Supervise[M Mod](mods *runtime.Set[M], policy Policy) *Supervisor[M] {
-	return &Supervisor[M]{mods: mods, policy: policy, records: map[string]*record{}}
+// Supervise returns a supervisor for whatever mods are in the set, now or later. It
+// takes over the reporting of their faults from package live.
+func Supervise[M runtime.Member](mods *runtime.Set[M], policy Policy) *Supervisor[M] {
+	return &Supervisor[M]{supervise.New(mods, supervise.Policy(policy))}
 }
 
 // Clone returns a supervisor of the same set, which knows of the faults so far and
 // then goes its own way. A game that rewinds its mods keeps one with each snapshot,
 // and carries on from a clone of that, so that no fault is counted twice or missed.
-func (s *Supervisor[M]) Clone() *Supervisor[M] {
-	clone := Supervise(s.mods, s.policy)
-	clone.tick = s.tick
-	for id, r := range s.records {
-		clone.records[id] = &record{r.build, r.last, slices.Clone(r.faults)}
-	}
-	return clone
-}
+func (s *Supervisor[M]) Clone() *Supervisor[M] { return &Supervisor[M]{s.inner.Clone()} }
 
 // Tick deals with the mods that have failed since it was last called, and returns
 // an event for each, in the set's order. Call it once in each tick, outside any call
 // to a mod. Start functions run with ctx, and if that has ended it does nothing.
 func (s *Supervisor[M]) Tick(ctx context.Context) (events []Event) {
-	if s.tick++; ctx.Err() != nil {
-		return nil
-	}
-	maps.DeleteFunc(s.records, func(id string, _ *record) bool {
-		_, present := s.mods.Get(id)
-		return !present
-	})
-	for m := range s.mods.All() {
-		fault, ok := errors.AsType[*runtime.ModError](m.Err())
-		if !ok || fault.Cause == runtime.CauseDisabled {
-			continue // it is running, or the game closed it
-		}
-		r := s.records[fault.ID]
-		if r != nil && r.last == fault {
-			continue
-		}
-		if build := m.Package().Fingerprint(); r == nil || r.build != build {
-			r = &record{build: build}
-			s.records[fault.ID] = r
-		}
-		events = append(events, s.handle(ctx, m, r, fault))
+	for _, e := range s.inner.Tick(ctx) {
+		events = append(events, Event{Err: e.Err, Action: Action(e.Action), Faults: e.Faults, Tick: e.Tick})
 	}
 	return events
-}
-
-func (s *Supervisor[M]) handle(ctx context.Context, m M, r *record, fault *runtime.ModError) Event {
-	r.last = fault
-	r.faults = slices.DeleteFunc(r.faults, func(tick uint64) bool { return s.policy.Window > 0 && s.tick-tick >= s.policy.Window })
-	// A call that the game cancelled is no fault of the mod's.
-	cancelled := fault.Cause == runtime.CauseDeadline && errors.Is(fault.Err, context.Canceled)
-	if !cancelled {
-		r.faults = append(r.faults, s.tick)
-	}
-	event := Event{Err: fault, Action: Disabled, Faults: len(r.faults), Tick: s.tick}
-	// A mod that has held up the game once does not get to do so nine times more.
-	if late := fault.Cause == runtime.CauseDeadline && !cancelled; late || s.policy.Faults <= max(len(r.faults), 1) {
-		return event
-	}
-	switch again, failed := errors.AsType[*runtime.ModError](m.Swap(ctx, m.Package())); {
-	case m.Err() == nil:
-		event.Action = Restarted
-	case failed && again.Cause != runtime.CauseDisabled:
-		event.Action = RestartFailed
-	}
-	return event
 }

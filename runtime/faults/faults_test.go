@@ -11,6 +11,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/testing/gated"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/faults"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
@@ -151,7 +152,10 @@ func TestADeadlineDisablesAtOnce(t *testing.T) {
 func TestTheGamesOwnCancellingIsNoFault(t *testing.T) {
 	r := newRun(t, faults.Restart(), time.Hour)
 	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
+	must.Do(r.a.SetHook(func(_ abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+		cancel()
+		return next(args)
+	}))
 	if r.a.CallRepeat(ctx, math.MaxUint32) == nil || r.Tick(ctx) != nil {
 		t.Fatal("the call went on, or a restart was tried with a context that had ended")
 	}

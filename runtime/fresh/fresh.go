@@ -72,6 +72,6 @@ func lend[R any, M Bindings[T], T any](ctx context.Context, p *Pool[M, T], game 
 			err = dropErr
 		}
 	}()
-	r.Value, err = f(asBindings[M](in.Hosted))
+	r.Value, err = f(in.bindings)
 	return r, err
 }

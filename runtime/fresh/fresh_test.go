@@ -196,7 +196,7 @@ func TestThePoolIsBounded(t *testing.T) {
 		defer func() { _ = recover() }()
 		must.Get(fresh.Call(t.Context(), v.Pool, nil, func(m *mod) (int, error) { panic(must.Get(m.Call(t.Context(), "pry", u32(0)))) }))
 	}()
-	if r := must.Get(v.pry(cancelled, nil, 0)); r.Value.Uint() != 0 {
+	if r := must.Get(v.pry(t.Context(), nil, 0)); r.Value.Uint() != 0 {
 		t.Errorf("after a panic, the mod found %v", r.Value)
 	}
 }

@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"unsafe"
 
+	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/pool"
 )
@@ -21,23 +22,19 @@ type Bindings[T any] interface {
 	}
 }
 
-// The constraint gives the two types one layout, but Go cannot convert a pointer to a
-// type parameter.
-func asBindings[M Bindings[T], T any](m *runtime.Hosted[T]) *M { return (*M)(unsafe.Pointer(m)) }
-func asHosted[M Bindings[T], T any](m *M) *runtime.Hosted[T] {
-	return (*runtime.Hosted[T])(unsafe.Pointer(m))
-}
-
 // A Pool has clean instances of one package. It is safe for concurrent use.
 type Pool[M Bindings[T], T any] struct {
-	host      *runtime.Host[T]
 	pkg       *runtime.Package
+	start     func(context.Context, *runtime.Package, func(*runtime.Mod) T) (*M, error)
 	newState  func(*runtime.Mod) T
-	instances *pool.Pool[instance[T]]
+	instances *pool.Pool[instance[M, T]]
 
 	startup Usage
-	clean   *runtime.State // nil if each call needs a start of its own
-	keeps   bool           // whether start-up keeps any of the game's resources
+	// clean is the state that start-up leaves, and resumed a package that starts in it.
+	// Both are nil if each call needs a start of its own.
+	clean   *inner.State[runtime.ModError]
+	resumed *runtime.Package
+	keeps   bool // whether start-up keeps any of the game's resources
 }
 
 // An Option configures a [Pool].
@@ -51,36 +48,56 @@ func WithInstances(n int) Option { return func(o *options) { o.instances = n } }
 
 // NewPool starts pkg and keeps its state. start is the world's generated Start, and
 // newState, which may be nil, makes the game's state for the imports that start-up calls.
+//
+// It gives a [*runtime.Refusal] for a mod that calls other mods, since their state
+// would carry over from one call to the next.
 func NewPool[M Bindings[T], T any](
 	ctx context.Context, host *runtime.Host[T], pkg *runtime.Package,
 	start func(context.Context, *runtime.Host[T], *runtime.Package, func(*runtime.Mod) T) (*M, error),
 	newState func(*runtime.Mod) T, opts ...Option,
 ) (*Pool[M, T], error) {
+	if err := checkAlone(pkg); err != nil {
+		return nil, err
+	}
 	var o options
 	for _, opt := range opts {
 		opt(&o)
 	}
-	started, err := start(ctx, host, pkg, newState)
+	p := &Pool[M, T]{
+		pkg: pkg, newState: newState,
+		start: func(ctx context.Context, pkg *runtime.Package, newState func(*runtime.Mod) T) (*M, error) {
+			return start(ctx, host, pkg, newState)
+		},
+		// An idle instance holds none of the game's resources, so closing it cannot fail.
+		instances: pool.New(o.instances, func(in *instance[M, T]) { _ = in.Close() }),
+	}
+	in, err := p.newInstance(ctx, pkg, newState)
 	if err != nil {
 		return nil, err
 	}
-	m := asHosted(started)
-	p := &Pool[M, T]{
-		host: host, pkg: pkg, newState: newState,
-		// An idle instance holds none of the game's resources, so closing it cannot fail.
-		instances: pool.New(o.instances, func(in *instance[T]) { _ = in.Close() }),
-		startup:   Usage{m.FuelUsed(), m.TakeLog(), m.DroppedLines()},
-	}
-	m.Probe().Renew()
-	if p.keeps = m.Probe().HoldsResources(); p.keeps || m.Probe().Program().Code().MovesReferences() {
+	p.startup = Usage{in.FuelUsed(), in.TakeLog(), in.DroppedLines()}
+	m := inner.Of(in)
+	m.Renew()
+	if p.keeps = m.HoldsResources(); p.keeps || m.Program().Code().MovesReferences() {
 		return p, m.Close()
 	}
-	p.clean = new(runtime.State)
-	if err := m.Probe().Capture(p.clean); err != nil {
+	p.clean = new(inner.State[runtime.ModError])
+	if err := m.Capture(p.clean); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
-	p.instances.Put(newInstance(m))
+	p.resumed = inner.Of(host).Resuming(pkg, p.clean)
+	p.instances.Put(in)
 	return p, nil
+}
+
+func checkAlone(pkg *runtime.Package) error {
+	if pkg == nil || len(inner.Of(pkg).Calls) == 0 {
+		return nil
+	}
+	r := runtime.RefusedPolicy.Because("calls %s, whose state would carry over, so its calls cannot be fresh; build that code into the mod itself",
+		text.List(inner.Of(pkg).Calls))
+	r.ID, r.Folder = pkg.Manifest().ID, pkg.Folder()
+	return r
 }
 
 // Startup returns what start-up used and logged.
@@ -96,49 +113,43 @@ func (p *Pool[M, T]) Restarts() bool { return p.clean == nil }
 // Close frees the pool's instances. Calls that are under way finish first.
 func (p *Pool[M, T]) Close() { p.instances.Close() }
 
-func (p *Pool[M, T]) take(ctx context.Context, game T) (*instance[T], error) {
+func (p *Pool[M, T]) take(ctx context.Context, game T) (*instance[M, T], error) {
 	in, err := p.instances.Take()
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("mod `%s` cannot be called: %w", p.pkg.Manifest().ID, err)
 	case in != nil && !in.Stopped(): // as it is once the host has closed
 		return in, nil
+	case !p.Restarts():
+		return p.newInstance(ctx, p.resumed, nil)
 	}
-	var m *runtime.Hosted[T]
-	if p.Restarts() {
-		if m, err = p.restart(ctx, game); err == nil {
-			m.Probe().Renew()
-		}
-	} else {
-		m, err = p.host.StartFrom(p.pkg, p.clean)
+	if in, err = p.restart(ctx, game); err == nil {
+		inner.Of(in).Renew()
 	}
-	if err != nil {
-		return nil, err
-	}
-	return newInstance(m), nil
+	return in, err
 }
 
 // restart runs start-up again. A mod must not bring game a resource that it never gave out.
-func (p *Pool[M, T]) restart(ctx context.Context, game T) (*runtime.Hosted[T], error) {
+func (p *Pool[M, T]) restart(ctx context.Context, game T) (*instance[M, T], error) {
 	if !p.keeps {
-		m, err := p.host.Start(ctx, p.pkg, p.newState)
-		if err != nil || !m.Probe().HoldsResources() {
-			return m, err
+		in, err := p.newInstance(ctx, p.pkg, p.newState)
+		if err != nil || !inner.Of(in).HoldsResources() {
+			return in, err
 		}
-		if err := m.Close(); err != nil {
+		if err := in.Close(); err != nil {
 			return nil, err
 		}
 	}
-	return p.host.Start(ctx, p.pkg, func(*runtime.Mod) T { return game })
+	return p.newInstance(ctx, p.pkg, func(*runtime.Mod) T { return game })
 }
 
 // recycle makes a used instance clean, or closes it. The error is from the game's
 // drop functions, for the resources that the call left in the mod.
-func (p *Pool[M, T]) recycle(in *instance[T]) error {
-	if p.Restarts() || in.Stopped() || in.Package() != p.pkg || in.Probe().HoldsResources() || in.Probe().Rewind(p.clean) != nil {
-		return in.Close()
+func (p *Pool[M, T]) recycle(in *instance[M, T]) error {
+	if m := inner.Of(in); p.Restarts() || m.Stopped() || m.Package() != p.pkg || m.HoldsResources() || m.Reset(p.clean) != nil {
+		return m.Close()
 	}
-	in.Game = *new(T)
+	in.setGame(*new(T))
 	p.instances.Put(in)
 	return nil
 }

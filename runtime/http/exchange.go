@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/folder"
 	api "github.com/pfx-mod/pfx/runtime/mods/http"
@@ -90,7 +91,7 @@ func (a *account) deliver(id api.Pending, ans *answer) bool {
 	defer a.mu.Unlock()
 	x := a.open[id]
 	if x != nil {
-		ans.tick, ans.time, x.answer = x.mod.Probe().Ticks(), time.Now(), ans
+		ans.tick, ans.time, x.answer = inner.Of(x.mod).Ticks(), time.Now(), ans
 	}
 	return x != nil
 }
@@ -102,7 +103,7 @@ func (a *account) take(id api.Pending, m *runtime.Mod) *answer {
 	switch x := a.open[id]; {
 	case x == nil || x.mod != m:
 		return &answer{err: failure(api.ErrorGone)}
-	case x.answer == nil || x.answer.tick == m.Probe().Ticks():
+	case x.answer == nil || x.answer.tick == inner.Of(m).Ticks():
 		return nil
 	default:
 		delete(a.open, id)

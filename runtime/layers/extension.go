@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -17,7 +18,7 @@ type Extension struct {
 	Check func(*Layer) error
 }
 
-var layerKey = new(runtime.Key[*Layer])
+var layerKey = new(inner.Key[*Layer])
 
 // Tables implements [runtime.Extension].
 func (Extension) Tables() []string { return []string{"layer"} }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -14,7 +15,7 @@ func (needsBase) Tables() []string { return nil }
 
 func (needsBase) Admit(c *runtime.Candidate) error {
 	if c.Manifest().ID != "base" {
-		c.Needs = []string{"base"}
+		inner.Of(c).Needs = []string{"base"}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package live_test
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -15,6 +16,8 @@ import (
 	"github.com/pfx-mod/pfx/internal/testing/play/keeper"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/live"
+	"github.com/pfx-mod/pfx/runtime/record"
+	"github.com/pfx-mod/pfx/runtime/replay"
 )
 
 func TestLoadModule(t *testing.T) {
@@ -90,5 +93,17 @@ func TestReadProject(t *testing.T) {
 		if _, err := live.ReadProject(r.dir); err == nil || !strings.Contains(err.Error(), words) || !strings.Contains(err.Error(), "project.toml") {
 			t.Errorf("%s: got %v, want an error that says %q", line, err, words)
 		}
+	}
+}
+
+func TestACoreModuleReplays(t *testing.T) {
+	r := newRig(t).write("brain.wasm", brain(0)).open("brain.wasm")
+	var tape bytes.Buffer
+	recorder := must.Get(record.Start(r.mod("brain").Mod, &tape))
+	must.Get(r.mod("brain").CallRoll(t.Context()))
+	must.Do(recorder.Close())
+	report := must.Get(replay.Run(t.Context(), &tape, r.path("brain.wasm"), replay.Options{}))
+	if report.Rebuilt || report.Difference != nil || report.Calls != 1 {
+		t.Errorf("got %+v", report)
 	}
 }

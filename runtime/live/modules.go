@@ -8,30 +8,23 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/coremodule"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
 // maxEvents is how many events wait for a game that never takes them.
 const maxEvents = 1024
 
-// A Mod is a member of a set, such as the Mod of generated bindings.
-type Mod interface {
-	runtime.Member
-	ID() string
-	Err() error
-	Package() *runtime.Package
-	Reload(context.Context, *runtime.Package) (runtime.Swapped, error)
-}
-
 // A StartFunc starts one mod. The Start of generated bindings is one.
-type StartFunc[T any, M Mod] = func(context.Context, *runtime.Host[T], *runtime.Package, func(*runtime.Mod) T) (M, error)
+type StartFunc[T any, M runtime.Member] = func(context.Context, *runtime.Host[T], *runtime.Package, func(*runtime.Mod) T) (M, error)
 
 // Modules is a set of mods that takes new builds of them as it runs. It owns the
 // mods and their packages, and closes each package that it replaces.
 //
 // [Modules.Swap], [Modules.Changed] and [Modules.Files] are safe on any goroutine.
 // The other methods belong to the one that runs the game.
-type Modules[M Mod] struct {
+type Modules[M runtime.Member] struct {
 	// Set is the modules that have started, stopped ones too.
 	*runtime.Set[M]
 	// Grace is how long the watcher lets a mod's folder be gone before the mod is
@@ -54,7 +47,7 @@ type Modules[M Mod] struct {
 //
 // A module that is missing, is refused or fails to start is left off, with an
 // event, until it has a build that works. The error is for the game's own mistakes.
-func Open[T any, M Mod](ctx context.Context, host *runtime.Host[T], files []File, start StartFunc[T, M], newState func(*runtime.Mod) T) (*Modules[M], error) {
+func Open[T any, M runtime.Member](ctx context.Context, host *runtime.Host[T], files []File, start StartFunc[T, M], newState func(*runtime.Mod) T) (*Modules[M], error) {
 	if err := checkUnique(files); err != nil {
 		return nil, err
 	}
@@ -77,16 +70,16 @@ func Open[T any, M Mod](ctx context.Context, host *runtime.Host[T], files []File
 // in step with the folder: a mod that changes is reloaded, a new one starts, and
 // one whose folder goes is removed. Nothing happens until [Modules.Watch] or
 // [Modules.Changed].
-func Follow[T any, M Mod](host *runtime.Host[T], set *runtime.Set[M], dir string, start StartFunc[T, M], newState func(*runtime.Mod) T) *Modules[M] {
+func Follow[T any, M runtime.Member](host *runtime.Host[T], set *runtime.Set[M], dir string, start StartFunc[T, M], newState func(*runtime.Mod) T) *Modules[M] {
 	f := &folder[T]{host: host, dir: dir}
 	m := newModules(host, set, f, start, newState)
 	extensions := map[string][]runtime.Extension{}
 	for mod := range set.All() {
-		pkg := mod.Package()
-		extensions[mod.ID()] = pkg.Extensions()
+		pkg := inner.Of(mod).Package()
+		extensions[inner.Of(mod).ID()] = inner.Of(host).ExtensionsOf(pkg)
 		// A mod that is zipped or installed has no files there to follow.
 		if _, err := os.Stat(filepath.Join(pkg.Folder(), "mod.toml")); f.holds(pkg) && err == nil {
-			m.builds.latest[mod.ID()] = reading{loaded: pkg.Fingerprint()}
+			m.builds.latest[inner.Of(mod).ID()] = reading{loaded: pkg.Fingerprint()}
 		}
 	}
 	m.builds.compile = func(ctx context.Context, s *runtime.Source) (*runtime.Package, error) {
@@ -95,14 +88,16 @@ func Follow[T any, M Mod](host *runtime.Host[T], set *runtime.Set[M], dir string
 	return m
 }
 
-func newModules[T any, M Mod](host *runtime.Host[T], set *runtime.Set[M], from origin, start StartFunc[T, M], newState func(*runtime.Mod) T) *Modules[M] {
+func newModules[T any, M runtime.Member](host *runtime.Host[T], set *runtime.Set[M], from origin, start StartFunc[T, M], newState func(*runtime.Mod) T) *Modules[M] {
 	return &Modules[M]{
 		Set: set, Grace: time.Second, reported: map[string]error{},
 		start: func(ctx context.Context, pkg *runtime.Package) (M, error) { return start(ctx, host, pkg, newState) },
 		builds: &builds{
 			origin: from, latest: map[string]reading{},
-			source:  func(id string, module []byte) (*runtime.Source, error) { return moduleSource(host, id, module) },
-			compile: func(ctx context.Context, s *runtime.Source) (*runtime.Package, error) { return host.LoadSource(ctx, s) },
+			source: func(id string, module []byte) (*runtime.Source, error) { return coremodule.Source(host, id, module) },
+			compile: func(ctx context.Context, s *runtime.Source) (*runtime.Package, error) {
+				return host.LoadSource(ctx, s, coremodule.Adapter{})
+			},
 		},
 	}
 }
@@ -157,7 +152,7 @@ func (m *Modules[M]) Close() error {
 	}
 	m.builds.close()
 	for mod := range m.All() {
-		mod.Package().Close()
+		inner.Of(mod).Package().Close()
 	}
 	return errors.Join(err, m.Set.Close())
 }
@@ -171,32 +166,32 @@ func (m *Modules[M]) applyChanges(ctx context.Context) {
 			m.reload(ctx, mod, c)
 		case c.pkg != nil:
 			m.join(ctx, c.pkg)
-		case running && m.builds.origin.holds(mod.Package()):
+		case running && m.builds.origin.holds(inner.Of(mod).Package()):
 			m.emit(Event{ID: c.ID, Kind: Removed, Err: m.Remove(c.ID)})
-			mod.Package().Close()
+			inner.Of(mod).Package().Close()
 			delete(m.reported, c.ID)
 		}
 	}
 }
 
 func (m *Modules[M]) reload(ctx context.Context, mod M, c change) {
-	old := mod.Package()
+	old := inner.Of(mod).Package()
 	if old.Fingerprint() == c.pkg.Fingerprint() {
 		c.pkg.Close()
 		return
 	}
-	swapped, err := mod.Reload(ctx, c.pkg)
+	swapped, err := inner.Of(mod).Reload(ctx, c.pkg)
 	switch {
-	case errors.Is(err, runtime.ErrBusy) && mod.Err() == nil:
+	case errors.Is(err, runtime.ErrBusy) && inner.Of(mod).Err() == nil:
 		m.builds.putBack(c)
 		return
 	case err != nil:
-		m.reported[c.ID] = mod.Err()
+		m.reported[c.ID] = inner.Of(mod).Err()
 		m.emit(Event{ID: c.ID, Kind: Failed, Err: err})
 	default:
 		m.emit(Event{ID: c.ID, Kind: Swapped, Swapped: swapped})
 	}
-	if mod.Package() == c.pkg {
+	if inner.Of(mod).Package() == c.pkg {
 		old.Close()
 	} else {
 		c.pkg.Close()
@@ -210,7 +205,7 @@ func (m *Modules[M]) join(ctx context.Context, pkg *runtime.Package) {
 	if err == nil {
 		place := 0
 		for other := range m.All() {
-			if m.builds.origin.before(id, other.ID()) {
+			if m.builds.origin.before(id, inner.Of(other).ID()) {
 				break
 			}
 			place++
@@ -230,7 +225,7 @@ func (m *Modules[M]) join(ctx context.Context, pkg *runtime.Package) {
 func (m *Modules[M]) noticeFailures() {
 	for mod := range m.All() {
 		//nolint:errorlint // each stop has an error of its own, so this asks whether it is the same stop
-		if stop, ok := mod.Err().(*runtime.ModError); ok && stop != m.reported[stop.ID] && stop.Cause != runtime.CauseDisabled {
+		if stop, ok := inner.Of(mod).Err().(*runtime.ModError); ok && stop != m.reported[stop.ID] && stop.Cause != runtime.CauseDisabled {
 			m.reported[stop.ID] = stop
 			m.emit(Event{ID: stop.ID, Kind: Failed, Err: stop})
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/coremodule"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/watch"
@@ -84,7 +85,7 @@ func (p *project[T]) read(id string) (*runtime.Source, error) {
 	case err != nil:
 		return nil, &runtime.Refusal{Kind: runtime.RefusedUnreadable, ID: id, Reason: text.Safe("cannot be read: " + err.Error()), Err: err}
 	}
-	return moduleSource(p.host, id, module)
+	return coremodule.Source(p.host, id, module)
 }
 
 // A folder is the origin of mods.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -42,7 +43,7 @@ type terms struct {
 	height int
 }
 
-var termsKey = new(runtime.Key[*terms])
+var termsKey = new(inner.Key[*terms])
 
 // termsOf returns the terms of a package, which are empty unless [Load] made it.
 func termsOf(pkg *runtime.Package) *terms {
@@ -120,7 +121,7 @@ func (a *admission) Admit(c *runtime.Candidate) error {
 	if err := t.link(c); err != nil {
 		return err
 	}
-	c.Needs = append(c.Needs, a.required...)
+	inner.Of(c).Needs = append(inner.Of(c).Needs, a.required...)
 	termsKey.Set(c, t)
 	return nil
 }
@@ -132,7 +133,7 @@ func (a *admission) checkSameNeeds(m runtime.Manifest) error {
 	}
 	needs, err := deps.Parse(m)
 	if needs.Version = a.entry.Needs.Version; err == nil && !reflect.DeepEqual(needs, a.entry.Needs) {
-		return refusef(RefusedChanged, "has changed what it needs or provides, which takes loading all the mods again")
+		return RefusedChanged.Because("has changed what it needs or provides, which takes loading all the mods again")
 	}
 	return err
 }
@@ -147,7 +148,7 @@ func (t *terms) offer(c *runtime.Candidate) error {
 			continue
 		}
 		if funcs += len(i.Funcs); funcs > maxShared {
-			return refusef(runtime.RefusedTooLarge, "exports too many functions for other mods: the limit is %d", maxShared)
+			return runtime.RefusedTooLarge.Because("exports too many functions for other mods: the limit is %d", maxShared)
 		}
 		if len(i.Funcs) > 0 {
 			shares = true

@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/internal/modfolder"
-	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
@@ -95,7 +93,7 @@ func installedEntry(m installed.Mod) (Entry, error) {
 	e.fetch = func(limits runtime.Limits) (*runtime.Source, error) {
 		s, err := m.Read(limits)
 		if errors.Is(err, installed.ErrNoObject) {
-			r := refusef(RefusedChanged, "has left the store since the mods were listed; list them again")
+			r := RefusedChanged.Because("has left the store since the mods were listed; list them again")
 			r.ID, r.Err = m.ID, errCollected
 			return nil, r
 		}
@@ -159,7 +157,7 @@ func (e Entry) features() []string {
 }
 
 func (e Entry) refusef(kind runtime.RefusalKind, format string, args ...any) *runtime.Refusal {
-	r := refusef(kind, format, args...)
+	r := kind.Because(format, args...)
 	r.ID, r.Folder = e.id(), e.Path
 	return r
 }
@@ -170,10 +168,6 @@ func (e Entry) own(err error) error {
 		r.Folder = e.Path
 	}
 	return err
-}
-
-func refusef(kind runtime.RefusalKind, format string, args ...any) *runtime.Refusal {
-	return &runtime.Refusal{Kind: kind, Reason: text.Safe(fmt.Sprintf(format, args...))}
 }
 
 // refusalIn returns the refusal that err is, or nil.

@@ -10,22 +10,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/testing/guest"
 	"github.com/pfx-mod/pfx/internal/testing/must"
-	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
-	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
-	"github.com/pfx-mod/pfx/wit"
 )
-
-// world returns a world whose items may name the interfaces of any packages given.
-func world(items string, packages ...string) *schema.World {
-	text := "package local:test@0.1.0;\nworld test {" + items + "}\n" + strings.Join(packages, "\n")
-	return must.Get(must.Get(must.Get(wit.Parse("test.wit", text, wit.Options{})).World("test")).Schema())
-}
 
 const (
 	gameWIT = `package the:game@0.1.0 { interface dice { roll: func() -> u32; } interface events { hit: func(); } }`
@@ -34,54 +25,11 @@ const (
 
 var api = world(`import the:game/dice@0.1.0;`+bump+"\n/// @optional\nexport the:game/events@0.1.0;", gameWIT)
 
-func code() *wasm.Code { return new(wasm.Code) }
+type bodies = guest.Bodies
 
-// bodies gives the code of a guest's exports by name, and of its start function as
-// "start". Function 0 is its first import. An export with no body traps.
-type bodies map[string]*wasm.Code
+var world, code, build = guest.World, guest.Code, guest.Build
 
-func guest(w *schema.World, b bodies) []byte {
-	m := wasm.Module{
-		Memories: []wasm.Limits{{Min: 1}},
-		Globals:  []wasm.Global{{Type: wasm.GlobalType{Type: wasm.I32, Mutable: true}, Init: wasm.ConstZero(wasm.I32)}},
-		Exports:  []wasm.Export{{Name: "memory", Kind: wasm.KindMemory}},
-	}
-	coreType := func(params, results []schema.Core) uint32 {
-		var t wasm.FuncType
-		for _, p := range params {
-			t.Params = append(t.Params, wasm.ValType(p))
-		}
-		for _, r := range results {
-			t.Results = append(t.Results, wasm.ValType(r))
-		}
-		return m.AddType(t)
-	}
-	export := func(name string, t uint32, body *wasm.Code) {
-		if body == nil {
-			body = code().Op(wasm.OpUnreachable)
-		}
-		m.Exports = append(m.Exports, wasm.Export{Name: name, Index: uint32(len(m.Imports) + len(m.Funcs))})
-		m.Funcs = append(m.Funcs, wasm.Func{Type: t, Code: code().Raw(body.Bytes()).End().Bytes()})
-	}
-	for _, i := range w.Imports {
-		for _, f := range i.Funcs {
-			m.Imports = append(m.Imports, wasm.Import{Module: i.Name, Name: f.Name, Desc: wasm.Desc{Func: coreType(f.Lowered())}})
-		}
-	}
-	for _, i := range w.Exports {
-		for _, f := range i.Funcs {
-			export(i.Qualify(f.Name), coreType(f.Lifted()), b[f.Name])
-		}
-	}
-	i32s := slices.Repeat([]schema.Core{schema.CoreI32}, 4)
-	export("cabi_realloc", coreType(i32s, i32s[:1]), code().I32Const(1024))
-	if b["start"] != nil {
-		export("_initialize", coreType(nil, nil), b["start"])
-	}
-	return must.Get(wrap.Component(m.Encode(), w, wrap.Options{}))
-}
-
-var plain = guest(world(bump), bodies{"bump": code().LocalGet(0)})
+var plain = build(world(bump), bodies{"bump": code().LocalGet(0)})
 
 // A game is a host and its mods folder.
 type game struct {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -19,7 +20,7 @@ func (t *terms) link(c *runtime.Candidate) error {
 			continue
 		}
 		if len(linked) == maxShared {
-			return refusef(runtime.RefusedTooLarge, "imports too many interfaces from other mods: the limit is %d", maxShared)
+			return runtime.RefusedTooLarge.Because("imports too many interfaces from other mods: the limit is %d", maxShared)
 		}
 		i, err := t.linkInterface(c, wanted, &scale)
 		if err != nil {
@@ -27,9 +28,9 @@ func (t *terms) link(c *runtime.Candidate) error {
 		}
 		linked = append(linked, i)
 	}
-	if t.height > runtime.MaxNesting {
+	if t.height > inner.MaxNesting {
 		// The call that went too deep would stop a mod far down the chain.
-		return refusef(runtime.RefusedTooLarge, "calls through a chain of %d dependencies, but the limit is %d", t.height, runtime.MaxNesting)
+		return runtime.RefusedTooLarge.Because("calls through a chain of %d dependencies, but the limit is %d", t.height, inner.MaxNesting)
 	}
 	c.API.Imports = append(c.API.Imports, linked...)
 	return nil
@@ -47,7 +48,7 @@ func (t *terms) linkInterface(c *runtime.Candidate, wanted *schema.Interface, sc
 	case err != nil:
 		return nil, err
 	case hasResources:
-		return nil, refusef(runtime.RefusedImport, "imports %s from `%s`, but that interface has resources, and only plain values pass between mods; use a number for a handle",
+		return nil, runtime.RefusedImport.Because("imports %s from `%s`, but that interface has resources, and only plain values pass between mods; use a number for a handle",
 			text.Quote(wanted.Name), from.entry.id())
 	}
 
@@ -56,20 +57,20 @@ func (t *terms) linkInterface(c *runtime.Candidate, wanted *schema.Interface, sc
 		name, theirs := text.Quote(wanted.Qualify(f.Name)), offered.Func(f.Name)
 		switch {
 		case theirs == nil:
-			return nil, refusef(runtime.RefusedImport, "imports %s, which version %s of `%s` does not export", name, from.entry.Needs.Version, from.entry.id())
+			return nil, runtime.RefusedImport.Because("imports %s, which version %s of `%s` does not export", name, from.entry.Needs.Version, from.entry.id())
 		case !scale.allows(f):
-			return nil, refusef(runtime.RefusedTooLarge, "imports %s, whose types are too intricate to pass between mods: %s", name, scaleRule)
+			return nil, runtime.RefusedTooLarge.Because("imports %s, whose types are too intricate to pass between mods: %s", name, scaleRule)
 		case !types.Funcs(theirs, f):
-			return nil, refusef(runtime.RefusedType, "imports %s with the wrong type: it has `%s`, but version %s of `%s` has `%s`",
+			return nil, runtime.RefusedType.Because("imports %s with the wrong type: it has `%s`, but version %s of `%s` has `%s`",
 				name, f.Expanded(), from.entry.Needs.Version, from.entry.id(), theirs.Expanded())
 		}
 		linked.Funcs = append(linked.Funcs, theirs)
 		c.Linker.Dynamic(theirs, newRoute(from, offered, theirs).call)
 	}
-	if !slices.Contains(c.Calls, from.entry.id()) {
-		c.Calls = append(c.Calls, from.entry.id())
+	if !slices.Contains(inner.Of(c).Calls, from.entry.id()) {
+		inner.Of(c).Calls = append(inner.Of(c).Calls, from.entry.id())
 	}
-	c.Sync = fmt.Appendf(c.Sync, "%s from %s\n", wanted.Name, from.entry.id())
+	inner.Of(c).Sync = fmt.Appendf(inner.Of(c).Sync, "%s from %s\n", wanted.Name, from.entry.id())
 	t.height = max(t.height, from.height+1)
 	return linked, nil
 }
@@ -81,7 +82,7 @@ func (t *terms) exporter(api runtime.API, name string) (from *terms, offered *sc
 		i := schema.FindInterface(d.offers, name)
 		switch near := slices.IndexFunc(d.offers, func(i *schema.Interface) bool { return unversioned(i.Name) == unversioned(name) }); {
 		case i != nil && from != nil:
-			return nil, nil, refusef(runtime.RefusedImport, "imports %s, which both `%s` and `%s` export; it must depend on only one of them",
+			return nil, nil, runtime.RefusedImport.Because("imports %s, which both `%s` and `%s` export; it must depend on only one of them",
 				text.Quote(name), from.entry.id(), d.entry.id())
 		case i != nil:
 			from, offered = d, i
@@ -98,7 +99,7 @@ func (t *terms) exporter(api runtime.API, name string) (from *terms, offered *sc
 	if len(t.entry.Needs.Dependencies) > 0 {
 		hint = ", nor any of its dependencies" + hint
 	}
-	r := refusef(runtime.RefusedImport, "imports %s, which the game's `%s` API does not offer%s", text.Quote(name), api.Name, hint)
+	r := runtime.RefusedImport.Because("imports %s, which the game's `%s` API does not offer%s", text.Quote(name), api.Name, hint)
 	r.Err = unoffered(name)
 	return nil, nil, r
 }

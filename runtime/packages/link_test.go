@@ -2,6 +2,7 @@ package packages_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	goruntime "runtime"
@@ -9,11 +10,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/faults"
+	"github.com/pfx-mod/pfx/runtime/fresh"
 	"github.com/pfx-mod/pfx/runtime/live"
 	"github.com/pfx-mod/pfx/runtime/parallel"
 )
@@ -33,8 +37,8 @@ var (
 	// countDown takes 5 fuel for each of its argument, and gives 0.
 	countDown = code().Loop(wasm.Void).LocalGet(0).I32Const(1).Op(wasm.OpI32Sub).LocalTee(0).BrIf(0).End().I32Const(0)
 
-	tally  = guest(world(giveTally, tallyWIT), bodies{"add": sum})
-	driver = guest(world(takeTally+bump, tallyWIT), bodies{"bump": forward})
+	tally  = build(world(giveTally, tallyWIT), bodies{"add": sum})
+	driver = build(world(takeTally+bump, tallyWIT), bodies{"bump": forward})
 )
 
 func tryBump(t testing.TB, m mod, n uint64) (uint64, error) {
@@ -76,7 +80,7 @@ func (g *game) startPair(pkgs []*runtime.Package) (base, app mod) {
 
 func TestEachSetHasItsOwnDependency(t *testing.T) {
 	g := newGame(t)
-	base, first := g.pair(tally, guest(world(takeTally+bump, tallyWIT), bodies{"bump": forward, "start": code().I32Const(100).Call(0).Op(wasm.OpDrop)}))
+	base, first := g.pair(tally, build(world(takeTally+bump, tallyWIT), bodies{"bump": forward, "start": code().I32Const(100).Call(0).Op(wasm.OpDrop)}))
 	_, second := g.startPair([]*runtime.Package{base.Package(), first.Package()})
 	wantBump(t, first, 1, 101)
 	wantBump(t, second, 5, 105)
@@ -105,13 +109,13 @@ func TestValuesAreCopied(t *testing.T) {
 	// The caller adds the byte that it got to the one that it gave.
 	ask := code().I32Const(0).I32Const('a').Mem(wasm.OpI32Store8, 0).I32Const(0).I32Const(1).I32Const(16).Call(0).
 		I32Const(16).Mem(wasm.OpI32Load, 0).Mem(wasm.OpI32Load8U, 0).I32Const(0).Mem(wasm.OpI32Load8U, 0).Op(wasm.OpI32Add)
-	_, app := newGame(t).pair(guest(world(giveTally, text), bodies{"swap": swap}), guest(world(takeTally+bump, text), bodies{"bump": ask}))
+	_, app := newGame(t).pair(build(world(giveTally, text), bodies{"swap": swap}), build(world(takeTally+bump, text), bodies{"bump": ask}))
 	wantBump(t, app, 0, 'a'+'b')
 }
 
 func TestFuel(t *testing.T) {
 	g := newGame(t, func(l *runtime.Limits) { l.Fuel = runtime.PerTick(10_000) })
-	base, app := g.pair(guest(world(giveTally, tallyWIT), bodies{"add": countDown}), driver)
+	base, app := g.pair(build(world(giveTally, tallyWIT), bodies{"add": countDown}), driver)
 	wantBump(t, app, 1500, 0)
 	// Its own function, its two instructions and the import.
 	if own := app.FuelUsed() - base.FuelUsed(); own != 3+100 || base.FuelUsed() < 7500 || base.FuelLeft() != 10_000 {
@@ -142,7 +146,7 @@ func (f *fuse) Err() error {
 
 func TestAContextThatEndsInADependency(t *testing.T) {
 	g := newGame(t, func(l *runtime.Limits) { l.Fuel = runtime.PerCall(1 << 40) })
-	base, app := g.pair(guest(world(giveTally, tallyWIT), bodies{"add": countDown}), driver)
+	base, app := g.pair(build(world(giveTally, tallyWIT), bodies{"add": countDown}), driver)
 	_, err := app.Call(&fuse{t.Context(), 10}, "bump", abi.UintValue(schema.U32, 0))
 	if err == nil || !base.Stopped() || !app.Stopped() {
 		t.Fatalf("got %v, but both mods should stop", err)
@@ -154,14 +158,39 @@ func TestADependencyThatStops(t *testing.T) {
 	g.add("later", driver, needs("base = '1'"))
 	g.add("other", plain, needs("base = '1'"))
 	g.add("app", driver, needs("base = '1'"))
-	g.add("base", guest(world(giveTally, tallyWIT), nil))
+	g.add("base", build(world(giveTally, tallyWIT), nil))
 	mods, _ := g.start(g.load().Packages)
 	running := slices.Collect(mods.Running())
 	_, err := tryBump(t, running[0], 1)
 	wantStop(t, err, runtime.CauseError, "mod `app` called an import", "mod `base` trapped")
-	_, err = tryBump(t, running[1], 1)
-	wantStop(t, err, runtime.CauseError, "mod `later` called an import", "mod `base` is disabled: earlier in this run it trapped")
+
+	// The others are held, with their state, until it runs again.
+	for _, m := range running[1:] {
+		if _, err := tryBump(t, m, 1); !errors.Is(err, runtime.ErrHeld) || m.Stopped() {
+			t.Errorf("mod %s: got %v", m.ID(), err)
+		}
+	}
+	for m := range mods.Running() {
+		t.Errorf("mod %s is running", m.ID())
+	}
+	base, _ := mods.Get("base")
+	g.add("base", tally)
+	must.Do(base.Swap(t.Context(), g.load().Packages[0]))
+	wantBump(t, running[1], 2, 2)
 	wantBump(t, running[2], 1, 1)
+}
+
+func TestAFreshPoolRefusesAModThatCallsOthers(t *testing.T) {
+	g := newGame(t)
+	_, app := g.pair(tally, driver)
+	_, err := fresh.NewPool(t.Context(), g.Host, app.Package(), start, nil)
+	if !errors.Is(err, runtime.RefusedPolicy) || !strings.Contains(err.Error(), "calls `base`") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func start(ctx context.Context, h *runtime.Host[struct{}], pkg *runtime.Package, _ func(*runtime.Mod) struct{}) (mod, error) {
+	return h.Start(ctx, pkg, nil)
 }
 
 func TestArgumentsThatTheDependencyCannotHold(t *testing.T) {
@@ -172,8 +201,8 @@ func TestArgumentsThatTheDependencyCannotHold(t *testing.T) {
 			pass.I32Const(1)
 		}
 		g := newGame(t, func(l *runtime.Limits) { l.Fuel = runtime.PerCall(40_000) })
-		base, app := g.pair(guest(world(giveTally, text), bodies{"take": code().I32Const(7)}),
-			guest(world(takeTally+bump, text), bodies{"bump": pass.I32Const(0).LocalGet(0).Call(0)}))
+		base, app := g.pair(build(world(giveTally, text), bodies{"take": code().I32Const(7)}),
+			build(world(takeTally+bump, text), bodies{"bump": pass.I32Const(0).LocalGet(0).Call(0)}))
 		wantBump(t, app, most, 7)
 		_, err := tryBump(t, app, most+1)
 		if wantStop(t, err, runtime.CauseError, "too large for its dependency `base`"); base.Stopped() {
@@ -186,15 +215,15 @@ func TestSwappingAndRestoringADependency(t *testing.T) {
 	g := newGame(t)
 	base, app := g.pair(tally, driver)
 	wantBump(t, app, 2, 2)
-	var saved runtime.State
-	must.Do(base.Probe().Capture(&saved))
+	var saved inner.State[runtime.ModError]
+	must.Do(inner.Of(base).Capture(&saved))
 	wantBump(t, app, 2, 4)
-	must.Do(base.Probe().Restore(&saved))
+	must.Do(inner.Of(base).Rewind(&saved))
 	wantBump(t, app, 1, 3)
 
 	swap := func(version, funcs string) {
 		text := "package lib:count@" + version + " { interface tally {" + funcs + "} }"
-		g.add("base@"+version, guest(world("export lib:count/tally@"+version+";", text), bodies{"add": code().I32Const(9)}))
+		g.add("base@"+version, build(world("export lib:count/tally@"+version+";", text), bodies{"add": code().I32Const(9)}))
 		must.Do(base.Swap(t.Context(), g.load().Packages[0]))
 	}
 	swap("1.1.0", "first: func(); add: func(n: u32) -> u32;")
@@ -212,9 +241,7 @@ func TestLiveReloading(t *testing.T) {
 	g.add("app", driver, needs("base = '1'"))
 	g.zip(newGame(t).add("zipped", plain), "zipped.pfxmod")
 	set, _ := g.start(g.load().Packages)
-	mods := live.Follow(g.Host, set, g.dir, func(ctx context.Context, h *runtime.Host[struct{}], pkg *runtime.Package, _ func(*runtime.Mod) struct{}) (mod, error) {
-		return h.Start(ctx, pkg, nil)
-	}, nil)
+	mods := live.Follow(g.Host, set, g.dir, start, nil)
 	reload := func(want ...live.Kind) {
 		t.Helper()
 		must.Do(mods.Changed(t.Context(), g.dir))
@@ -224,7 +251,7 @@ func TestLiveReloading(t *testing.T) {
 		}
 	}
 	put(filepath.Join(g.dir, "zipped", "data", "scores"), "")
-	g.add("base@1.0.1", guest(world(giveTally, tallyWIT), bodies{"add": code().I32Const(9)}))
+	g.add("base@1.0.1", build(world(giveTally, tallyWIT), bodies{"add": code().I32Const(9)}))
 	g.add("app@1.0.1", driver, needs("base = '1'"))
 	reload(live.Swapped, live.Swapped)
 	app, _ := mods.Get("app")
@@ -236,10 +263,10 @@ func TestLiveReloading(t *testing.T) {
 func TestWhatMayBeImported(t *testing.T) {
 	counting := func(items string) string { return "package lib:count@1.0.0 { interface tally {" + items + "} }" }
 	both := func(items string) [2][]byte {
-		return [2][]byte{guest(world(giveTally, counting(items)), nil), guest(world(takeTally+bump, counting(items)), nil)}
+		return [2][]byte{build(world(giveTally, counting(items)), nil), build(world(takeTally+bump, counting(items)), nil)}
 	}
 	wanting := func(items string) [2][]byte {
-		return [2][]byte{tally, guest(world(takeTally+bump, counting(items)), nil)}
+		return [2][]byte{tally, build(world(takeTally+bump, counting(items)), nil)}
 	}
 	doubling := []byte("type t0 = u8;")
 	for i := range 12 {
@@ -253,14 +280,14 @@ func TestWhatMayBeImported(t *testing.T) {
 		{"undeclared", [2][]byte{tally, driver}, "", "mod `base` exports it, so put `base = \"^1.0.0\"` in `[dependencies]`"},
 		{"from one that is absent", [2][]byte{plain, driver}, "gone = { optional = true }", "cannot import from `gone`"},
 		{"from two", [2][]byte{tally, driver}, "base = '1'\nspare = '1'", "both `base` and `spare` export"},
-		{"another major version", [2][]byte{guest(world("export lib:count/tally@2.0.0;", strings.Replace(tallyWIT, "1.0.0", "2.0.0", 1)), nil), driver},
+		{"another major version", [2][]byte{build(world("export lib:count/tally@2.0.0;", strings.Replace(tallyWIT, "1.0.0", "2.0.0", 1)), nil), driver},
 			"base = '1'", "`base` has `lib:count/tally@2.0.0`"},
 		{"a missing function", wanting("sub: func();"), "base = '1'", "#sub`, which version 1.0.0 of `base` does not export"},
 		{"the wrong type", wanting("add: func(n: u64) -> u32;"), "base = '1'", "type: app imports `lib:count/tally@1.0.0#add` with the wrong type"},
 		{"resources", both("resource r; make: func() -> r;"), "base = '1'", "`lib:count/tally@1.0.0` from `base`, but that interface has resources"},
 		{"a huge type", both(string(doubling) + "f: func(v: t12);"), "base = '1'", "too intricate"},
 		{"a deep element", both("f: func() -> list<tuple<tuple<tuple<tuple<u8>>>>>;"), "base = '1'", "too intricate"},
-		{"what only the game may call", [2][]byte{guest(world("export the:game/events@0.1.0;"+bump, gameWIT), nil), guest(world("import the:game/events@0.1.0;"+bump, gameWIT), nil)},
+		{"what only the game may call", [2][]byte{build(world("export the:game/events@0.1.0;"+bump, gameWIT), nil), build(world("import the:game/events@0.1.0;"+bump, gameWIT), nil)},
 			"base = '1'", "imports `the:game/events@0.1.0`, which the game's"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -278,15 +305,15 @@ func TestWhatMayBeImported(t *testing.T) {
 }
 
 func TestADependencyCannotStandInForTheGame(t *testing.T) {
-	_, app := newGame(t).pair(guest(world(giveTally+"export the:game/dice@0.1.0;", tallyWIT, gameWIT), bodies{"roll": code().I32Const(6)}),
-		guest(world("import the:game/dice@0.1.0;"+bump, gameWIT), bodies{"bump": code().Call(0)}))
+	_, app := newGame(t).pair(build(world(giveTally+"export the:game/dice@0.1.0;", tallyWIT, gameWIT), bodies{"roll": code().I32Const(6)}),
+		build(world("import the:game/dice@0.1.0;"+bump, gameWIT), bodies{"bump": code().Call(0)}))
 	wantBump(t, app, 0, 4)
 }
 
 func TestAFrameworkThatPlaysMustPlayInFull(t *testing.T) {
 	g := newGame(t)
-	g.add("both", guest(world(giveTally+bump, tallyWIT), nil))
-	g.add("half", guest(world(giveTally+"export the:game/events@0.1.0;", tallyWIT, gameWIT), nil))
+	g.add("both", build(world(giveTally+bump, tallyWIT), nil))
+	g.add("half", build(world(giveTally+"export the:game/events@0.1.0;", tallyWIT, gameWIT), nil))
 	loaded := g.load()
 	if wantLoaded(t, loaded, "both", "half does not export `bump`"); loaded.Packages[0].Passive() {
 		t.Error("a mod that exports the game's world is passive")
@@ -295,9 +322,9 @@ func TestAFrameworkThatPlaysMustPlayInFull(t *testing.T) {
 
 func TestTheLongestChain(t *testing.T) {
 	g := newGame(t)
-	relay := guest(world(takeTally+giveTally+bump, tallyWIT), bodies{"add": forward, "bump": forward})
+	relay := build(world(takeTally+giveTally+bump, tallyWIT), bodies{"add": forward, "bump": forward})
 	g.add("0", tally)
-	for i := range runtime.MaxNesting + 1 {
+	for i := range inner.MaxNesting + 1 {
 		g.add(fmt.Sprint(i+1), relay, needs(fmt.Sprint(i, " = '1'")))
 	}
 	loaded := g.load()
@@ -311,7 +338,7 @@ func TestLinkedModsShareAGoroutine(t *testing.T) {
 	defer goruntime.GOMAXPROCS(goruntime.GOMAXPROCS(4))
 	g := newGame(t)
 	slowCount := code().Raw(countDown.Bytes()).Op(wasm.OpDrop).I32Const(1).LocalSet(0).Raw(sum.Bytes())
-	g.add("base", guest(world(giveTally, tallyWIT), bodies{"add": slowCount}))
+	g.add("base", build(world(giveTally, tallyWIT), bodies{"add": slowCount}))
 	for i := range 8 {
 		g.add(fmt.Sprint(i), driver, needs("base = '1'"))
 	}
@@ -341,4 +368,60 @@ func BenchmarkCall(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestABuggyCallerCostsOnlyItself(t *testing.T) {
+	g := newGame(t)
+	// The library divides 100 by its argument, and the steady mod adds up what it is told.
+	g.add("base", build(world(giveTally, tallyWIT), bodies{"add": code().I32Const(100).LocalGet(0).Op(wasm.OpI32DivU)}))
+	g.add("buggy", driver, needs("base = '1'"))
+	g.add("steady", build(world(takeTally+bump, tallyWIT), bodies{"bump": code().Raw(forward.Bytes()).LocalSet(0).Raw(sum.Bytes())}), needs("base = '1'"))
+	mods, _ := g.start(g.load().Packages)
+	supervisor := faults.Supervise(mods, faults.Restart())
+	var total uint64
+	for range 15 {
+		for m := range mods.Running() {
+			if m.ID() == "buggy" {
+				_, _ = tryBump(t, m, 0)
+			} else {
+				total = must.Get(tryBump(t, m, 100))
+			}
+		}
+		for _, e := range supervisor.Tick(t.Context()) {
+			if e.Err.ID == "steady" || e.Err.ID == "base" && (e.Faults != 0 || e.Action != faults.Restarted) {
+				t.Errorf("%v, with %d faults", e, e.Faults)
+			}
+		}
+	}
+	if buggy, _ := mods.Get("buggy"); !buggy.Stopped() || total != 5 {
+		t.Errorf("the steady mod ran %d times in the five ticks after the tenth fault", total)
+	}
+}
+
+func TestARestartWaitsForTheDependency(t *testing.T) {
+	g := newGame(t)
+	g.add("base", build(world(giveTally+bump, tallyWIT), bodies{"add": sum}))
+	g.add("app", build(world(takeTally+bump, tallyWIT), bodies{"start": code().I32Const(1).Call(0).Op(wasm.OpDrop)}), needs("base = '1'"))
+	mods, _ := g.start(g.load().Packages)
+	supervisor := faults.Supervise(mods, faults.Policy{Faults: 2})
+	base, _ := mods.Get("base")
+	app, _ := mods.Get("app")
+	tick := func(want string, crash ...mod) {
+		t.Helper()
+		for _, m := range crash {
+			_, _ = tryBump(t, m, 0)
+		}
+		var got []string
+		for _, e := range supervisor.Tick(t.Context()) {
+			got = append(got, e.Err.ID+" "+string(e.Action))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	}
+	tick("base restarted", base)
+	tick("base disabled, app waiting", app, base)
+	tick("")
+	must.Do(base.Swap(t.Context(), base.Package()))
+	tick("app restarted")
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
@@ -81,7 +82,7 @@ type loader[T any] struct {
 func load[T any](ctx context.Context, host *runtime.Host[T], found Found, options []Option) (runtime.Loaded, error) {
 	// With nothing to load, this fails only for the game's own mistakes, which it
 	// should hear of before a player has any mods.
-	if _, err := host.LoadDir(""); err != nil {
+	if err := inner.Of(host).Check(); err != nil {
 		return runtime.Loaded{}, err
 	}
 	entries, copies := found.Distinct(host.Limits())

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 )
@@ -35,7 +36,7 @@ func LoadLock[T any](ctx context.Context, host *runtime.Host[T], l lock.Lock, fo
 	}
 	for _, m := range l.Mods {
 		if !seen[m.ID] {
-			r := refusef(RefusedMissing, "is missing: the lock needs version %s", m.Version)
+			r := RefusedMissing.Because("is missing: the lock needs version %s", m.Version)
 			r.ID, pinned.Refused = m.ID, append(pinned.Refused, r)
 		}
 	}
@@ -96,23 +97,15 @@ func withWholeClosures(loaded runtime.Loaded, l lock.Lock) runtime.Loaded {
 	return loaded
 }
 
-// A Member is a mod in a [runtime.Set].
-type Member interface {
-	runtime.Member
-	Package() *runtime.Package
-}
-
 // LockOf returns the lock of a running set, to send to a peer and for
 // [lock.Compare]. It names no resolver. A mod that has stopped still counts, as it
 // does in the set's fingerprint.
-func LockOf[M Member](set *runtime.Set[M]) (lock.Lock, error) {
+func LockOf(running runtime.Mods) (lock.Lock, error) {
 	var mods []lock.Mod
-	absent := func(id string) bool {
-		_, ok := set.Get(id)
-		return !ok
-	}
-	for m := range set.All() {
-		pkg := m.Package()
+	set := inner.Of(running)
+	absent := func(id string) bool { return set.Find(id) == nil }
+	for i := range set.Len() {
+		pkg := set.At(i).Package()
 		providers := maps.Clone(termsOf(pkg).providers)
 		maps.DeleteFunc(providers, func(_, id string) bool { return absent(id) })
 		mods = append(mods, lock.Mod{

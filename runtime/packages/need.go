@@ -139,7 +139,7 @@ func (g *graph) decide(n *need) *runtime.Refusal {
 			continue
 		case r == nil:
 			slices.Reverse(c.cycle)
-			r = refusef(RefusedCycle, "%s, which leads back to it: `%s` needs `%s`", n, c.cycle[len(c.cycle)-1], strings.Join(c.cycle, "`, which needs `"))
+			r = RefusedCycle.Because("%s, which leads back to it: `%s` needs `%s`", n, c.cycle[len(c.cycle)-1], strings.Join(c.cycle, "`, which needs `"))
 		}
 		if first == nil {
 			first = r
@@ -149,39 +149,39 @@ func (g *graph) decide(n *need) *runtime.Refusal {
 	case first != nil || n.Kind == deps.Optional:
 		return first
 	case deps.IsCapability(n.Name):
-		return refusef(RefusedDependency, "%s, which none of the mods provides", n)
+		return RefusedDependency.Because("%s, which none of the mods provides", n)
 	case g.refused[n.Name]:
-		return refusef(RefusedDependency, "%s, which was refused", n)
+		return RefusedDependency.Because("%s, which was refused", n)
 	}
-	return refusef(RefusedDependency, "%s, which is not among the mods", n)
+	return RefusedDependency.Because("%s, which is not among the mods", n)
 }
 
 // unfit says why c cannot meet the need.
 func (n *need) unfit(c candidate) *runtime.Refusal {
 	if !n.Range.Contains(c.version(n.Name)) {
 		if deps.IsCapability(n.Name) {
-			return refusef(RefusedDependency, "%s, but `%s` provides version %s", n, c.id(), c.version(n.Name))
+			return RefusedDependency.Because("%s, but `%s` provides version %s", n, c.id(), c.version(n.Name))
 		}
-		return refusef(RefusedDependency, "%s, but the one among the mods is version %s", n, c.Needs.Version)
+		return RefusedDependency.Because("%s, but the one among the mods is version %s", n, c.Needs.Version)
 	}
 	for _, feature := range n.Features {
 		if _, ok := c.Needs.Features[feature]; !ok {
-			return refusef(RefusedDependency, "%s with the feature `%s`, which version %s does not have", n, feature, c.Needs.Version)
+			return RefusedDependency.Because("%s with the feature `%s`, which version %s does not have", n, feature, c.Needs.Version)
 		}
 	}
 	switch {
 	case c.present():
 		return nil
 	case deps.IsCapability(n.Name):
-		return refusef(RefusedDependency, "%s, whose provider `%s` was refused", n, c.id())
+		return RefusedDependency.Because("%s, whose provider `%s` was refused", n, c.id())
 	}
-	return refusef(RefusedDependency, "%s, which was refused", n)
+	return RefusedDependency.Because("%s, which was refused", n)
 }
 
 func (n *need) conflict() *runtime.Refusal {
 	for _, c := range n.candidates {
 		if c.present() && n.Range.Contains(c.version(n.Name)) {
-			return refusef(RefusedConflict, "conflicts with %s, and `%s` %s is among the mods; remove one of them", n.Dependency, c.id(), c.Needs.Version)
+			return RefusedConflict.Because("conflicts with %s, and `%s` %s is among the mods; remove one of them", n.Dependency, c.id(), c.Needs.Version)
 		}
 	}
 	return nil

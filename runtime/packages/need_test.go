@@ -136,7 +136,7 @@ func TestRandomGraphs(t *testing.T) {
 
 func TestADependencyThatFailsToStart(t *testing.T) {
 	g := newGame(t)
-	g.add("base", guest(world(bump), bodies{"start": trap}))
+	g.add("base", build(world(bump), bodies{"start": trap}))
 	g.add("needy", plain, needs("base = '1'"))
 	g.add("onward", plain, needs("needy = '1'"))
 	g.add("easy", plain, needs("base = { optional = true }"))

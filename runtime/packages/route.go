@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -33,9 +34,12 @@ func newRoute(to *terms, iface *schema.Interface, fn *schema.Func) *route {
 // call is the import. Its error stops the caller, and its context makes the caller
 // pay for a call that the dependency runs on a full budget.
 func (r *route) call(ctx context.Context, caller *runtime.Mod, args []abi.Value) (abi.Value, error) {
-	callee := caller.Peer(r.id)
+	callee := inner.Of(caller).Peer(r.id)
 	if callee == nil {
 		return abi.Value{}, fmt.Errorf("its dependency `%s` is not in its set", r.id)
+	}
+	if err := absent(callee); err != nil {
+		return abi.Value{}, inner.AbsentError{Err: err}
 	}
 	t := r.targetIn(termsOf(callee.Package()))
 	if t == nil {
@@ -46,6 +50,18 @@ func (r *route) call(ctx context.Context, caller *runtime.Mod, args []abi.Value)
 			r.id, room, pieceBytes)
 	}
 	return callee.Call(ctx, t.name, args...)
+}
+
+// absent says why a dependency cannot be called, if it has stopped or is held. That is
+// rare, since its callers are held too, but it can come about in the course of a call.
+func absent(m *runtime.Mod) error {
+	if m.Stopped() {
+		return fmt.Errorf("its dependency `%s` has stopped", m.ID())
+	}
+	if id := inner.Of(m).HeldFor(); id != "" {
+		return fmt.Errorf("its dependency `%s` is waiting for `%s`, which has stopped", m.ID(), id)
+	}
+	return nil
 }
 
 // targetIn finds the export in the build that is running, or returns nil.

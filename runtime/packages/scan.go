@@ -60,7 +60,7 @@ func (f *Found) add(e Entry, err error) {
 func (f *Found) addInstalled(root string, limits runtime.Limits) {
 	mods, err := installed.Current(root, limits)
 	if err != nil {
-		r := refusef(runtime.RefusedUnreadable, "store in %s cannot be read, so nothing that was installed is loaded: %v", root, err)
+		r := runtime.RefusedUnreadable.Because("store in %s cannot be read, so nothing that was installed is loaded: %v", root, err)
 		r.Err = err // it names no mod, and so reads "the mod store in …"
 		f.Refused = append(f.Refused, r)
 	}

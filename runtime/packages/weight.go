@@ -3,6 +3,7 @@ package packages
 import (
 	"fmt"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -59,7 +60,7 @@ const pieceBytes = 256
 // for its arguments and spend fuel on them before it can look at them. A quarter of
 // each leaves room for a wider encoding, a copy and the work itself.
 func roomIn(m *runtime.Mod) int64 {
-	return min(m.Package().Limits().MemoryBytes, int64(m.Probe().FullBudget())) / 4
+	return min(m.Package().Limits().MemoryBytes, int64(inner.Of(m).FullBudget())) / 4
 }
 
 func fits(args []abi.Value, room int64) bool {

@@ -1,20 +1,34 @@
 package parallel
 
-import "github.com/pfx-mod/pfx/runtime"
+import (
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/runtime"
+)
 
 // groups gives, for a mod's id, that of another in its group. Following them ends
 // at the one that stands for the group, which has no entry.
 type groups map[string]string
 
-// linked groups each mod with those that it calls, passive and stopped ones too.
-func linked[M Mod](mods *runtime.Set[M]) groups {
-	g := groups{}
-	for m := range mods.All() {
-		for _, id := range m.Package().Calls() {
-			g.join(id, m.ID())
+// linked groups each mod with those that it calls, and those whose stopping would
+// hold it. Passive and stopped mods count too.
+func linked(mods runtime.Mods) groups {
+	g, set := groups{}, inner.Of(mods)
+	for i := range set.Len() {
+		m := set.At(i)
+		for _, id := range dependencies(m) {
+			if other := set.Find(id); other == nil || other.Package().Manifest().Entry != "" || dependencies(other) != nil {
+				g.join(id, m.ID())
+			}
 		}
 	}
 	return g
+}
+
+func dependencies(m *runtime.Mod) []string {
+	terms := inner.Of(m.Package())
+	return slices.Concat(terms.Calls, terms.Needs)
 }
 
 func (g groups) join(a, b string) {

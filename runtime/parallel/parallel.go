@@ -11,25 +11,25 @@ package parallel
 
 import (
 	"fmt"
+	"iter"
 	goruntime "runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
-// A Mod is a member of a set, such as the Mod of generated bindings.
-type Mod interface {
-	runtime.Member
-	ID() string
-	Stopped() bool
-	Package() *runtime.Package
+// A Set is a [runtime.Set] or a manager, whose members have the type M.
+type Set[M runtime.Member] interface {
+	runtime.Mods
+	Running() iter.Seq[M]
 }
 
 // A Result is what the game's function returned for one mod.
-type Result[M Mod, R any] struct {
+type Result[M runtime.Member, R any] struct {
 	Mod   M
 	Value R
 	Err   error
@@ -42,7 +42,7 @@ type Result[M Mod, R any] struct {
 //
 // If f panics, the other mods still get their turn. Call then panics with a
 // [*Panic], for the first such mod in the set's order.
-func Call[M Mod, R any](mods *runtime.Set[M], f func(M) (R, error)) []Result[M, R] {
+func Call[M runtime.Member, R any](mods Set[M], f func(M) (R, error)) []Result[M, R] {
 	return newTick(mods, f).run(linked(mods))
 }
 
@@ -50,15 +50,15 @@ func Call[M Mod, R any](mods *runtime.Set[M], f func(M) (R, error)) []Result[M, 
 // which group returns the same key are called on one goroutine, in the set's order.
 // As in a loop over [runtime.Set.Running], a mod that an earlier call has stopped
 // gets no turn and no result. A panic ends its group's turns.
-func CallGrouped[M Mod, K comparable, R any](mods *runtime.Set[M], group func(M) K, f func(M) (R, error)) []Result[M, R] {
+func CallGrouped[M runtime.Member, K comparable, R any](mods Set[M], group func(M) K, f func(M) (R, error)) []Result[M, R] {
 	t, g := newTick(mods, f), linked(mods)
 	first := map[K]string{}
 	for _, r := range t.results {
 		key := group(r.Mod)
 		if id, ok := first[key]; ok {
-			g.join(id, r.Mod.ID())
+			g.join(id, inner.Of(r.Mod).ID())
 		} else {
-			first[key] = r.Mod.ID()
+			first[key] = inner.Of(r.Mod).ID()
 		}
 	}
 	return t.run(g)
@@ -85,7 +85,7 @@ func (p *Panic) Unwrap() error {
 
 // A tick is one call for each mod. Each index of its slices is written by the one
 // goroutine that claims its group.
-type tick[M Mod, R any] struct {
+type tick[M runtime.Member, R any] struct {
 	f       func(M) (R, error)
 	results []Result[M, R]
 	turns   []turn
@@ -101,8 +101,8 @@ type turn struct {
 	called  bool
 }
 
-func newTick[M Mod, R any](mods *runtime.Set[M], f func(M) (R, error)) *tick[M, R] {
-	results := make([]Result[M, R], 0, mods.Len())
+func newTick[M runtime.Member, R any](mods Set[M], f func(M) (R, error)) *tick[M, R] {
+	results := make([]Result[M, R], 0, inner.Of(mods).Len())
 	for m := range mods.Running() {
 		results = append(results, Result[M, R]{Mod: m})
 	}
@@ -113,7 +113,7 @@ func newTick[M Mod, R any](mods *runtime.Set[M], f func(M) (R, error)) *tick[M, 
 func (t *tick[M, R]) chain(g groups) {
 	latest := map[string]int{}
 	for i, r := range t.results {
-		root := g.root(r.Mod.ID())
+		root := g.root(inner.Of(r.Mod).ID())
 		if before, ok := latest[root]; ok {
 			t.turns[before].next, t.turns[i].follows = i, true
 		}
@@ -174,13 +174,13 @@ func (t *tick[M, R]) callGroup(i int) {
 	returned := false
 	defer func() {
 		if value := recover(); value != nil {
-			t.turns[i].panic = &Panic{t.results[i].Mod.ID(), value, debug.Stack()}
+			t.turns[i].panic = &Panic{inner.Of(t.results[i].Mod).ID(), value, debug.Stack()}
 		} else if !returned {
 			t.exited.Store(true)
 		}
 	}()
 	for {
-		if r := &t.results[i]; !r.Mod.Stopped() {
+		if r := &t.results[i]; !inner.Of(r.Mod).Stopped() {
 			r.Value, r.Err = t.f(r.Mod)
 			t.turns[i].called = true
 		}

@@ -13,6 +13,7 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/pfx-mod/pfx/internal/backtrace"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
@@ -29,18 +30,18 @@ type Profile struct{ tree tree }
 // [runtime.WithProfiling]. Call it between calls, or, to count the start too, while
 // making the game's state for the mod.
 func Start(m *runtime.Mod) (*Profile, error) {
-	if !m.Probe().Program().Code().Traces() {
+	if !inner.Of(m).Program().Code().Traces() {
 		return nil, errors.New("a profile needs a host that was made with runtime.WithProfiling")
 	}
 	p := &Profile{tree{mod: m, nodes: make([]node, 1), children: map[edge]int{}}}
-	if err := m.Probe().Watch(&p.tree, false); err != nil {
+	if err := inner.Of(m).Watch(&p.tree, false); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
 // Stop ends the counting, between calls.
-func (p *Profile) Stop() error { return p.tree.mod.Probe().Unwatch(&p.tree) }
+func (p *Profile) Stop() error { return inner.Of(p.tree.mod).Unwatch(&p.tree) }
 
 // Write writes what has been counted so far, in pprof's format. The mod must not be
 // in a call.

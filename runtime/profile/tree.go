@@ -2,6 +2,7 @@ package profile
 
 import (
 	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -59,7 +60,7 @@ func (t *tree) spend(left int64) {
 
 func (t *tree) Enter(unit int, index uint32, fuel int64) {
 	t.spend(fuel)
-	e := edge{t.top(), function{t.mod.Probe().Program().Graph().Units[unit].Module, unit, index}}
+	e := edge{t.top(), function{inner.Of(t.mod).Program().Graph().Units[unit].Module, unit, index}}
 	child, ok := t.children[e]
 	switch {
 	case ok:
@@ -79,7 +80,7 @@ func (t *tree) Leave(fuel int64) {
 }
 
 func (t *tree) begin() {
-	box := t.mod.Probe().Instance().Sandbox()
+	box := inner.Of(t.mod).Instance().Sandbox()
 	box.SetTracer(t)
 	t.budget, t.left = box.Fuel(), box.Fuel()
 }
@@ -88,7 +89,7 @@ func (t *tree) end(used int64) {
 	if t.budget > 0 {
 		t.spend(t.budget - used)
 	}
-	t.mod.Probe().Instance().Sandbox().SetTracer(nil)
+	inner.Of(t.mod).Instance().Sandbox().SetTracer(nil)
 	t.stack, t.budget = t.stack[:0], 0
 }
 
@@ -108,4 +109,4 @@ func (t *tree) Starting() { t.begin() }
 
 func (t *tree) Settled(used uint64, _ *runtime.ModError) { t.end(int64(used)) }
 
-func (*tree) Restored(*runtime.State) {}
+func (*tree) Restored(*inner.State[runtime.ModError]) {}

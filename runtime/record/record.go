@@ -11,9 +11,10 @@ import (
 	"io"
 
 	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/snapfile"
 	"github.com/pfx-mod/pfx/runtime/internal/tape"
-	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
 
 // A Recorder writes down what happens to one mod. The mod computes the same and
@@ -34,7 +35,7 @@ type Recorder struct {
 // Each event is one Write, made as it happens, so a file is good up to a crash. A
 // restart or a restore is recorded too, and a swap to another package ends the recording.
 func Start(m *runtime.Mod, w io.Writer) (*Recorder, error) {
-	pkg, probe := m.Package(), m.Probe()
+	pkg, probe := m.Package(), inner.Of(m)
 	r := &Recorder{mod: m, pkg: pkg, out: json.NewEncoder(w), firstTick: probe.Ticks()}
 	r.err = r.out.Encode(tape.Header{
 		Format: tape.Format, Version: tape.Version, Mod: m.ID(), Fingerprint: pkg.Fingerprint(),
@@ -52,7 +53,7 @@ func Start(m *runtime.Mod, w io.Writer) (*Recorder, error) {
 // Close ends the recording, between calls, and returns whatever cut it short. That
 // never stops the mod. Close does not close the writer.
 func (r *Recorder) Close() error {
-	if err := r.mod.Probe().Unwatch((*watcher)(r)); err != nil {
+	if err := inner.Of(r.mod).Unwatch((*watcher)(r)); err != nil {
 		return err
 	}
 	return r.failure()
@@ -74,7 +75,7 @@ func (w *watcher) write(e tape.Event) {
 	}
 }
 
-func (w *watcher) tick() uint64 { return w.mod.Probe().Ticks() - w.firstTick }
+func (w *watcher) tick() uint64 { return inner.Of(w.mod).Ticks() - w.firstTick }
 
 func (w *watcher) Starting() {
 	if pkg := w.mod.Package(); pkg.Fingerprint() != w.pkg.Fingerprint() || pkg.Limits() != w.pkg.Limits() {
@@ -93,12 +94,12 @@ func (w *watcher) Settled(used uint64, why *runtime.ModError) {
 	w.starting = false
 }
 
-func (w *watcher) Restored(s *runtime.State) {
+func (w *watcher) Restored(s *inner.State[runtime.ModError]) {
 	if w.err != nil {
 		return
 	}
 	var b bytes.Buffer
-	_, w.err = snapshot.Of(w.mod.ID(), s).WriteTo(&b)
+	_, w.err = (&snapfile.File{Mods: []snapfile.Mod{{ID: w.mod.ID(), State: *s}}}).WriteTo(&b)
 	w.write(tape.Event{Kind: tape.KindSnapshot, Tick: w.tick(), Snapshot: b.Bytes()})
 }
 
@@ -120,9 +121,9 @@ func (w *watcher) Cross(x canon.Crossing, args canon.Value, next func(canon.Valu
 
 func (w *watcher) crossImport(x canon.Crossing, args canon.Value, next func(canon.Value) (canon.Value, error)) (canon.Value, error) {
 	e := tape.Event{Kind: tape.KindImport, Func: tape.NameOf(x), Args: tape.Pack(w.mod, args), Panicked: true}
-	owed := w.mod.Probe().Owed()
+	owed := inner.Of(w.mod).Owed()
 	defer func() {
-		e.Fuel = w.mod.Probe().Owed() - owed
+		e.Fuel = inner.Of(w.mod).Owed() - owed
 		w.write(e)
 	}()
 	result, err := next(args)

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
 
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/must"
@@ -16,7 +17,12 @@ import (
 // made the recording in a game of 8 MiB, where the mod still read the limit of its build.
 func TestTheMemoryLimitIsAsItWasRecorded(t *testing.T) {
 	mod := filepath.Join("testdata", "environment-v1.wasm")
-	if r := run(t, must.Get(os.ReadFile(filepath.Join("testdata", "environment-v1.jsonl"))), mod); r.Difference != nil || r.Rebuilt || r.Calls != 1 {
+	folder := filepath.Join(t.TempDir(), "environment-v1")
+	must.Do(os.CopyFS(folder, fstest.MapFS{
+		"mod.toml":            {Data: []byte("id = \"environment-v1\"\nversion = '0.0.0'\napi = \"0.0.0\"\nentry = 'environment-v1.wasm'\n")},
+		"environment-v1.wasm": {Data: must.Get(os.ReadFile(mod))},
+	}))
+	if r := run(t, must.Get(os.ReadFile(filepath.Join("testdata", "environment-v1.jsonl"))), folder); r.Difference != nil || r.Rebuilt || r.Calls != 1 {
 		t.Errorf("the old recording: %v", r)
 	}
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -198,7 +199,7 @@ func (p *player) hook(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.
 	case p.interrupted():
 		return abi.Value{}, errHalt
 	case !x.Import:
-		p.mod.Probe().SetBudget(p.current.Fuel)
+		inner.Of(p.mod).SetBudget(p.current.Fuel)
 		return next(args)
 	case p.Difference != nil || !p.expectImport(tape.NameOf(canon.Crossing(x)), args):
 		if p.Difference.pastFault() {

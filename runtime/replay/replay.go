@@ -14,9 +14,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/internal/tape"
 )
 
@@ -73,6 +76,12 @@ func newGame(h tape.Header, options []runtime.Option) (*standin.Game, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The recording has the call to @start as it has any other, so the host must not make it too.
+	for _, i := range api.Exports {
+		for _, f := range i.Funcs {
+			f.Annotations = slices.DeleteFunc(f.Annotations, func(a schema.Annotation) bool { return a.Name == "start" })
+		}
+	}
 	h.Limits.Fuel, h.Limits.Deadline = runtime.PerCall(h.Fuel), 0
 	game, err := standin.New(api, h.Limits, options...)
 	if err != nil {
@@ -84,18 +93,19 @@ func newGame(h tape.Header, options []runtime.Option) (*standin.Game, error) {
 
 // recordedTerms stands in for the game's extensions, whose work is in the recorded
 // API and limits.
-type recordedTerms struct{ builtLimit bool }
+type recordedTerms struct {
+	inner.KeepsGates
+	builtLimit bool
+}
 
-// KeepsBuiltLimit has the loader leave a Go mod's GOMEMLIMIT as it was built.
-func (t recordedTerms) KeepsBuiltLimit() bool { return t.builtLimit }
+func (recordedTerms) Tables() []string { return []string{inner.AnyTable} }
 
-func (recordedTerms) Tables() []string { return runtime.FeatureTables() }
-
-func (recordedTerms) Admit(c *runtime.Candidate) error {
+func (t recordedTerms) Admit(c *runtime.Candidate) error {
 	c.Passive = false // what a passive mod was excused is not in the API
+	inner.Of(c).KnowsLocal, inner.Of(c).KeepsBuiltLimit = true, t.builtLimit
 	for _, i := range c.API.Imports {
 		for _, f := range i.Funcs {
-			c.Guard(f, nil) // a recorded answer needs no permission
+			inner.Of(c).Guard(f, nil) // a recorded answer needs no permission
 		}
 	}
 	return nil

@@ -34,7 +34,7 @@ type Declaration struct {
 func Declared(m runtime.Manifest) (Declaration, error) {
 	d, err := parseDeclaration(m)
 	if err != nil {
-		r := refusef(runtime.RefusedManifest, nil, "has a bad mod.toml: in `[%s]`, %v", table, err)
+		r := runtime.RefusedManifest.Because("has a bad mod.toml: in `[%s]`, %v", table, err)
 		r.ID = m.ID
 		return Declaration{}, r
 	}

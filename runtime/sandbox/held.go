@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/owner"
 )
@@ -96,12 +97,10 @@ func PermissionsOf(pkg *runtime.Package) []Permission {
 
 // Deterministic reports whether no mod of a set can now call an import that is
 // marked `@nondeterministic`.
-func Deterministic[M interface {
-	runtime.Member
-	Package() *runtime.Package
-}](mods *runtime.Set[M]) bool {
-	for m := range mods.All() {
-		t, ok := termsKey.Get(m.Package())
+func Deterministic(mods runtime.Mods) bool {
+	set := inner.Of(mods)
+	for i := range set.Len() {
+		t, ok := termsKey.Get(set.At(i).Package())
 		if ok && slices.ContainsFunc(t.varying, func(needs []bits) bool { return t.held().lacks(needs) < 0 }) {
 			return false
 		}

@@ -76,7 +76,7 @@ func (l Limits) applyTo(host *runtime.Limits, ceilings Limits) error {
 	for i, x := range next.list() {
 		want, allowed := *asked[i].value, max(*x.value, *highest[i].value)
 		if want > allowed {
-			return refusef(RefusedLimit, nil, "asks for `%s` of %d, but this game allows at most %d", x.key, want, allowed)
+			return RefusedLimit.Because("asks for `%s` of %d, but this game allows at most %d", x.key, want, allowed)
 		}
 		*x.value = cmp.Or(want, *x.value)
 	}

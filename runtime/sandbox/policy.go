@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/mods/permissions"
@@ -17,11 +18,14 @@ import (
 // A Policy is the [runtime.Extension] that honours [sandbox], gates imports and
 // serves pfx:mods/permissions. It is safe for concurrent use, by several hosts too.
 type Policy struct {
+	gatekeeper
 	config Config
 
 	mu       sync.Mutex
 	requests []Permission
 }
+
+type gatekeeper = inner.KeepsGates
 
 // New returns a policy, for [runtime.Host.Use].
 func New(config Config) *Policy {
@@ -45,8 +49,7 @@ func (p *Policy) Admit(c *runtime.Candidate) error {
 		return err
 	}
 	if allowed := max(p.config.HighestTier, p.config.Raised[c.Fingerprint()]); declared.Tier > allowed {
-		return refusef(RefusedTier, &Denial{Required: declared.Tier, Allowed: allowed},
-			"needs the tier `%s`, but the highest that this game allows it is `%s`", declared.Tier, allowed)
+		return RefusedTier.Because("needs the tier `%s`, but the highest that this game allows it is `%s`", declared.Tier, allowed).Wrapping(&Denial{Required: declared.Tier, Allowed: allowed})
 	}
 	if err := declared.Limits.applyTo(&c.Limits, p.config.Ceilings); err != nil {
 		return err
@@ -65,10 +68,10 @@ func (p *Policy) Admit(c *runtime.Candidate) error {
 
 	t.grants.adopt(t.permissions())
 	for f, gate := range known.gates {
-		c.Guard(f, t.guard(gate))
+		inner.Of(c).Guard(f, t.guard(gate))
 	}
 	if len(t.declared) > 0 {
-		c.SyncNow = append(c.SyncNow, func() []byte { return []byte(strings.Join(t.held().names, "\n")) })
+		inner.Of(c).SyncNow = append(inner.Of(c).SyncNow, func() []byte { return []byte(strings.Join(t.held().names, "\n")) })
 	}
 	permissions.AddToLinker(c.Linker, func(*runtime.Mod) permissions.Host { return t })
 	termsKey.Set(c, t)
@@ -96,7 +99,7 @@ func (t *terms) keepKnown(known catalog) error {
 	for _, p := range t.declared {
 		switch found, ok := known.find(p.Name); {
 		case !ok && !p.Optional:
-			return refusef(RefusedUnknown, nil, "needs the permission `%s`, which this game does not have%s", p.Name, known.hint(p.Name))
+			return RefusedUnknown.Because("needs the permission `%s`, which this game does not have%s", p.Name, known.hint(p.Name))
 		case found.tier > t.tier:
 			return t.tooLow(fmt.Sprintf("asks for the permission `%s`", p.Name), found.tier)
 		case ok:
@@ -131,7 +134,7 @@ func (t *terms) checkImports(c *runtime.Candidate, known catalog) error {
 func (t *terms) checkGate(name string, gate annotation.Gate) error {
 	for i, need := range t.needs(gate) {
 		if need == 0 {
-			return refusef(RefusedUndeclared, nil, "imports `%s`, which needs the permission `%s`, but the `[%s]` table of its mod.toml declares %s",
+			return RefusedUndeclared.Because("imports `%s`, which needs the permission `%s`, but the `[%s]` table of its mod.toml declares %s",
 				name, gate.Capabilities[i], table, listPermissions(t.permissions()))
 		}
 	}
@@ -142,8 +145,7 @@ func (t *terms) checkGate(name string, gate annotation.Gate) error {
 }
 
 func (t *terms) tooLow(does string, required Tier) error {
-	return refusef(RefusedTier, &Denial{Required: required, Allowed: t.tier},
-		"%s, which needs the tier `%s`, but its `tier` in `[%s]` is `%s`", does, required, table, t.tier)
+	return RefusedTier.Because("%s, which needs the tier `%s`, but its `tier` in `[%s]` is `%s`", does, required, table, t.tier).Wrapping(&Denial{Required: required, Allowed: t.tier})
 }
 
 func (t *terms) checkGranted() error {
@@ -152,6 +154,5 @@ func (t *terms) checkGranted() error {
 		return nil
 	}
 	granted := slices.DeleteFunc(t.permissions(), func(p Permission) bool { return !p.Granted })
-	return refusef(RefusedUngranted, &Denial{Missing: missing},
-		"needs the player's permission for %s; it has been granted %s", listPermissions(missing), listPermissions(granted))
+	return RefusedUngranted.Because("needs the player's permission for %s; it has been granted %s", listPermissions(missing), listPermissions(granted)).Wrapping(&Denial{Missing: missing})
 }

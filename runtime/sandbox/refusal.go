@@ -33,10 +33,6 @@ func (d *Denial) Error() string {
 	return fmt.Sprintf("the tier `%s` is above `%s`", d.Required, d.Allowed)
 }
 
-func refusef(kind runtime.RefusalKind, detail error, format string, args ...any) *runtime.Refusal {
-	return &runtime.Refusal{Kind: kind, Err: detail, Reason: text.Safe(fmt.Sprintf(format, args...))}
-}
-
 func listPermissions(list []Permission) string {
 	if len(list) == 0 {
 		return "none"

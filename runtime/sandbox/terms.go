@@ -9,12 +9,13 @@ import (
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/owner"
 )
 
-var termsKey = new(runtime.Key[*terms])
+var termsKey = new(inner.Key[*terms])
 
 // terms are what a policy keeps with a package.
 type terms struct {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pfx-mod/pfx/gen"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
@@ -66,7 +67,7 @@ func agreeOnEcho(t *testing.T, path string, steps int) {
 		check(t, g.StartWith(t.Context(), pkg, func(m *runtime.Mod) { *mod = m; check(t, m.SetHook(echo)) }))
 	}
 	size := func(m *runtime.Mod) (n int) {
-		for _, memory := range m.Probe().Instance().Sandbox().Memories() {
+		for _, memory := range inner.Of(m).Instance().Sandbox().Memories() {
 			n += len(memory.Bytes())
 		}
 		return n

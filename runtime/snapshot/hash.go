@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/snapfile"
 )
 
 // Hashes yields each mod's id and state hash, in order. Peers that compare them
@@ -17,18 +18,18 @@ import (
 // is XXH3, which finds accidents but not forgeries.
 func (s *Snapshot) Hashes() iter.Seq2[string, uint64] {
 	return func(yield func(string, uint64) bool) {
-		for i := 0; s.taken && i < len(s.mods); i++ {
-			if !yield(s.mods[i].id, s.hash(&s.mods[i].State)) {
+		for i := 0; s.taken && i < len(s.file.Mods); i++ {
+			if m := &s.file.Mods[i]; !yield(m.ID, s.hash(m)) {
 				return
 			}
 		}
 	}
 }
 
-func (s *Snapshot) hash(state *runtime.State) uint64 {
-	s.scratch = appendCore(s.scratch[:0], state)
+func (s *Snapshot) hash(m *snapfile.Mod) uint64 {
+	s.scratch = append(m.AppendCore(s.scratch[:0]), m.Live...)
 	sum := xxh3.Hash(s.scratch)
-	for _, memory := range memoriesOf(state) {
+	for _, memory := range m.Memories() {
 		sum = xxh3.HashSeed(memory.Data, sum)
 	}
 	return sum
@@ -44,5 +45,5 @@ func Hash(m *runtime.Mod) (uint64, error) {
 	if err := s.Take(m); err != nil {
 		return 0, err
 	}
-	return s.hash(&s.mods[0].State), nil
+	return s.hash(&s.file.Mods[0]), nil
 }

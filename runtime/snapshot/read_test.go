@@ -10,9 +10,11 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/snapfile"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
 
@@ -38,9 +40,9 @@ func TestADamagedStreamIsRefused(t *testing.T) {
 	must.Get(snapshot.Read(stream, int64(len(stored))))
 	equal(t, "the bytes left", stream.Len(), len("next"))
 
-	stored[8] = 2
+	stored[8] = 3
 	_, err := read(stored)
-	wantError(t, err, "version 2 of the format")
+	wantError(t, err, "version 3 of the format")
 }
 
 // Whatever has a right checksum is refused with the mod unchanged, or is safe to run.
@@ -68,6 +70,15 @@ func TestAForgedStreamDoesNoHarm(t *testing.T) {
 	}
 }
 
+type state = inner.State[runtime.ModError]
+
+// forge returns a snapshot in which the mod abacus has that state.
+func forge(s state) *snapshot.Snapshot {
+	var b bytes.Buffer
+	must.Get((&snapfile.File{Mods: []snapfile.Mod{{ID: "abacus", State: s}}}).WriteTo(&b))
+	return must.Get(read(b.Bytes()))
+}
+
 func TestAStatePastTheLimitsIsRefused(t *testing.T) {
 	limits := frozenmod.Limits()
 	limits.MemoryBytes, limits.Handles = 1<<20, 8
@@ -75,25 +86,25 @@ func TestAStatePastTheLimitsIsRefused(t *testing.T) {
 	m := g.Run(g.Package("abacus"))
 	m.Exercise()
 	hash := must.Get(snapshot.Hash(m.Mod))
-	for words, change := range map[string]func(*runtime.State){
-		"but the limit is 1048576": func(s *runtime.State) { s.Instance.Memories[0].Pages = 17 },
-		"601 pages":                func(s *runtime.State) { s.Instance.Memories[0].Pages = 601 },
-		"0 pages":                  func(s *runtime.State) { s.Instance.Memories[0].Pages = 0 },
-		"out of bounds":            func(s *runtime.State) { s.Instance.Memories[0].Blocks[0] = 48 },
-		"100001 fuel":              func(s *runtime.State) { s.FuelLeft = 100_001 },
-		"3 lines":                  func(s *runtime.State) { s.LinesKept = 3 },
-		"0 words":                  func(s *runtime.State) { s.Instance.Words = nil },
-		"0 tables":                 func(s *runtime.State) { s.Instance.Tables = nil },
-		"free handles":             func(s *runtime.State) { t := &s.Instance.Tables[0]; t.Slots[t.Free-1].Rep = uint64(t.Free) },
-		"handle 2 is not one":      func(s *runtime.State) { s.Instance.Tables[0].Slots[1].Resource = 3 },
-		"the limit of 8": func(s *runtime.State) {
+	for words, change := range map[string]func(*state){
+		"but the limit is 1048576": func(s *state) { s.Instance.Memories[0].Pages = 17 },
+		"601 pages":                func(s *state) { s.Instance.Memories[0].Pages = 601 },
+		"0 pages":                  func(s *state) { s.Instance.Memories[0].Pages = 0 },
+		"out of bounds":            func(s *state) { s.Instance.Memories[0].Blocks[0] = 48 },
+		"100001 fuel":              func(s *state) { s.FuelLeft = 100_001 },
+		"3 lines":                  func(s *state) { s.LinesKept = 3 },
+		"0 words":                  func(s *state) { s.Instance.Words = nil },
+		"0 tables":                 func(s *state) { s.Instance.Tables = nil },
+		"free handles":             func(s *state) { t := &s.Instance.Tables[0]; t.Slots[t.Free-1].Rep = uint64(t.Free) },
+		"handle 2 is not one":      func(s *state) { s.Instance.Tables[0].Slots[1].Resource = 3 },
+		"the limit of 8": func(s *state) {
 			s.Instance.Tables[0] = canon.TableState{Slots: slices.Repeat([]canon.Slot{{Resource: 1}}, 8)}
 		},
 	} {
-		var s runtime.State
-		check(t, m.Probe().Capture(&s))
+		var s state
+		check(t, inner.Of(m).Capture(&s))
 		change(&s)
-		wantError(t, must.Get(read(store(t, snapshot.Of("abacus", &s)))).Restore(m.Mod), words)
+		wantError(t, forge(s).Restore(m.Mod), words)
 		equal(t, "the hash", must.Get(snapshot.Hash(m.Mod)), hash)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/pfx-mod/pfx/internal/inner"
 )
 
 func TestUntouchedPagesAreNotEvenMapped(t *testing.T) {
@@ -18,7 +20,7 @@ func TestUntouchedPagesAreNotEvenMapped(t *testing.T) {
 	m.Do("step", 2)
 	check(t, s.Restore(m.Mod))
 
-	memory, page := m.Probe().Instance().Sandbox().Memories()[0].Bytes(), os.Getpagesize()
+	memory, page := inner.Of(m).Instance().Sandbox().Memories()[0].Bytes(), os.Getpagesize()
 	memory = memory[-uintptr(unsafe.Pointer(&memory[0]))%uintptr(page):]
 	pages := make([]byte, len(memory)/page)
 	_, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(unsafe.Pointer(&memory[0])), uintptr(len(pages)*page), uintptr(unsafe.Pointer(&pages[0])))

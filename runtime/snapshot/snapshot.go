@@ -9,14 +9,15 @@
 package snapshot
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
+	"iter"
 	"slices"
-	"strings"
 
 	"github.com/pfx-mod/pfx/internal/engine"
-	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/snapfile"
 )
 
 // A Snapshot holds the state of some mods. The zero Snapshot is ready to be taken.
@@ -26,19 +27,8 @@ import (
 // concurrent use.
 type Snapshot struct {
 	taken   bool
-	mods    []entry
+	file    snapfile.File
 	scratch []byte // for hashing
-}
-
-type entry struct {
-	id string
-	runtime.State
-}
-
-// A Set is a [runtime.Set] of any type of mod.
-type Set interface {
-	Len() int
-	Mod(i int) *runtime.Mod
 }
 
 // ErrTables matches the error for a mod that has an instruction which changes a table,
@@ -47,38 +37,61 @@ var ErrTables = engine.ErrMovesReferences
 
 var errNotTaken = errors.New("the snapshot has not been taken")
 
-// Of returns a snapshot of one mod that shares its storage with state.
-func Of(id string, state *runtime.State) *Snapshot {
-	return &Snapshot{taken: true, mods: []entry{{id, *state}}}
-}
-
 // Take makes s a snapshot of m, which may have stopped. The error matches
 // [runtime.ErrBusy] for a mod that is in a call, and [ErrTables] for one
 // that can change its tables. After an error s holds nothing.
 func (s *Snapshot) Take(m *runtime.Mod) error {
-	s.resize(1)
-	err := s.mods[0].capture(m)
+	s.clear()
+	err := s.add(m)
 	s.taken = err == nil
 	return err
 }
 
-// TakeSet is [Snapshot.Take] for every mod in a set.
-func (s *Snapshot) TakeSet(set Set) error {
-	s.resize(set.Len())
-	for i := range s.mods {
-		if err := s.mods[i].capture(set.Mod(i)); err != nil {
+// TakeSet is [Snapshot.Take] for every mod in a set but the local ones. For a manager
+// it covers all else that decides what they will do: timers, waiting events,
+// the counts of faults, and the states that a restart would go on from.
+func (s *Snapshot) TakeSet(mods runtime.Mods) error {
+	s.clear()
+	for _, m := range shared(mods) {
+		if err := s.add(m); err != nil {
 			return err
 		}
 	}
+	captureExtra(inner.Of(mods).Companion, "", &s.file.Extra)
 	s.taken = true
 	return nil
 }
 
-func (s *Snapshot) resize(n int) { s.taken, s.mods = false, slices.Grow(s.mods[:0], n)[:n] }
+func (s *Snapshot) clear() {
+	s.taken, s.file.Mods = false, s.file.Mods[:0]
+	captureExtra(nil, "", &s.file.Extra)
+}
 
-func (e *entry) capture(m *runtime.Mod) error {
-	e.id = m.ID()
-	return m.Probe().Capture(&e.State)
+func (s *Snapshot) add(m *runtime.Mod) error {
+	n := len(s.file.Mods)
+	s.file.Mods = slices.Grow(s.file.Mods, 1)[:n+1] // with the storage that it had last time
+	e := &s.file.Mods[n]
+	e.ID = m.ID()
+	if err := inner.Of(m).Capture(&e.State); err != nil {
+		return err
+	}
+	captureExtra(inner.Of(m).Companion(), e.ID, &e.Extra)
+	return nil
+}
+
+// shared yields the mods that are not local, and counts them.
+func shared(mods runtime.Mods) iter.Seq2[int, *runtime.Mod] {
+	return func(yield func(int, *runtime.Mod) bool) {
+		set, n := inner.Of(mods), 0
+		for i := range set.Len() {
+			if m := set.At(i); !inner.Of(m).Local() {
+				if !yield(n, m) {
+					return
+				}
+				n++
+			}
+		}
+	}
 }
 
 // Restore puts m back as it was in s, which may hold other mods too. That revives
@@ -88,92 +101,62 @@ func (e *entry) capture(m *runtime.Mod) error {
 //
 // An error leaves the mod as it was. It is a [*Mismatch] if s has no such package.
 func (s *Snapshot) Restore(m *runtime.Mod) error {
-	switch e := s.find(m.ID(), 0); {
+	e := s.find(m.ID(), 0)
+	switch {
 	case !s.taken:
 		return errNotTaken
 	case e == nil:
 		return &Mismatch{Added: []string{m.ID()}}
 	case e.Fingerprint != m.Package().Fingerprint():
 		return &Mismatch{Changed: []string{m.ID()}}
-	default:
-		return m.Probe().Restore(&e.State)
 	}
+	var extras extras
+	if err := extras.prepare(inner.Of(m).Companion(), e.ID, e.Extra); err != nil {
+		return err
+	}
+	if err := inner.Of(m).Rewind(&e.State); err != nil {
+		return err
+	}
+	extras.restore()
+	return nil
 }
 
 // RestoreSet is [Snapshot.Restore] for a set, which must have the very mods that s
-// has, in any order. All are checked before any is changed.
-func (s *Snapshot) RestoreSet(set Set) error {
+// has, in any order, and may have local ones too. All are checked before any is changed.
+func (s *Snapshot) RestoreSet(mods runtime.Mods) error {
 	if !s.taken {
 		return errNotTaken
 	}
-	if err := s.match(set); err != nil {
+	if err := s.match(mods); err != nil {
 		return err
 	}
-	for _, step := range [...]func(*runtime.Probe, *runtime.State) error{(*runtime.Probe).Check, (*runtime.Probe).Restore} {
-		for i := range set.Len() {
-			m := set.Mod(i)
-			if err := step(m.Probe(), &s.find(m.ID(), i).State); err != nil {
-				return err
-			}
+	var extras extras
+	companion := inner.Of(mods).Companion
+	for i, m := range shared(mods) {
+		e := s.find(m.ID(), i)
+		if err := cmp.Or(inner.Of(m).Check(&e.State), extras.prepare(companion, e.ID, e.Extra)); err != nil {
+			return err
 		}
 	}
+	if err := extras.prepare(companion, "", s.file.Extra); err != nil {
+		return err
+	}
+	for i, m := range shared(mods) {
+		if err := inner.Of(m).Rewind(&s.find(m.ID(), i).State); err != nil {
+			return err
+		}
+	}
+	extras.restore()
 	return nil
 }
 
 // find returns the entry for a mod, which is most likely at place hint, or nil.
-func (s *Snapshot) find(id string, hint int) *entry {
-	for i := range s.mods {
-		if e := &s.mods[(hint+i)%len(s.mods)]; e.id == id {
+func (s *Snapshot) find(id string, hint int) *snapfile.Mod {
+	mods := s.file.Mods
+	for i := range mods {
+		if e := &mods[(hint+i)%len(mods)]; e.ID == id {
 			return e
 		}
 	}
 	return nil
-}
-
-func (s *Snapshot) match(set Set) error {
-	var added, changed, removed []string
-	for i := range set.Len() {
-		m := set.Mod(i)
-		if e := s.find(m.ID(), i); e == nil {
-			added = append(added, m.ID())
-		} else if e.Fingerprint != m.Package().Fingerprint() {
-			changed = append(changed, m.ID())
-		}
-	}
-	if added == nil && changed == nil && set.Len() == len(s.mods) {
-		return nil
-	}
-	present := map[string]bool{}
-	for i := range set.Len() {
-		present[set.Mod(i).ID()] = true
-	}
-	for i := range s.mods {
-		if id := s.mods[i].id; !present[id] {
-			removed = append(removed, id)
-		}
-	}
-	return &Mismatch{Added: added, Removed: removed, Changed: changed}
-}
-
-// A Mismatch lists, by id, how the game's mods differ from a snapshot's.
-type Mismatch struct {
-	Added   []string // are not in the snapshot
-	Removed []string // are only in the snapshot
-	Changed []string // have another fingerprint
-}
-
-func (m *Mismatch) Error() string {
-	const most = 20
-	var parts []string
-	add := func(what string, ids []string) {
-		if len(ids) > most {
-			parts = append(parts, fmt.Sprintf("%s %s, with %d more", what, text.List(ids[:most]), len(ids)-most))
-		} else if len(ids) > 0 {
-			parts = append(parts, what+" "+text.List(ids))
-		}
-	}
-	add("added", m.Added)
-	add("removed", m.Removed)
-	add("changed", m.Changed)
-	return "the mods are not those of the snapshot: " + strings.Join(parts, "; ")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
 	"github.com/pfx-mod/pfx/internal/testing/must"
@@ -161,22 +162,22 @@ func TestHandlesTravelWithASnapshot(t *testing.T) {
 func TestTheHashSeesEveryKindOfState(t *testing.T) {
 	m := start(t)
 	seen := map[uint64]int{}
-	for i, change := range []func(*runtime.State){
-		func(*runtime.State) {},
-		func(s *runtime.State) { s.FuelLeft-- },
-		func(s *runtime.State) { s.Instance.Words[0]++ },
-		func(s *runtime.State) { s.Instance.Serial++ },
-		func(s *runtime.State) { s.Instance.Memories[0].Pages++ },
-		func(s *runtime.State) { s.Instance.Memories[0].Data[100]++ },
-		func(s *runtime.State) { s.Instance.Tables[0].Slots[1].Rep++ },
+	for i, change := range []func(*state){
+		func(*state) {},
+		func(s *state) { s.FuelLeft-- },
+		func(s *state) { s.Instance.Words[0]++ },
+		func(s *state) { s.Instance.Serial++ },
+		func(s *state) { s.Instance.Memories[0].Pages++ },
+		func(s *state) { s.Instance.Memories[0].Data[100]++ },
+		func(s *state) { s.Instance.Tables[0].Slots[1].Rep++ },
 	} {
 		if i == 0 {
 			m.Exercise()
 		}
-		var s runtime.State
-		check(t, m.Probe().Capture(&s))
+		var s state
+		check(t, inner.Of(m).Capture(&s))
 		change(&s)
-		hash := maps.Collect(snapshot.Of("abacus", &s).Hashes())["abacus"]
+		hash := maps.Collect(forge(s).Hashes())["abacus"]
 		if other, ok := seen[hash]; ok {
 			t.Errorf("changes %d and %d give the same hash", other, i)
 		}
@@ -193,7 +194,7 @@ func TestASet(t *testing.T) {
 		set, _ := runtime.StartAll(pkgs, func(p *runtime.Package) (*frozenmod.Mod, error) { return g.Run(p), nil })
 		return set
 	}
-	hashes := func(set snapshot.Set) map[string]uint64 {
+	hashes := func(set runtime.Mods) map[string]uint64 {
 		var s snapshot.Snapshot
 		check(t, s.TakeSet(set))
 		return maps.Collect(s.Hashes())
@@ -218,11 +219,11 @@ func TestASet(t *testing.T) {
 	mismatch, _ := errors.AsType[*snapshot.Mismatch](err)
 	equal(t, "the mismatch", mismatch, &snapshot.Mismatch{Added: []string{"d"}, Removed: []string{"c"}, Changed: []string{"b"}})
 	wantError(t, err, "added `d`; removed `c`; changed `b`")
-	wantError(t, sent.Restore(other.Mod(1)), "changed `b`")
+	wantError(t, sent.Restore(inner.Of(other).At(1)), "changed `b`")
 	equal(t, "the hashes after a mismatch", hashes(other), before)
 
 	closed := newSet(a, b, c)
-	check(t, closed.Mod(2).Close())
+	check(t, inner.Of(closed).At(2).Close())
 	before = hashes(closed)
 	wantError(t, sent.RestoreSet(closed), "mod `c` is disabled")
 	equal(t, "the hashes after the last mod's refusal", hashes(closed), before)

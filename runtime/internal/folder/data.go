@@ -7,13 +7,13 @@ import (
 	"path"
 
 	"github.com/pfx-mod/pfx/internal/filekind"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/modfolder"
-	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/owner"
 )
 
 // Key finds the data/ of a package, if it has one.
-var Key = new(runtime.Key[*Data])
+var Key = new(inner.Key[*Data])
 
 // Limits bound what a mod does with its data/.
 type Limits struct {

@@ -8,7 +8,6 @@ package archive
 import (
 	"archive/zip"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -64,7 +63,7 @@ func fromFile[T any](path string, limits runtime.Limits, read func(fs.FS, runtim
 		return v, unreadable(err)
 	}
 	if !filekind.IsFile(info) { // opening a pipe would wait for ever
-		return v, refusef(runtime.RefusedLayout, "is not a plain file, which a package must be")
+		return v, runtime.RefusedLayout.Because("is not a plain file, which a package must be")
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -94,13 +93,13 @@ func Open(r io.ReaderAt, size int64, limits runtime.Limits) (fs.FS, error) {
 	case isSystem:
 		return nil, unreadable(err)
 	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // list says which path
-		return nil, refusef(runtime.RefusedLayout, "is not a zip, or is cut off; pack or download it again")
+		return nil, runtime.RefusedLayout.Because("is not a zip, or is cut off; pack or download it again")
 	case len(z.File) > b.entries:
 		return nil, b.tooMany()
 	}
 	rationed.left = unlimited
 	if version, ok := strings.CutPrefix(z.Comment, formatName); ok && version != formatVersion && strings.Trim(version, "0123456789") == "" {
-		return nil, refusef(runtime.RefusedLayout, "is a package of format %s, but this game reads format %s; it needs a newer game",
+		return nil, runtime.RefusedLayout.Because("is a package of format %s, but this game reads format %s; it needs a newer game",
 			text.Quote(version), formatVersion)
 	}
 	files, err := list(z.File, b)
@@ -116,16 +115,12 @@ func Open(r io.ReaderAt, size int64, limits runtime.Limits) (fs.FS, error) {
 	return folder{&zip.Reader{File: files}}, nil
 }
 
-func refusef(kind runtime.RefusalKind, format string, args ...any) *runtime.Refusal {
-	return &runtime.Refusal{Kind: kind, Reason: text.Safe(fmt.Sprintf(format, args...))}
-}
-
 func unreadable(err error) *runtime.Refusal {
 	cause := err
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		cause = pathErr.Err
 	}
-	r := refusef(runtime.RefusedUnreadable, "cannot be loaded, since its file cannot be read: %v", cause)
+	r := runtime.RefusedUnreadable.Because("cannot be loaded, since its file cannot be read: %v", cause)
 	r.Err = err
 	return r
 }

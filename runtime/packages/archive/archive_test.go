@@ -196,7 +196,7 @@ func TestDamage(t *testing.T) {
 		b := slices.Clone(good)
 		b[rng.IntN(len(b))] ^= 1 << rng.IntN(8)
 		s, err := read(b)
-		if _, refused := errors.AsType[*runtime.Refusal](err); !refused && (err != nil || !bytes.Equal(s.Component(), want.Component()) || !bytes.Equal(s.Manifest().Bytes(), want.Manifest().Bytes())) {
+		if _, refused := errors.AsType[*runtime.Refusal](err); !refused && (err != nil || !bytes.Equal(s.Entry(), want.Entry()) || !bytes.Equal(s.Manifest().Bytes(), want.Manifest().Bytes())) {
 			t.Fatalf("got %v for %x", err, b)
 		}
 	}

@@ -34,7 +34,7 @@ func boundsFor(l runtime.Limits) bounds {
 }
 
 func (b bounds) tooMany() error {
-	return refusef(runtime.RefusedTooLarge, "has too many entries: the limit is %d files and folders", b.entries)
+	return runtime.RefusedTooLarge.Because("has too many entries: the limit is %d files and folders", b.entries)
 }
 
 // A rationedReader fails once it has been asked for too much. Package zip reads
@@ -68,13 +68,13 @@ func checkData(files []*zip.File, size int64, b bounds) error {
 		start, err := f.DataOffset()
 		switch {
 		case f.Flags&encrypted != 0:
-			return refusef(runtime.RefusedLayout, "has %s under a password; zip it without one", text.Quote(f.Name))
+			return runtime.RefusedLayout.Because("has %s under a password; zip it without one", text.Quote(f.Name))
 		case f.Method != zip.Store && f.Method != zip.Deflate:
-			return refusef(runtime.RefusedLayout, "has %s compressed by method %d, and not by Deflate; make the package with `pfxgen pack`", text.Quote(f.Name), f.Method)
+			return runtime.RefusedLayout.Because("has %s compressed by method %d, and not by Deflate; make the package with `pfxgen pack`", text.Quote(f.Name), f.Method)
 		case unpacked > left:
-			return refusef(runtime.RefusedTooLarge, "is too large: with %s it unpacks past the limit of %d bytes", text.Quote(f.Name), b.bytes)
+			return runtime.RefusedTooLarge.Because("is too large: with %s it unpacks past the limit of %d bytes", text.Quote(f.Name), b.bytes)
 		case err != nil || start > size || packed > uint64(size-start) || unpacked/deflateRatio > packed || f.Method == zip.Store && packed != unpacked:
-			return refusef(runtime.RefusedLayout, "has %s, but %v", text.Quote(f.Name), errDamaged)
+			return runtime.RefusedLayout.Because("has %s, but %v", text.Quote(f.Name), errDamaged)
 		}
 		left -= unpacked
 		spans[i] = span{f.Name, start - 1, start + int64(packed)} // with a byte of its header, so that none is empty
@@ -82,7 +82,7 @@ func checkData(files []*zip.File, size int64, b bounds) error {
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	for i := 1; i < len(spans); i++ {
 		if a, b := spans[i-1], spans[i]; a.end > b.start {
-			return refusef(runtime.RefusedLayout, "has entries %s and %s that overlap, which no tool would write", text.Quote(a.name), text.Quote(b.name))
+			return runtime.RefusedLayout.Because("has entries %s and %s that overlap, which no tool would write", text.Quote(a.name), text.Quote(b.name))
 		}
 	}
 	return nil

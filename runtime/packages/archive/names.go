@@ -32,12 +32,12 @@ func list(entries []*zip.File, b bounds) (files []*zip.File, err error) {
 		case slices.ContainsFunc(parts, modfolder.IsClutter):
 			continue
 		case kind&fs.ModeSymlink != 0:
-			return nil, refusef(runtime.RefusedLayout, "has %s as a link, but a package holds only plain files", text.Quote(f.Name))
+			return nil, runtime.RefusedLayout.Because("has %s as a link, but a package holds only plain files", text.Quote(f.Name))
 		case kind != 0:
-			return nil, refusef(runtime.RefusedLayout, "has %s as a pipe, a device or the like, but a package holds only plain files", text.Quote(f.Name))
+			return nil, runtime.RefusedLayout.Because("has %s as a pipe, a device or the like, but a package holds only plain files", text.Quote(f.Name))
 		case !utf8.ValidString(f.Name) && slices.Contains(parts, "assets"):
 			// Any of a hundred code pages could be meant, and each gives another fingerprint.
-			return nil, refusef(runtime.RefusedLayout, "has an asset %s whose name is not stored as UTF-8; make the package with `pfxgen pack`", text.Quote(f.Name))
+			return nil, runtime.RefusedLayout.Because("has an asset %s whose name is not stored as UTF-8; make the package with `pfxgen pack`", text.Quote(f.Name))
 		case !utf8.ValidString(f.Name):
 			continue // a read-me, which nothing will open
 		}
@@ -75,11 +75,11 @@ func cleanName(name string) (string, error) {
 	clean := path.Clean(slashed)
 	switch hasDrive := len(clean) > 1 && clean[1] == ':'; {
 	case len(name) > maxName:
-		return "", refusef(runtime.RefusedTooLarge, "has an entry %s whose name is too long: the limit is %d bytes", text.Quote(name), maxName)
+		return "", runtime.RefusedTooLarge.Because("has an entry %s whose name is too long: the limit is %d bytes", text.Quote(name), maxName)
 	case slashed == "/": // how some tools list the top folder
 		return ".", nil
 	case hasDrive || path.IsAbs(slashed) || slices.Contains(strings.Split(slashed, "/"), ".."):
-		return "", refusef(runtime.RefusedLayout, "has an entry %s that leads out of the package", text.Quote(name))
+		return "", runtime.RefusedLayout.Because("has an entry %s that leads out of the package", text.Quote(name))
 	}
 	return clean, nil
 }
@@ -100,11 +100,11 @@ func (t tree) add(name string, isDir bool) error {
 		case !ok:
 			t[fold] = node{name, isDir}
 		case had.name != name:
-			return refusef(runtime.RefusedLayout, "has %s and %s, which differ only in letter case; rename one", text.Quote(had.name), text.Quote(name))
+			return runtime.RefusedLayout.Because("has %s and %s, which differ only in letter case; rename one", text.Quote(had.name), text.Quote(name))
 		case had.isDir && isDir:
 			return nil
 		default:
-			return refusef(runtime.RefusedLayout, "has %s twice, and tools differ on which one counts", text.Quote(name))
+			return runtime.RefusedLayout.Because("has %s twice, and tools differ on which one counts", text.Quote(name))
 		}
 	}
 	return nil
@@ -129,7 +129,7 @@ func unwrap(files []*zip.File) ([]*zip.File, error) {
 	}
 	top := slices.MinFunc(tops, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	if i := slices.IndexFunc(tops, func(dir string) bool { return !strings.HasPrefix(dir, top) }); i >= 0 {
-		return nil, refusef(runtime.RefusedLayout, "holds several mods, in %s and %s, but a package is one mod; unzip it into the mods folder",
+		return nil, runtime.RefusedLayout.Because("holds several mods, in %s and %s, but a package is one mod; unzip it into the mods folder",
 			text.Quote(top), text.Quote(tops[i]))
 	}
 	var inside []*zip.File

@@ -21,7 +21,7 @@ func Write(w io.Writer, s *runtime.Source) error {
 		return err
 	}
 	if entry := s.Manifest().Entry; entry != "" {
-		if err := add(z, entry, s.Component()); err != nil {
+		if err := add(z, entry, s.Entry()); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,41 @@
+package inner
+
+import "github.com/pfx-mod/pfx/internal/canon"
+
+// A State is all of a mod between calls. ModError is package runtime's, which this
+// package cannot import. Restoring only reads a State, so many mods may be restored
+// from one at once.
+type State[ModError any] struct {
+	Fingerprint [32]byte
+	// Instance has only its Serial if the mod has stopped.
+	Instance canon.State
+
+	FuelLeft, FuelUsed uint64
+	// LinesKept counts the lines logged in this tick, and LinesDropped all that were lost.
+	LinesKept, LinesDropped uint64
+
+	// Stop is why the mod stopped, or nil. Reason is the part of its text that
+	// completes the sentence "The mod …".
+	Stop   *ModError
+	Reason string
+	// Blameless is whether the stop counts against another mod.
+	Blameless bool
+}
+
+// A Companion keeps state beside a set's mods, such as their timers, which a snapshot
+// must cover too. The id of the set as a whole is "".
+type Companion interface {
+	// Capture copies what is kept for a mod to e, whose storage it reuses.
+	Capture(id string, e *Extra)
+	// Prepare checks an Extra, which may have come from anyone or be empty, and
+	// returns a function that puts it in place.
+	Prepare(id string, e Extra) (restore func(), err error)
+}
+
+// An Extra is what a [Companion] keeps, as bytes.
+type Extra struct {
+	// Live is what changes from tick to tick. A state hash covers it.
+	Live []byte
+	// Shared seldom changes and is never written to, so that snapshots need not copy it.
+	Shared []byte
+}

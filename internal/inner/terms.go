@@ -1,0 +1,87 @@
+package inner
+
+import (
+	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// MaxNesting is how many calls from one mod's import to another mod may be in
+// progress at once.
+const MaxNesting = 8
+
+// AnyTable, among an extension's tables, claims them all.
+const AnyTable = "*"
+
+// Terms are what pfx's own extensions decide about a mod as it loads. They are a
+// part of runtime.Candidate, and then of the runtime.Package that it becomes.
+type Terms struct {
+	// Needs are the ids of mods that must be running in its set for it to start.
+	// Calls are those that its imports call. It is held while any of them is stopped.
+	Needs, Calls []string
+	// Sync is whatever else lockstep peers must share, for the set's SyncKey, and
+	// SyncNow the same for what can change after the load.
+	Sync    []byte
+	SyncNow []func() []byte
+	Guards  canon.Guards
+	// KnowsLocal is set by an extension that enforces the rules for a local mod.
+	KnowsLocal bool
+	// KeepsBuiltLimit leaves a Go mod's GOMEMLIMIT as it was built, as an old recording needs.
+	KeepsBuiltLimit bool
+
+	values map[any]any
+}
+
+// Guard has guard asked before each call to the import f, after any earlier one.
+// Its error stops the mod. A nil guard lets every call through: an import that is
+// [schema.Meta.Gated] is offered only once an extension has said that much.
+func (t *Terms) Guard(f *schema.Func, guard func() error) {
+	if t.Guards == nil {
+		t.Guards = canon.Guards{}
+	}
+	switch first := t.Guards[f]; {
+	case first == nil:
+		t.Guards[f] = guard
+	case guard != nil:
+		t.Guards[f] = func() error {
+			if err := first(); err != nil {
+				return err
+			}
+			return guard()
+		}
+	}
+}
+
+// A Gatekeeper is an extension that calls [Terms.Guard] for every gated import. It
+// says so by embedding [KeepsGates].
+type Gatekeeper interface{ keepsGates() }
+
+// KeepsGates makes a [Gatekeeper] of the type that embeds it.
+type KeepsGates struct{}
+
+func (KeepsGates) keepsGates() {}
+
+// A Key names a value of type V that an extension keeps with a package. Each
+// *Key is distinct: make one with new.
+type Key[V any] struct{ _ byte }
+
+// Set keeps v with a candidate.
+func (k *Key[V]) Set(candidate Holder[Terms], v V) {
+	t := Of(candidate)
+	if t.values == nil {
+		t.values = map[any]any{}
+	}
+	t.values[k] = v
+}
+
+// Get returns the value that was set for a package.
+func (k *Key[V]) Get(pkg Holder[Terms]) (v V, ok bool) {
+	v, ok = Of(pkg).values[k].(V)
+	return v, ok
+}
+
+// An AbsentError is an import's error for a dependency that had stopped before it was
+// called. The caller must stop too, but that does not count against it.
+type AbsentError struct{ Err error }
+
+func (e AbsentError) Error() string { return e.Err.Error() }
+func (e AbsentError) Unwrap() error { return e.Err }
