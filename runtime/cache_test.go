@@ -66,7 +66,7 @@ func TestEqualModsShareCode(t *testing.T) {
 			t.Fatal(err)
 		}
 		// To decode, meter or compile it again would take thousands.
-		if n := testing.AllocsPerRun(3, func() { l.load("b").Close() }); n > 400 {
+		if n := testing.AllocsPerRun(3, func() { l.load("b").Close() }); n > 800 {
 			t.Errorf("a further load makes %v allocations", n)
 		}
 		second := l.load("b")

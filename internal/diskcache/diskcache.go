@@ -105,11 +105,16 @@ func (d Dir) write(key Key, parts [][]byte) error {
 		return err
 	}
 	touch(file.Name())
-	// If the file is gone, another writer of the same entry finished first and removed it.
-	if err := os.Rename(file.Name(), d.path(key, entrySuffix)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	// Another writer of the same entry may have finished first. It then removes this file,
+	// and on Windows a reader of its entry keeps that from being replaced.
+	err = os.Rename(file.Name(), d.path(key, entrySuffix))
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return nil
+	if _, ok := d.Get(key); ok {
+		return nil
+	}
+	return err
 }
 
 func (d Dir) path(key Key, suffix string) string {
