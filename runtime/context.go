@@ -20,8 +20,11 @@ type scope struct {
 type scopeKey struct{}
 
 func (s *scope) Value(key any) any {
-	if key == (scopeKey{}) {
+	switch key {
+	case scopeKey{}:
 		return s.mod
+	case inner.CompanionKey{}:
+		return probe{s.mod}.Companion()
 	}
 	return s.Context.Value(key)
 }

@@ -32,6 +32,9 @@ type Companion interface {
 	Prepare(id string, e Extra) (restore func(), err error)
 }
 
+// CompanionKey is the key under which an import's context has the [Companion] of its mod.
+type CompanionKey struct{}
+
 // An Extra is what a [Companion] keeps, as bytes.
 type Extra struct {
 	// Live is what changes from tick to tick. A state hash covers it.

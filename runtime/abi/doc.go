@@ -5,6 +5,6 @@
 //   - the [Linker], which holds the functions that mods import;
 //   - [Handle], for a resource.
 //
-// The names that begin with Lift or Lower, and [Call], [Callee] and [Span], are for
+// The names that begin with Lift or Lower, and [Call], [Callee], [Delivery] and [Span], are for
 // generated code alone.
 package abi
