@@ -9,6 +9,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -199,6 +200,11 @@ func explainTrap(t *engine.Trap, l Limits) (Cause, string) {
 	case engine.Depth:
 		return CauseDepth, fmt.Sprintf("called deeper than its call-depth limit of %d", l.Depth)
 	case engine.Stack:
+		if t.Size == meter.MaxWeight {
+			return CauseStack, fmt.Sprintf("nested frames that weigh over %d MiB, the most that any stack limit allows", t.Size>>20)
+		} else if t.Size > 0 {
+			return CauseStack, fmt.Sprintf("nested frames that weigh over %d KiB, the most for a call made while another is under way", t.Size>>10)
+		}
 		return CauseStack, fmt.Sprintf("overflowed its stack of %d bytes", l.StackBytes)
 	case engine.MemoryLimit:
 		return CauseMemory, fmt.Sprintf("passed its memory limit of %d bytes by asking for %d", l.MemoryBytes, t.Size)

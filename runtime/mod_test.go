@@ -41,7 +41,7 @@ func TestStops(t *testing.T) {
 		{"unreachable", nil, "crash", nil, runtime.CauseTrap, "trapped (unreachable)"},
 		{"division", nil, "divide", []uint64{1, 0}, runtime.CauseTrap, "divide by zero"},
 		{"depth", nil, "recurse", []uint64{1001}, runtime.CauseDepth, "call-depth limit"},
-		{"stack", func(l *runtime.Limits) { l.Depth = 1 << 30 }, "recurse", []uint64{0}, runtime.CauseStack, "stack"},
+		{"stack", func(l *runtime.Limits) { l.Depth = 1 << 30 }, "recurse", []uint64{0}, runtime.CauseStack, "overflowed its stack of 524288 bytes"},
 		{"memory", nil, "grow", []uint64{1024}, runtime.CauseMemory, "limit of 67108864 bytes"},
 		{"table", nil, "grow-table", []uint64{10_001}, runtime.CauseTable, "limit of 10000 elements"},
 		{"handles", func(l *runtime.Limits) { l.Handles = 5 }, "hoard", []uint64{6}, runtime.CauseTable, "6 handles"},

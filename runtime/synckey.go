@@ -4,18 +4,15 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/meter"
 )
-
-// rulesVersion names the rules for fuel, depth, stack and NaNs. It changes
-// whenever a mod could behave differently under a new pfx.
-const rulesVersion = 1
 
 // SyncKey covers all that lockstep peers must share for their mods to agree: the
 // mods' fingerprints, their order, the limits and the version of pfx's rules. It
 // leaves out local mods. Compare it when a peer joins.
 func (s *Set[M]) SyncKey() Fingerprint {
 	d := newDigest("pfx-mod sync 1")
-	d.number(rulesVersion)
+	d.number(meter.RulesVersion)
 	shared := slices.DeleteFunc(s.roster().packages(), func(pkg *Package) bool { return pkg.Manifest().Local })
 	d.fingerprint(fingerprintOf(buildsOf(shared)))
 	for _, pkg := range shared {

@@ -121,6 +121,11 @@ func costlyCode() []attack {
 		use := each(n, func(i uint32) *wasm.Code { return code().LocalGet(i + 1).GlobalSet(0) })
 		return function(join(set, repeat(ifs, anIf), use), n)
 	}
+	// afterAll allows 0.1 µs a byte for analysing all of the code.
+	afterAll := func(a attack) attack {
+		a.caps.load = 1500 * time.Millisecond
+		return a
+	}
 	const steps, full = "steps to compile", 15 << 20
 	return []attack{
 		tooMuch("8,000 nested loops", steps, func() []byte { return function(nestedLoops(8000), 0).bare() }),
@@ -142,9 +147,16 @@ func costlyCode() []attack {
 		tooMuch("many functions, each just cheap enough", steps, func() []byte {
 			return function(nestedLoops(500), 0).with(func(g *guest) { g.Funcs = slices.Repeat(g.Funcs, 4000) }).bare()
 		}),
-		// All the rest must be metered before this one is found, on as many cores as there are.
-		{name: "a costly function after 15 MiB of code", want: runtime.RefusedTooLarge, saying: steps, caps: caps{load: 2 * time.Second},
-			mod: func() []byte { return plainCode(full).fn(i32s(1, 0), nestedLoops(8000)).bare() }},
+		tooMuch("a costly function after 15 MiB of code", steps, func() []byte { return plainCode(full).fn(i32s(1, 0), nestedLoops(8000)).bare() }),
+		// No function of these stands out, so all the code is priced before the refusal.
+		afterAll(tooMuch("small functions that tip the total after 14 MiB of code", steps, func() []byte {
+			g := plainCode(full-1<<20).globals(1000, wasm.I32).fn(i32s(1, 0), repeat(20, code().LocalGet(0).Call(0)))
+			g.Funcs = append(g.Funcs, slices.Repeat(g.Funcs[len(g.Funcs)-1:], 12_000)...)
+			return g.bare()
+		})),
+		afterAll(tooMuch("a function of many locals after 15 MiB of code", "for each unit of fuel", func() []byte {
+			return plainCode(full).fn(void, code(), locals(1000, wasm.I32)).bare()
+		})),
 		{name: "an invalid function after 15 MiB of code", want: runtime.RefusedInvalid, mod: func() []byte { return plainCode(full).fn(void, push(1)).bare() }},
 
 		// These are past what compilers have been seen to make, and must load.

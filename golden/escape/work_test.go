@@ -37,8 +37,12 @@ func endless(attacks ...attack) (all []attack) {
 }
 
 func workAttacks() []attack {
-	return slices.Concat(endless(ownWork()...), endless(enginesWork()...), mostLocals(), endless(boundarysWork()...), eventAttacks())
+	return slices.Concat(endless(ownWork()...), endless(enginesWork()...), overheadAttacks(), endless(boundarysWork()...), eventAttacks())
 }
+
+// missesCap is the time for a whole budget of loads that miss the cache, with room for a
+// busy machine. No other shape of code is allowed more.
+const missesCap = 8 * time.Second
 
 var spin = forever(code())
 
@@ -79,7 +83,7 @@ func ownWork() []attack {
 		{name: "a start function", mod: newGuest().fn(void, spin).starting().wrapped},
 		{name: "subnormal arithmetic", mod: running(forever(code().F64Const(1).Raw(repeat(100, code().Op(wasm.OpF64Sqrt).F64Const(1).Op(wasm.OpF64Mul)).Bytes()).
 			GlobalSet(0))).globals(1, wasm.F64).wrapped},
-		{name: "misses in every cache", caps: caps{run: 8 * time.Second}, slow: true, mod: func() []byte {
+		{name: "misses in every cache", caps: caps{run: missesCap}, slow: true, mod: func() []byte {
 			// Each cache line of 32 MiB points to another, in one long cycle.
 			const size = 32 << 20
 			link := code().LocalGet(0).LocalGet(0).I32Const(1664525).Op(wasm.OpI32Mul).I32Const(64*40503).Op(wasm.OpI32Add).
@@ -93,7 +97,6 @@ func ownWork() []attack {
 // enginesWork costs little fuel, and has the engine do much.
 func enginesWork() []attack {
 	null := code().Zero(wasm.FuncRef)
-	wide := i32s(1000, 1000)
 	return []attack{
 		{name: "memory.fill", mod: running(forever(push(0, 1, 4<<20).Op(wasm.OpMemoryFill))).pages(64).wrapped},
 		{name: "memory.copy", mod: running(forever(push(1, 0, 4<<20).Op(wasm.OpMemoryCopy))).pages(65).wrapped},
@@ -109,36 +112,7 @@ func enginesWork() []attack {
 		{name: "table.init", mod: running(forever(push(0, 0, 9000).Op(wasm.OpTableInit))).with(func(g *guest) {
 			g.Elems = []wasm.Elem{{Mode: wasm.Passive, Type: wasm.FuncRef, Init: wasm.FuncRefs(slices.Repeat([]uint32{firstFunc}, 9000)...)}}
 		}).table(9000).wrapped},
-		{name: "calls to a function of locals that it skips", slow: true, caps: caps{run: 5 * time.Second}, mod: func() []byte {
-			const n = 2000
-			use := each(n, func(i uint32) *wasm.Code { return code().LocalGet(i).GlobalSet(1) })
-			set := each(n, func(i uint32) *wasm.Code { return code().GlobalGet(1).LocalSet(i) })
-			skipped := func(c *wasm.Code) *wasm.Code { return join(code().GlobalGet(0).If(wasm.Void), c).End() }
-			return running(forever(code().Call(firstFunc+1))).fn(void, join(skipped(set), skipped(use)), locals(n, wasm.I64)).
-				globals(1, wasm.I32).globals(1, wasm.I64).wrapped()
-		}},
-		{name: "branches that carry a thousand values", slow: true, caps: caps{run: 5 * time.Second}, mod: func() []byte {
-			// The value beneath the others makes each branch move them all down.
-			g := newGuest()
-			shift := code().Block(wasm.BlockType(g.AddType(wide))).I32Const(1).Br(0).End()
-			body := repeat(1000, push(0)).Loop(wasm.BlockType(g.AddType(wide))).Raw(shift.Bytes()).Br(0).End().Op(wasm.OpUnreachable)
-			return g.export("run", void, body).wrapped()
-		}},
 		{name: "calls among many globals", mod: running(forever(code().Call(firstFunc+1))).fn(void, code()).globals(10_000, wasm.I64).wrapped},
-	}
-}
-
-// mostLocals calls a function with nearly all the locals allowed. The interpreter
-// clears them on each entry, so there the default budget lasts for minutes: it takes
-// a deadline, or a small budget, to contain this.
-func mostLocals() []attack {
-	const name = "calls to a function of unused locals"
-	mod := running(forever(code().Call(firstFunc+1))).fn(void, code(), locals(49_000, wasm.V128)).wrapped
-	return []attack{
-		{name: name, want: runtime.CauseFuel, mod: mod},
-		{name: name + ", interpreted by deadline", want: runtime.CauseDeadline, mod: mod, interpret: true, limits: timed},
-		{name: name + ", interpreted on a small budget", want: runtime.CauseFuel, mod: mod, interpret: true,
-			limits: func(l *runtime.Limits) { l.Fuel = runtime.PerCall(10_000) }},
 	}
 }
 

@@ -16,9 +16,6 @@ const (
 	// yieldQuantum is the fuel between two polls. Even if it all goes on cache misses
 	// and page faults, it lasts a few milliseconds.
 	yieldQuantum = 1 << 16
-	// workPerQuantum shortens the quantum for code that does much work for little fuel: see
-	// [meter.Plan.Density].
-	workPerQuantum = 1 << 27
 	// unlimitedQuantum is for code that does not yield. It is more fuel than can ever be
 	// used, but not so much that the meter's arithmetic overflows.
 	unlimitedQuantum = 1 << 62
@@ -101,8 +98,10 @@ func (f *Func) callSlow(stack []uint64) error {
 	}
 	if s.nesting == 0 {
 		f.fast = handle
-	} else {
-		s.stackGlobal.Set(uint64(meter.StackBudget(s.stackGlobal.Get()).WithinWeight(nestedWeight(s.nesting))))
+	} else if left := meter.StackBudget(s.stackGlobal.Get()); left.Weight() >= nestedWeight(s.nesting) {
+		defer func(outer uint64) { s.weightLimit = outer }(s.weightLimit)
+		s.weightLimit = nestedWeight(s.nesting)
+		s.stackGlobal.Set(uint64(left.WithWeight(s.weightLimit)))
 	}
 	slots[f.fuelIn], slots[f.fuelIn+1] = uint64(s.grantFuel()), f.selector
 	s.nesting++

@@ -29,7 +29,7 @@ var costly = map[string]func(n int) *module{
 	"exits to nested blocks": func(n int) *module {
 		c := repeat(code(), n, func(c *wasm.Code, _ uint32) { c.Block(wasm.Void) })
 		repeat(c, n, func(c *wasm.Code, i uint32) { c.LocalGet(0).BrIf(i) })
-		return one(repeat(c, n, func(c *wasm.Code, _ uint32) { c.End() }), 0)
+		return one(repeat(c, n, func(c *wasm.Code, _ uint32) { c.End().I32Const(0).GlobalSet(0) }), 0)
 	},
 	"reads after exits": func(n int) *module {
 		c := repeat(code(), 500, func(c *wasm.Code, _ uint32) { c.LocalGet(0).BrIf(0) })

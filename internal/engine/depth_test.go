@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"testing"
@@ -16,13 +17,19 @@ func descend(c *wasm.Code, fn, leaf uint32) *wasm.Code {
 }
 
 // recursion returns a module whose first function, given n, opens n+2 frames.
-func recursion(extra ...wasm.Locals) *module {
-	return newModule().fn(sig(types{i32}), descend(code(), 0, 1), extra...).fn(sig(nil), code())
+func recursion() *module {
+	return newModule().fn(sig(types{i32}), descend(code(), 0, 1)).fn(sig(nil), code())
 }
 
 func withDepth(depth uint32) engine.Limits {
 	l := defaults
 	l.Depth = depth
+	return l
+}
+
+func withStack(size uint64) engine.Limits {
+	l := defaults
+	l.StackBytes = size
 	return l
 }
 
@@ -121,10 +128,59 @@ func TestStackBoundary(t *testing.T) {
 		r.run(0, frames-2)
 		r.fail(engine.Stack, 0, frames-1)
 	})
-	// 40,000 locals and 6 other values weigh 256 + 8*40,006 bytes, and count as 5,008.
-	eachRole(t, recursion(locals(39_999, i64)), defaults, func(_ *testing.T, r *mod) {
-		r.run(0, (512<<10)/5008-1)
-		r.fail(engine.Stack, 0, (512<<10)/5008)
+	// A parameter and 6,002 operands weigh 512 + 8*6,003 bytes, and count as 384.
+	held := repeat(code(), 6000, func(c *wasm.Code, _ uint32) { c.LocalGet(0) })
+	m := newModule().fn(sig(types{i32}), descend(held, 0, 1).Op(wasm.OpReturn)).fn(sig(nil), code())
+	eachRole(t, m, withStack(64<<10), func(_ *testing.T, r *mod) {
+		const beneathALeaf = (64<<10 - meter.MinFrameBytes) / 384
+		r.run(0, beneathALeaf-1)
+		r.fail(engine.Stack, 0, beneathALeaf)
+	})
+}
+
+// wideRecursion returns a module whose second function, given n, opens n+1 frames that
+// each pass 700 vectors down and back up.
+func wideRecursion() *module {
+	const n = 700
+	vectors := slices.Repeat(types{v128}, n)
+	each := func(c *wasm.Code) *wasm.Code { return repeat(c, n, func(c *wasm.Code, i uint32) { c.LocalGet(1 + i) }) }
+	down := each(code().LocalGet(0).Op(wasm.OpI32Eqz).If(void)).Op(wasm.OpReturn).End()
+	each(down.LocalGet(0).I32Const(1).Op(wasm.OpI32Sub)).Call(0)
+	start := repeat(code().LocalGet(0), n, func(c *wasm.Code, _ uint32) { c.LocalGet(1) }).Call(0)
+	repeat(start, n, func(c *wasm.Code, _ uint32) { c.Op(wasm.OpDrop) })
+	return newModule().fn(sig(append(types{i32}, vectors...), vectors...), down).fn(sig(types{i32}), start, locals(1, v128))
+}
+
+func TestArgumentsAndResultsAreWeighed(t *testing.T) {
+	eachMode(t, func(t *testing.T, mode mode) {
+		r := mode.start(t, wideRecursion(), defaults)
+		r.run(1, 500)
+		r.fail(engine.Stack, 1, 930)
+	})
+}
+
+func TestAStackStopNamesItsLimit(t *testing.T) {
+	eachMode(t, func(t *testing.T, mode mode) {
+		if got := mode.start(t, wideRecursion(), withStack(100<<10)).fail(engine.Stack, 1, 930).Size; got != 0 {
+			t.Errorf("a small stack limit was hit, but the trap blames %d bytes of weight", got)
+		}
+		if got := mode.start(t, wideRecursion(), defaults).fail(engine.Stack, 1, 930).Size; got != meter.MaxWeight {
+			t.Errorf("the weight ran out, but the trap blames %d", got)
+		}
+
+		// The third function calls the host, which may call back in, and then recurses.
+		m := wideRecursion()
+		m.importFunc(sig(nil))
+		for i := range m.Funcs {
+			m.Funcs[i].Code = bytes.ReplaceAll(m.Funcs[i].Code, code().Call(0).Bytes(), code().Call(1).Bytes())
+		}
+		r := mode.start(t, m.fn(sig(types{i32}), code().Call(0).LocalGet(0).Call(2)), defaults)
+		for depth, want := range map[uint64]uint64{930: 8 << 20, 1: meter.MaxWeight} {
+			r.call = func(int, []uint64) error { _, err := r.try(1, depth); return err }
+			if got := r.fail(engine.Stack, 2, 930).Size; got != want {
+				t.Errorf("after a nested call %d deep, the trap blames %d, want %d", depth, got, want)
+			}
+		}
 	})
 }
 

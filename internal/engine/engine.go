@@ -116,6 +116,8 @@ const (
 	interpreterFrames = 2000
 	// uncountedFrames is more than the meter and a host call add to the mod's own.
 	uncountedFrames = 8
+	// MaxInterpretedStackBytes is the greatest stack limit where mods are interpreted.
+	MaxInterpretedStackBytes = (interpreterFrames - uncountedFrames) * meter.MinFrameBytes
 )
 
 // Check returns an error for limits that would let a mod reach the ceiling of this
@@ -124,7 +126,7 @@ const (
 func (e *Engine) Check(l Limits) error {
 	most, why := uint64(meter.MaxStackBytes), ""
 	if e.interpreter {
-		most, why = (interpreterFrames-uncountedFrames)*meter.MinFrameBytes, " where mods are interpreted"
+		most, why = MaxInterpretedStackBytes, " where mods are interpreted"
 	}
 	if l.StackBytes > most {
 		return fmt.Errorf("the stack limit is %d bytes, but it can be at most %d%s", l.StackBytes, most, why)

@@ -209,18 +209,6 @@ func TestYieldPolls(t *testing.T) {
 	}
 }
 
-func TestDenseCodePollsSooner(t *testing.T) {
-	polls := func(n int) (count int) {
-		r := mode{Options: engine.Options{Yield: true}}.start(t, one(countdown(code(), func(*wasm.Code) {}), n), defaults)
-		r.poll = func() error { count++; return nil }
-		r.run(0, 100_000)
-		return count
-	}
-	if few, many := polls(10), polls(40_000); many < 10*few {
-		t.Errorf("%d polls with few locals, and %d with many", few, many)
-	}
-}
-
 func TestLongBulkMemory(t *testing.T) {
 	const size = 5 << 20
 	operands := func() *wasm.Code { return code().LocalGet(0).LocalGet(1).LocalGet(2) }

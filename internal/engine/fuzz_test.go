@@ -20,7 +20,7 @@ func FuzzCompile(f *testing.F) {
 		}
 	}
 	f.Add(importLoop().Encode())
-	f.Add(recursion(locals(2, v128)).Encode())
+	f.Add(recursion().Encode())
 	f.Add(subjects()["f64x2.min"].crowded(1).Encode())
 	compiler, interpreter := engine.New(engine.Config{}), engine.New(engine.Config{Interpreter: true})
 	defer compiler.Close()

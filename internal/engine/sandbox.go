@@ -22,6 +22,8 @@ type Sandbox struct {
 	nesting int
 	// needsCleanup is set if there is work for [Sandbox.cleanUp] when the outermost call ends.
 	needsCleanup bool
+	// weightLimit is the limit that the weight left in the stack budget comes from.
+	weightLimit uint64
 	// stopped is the trap that is unwinding those calls.
 	stopped *Trap
 	host    Host
@@ -70,7 +72,7 @@ func (p *Program) newSandbox(l Limits, h Host) *Sandbox {
 		tables:      make([]uint32, len(p.plan.Tables)),
 	}
 	if p.yield {
-		s.quantum = min(yieldQuantum, workPerQuantum/(1+p.plan.Density))
+		s.quantum = yieldQuantum
 	}
 	for i := range s.memories {
 		s.memories[i] = Memory{sandbox: s, plan: &p.plan.Memories[i]}
@@ -159,6 +161,7 @@ func (s *Sandbox) global(e meter.Export) api.MutableGlobal {
 
 // resetStack makes the counts of depth and stack those of a sandbox with no frames.
 func (s *Sandbox) resetStack() {
+	s.weightLimit = meter.MaxWeight
 	s.stackGlobal.Set(uint64(meter.NewStackBudget(s.limits.Depth, s.limits.StackBytes)))
 	for i := range s.started {
 		s.resetDepth(&s.program.plan.Units[i])

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "8bd32ca3b7b2a09a81904118d650ff0247d64fdaacaa97f5321269ff6cc1088b"
+const sourceStamp = "e3e6260b7177cad19f9f222527dab35cd443749c18660b761012b2441a6d7822"

@@ -45,6 +45,8 @@ func (s *Sandbox) parseTrap(err error) *Trap {
 		t.Cause, frames[0].Offset = Fuel, uint32(^saved)
 	case stop == meter.OutOfStack && meter.StackBudget(s.stackGlobal.Get()).TooDeep():
 		t.Cause = Depth
+	case stop == meter.OutOfStack && meter.StackBudget(s.stackGlobal.Get()).TooHeavy():
+		t.Cause, t.Size = Stack, s.weightLimit
 	case stop == meter.OutOfStack:
 		t.Cause = Stack
 	case reason == "invalid table access":

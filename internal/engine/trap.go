@@ -12,7 +12,7 @@ type Cause uint8
 const (
 	Fuel        Cause = iota + 1 // the budget was overspent
 	Depth                        // one core module nested more frames than [Limits.Depth]
-	Stack                        // the frames added up to more than [Limits.StackBytes]
+	Stack                        // the frames added up to more than [Limits.StackBytes], or see [Trap.Size]
 	Trapped                      // an instruction trapped; see [Trap.Reason]
 	MemoryLimit                  // the memories would have passed [Limits.MemoryBytes]
 	TableLimit                   // the tables would have passed [Limits.TableElements]
@@ -34,7 +34,8 @@ type Trap struct {
 	// Reason says which trap, for [Trapped], in the same words on every engine.
 	Reason string
 	// Size is the total of bytes or elements that was asked for, for
-	// [MemoryLimit] and [TableLimit].
+	// [MemoryLimit] and [TableLimit]. For [Stack], it is the fixed limit on the weight of
+	// frames that was passed, or 0 if only [Limits.StackBytes] was.
 	Size uint64
 	// Err is the host's error, for [HostError].
 	Err error

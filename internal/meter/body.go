@@ -20,10 +20,14 @@ type body struct {
 	outer instr
 	// calls is set unless the function is a leaf.
 	calls bool
+	// blocks counts its blocks, loops and ifs.
+	blocks int
+	// makesNaNs is set if it has arithmetic on floats.
+	makesNaNs bool
 	// frame is what the function takes from the [StackBudget].
 	frame StackBudget
-	// valueSize is the weight of a value, and slack the weight that no value needs.
-	valueSize, slack uint64
+	// weight bounds its frame, and slack is the part of that which the passes may still use.
+	weight, slack uint64
 }
 
 // An instr is an instruction, its effect on the stack, and the passes' marks.
@@ -43,6 +47,16 @@ type instr struct {
 	// For a block, loop or if, branches counts those to it, and assigned the
 	// different locals that are set within it.
 	branches, assigned int32
+	// predecessors counts the places from which control reaches its label. A br_table is
+	// one place, however often it names the label; lastBranch is one past the latest.
+	predecessors, lastBranch int32
+	// threadedBranches counts the branches to a loop that are threaded.
+	threadedBranches int32
+	// phis counts the values that are merged at the label, and phiBytes sums their sizes.
+	phis     int32
+	phiBytes uint64
+	// opener is, for an end, the position of its block, loop or if.
+	opener int32
 
 	// check asks for a fuel check before the instruction.
 	check bool
@@ -53,8 +67,6 @@ type instr struct {
 	// negated asks for a comparison's opposite, and folded for no code, since an
 	// earlier comparison does its work.
 	negated, folded bool
-	// detour asks for a loop's call to refuel to be out of its way.
-	detour bool
 	// shortcut asks for a call to go past the [shim] that it names.
 	shortcut bool
 	// stubbed asks for a call to the host to go through its stub.
@@ -69,6 +81,12 @@ type instr struct {
 // targets calls visit with each label that the instruction can branch to, given the
 // number of open blocks. The body is one of them.
 func (in *instr) targets(depth int, visit func(label uint32)) {
+	if in.Op-wasm.OpBr <= wasm.OpReturn-wasm.OpBr { // apart, so that this test is inlined
+		in.branchTargets(depth, visit)
+	}
+}
+
+func (in *instr) branchTargets(depth int, visit func(label uint32)) {
 	switch in.Op {
 	case wasm.OpBrTable:
 		for _, label := range in.Labels {
@@ -97,6 +115,32 @@ func (in *instr) isTailCall() bool {
 
 func (in *instr) isCall() bool {
 	return in.Op == wasm.OpCall || in.Op == wasm.OpCallIndirect || in.isTailCall()
+}
+
+// calleeType returns the type of the function that a call names.
+func (b *body) calleeType(in *instr) wasm.FuncType {
+	if in.Op == wasm.OpCall || in.Op == wasm.OpReturnCall {
+		return b.unit.Func(in.Index)
+	}
+	return b.unit.Types[in.Index]
+}
+
+// pushedType returns the type of the one value that an instruction pushes, if that is
+// not a call or a control instruction. Every reference is taken for a funcref.
+func (b *body) pushedType(in *instr) wasm.ValType {
+	switch in.Op {
+	case wasm.OpLocalGet, wasm.OpLocalTee:
+		return b.locals[in.Index]
+	case wasm.OpGlobalGet:
+		return b.unit.Globals[in.Index].Type
+	case wasm.OpSelect, wasm.OpSelectTyped:
+		return in.Type
+	case wasm.OpRefIsNull, wasm.OpTableGrow:
+		return wasm.I32
+	case wasm.OpRefNull, wasm.OpRefFunc, wasm.OpTableGet:
+		return wasm.FuncRef
+	}
+	return in.Op.Info().Out[0]
 }
 
 // blocks is a stack with an element for each open block.
@@ -130,22 +174,34 @@ func (b *body) read(u *unit, v *wasm.Validator, i int) error {
 		if !v.Reachable() && !closes {
 			continue
 		}
-		b.code = append(b.code, instr{Instr: v.Instr, live: v.Reachable()})
+		b.code = append(b.code, instr{})
 		in := &b.code[len(b.code)-1]
+		in.Instr, in.live = v.Instr, v.Reachable()
 		in.setEffect(v)
 		in.targets(len(open), func(label uint32) {
 			to := opener(label)
-			to.branches++
+			if to.branches++; to.lastBranch != int32(len(b.code)) {
+				to.predecessors, to.lastBranch = to.predecessors+1, int32(len(b.code))
+			}
 			to.inTable = to.inTable || op == wasm.OpBrTable
 		})
 		switch {
 		case in.opens():
 			open.push(len(b.code) - 1)
+			b.blocks++
+			if op != wasm.OpBlock {
+				in.predecessors = 1 // the way into a loop, or the other arm of an if
+			}
 		case op == wasm.OpElse:
-			opener(0).hasElse = true
+			if opener(0).hasElse = true; !in.live {
+				opener(0).predecessors--
+			}
 		case op == wasm.OpEnd:
-			opener(0).fallsOut = in.live
-			open.pop()
+			to := opener(0)
+			if to.fallsOut = in.live; in.live && to.Op != wasm.OpLoop {
+				to.predecessors++
+			}
+			in.opener = int32(open.pop())
 		case op == wasm.OpBrTable:
 			in.Labels = slices.Clone(in.Labels)
 		case op == wasm.OpSelect || op == wasm.OpSelectTyped:
@@ -155,6 +211,8 @@ func (b *body) read(u *unit, v *wasm.Validator, i int) error {
 			in.Offset = v.Instr.Offset
 		case in.isCall():
 			b.calls = true
+		case floatOps[op].makes&loose != 0:
+			b.makesNaNs = true
 		}
 	}
 	b.locals = v.Locals()

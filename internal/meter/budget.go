@@ -117,9 +117,9 @@ func sizeOf(m *wasm.Module) (s size, err error) {
 			s.work += crossing(m.Types[imp.Func])
 		}
 	}
-	for _, f := range m.Funcs {
+	for i, f := range m.Funcs {
 		if len(f.Code) > maxFunctionSize {
-			return s, &wasm.LimitError{What: "bytes of code in a function", Max: maxFunctionSize}
+			return s, m.FuncTooLarge(m.Spaces().Imported(wasm.KindFunc)+uint32(i), "bytes of code", maxFunctionSize)
 		}
 		t := m.Types[f.Type]
 		s.code += uint64(len(f.Code))
@@ -193,7 +193,7 @@ func (b *budget) spendOnGroups(groups []*group) error {
 func (b *budget) spendOnFunction(f *body) error {
 	all, heavy := estimate(f, b.perCall)
 	if heavy > maxFunctionWork {
-		return &wasm.Error{Offset: int(f.fn.Offset), Err: workError("one function", maxFunctionWork)}
+		return f.tooLarge("steps to compile", uint64(maxFunctionWork))
 	}
 	b.heaviest.raise(uint64(heavy))
 	return b.spend(all * b.instances[f.unit.module])

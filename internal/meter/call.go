@@ -35,16 +35,18 @@ func (g *group) signature(x wasm.Extern) wasm.FuncType {
 	return wasm.FuncType{Params: slices.Concat(t.Params, i64s(2)), Results: slices.Concat(t.Results, i64s(1))}
 }
 
-// hostCallValues returns the most that calling the host adds to the caller's native frame,
+// hostCallBytes returns the most that calling the host adds to the caller's native frame,
 // beyond the call's own weight. Each argument is made anew, as a slot, and all but two of
 // those may have to leave their registers.
-func hostCallValues(t wasm.FuncType) int { return max(0, len(slots(t.Params))-2) }
+func hostCallBytes(t wasm.FuncType) uint64 {
+	return max(sizeOfSlots(t.Params), 2*wordWeight) - 2*wordWeight
+}
 
 // placeStubs marks the calls to the host that the function's weight has no room for.
 func placeStubs(b *body) {
 	for i := range b.code {
 		if in := &b.code[i]; in.Op == wasm.OpCall && b.unit.extern(wasm.KindFunc, in.Index).Unit == wasm.Host {
-			in.stubbed = !b.afford(hostCallValues(b.unit.Func(in.Index)))
+			in.stubbed = !b.afford(hostCallBytes(b.unit.Func(in.Index)))
 		}
 	}
 }

@@ -39,14 +39,3 @@ func (e *emitter) canonicalize(in *instr) {
 		e.Op(wasm.OpI64ReinterpretF64).I64Const(nan64).LocalGet(v).LocalGet(v).Op(wasm.OpF64Ge, wasm.OpSelect, wasm.OpF64ReinterpretI64)
 	}
 }
-
-// pushedType returns the type of a value that may hold a loose NaN.
-func (b *body) pushedType(in *instr) wasm.ValType {
-	switch in.Op {
-	case wasm.OpLocalGet, wasm.OpLocalTee:
-		return b.locals[in.Index]
-	case wasm.OpSelect, wasm.OpSelectTyped:
-		return in.Type
-	}
-	return in.Op.Info().Out[0]
-}

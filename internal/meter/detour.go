@@ -16,24 +16,10 @@ import "github.com/pfx-mod/pfx/internal/wasm"
 //	  end
 //	end
 
-// placeDetours marks the loops that take a detour if the code yields. Inner loops have
-// the first claim on the frame.
-func placeDetours(b *body) {
-	// One more way into a loop may copy each local that it sets. Those of 32 bits are
-	// counted twice over for the ways that it has.
-	wide := len(b.locals) - countNarrow(b.locals)
-	open := blocks[*instr]{&b.outer}
-	for i := range b.code {
-		if in := &b.code[i]; in.opens() {
-			open.push(in)
-		} else if in.Op == wasm.OpEnd {
-			l := open.pop()
-			l.detour = l.Op == wasm.OpLoop && l.pushes == 0 && l.branches > 0 && b.afford(min(int(l.assigned), wide))
-		}
-	}
-}
+// hasDetour reports whether an instruction is a loop that takes a detour if the code yields.
+func (in *instr) hasDetour() bool { return in.Op == wasm.OpLoop && in.pushes == 0 && in.branches > 0 }
 
-func (e *emitter) detours(opener *instr) bool { return opener.detour && e.group.Yield }
+func (e *emitter) detours(opener *instr) bool { return opener.hasDetour() && e.group.Yield }
 
 // openDetour starts a loop, at which nothing is owed, and returns its level.
 func (e *emitter) openDetour(t wasm.BlockType) uint32 {

@@ -44,6 +44,8 @@ func threadJumps(b *body) {
 			nth := loop.table - 2 - loop.at - int(label)
 			if nth > 0 && nth <= int(in.Index) && open.at(in.Index-uint32(nth)).at == loop.at+nth {
 				in.threaded = int32(nth)
+				b.code[loop.at].threadedBranches++
+				b.code[loop.at+nth].predecessors++
 			}
 		}
 	}
@@ -67,15 +69,11 @@ func (b *body) dispatchAfter(at int) int {
 
 // branchOnward writes a br that is threaded.
 func (e *emitter) branchOnward(in *instr) {
-	switch loop := e.open.at(in.Index).opener; {
-	case !e.group.Yield:
-		e.checkFuel(loop.Offset)
-	case loop.detour: // which leads to the table after all
+	if e.group.Yield { // the slow path leads to the table after all
 		e.settle(0)
 		e.takeDetour(e.label(in.Index) - 1)
-	default:
-		e.branch(wasm.OpBr, in.Index)
-		return
+	} else {
+		e.checkFuel(e.open.at(in.Index).opener.Offset)
 	}
 	e.owed += fuelOf(wasm.OpLocalGet) + fuelOf(wasm.OpBrTable)
 	e.branch(wasm.OpBr, in.Index-uint32(in.threaded))

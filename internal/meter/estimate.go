@@ -256,7 +256,7 @@ func (e *estimator) control(in *instr, at int) {
 			e.loops++
 			e.trail += perJoin + perNesting*e.loops
 			ways := work(in.branches + 1)
-			if in.detour {
+			if in.hasDetour() {
 				ways++
 			}
 			e.handOver(perMerge, work(in.assigned+in.pushes+1), ways+1)

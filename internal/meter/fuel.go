@@ -93,17 +93,17 @@ func placeChecks(b *body) {
 	}
 }
 
-// density returns a function's [Plan.Density]. One branch can hand on every local and
-// every result, and entering a loop is free but has a check.
-func density(b *body) uint64 {
-	const perCheck = 20 // as slow as moving that many values
-	var loops, passed int32
+// flattenLoops turns into a block each loop that nothing branches to, if it opens straight
+// after another. Its check would only repeat that one's.
+func flattenLoops(b *body) {
+	checked := false
 	for i := range b.code {
-		if passed = max(passed, b.code[i].pushes); b.code[i].Op == wasm.OpLoop {
-			loops++
+		in := &b.code[i]
+		if in.Op == wasm.OpLoop && in.branches == 0 && checked {
+			in.Op = wasm.OpBlock
 		}
+		checked = in.Op == wasm.OpLoop || checked && in.Op == wasm.OpBlock
 	}
-	return uint64(len(b.locals)) + uint64(passed) + perCheck*uint64(loops)
 }
 
 // A function keeps its fuel in a local, and does not subtract from it until it has

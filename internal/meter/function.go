@@ -19,8 +19,9 @@ type rewriter struct {
 	validators map[*wasm.Module]*wasm.Validator
 }
 
-// rewrite meters the ith function that u defines, if the budget can bear it.
-func (r *rewriter) rewrite(u *unit, i int, budget *budget) error {
+// analyse reads and marks the ith function that u defines, and pays for it if the budget
+// is not nil. It refuses a function that is past a limit.
+func (r *rewriter) analyse(u *unit, i int, budget *budget) error {
 	b := &r.body
 	if r.validators[u.module] == nil {
 		r.validators[u.module] = wasm.NewValidator(u.module)
@@ -28,36 +29,59 @@ func (r *rewriter) rewrite(u *unit, i int, budget *budget) error {
 	if err := b.read(u, r.validators[u.module], i); err != nil {
 		return err
 	}
-	b.runPasses()
-	// This comes last, so that what the passes add is paid for.
-	if u.first {
+	b.mark()
+	// What the passes add is paid for, and the price bounds the time for finding phis.
+	if budget != nil {
 		if err := budget.spendOnFunction(b); err != nil {
 			return err
 		}
 	}
-	u.group.density.raise(density(b))
-	e := &r.emitter
-	e.function(b)
-	u.group.setCode(u.funcs[b.index].index, &e.assembler, e.finishSites())
+	if measureFrame(b); b.weight > maxFrameWeight {
+		return b.tooLarge("bytes of stack frame", maxFrameWeight)
+	}
+	if !withinOverhead(b, maxMovesPerFuel) {
+		return b.tooLarge("moves of locals, results and nested blocks for each unit of fuel", maxMovesPerFuel)
+	}
 	return nil
 }
 
-// runPasses marks a body that has been read.
-func (b *body) runPasses() {
-	// These two are the rules, and must see the code as the mod shipped it.
+// rewrite is [rewriter.analyse], and then writes the function to its group.
+func (r *rewriter) rewrite(u *unit, i int, budget *budget) error {
+	if err := r.analyse(u, i, budget); err != nil {
+		return err
+	}
+	r.body.polish()
+	e := &r.emitter
+	e.function(&r.body)
+	u.group.setCode(u.funcs[r.body.index].index, &e.assembler, e.finishSites())
+	return nil
+}
+
+// mark runs the passes that a limit depends on, over a body that has been read.
+func (b *body) mark() {
+	// The published rules depend on these four.
 	placeChecks(b)
-	measureFrame(b)
+	flattenLoops(b)
+	threadJumps(b)
+	weighValues(b)
 	// From here on, a pass may change nothing that a mod or a game can observe.
 	placeNaNs(b)
-	foldComparisons(b)
-	threadJumps(b)
 	placePads(b)
 	placeStubs(b)
 	placeShortcuts(b)
-	placeDetours(b)
+}
+
+// polish runs the passes that add nothing to a function's price or to its frame.
+func (b *body) polish() {
+	foldComparisons(b)
 	if b.unit.group.Workarounds&MaskCompare != 0 {
 		hideMasks(b)
 	}
+}
+
+// tooLarge returns the refusal of a function that is past a limit.
+func (b *body) tooLarge(what string, limit uint64) error {
+	return b.unit.module.FuncTooLarge(b.index, what, limit)
 }
 
 // rewriteFunctions rewrites all the mod's functions. A module's first instance pays
@@ -71,22 +95,37 @@ func (p *program) rewriteFunctions(ctx context.Context, b *budget) error {
 			others = append(others, u)
 		}
 	}
-	if err := rewriteUnits(ctx, first, b); err != nil {
+	if codeSize(first) > eagerBytes {
+		if err := eachFunction(ctx, first, b, (*rewriter).analyse); err != nil {
+			return err
+		}
+		b = nil
+	}
+	if err := eachFunction(ctx, first, b, (*rewriter).rewrite); err != nil {
 		return err
 	}
-	return rewriteUnits(ctx, others, b)
+	return eachFunction(ctx, others, nil, (*rewriter).rewrite)
 }
 
-// rewriteUnits uses every core, and gives up as soon as the budget is overspent.
-func rewriteUnits(ctx context.Context, units []*unit, b *budget) error {
+// eagerBytes is the most code that is written out before all of it is known to be within
+// the limits. More is analysed twice, so that a refusal is quick.
+const eagerBytes = 4 << 20
+
+func codeSize(units []*unit) (size int) {
+	for _, u := range units {
+		size += u.codeSize
+	}
+	return size
+}
+
+// eachFunction uses every core, and gives up at the first error.
+func eachFunction(ctx context.Context, units []*unit, b *budget, do func(*rewriter, *unit, int, *budget) error) error {
 	type job struct {
 		unit *unit
 		i    int
 	}
 	var jobs []job
-	size := 0
 	for _, u := range units {
-		size += u.codeSize
 		for i := range u.module.Funcs {
 			jobs = append(jobs, job{u, i})
 		}
@@ -96,11 +135,11 @@ func rewriteUnits(ctx context.Context, units []*unit, b *budget) error {
 	const bytesPerWorker = 16 << 10
 	var next atomic.Int64
 	workers, ctx := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0), 1+size/bytesPerWorker) {
+	for range min(runtime.GOMAXPROCS(0), 1+codeSize(units)/bytesPerWorker) {
 		workers.Go(func() error {
 			r := rewriter{validators: map[*wasm.Module]*wasm.Validator{}}
 			for n := next.Add(1) - 1; n < int64(len(jobs)) && ctx.Err() == nil; n = next.Add(1) - 1 {
-				if err := r.rewrite(jobs[n].unit, jobs[n].i, b); err != nil {
+				if err := do(&r, jobs[n].unit, jobs[n].i, b); err != nil {
 					return err
 				}
 			}

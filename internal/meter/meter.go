@@ -19,6 +19,11 @@ import (
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
+// RulesVersion names the rules for fuel, depth, stack and NaNs, here and at the boundary
+// with the game. It changes whenever a mod could behave differently under a new pfx, and
+// golden/testdata/rules holds what each version does.
+const RulesVersion = 2
+
 // Options choose among rewrites. None changes a result, a fuel count or the place
 // where a call stops.
 type Options struct {
@@ -59,9 +64,6 @@ type Plan struct {
 	// Workers is the most functions that can be compiled at once within the bound on
 	// memory.
 	Workers int
-	// Density bounds the values that the engine moves, and the checks that it makes,
-	// for one unit of fuel.
-	Density int64
 }
 
 // A Group is one module of the output.
@@ -166,7 +168,7 @@ func Rewrite(ctx context.Context, g *wasm.Graph, entries []wasm.Extern, o Option
 	if err := p.rewriteFunctions(ctx, b); err != nil {
 		return nil, err
 	}
-	p.plan.Workers, p.plan.Density = b.workers(), int64(p.density.load())
+	p.plan.Workers = b.workers()
 	for _, grp := range p.groups {
 		p.plan.Groups = append(p.plan.Groups, grp.encode())
 	}

@@ -106,16 +106,6 @@ func TestChecksAreRare(t *testing.T) {
 	}
 }
 
-func TestMerges(t *testing.T) {
-	set := func(c *wasm.Code, local uint32) *wasm.Code { return c.F32Const(0).LocalSet(local) }
-	// The block sets three locals. The loop sets two, and has three ways in.
-	c := set(set(set(code(), 2).Block(wasm.Void), 1), 2).Loop(wasm.Void)
-	set(set(set(c, 2), 3), 3).LocalGet(0).BrIf(0).LocalGet(0).BrIf(0).End().End()
-	if got := merges(readBody(t, c)); got != 3+2*3 {
-		t.Errorf("got %d", got)
-	}
-}
-
 func TestGroups(t *testing.T) {
 	const trampolines = 1 // a group that holds them, where there are several others
 	plain, memory := &wasm.Module{}, module(t, code())

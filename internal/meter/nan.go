@@ -76,7 +76,7 @@ var floatOps = func() (ops [wasm.NumOps]floatOp) {
 
 // placeNaNs marks the values to be made canonical.
 func placeNaNs(b *body) {
-	if !slices.ContainsFunc(b.code, func(in instr) bool { return floatOps[in.Op].makes&loose != 0 }) {
+	if !b.makesNaNs {
 		return
 	}
 	f := flow{body: b, nodes: []node{noNaN: {}, keptNaN: {taint: kept}}}
@@ -94,7 +94,7 @@ func placeNaNs(b *body) {
 			continue
 		}
 		// A move weighs nothing, but its canonical copy may wait in the native frame.
-		if !n.taint.fixable() || u.waits && b.code[u.pusher].isMove() && !b.afford(1) {
+		if !n.taint.fixable() || u.waits && b.code[u.pusher].isMove() && !b.afford(sizeOfValue(b.pushedType(&b.code[u.pusher]))) {
 			f.settle(u.node)
 		}
 	}

@@ -15,9 +15,9 @@ func TestGeneratorReachesEveryPass(t *testing.T) {
 		"pads on a block":   func(in *instr) bool { return in.pads > 1 },
 		"pads and a table":  func(in *instr) bool { return in.pads > 0 && in.inTable },
 		"a padded branch":   func(in *instr) bool { return in.padded },
-		"a detour":          func(in *instr) bool { return in.detour },
-		"one with results":  func(in *instr) bool { return in.detour && in.Block != wasm.Void },
-		"a loop without":    func(in *instr) bool { return in.Op == wasm.OpLoop && !in.detour },
+		"a detour":          func(in *instr) bool { return in.hasDetour() },
+		"one with results":  func(in *instr) bool { return in.hasDetour() && in.Block != wasm.Void },
+		"a loop without":    func(in *instr) bool { return in.Op == wasm.OpLoop && !in.hasDetour() },
 		"a threaded jump":   func(in *instr) bool { return in.threaded > 1 },
 		"a negation":        func(in *instr) bool { return in.negated },
 		"a widened test":    func(in *instr) bool { return in.folded && in.Op == wasm.OpI64Eqz },
@@ -41,7 +41,8 @@ func TestGeneratorReachesEveryPass(t *testing.T) {
 				if err := b.read(u, v, i); err != nil {
 					t.Fatal(err)
 				}
-				b.runPasses()
+				b.mark()
+				b.polish()
 				for name, has := range marks {
 					if slices.ContainsFunc(b.code, func(in instr) bool { return has(&in) }) {
 						found[name]++

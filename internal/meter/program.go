@@ -23,7 +23,6 @@ type program struct {
 	// planned gives the index of a memory or table in the plan.
 	planned  map[wasm.Extern]int
 	services map[string]int
-	density  peak
 }
 
 // A unit is one instance of a module. Its slices turn the module's own indices
@@ -190,7 +189,7 @@ func (p *program) planStart(u *unit) {
 // findEscapes fills in p.escapes.
 func (p *program) findEscapes() {
 	for i, t := range p.hosts { // see placeStubs
-		p.escapes[wasm.Extern{Kind: wasm.KindFunc, Unit: wasm.Host, Index: uint32(i)}] = hostCallValues(t) > 0
+		p.escapes[wasm.Extern{Kind: wasm.KindFunc, Unit: wasm.Host, Index: uint32(i)}] = hostCallBytes(t) > 0
 	}
 	for _, u := range p.units {
 		for f := range u.escaping {

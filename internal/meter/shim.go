@@ -73,6 +73,7 @@ func (p *program) findShims() error {
 		if err := b.read(u, validators[u.module], int(s.call.Func-u.Imported(wasm.KindFunc))); err != nil {
 			return err
 		}
+		weighValues(&b)
 		measureFrame(&b)
 		s.host, s.frame = f.with.fn.Index, b.frame
 		p.shims[u.extern(wasm.KindFunc, s.call.Func)] = s
@@ -139,7 +140,7 @@ func placeShortcuts(b *body) {
 		if in := &b.code[i]; in.Op == wasm.OpCall {
 			s := b.unit.group.shims[b.unit.extern(wasm.KindFunc, in.Index)]
 			// The room that the host is left with is one more value.
-			in.shortcut = s != nil && s.unit.group == b.unit.group && b.afford(1+hostCallValues(b.unit.Func(in.Index)))
+			in.shortcut = s != nil && s.unit.group == b.unit.group && b.afford(wordWeight+hostCallBytes(b.unit.Func(in.Index)))
 		}
 	}
 }

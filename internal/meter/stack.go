@@ -1,10 +1,6 @@
 package meter
 
-import (
-	"slices"
-
-	"github.com/pfx-mod/pfx/internal/wasm"
-)
+import "github.com/pfx-mod/pfx/internal/wasm"
 
 // A StackBudget is three counters in one word, so that a function takes its frame from all
 // of them with one subtraction and one test. They are the frames that the primary
@@ -36,12 +32,16 @@ const (
 	MinFrameBytes = 272
 	// MaxStackBytes is the greatest stack limit.
 	MaxStackBytes = 16 << 20
-	// MaxWeight bounds the weight of all open frames, whatever the stack limit. It
-	// is what the default limit allows, and below wazero's ceiling of 50 MB.
-	MaxWeight = weightDiscount * 512 << 10
+	// MaxWeight bounds the weight of all open frames, whatever the stack limit, to keep
+	// them below wazero's ceiling of 50 MB.
+	MaxWeight = 32 << 20
+	// maxFrameWeight bounds one function's. wazero finds stack for a frame before the
+	// function can refuse it, so this and MaxWeight together are below the ceiling too.
+	maxFrameWeight = 8 << 20
 
-	weightDiscount = 64
-	baseWeight     = 256
+	// weightDiscount lets heavy frames reach MaxWeight well before the default stack limit,
+	// so that a stop never blames a limit which it would not help to raise.
+	weightDiscount = 128
 )
 
 // NewStackBudget returns the room of a call from Go. stackBytes is at most [MaxStackBytes].
@@ -50,104 +50,30 @@ func NewStackBudget(depth uint32, stackBytes uint64) StackBudget {
 	return min(StackBudget(depth), depthGuard-1) | StackBudget(stackBytes/stackUnit)<<stackShift | MaxWeight/weightUnit<<weightShift
 }
 
-// WithinWeight returns r, with no more than the given weight left.
-func (r StackBudget) WithinWeight(weight uint64) StackBudget {
-	return min(r, r&(1<<weightShift-1)|StackBudget(weight/weightUnit)<<weightShift)
+// Weight returns the weight that is left.
+func (r StackBudget) Weight() uint64 { return uint64(r>>weightShift) * weightUnit }
+
+// WithWeight returns r, with the given weight left.
+func (r StackBudget) WithWeight(weight uint64) StackBudget {
+	return r&(1<<weightShift-1) | StackBudget(weight/weightUnit)<<weightShift
 }
 
-// TooDeep reports whether depth is overdrawn. If not, the stack is.
+// TooDeep reports whether depth is overdrawn.
 func (r StackBudget) TooDeep() bool { return r&depthGuard != 0 }
 
-// measureFrame sets b.frame, b.valueSize and b.slack.
+// TooHeavy reports whether the weight is overdrawn, which no greater stack limit would mend.
+func (r StackBudget) TooHeavy() bool { return r&weightGuard != 0 }
+
+// measureFrame completes the weight that [weighValues] began, and sets b.frame.
 func measureFrame(b *body) {
-	// No more is needed to overdraw a counter, and more could pass its guard.
-	weight := min(weigh(b), MaxWeight+weightUnit)
-	stack := max(MinFrameBytes, weight/weightDiscount)
-	b.frame = StackBudget((stack+stackUnit-1)/stackUnit)<<stackShift | StackBudget((weight+weightUnit-1)/weightUnit)<<weightShift
+	countPhis(b)
+	weighPhis(b)
+	b.weight = max(b.weight, interpretedWeight(b))
+	stack := max(MinFrameBytes, b.weight/weightDiscount)
+	b.frame = StackBudget((stack+stackUnit-1)/stackUnit)<<stackShift | StackBudget((b.weight+weightUnit-1)/weightUnit)<<weightShift
 	if b.unit == b.unit.group.primary {
 		b.frame++
 	}
-}
-
-// weigh returns a bound on the bytes of a function's native frame. wazero gives a
-// slot of its own to each value that it ever moves out of a register, so this counts
-// all the values that the function can make. Its interpreter keeps every operand
-// instead, even a mere copy, so the weight covers those too.
-func weigh(b *body) uint64 {
-	values := uint64(len(b.locals)) + merges(b)
-	vectors, narrow := slices.Contains(b.locals, wasm.V128), countNarrow(b.locals)
-	height := int32(0)
-	for i := range b.code {
-		in := &b.code[i]
-		if height = max(height, in.base+in.pushes); in.isMove() {
-			continue
-		}
-		info := in.Op.Info()
-		values += uint64(in.pushes)
-		if info.Width > 0 || in.isCall() {
-			values++ // an address, or the fuel
-		}
-		if in.Op == wasm.OpLoop {
-			values++ // the fuel
-		} else if isBulk(in.Op) {
-			values += 5 // wazero makes a fill a loop around a call
-		}
-		vectors = vectors || slices.Contains(b.resultTypes(in), wasm.V128)
-		narrow += countNarrow(b.resultTypes(in))
-	}
-	if b.valueSize = 8; vectors {
-		b.valueSize = 16
-	}
-	b.slack = (b.valueSize - 4) * uint64(narrow) // their slots are 4 bytes
-	return baseWeight + b.valueSize*max(values, uint64(len(b.locals))+uint64(height))
-}
-
-// afford reports whether the weight has room for a pass to add some values to the native
-// frame, and takes that room if so.
-func (b *body) afford(values int) bool {
-	need := uint64(values) * b.valueSize
-	if need > b.slack {
-		return false
-	}
-	b.slack -= need
-	return true
-}
-
-// countNarrow counts the values of 32 bits.
-func countNarrow(types []wasm.ValType) (n int) {
-	for _, t := range types {
-		if t == wasm.I32 || t == wasm.F32 {
-			n++
-		}
-	}
-	return n
-}
-
-// resultTypes returns the types of the values that an instruction makes from
-// nothing that was on the stack or in a local.
-func (b *body) resultTypes(in *instr) []wasm.ValType {
-	switch in.Op {
-	case wasm.OpCall:
-		return b.unit.Func(in.Index).Results
-	case wasm.OpCallIndirect:
-		return b.unit.Types[in.Index].Results
-	case wasm.OpGlobalGet:
-		return []wasm.ValType{b.unit.Globals[in.Index].Type}
-	}
-	return in.Op.Info().Out
-}
-
-// merges counts the values made where paths meet: one for each local that a block
-// or if assigns. A loop makes them, and its parameters, for each way into it.
-func merges(b *body) (n uint64) {
-	for i := range b.code {
-		if in := &b.code[i]; in.Op == wasm.OpLoop {
-			n += (1 + uint64(in.branches)) * uint64(in.assigned+in.pushes)
-		} else {
-			n += uint64(in.assigned)
-		}
-	}
-	return n
 }
 
 // takeFrame writes the start of a function: it stops the call if the frame does not

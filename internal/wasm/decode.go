@@ -78,7 +78,7 @@ type moduleDecoder struct {
 func (d *moduleDecoder) header() {
 	switch {
 	case len(d.b) > MaxModuleSize:
-		d.Fail(&LimitError{"bytes in a module", MaxModuleSize})
+		d.Fail(&LimitError{What: "bytes in a module", Max: MaxModuleSize})
 	case IsComponent(d.b):
 		d.Failf("this is a component, not a core module")
 	case !bytes.HasPrefix(d.b, []byte(magic)):
@@ -121,7 +121,7 @@ func (d *moduleDecoder) section(id byte) {
 	switch id {
 	case sectionCustom:
 		if len(m.Customs) == MaxCustoms {
-			r.Fail(&LimitError{"custom sections", MaxCustoms})
+			r.Fail(&LimitError{What: "custom sections", Max: MaxCustoms})
 		}
 		name := r.Name()
 		m.Customs = append(m.Customs, Custom{name, r.Take(r.Len())})

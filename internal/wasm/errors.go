@@ -30,8 +30,14 @@ type LimitError struct {
 	// What names the things counted, in the plural: "locals in a function".
 	What string
 	Max  uint64
+	// Remedy, if there is one, tells the author what to do.
+	Remedy string
 }
 
 func (e *LimitError) Error() string {
-	return fmt.Sprintf("too many %s: the limit is %d", e.What, e.Max)
+	message := fmt.Sprintf("too many %s: the limit is %d", e.What, e.Max)
+	if e.Remedy != "" {
+		message += "; " + e.Remedy
+	}
+	return message
 }

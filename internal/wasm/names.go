@@ -1,5 +1,11 @@
 package wasm
 
+import (
+	"strconv"
+
+	"github.com/pfx-mod/pfx/internal/text"
+)
+
 // FuncNames returns the names that the name section gives to functions, by
 // index. The section is only advice, so a damaged one yields the names before
 // the damage. They are valid UTF-8, but may hold control characters.
@@ -24,4 +30,14 @@ func (m *Module) FuncNames() map[uint32]string {
 		break
 	}
 	return names
+}
+
+// FuncTooLarge returns the error for one of m's functions that has too many of something.
+// The index counts imports.
+func (m *Module) FuncTooLarge(index uint32, what string, limit uint64) *LimitError {
+	what += " in function " + strconv.FormatUint(uint64(index), 10)
+	if name, ok := m.FuncNames()[index]; ok {
+		what += " (" + text.Quote(name) + ")"
+	}
+	return &LimitError{What: what, Max: limit, Remedy: "build it with optimisation, or split that function into smaller ones"}
 }

@@ -143,7 +143,7 @@ func (r *Reader) Count() int {
 func (r *Reader) CountMax(what string, limit int) int {
 	n := r.Count()
 	if n > limit {
-		r.Fail(&LimitError{what, uint64(limit)})
+		r.Fail(&LimitError{What: what, Max: uint64(limit)})
 		return 0
 	}
 	return n

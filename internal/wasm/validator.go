@@ -108,7 +108,7 @@ func (v *Validator) Begin(i int) {
 	v.locals = append(v.locals[:0], v.Types[f.Type].Params...)
 	for _, run := range f.Locals {
 		if uint64(len(v.locals))+uint64(run.Count) > MaxLocals {
-			v.r.Fail(&LimitError{"locals in a function", MaxLocals})
+			v.r.Fail(&LimitError{What: "locals in a function", Max: MaxLocals})
 			return
 		}
 		for range run.Count {
@@ -192,7 +192,7 @@ func (v *Validator) fail(err error) {
 // validation should go on.
 func (v *Validator) spend(n int) bool {
 	if v.spent += int64(n); v.spent > v.allowance {
-		v.r.Fail(&LimitError{"locals, arguments and results for the size of the code", uint64(v.allowance)})
+		v.r.Fail(&LimitError{What: "locals, arguments and results for the size of the code", Max: uint64(v.allowance)})
 	}
 	return v.r.err == nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/snapfile"
 	"github.com/pfx-mod/pfx/runtime/internal/tape"
@@ -38,7 +39,7 @@ func Start(m *runtime.Mod, w io.Writer) (*Recorder, error) {
 	pkg, probe := m.Package(), inner.Of(m)
 	r := &Recorder{mod: m, pkg: pkg, out: json.NewEncoder(w), firstTick: probe.Ticks()}
 	r.err = r.out.Encode(tape.Header{
-		Format: tape.Format, Version: tape.Version, Mod: m.ID(), Fingerprint: pkg.Fingerprint(),
+		Format: tape.Format, Version: tape.Version, Rules: meter.RulesVersion, Mod: m.ID(), Fingerprint: pkg.Fingerprint(),
 		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: tape.StoreAPI(probe.Program().API()), FollowsLimit: true,
 	})
 	if r.err != nil {

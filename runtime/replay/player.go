@@ -26,6 +26,7 @@ type player struct {
 	game             *standin.Game
 	pkg              *runtime.Package
 	imports, exports map[string]function
+	olderRules       bool
 
 	mod     *runtime.Mod // nil until the first event
 	current tape.Event   // the call or the start
@@ -181,9 +182,12 @@ func (p *player) unpack(v tape.Packed, t *schema.Type) (abi.Value, bool) {
 	return value, err == nil
 }
 
-// interrupted reports whether the next event is a stop that came from outside the mod.
+// interrupted reports whether the next event is a stop that came from outside the mod, or
+// from a rule for the stack that has since changed.
 func (p *player) interrupted() bool {
-	return p.next.Kind == tape.KindStop && (p.next.Cause == runtime.CauseDeadline || p.next.Cause == runtime.CauseDisabled)
+	cause := p.next.Cause
+	return p.next.Kind == tape.KindStop &&
+		(cause == runtime.CauseDeadline || cause == runtime.CauseDisabled || cause == runtime.CauseStack && p.olderRules)
 }
 
 func (p *player) interrupt(stop tape.Event) {

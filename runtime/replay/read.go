@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/tape"
@@ -30,7 +31,7 @@ type reader struct {
 func newReader(in io.Reader) (*reader, tape.Header, error) {
 	r := &reader{lines: bufio.NewScanner(text.NewReader(in))}
 	r.lines.Buffer(nil, maxLine)
-	h := tape.Header{Limits: runtime.DefaultLimits()}
+	h := tape.Header{Rules: 1, Limits: runtime.DefaultLimits()}
 	// A later version's header may not decode, but still says which it is.
 	switch ok := r.decode(&h); {
 	case r.lines.Err() != nil:
@@ -39,7 +40,9 @@ func newReader(in io.Reader) (*reader, tape.Header, error) {
 		return nil, h, errors.New("this is not a recording of a mod, or it is cut off in its first line")
 	case h.Version != tape.Version:
 		return nil, h, fmt.Errorf("the recording is in version %d of the format, but this pfx reads version %d", h.Version, tape.Version)
-	case !ok:
+	case h.Rules > meter.RulesVersion:
+		return nil, h, fmt.Errorf("the recording was made under version %d of the rules for fuel and stack, but this pfx has version %d", h.Rules, meter.RulesVersion)
+	case !ok || h.Rules < 1:
 		return nil, h, errors.New("the recording is damaged at line 1")
 	}
 	r.advance()

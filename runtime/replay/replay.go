@@ -16,7 +16,9 @@ import (
 	"os"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -64,6 +66,7 @@ func Run(ctx context.Context, recording io.Reader, mod string, o Options) (*Repo
 		return nil, err
 	}
 	p := &player{Options: o, reader: events, game: game, pkg: pkg, imports: listFuncs(game.API().Imports), exports: listFuncs(game.API().Exports)}
+	p.olderRules = h.Rules < meter.RulesVersion
 	p.Rebuilt = pkg.Fingerprint() != h.Fingerprint
 	if err := p.play(ctx); err != nil {
 		return nil, err
@@ -83,7 +86,15 @@ func newGame(h tape.Header, options []runtime.Option) (*standin.Game, error) {
 		}
 	}
 	h.Limits.Fuel, h.Limits.Deadline = runtime.PerCall(h.Fuel), 0
+	// Older rules weighed frames otherwise, and must not stop a call that finished.
+	if h.Rules < meter.RulesVersion {
+		h.Limits.StackBytes = meter.MaxStackBytes
+	}
 	game, err := standin.New(api, h.Limits, options...)
+	if err != nil && h.Rules < meter.RulesVersion {
+		h.Limits.StackBytes = engine.MaxInterpretedStackBytes
+		game, err = standin.New(api, h.Limits, options...)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/frozenmod"
 	"github.com/pfx-mod/pfx/internal/testing/must"
@@ -237,6 +238,38 @@ func TestAStopFromOutsideIsNotRepeated(t *testing.T) {
 	if says(t, r.Interrupted, "the game closed it during the call"); r.Fault != nil || r.Difference != nil {
 		t.Error(r)
 	}
+}
+
+func TestAnOlderRecordingHasTheLargestStack(t *testing.T) {
+	limits := frozenmod.Limits()
+	limits.StackBytes = meter.MinFrameBytes // enough for the start, but not for a step
+	s := newSession(t, limits)
+	_, _ = s.Try("step", 1)
+	rules := fmt.Appendf(nil, `"rules":%d,`, meter.RulesVersion)
+	older := func(tape []byte) []byte { return bytes.Replace(tape, rules, nil, 1) }
+
+	if r := run(t, s.tape.Bytes(), folder); r.Fault == nil || r.Fault.Cause != runtime.CauseStack || r.Difference != nil {
+		t.Error(r)
+	}
+	r := run(t, older(s.tape.Bytes()), folder)
+	if says(t, r.Interrupted, "overflowed its stack"); r.Fault != nil || r.Difference != nil {
+		t.Error(r)
+	}
+
+	// Calls that fitted their limit under the older rules still finish.
+	s = newSession(t, frozenmod.Limits())
+	s.Exercise()
+	tight := bytes.Replace(older(s.tape.Bytes()), []byte(`"StackBytes":524288`), []byte(`"StackBytes":272`), 1)
+	for _, host := range [][]runtime.Option{nil, {runtime.WithInterpreter()}} {
+		r := must.Get(replay.Run(t.Context(), bytes.NewReader(tight), folder, replay.Options{Host: host}))
+		if r.Calls != 13 || r.Fault != nil || r.Difference != nil {
+			t.Error(r)
+		}
+	}
+
+	newer := bytes.Replace(s.tape.Bytes(), rules, []byte(`"rules":99,`), 1)
+	_, err := replay.Run(t.Context(), bytes.NewReader(newer), folder, replay.Options{})
+	says(t, fmt.Sprint(err), "version 99 of the rules")
 }
 
 func TestACutOrDamagedRecording(t *testing.T) {

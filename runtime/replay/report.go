@@ -25,7 +25,8 @@ type Report struct {
 	// Fault is the failure that the mod ended in, or nil.
 	Fault *runtime.ModError
 	// Interrupted is the recorded error, if the mod ended in a stop that does not repeat:
-	// a deadline, its being closed, or the game's passing a bad value.
+	// a deadline, its being closed, the game's passing a bad value, or a stack limit under
+	// an older version's rules.
 	Interrupted string
 	// Difference is where the replay left the recording, or nil if it never did.
 	Difference *Difference

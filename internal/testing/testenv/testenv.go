@@ -55,3 +55,14 @@ func toolsDir() string {
 	home, _ := os.UserHomeDir() // without one, Tool falls back to PATH
 	return filepath.Join(home, ".cache", "pfx-tools")
 }
+
+// Interpreter returns the path of "lua" or "quickjs" as .ci/tools built it for
+// WebAssembly. It fails the test if that is missing.
+func Interpreter(tb testing.TB, name string) string {
+	tb.Helper()
+	path := filepath.Join(toolsDir(), "interpreters", name+".wasm")
+	if _, err := os.Stat(path); err != nil {
+		tb.Fatalf("%s is not installed: run .ci/tools", name)
+	}
+	return path
+}

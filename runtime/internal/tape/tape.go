@@ -23,6 +23,8 @@ type Header struct {
 	Version     int                 `json:"version"`
 	Mod         string              `json:"mod"`
 	Fingerprint runtime.Fingerprint `json:"fingerprint"`
+	// Rules is the version of the rules for fuel, depth, stack and NaNs that the mod ran under.
+	Rules int `json:"rules"`
 	// Fuel is a full budget. Each call has its own, so the policy is not needed.
 	Fuel   uint64         `json:"fuel"`
 	Limits runtime.Limits `json:"limits"`

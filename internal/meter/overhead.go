@@ -1,0 +1,102 @@
+package meter
+
+import (
+	"math"
+
+	"github.com/pfx-mod/pfx/internal/wasm"
+)
+
+// Some of an engine's work costs no fuel: clearing a function's locals, copying its
+// results and phis, and running the instructions that are free. That is overhead, and it is
+// counted in moves, each of a nanosecond or two on the slower engine. A function
+// is refused if any path that can be repeated has too much of it for its fuel.
+//
+// docs/security.md publishes these.
+const (
+	// maxMovesPerFuel keeps a unit of fuel about as short as a load that misses the cache.
+	maxMovesPerFuel = 128
+	// maxUnpaidMoves is how far a function's overhead may run ahead of its fuel. A
+	// recursion has that much for each open frame.
+	maxUnpaidMoves = 1 << 15
+
+	// A phi is one move.
+	localMoves = 2  // to clear one, or half of a vector
+	loopMoves  = 16 // the check at the head of a loop
+	edgeMoves  = 12 // to reach a label, which settles the fuel and jumps
+	// resultMoves takes a result out of its function and into another. Any other value is
+	// pushed by an instruction that costs fuel, which covers passing or dropping it.
+	resultMoves = 8
+)
+
+// A debt is the most that overhead exceeds its allowance, on any path from a function's
+// entry to a point in it.
+type debt int64
+
+// unreached is the debt where no path leads.
+const unreached debt = math.MinInt64 / 2
+
+// withinOverhead reports whether a function keeps to rate moves for each unit of fuel: on
+// every path from its entry to an exit, and on every path around a loop.
+//
+// That is a longest path, and takes one pass. A loop's head dominates its body, so the
+// worst way round is the debt at a back edge less that at the head; and if no way round
+// adds to the debt, no longest path needs a back edge.
+func withinOverhead(b *body, rate debt) bool {
+	type block struct {
+		opener *instr
+		// label is the debt at the label, and otherArm that as an if's second arm starts.
+		label, otherArm debt
+	}
+	open := blocks[block]{{&b.outer, unreached, unreached}}
+	// The fuel for a call counts for the callee, and not for the caller.
+	now := localMoves*debt(sizeOfSlots(b.locals[len(b.typ.Params):])/wordWeight) + resultMoves*debt(len(b.typ.Results)) - rate*debt(entryFuel+fuelOf(wasm.OpCall))
+	ok := true
+	for i := 0; i < len(b.code) && ok; i++ {
+		in := &b.code[i]
+		if now > maxUnpaidMoves {
+			return false
+		}
+		if !in.isCall() {
+			now -= rate * debt(fuelOf(in.Op))
+		}
+		in.targets(len(open), func(label uint32) {
+			to := open.at(label)
+			arriving := now + edgeMoves + debt(to.opener.phis)
+			if to.opener.Op == wasm.OpLoop {
+				ok = ok && (arriving+loopMoves <= to.label || now < unreached/2)
+			} else {
+				to.label = max(to.label, arriving)
+			}
+		})
+		switch in.Op {
+		case wasm.OpReturnCall, wasm.OpReturnCallIndirect:
+			ok = now <= 0
+		case wasm.OpBlock:
+			open.push(block{in, unreached, unreached})
+		case wasm.OpIf:
+			open.push(block{in, unreached, now})
+		case wasm.OpLoop:
+			now += edgeMoves + loopMoves + debt(in.phis)
+			open.push(block{in, now, unreached})
+		case wasm.OpElse, wasm.OpEnd:
+			top := open.at(0)
+			if !in.live {
+				now = unreached
+			}
+			leaving := debt(top.opener.phis)
+			if top.opener.branches > 0 || top.opener.Op == wasm.OpIf { // else no engine has code for it
+				leaving += edgeMoves
+			}
+			switch {
+			case top.opener.Op == wasm.OpLoop:
+				open.pop()
+			case in.Op == wasm.OpElse:
+				top.label, now, top.otherArm = max(top.label, now+leaving), top.otherArm, unreached
+			default:
+				now = max(top.label, max(now, top.otherArm)+leaving)
+				open.pop()
+			}
+		}
+	}
+	return ok && now <= 0
+}
