@@ -87,6 +87,9 @@ func (d Dir) Put(key Key, parts ...[]byte) error {
 	return nil
 }
 
+// renameTries allows for another process that is evicting the same entry at that moment.
+const renameTries = 5
+
 func (d Dir) write(key Key, parts [][]byte) error {
 	if err := os.MkdirAll(d.Path, 0o700); err != nil {
 		return err
@@ -107,12 +110,13 @@ func (d Dir) write(key Key, parts [][]byte) error {
 	touch(file.Name())
 	// Another writer of the same entry may have finished first. It then removes this file,
 	// and on Windows a reader of its entry keeps that from being replaced.
-	err = os.Rename(file.Name(), d.path(key, entrySuffix))
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if _, ok := d.Get(key); ok {
-		return nil
+	for range renameTries {
+		if err = os.Rename(file.Name(), d.path(key, entrySuffix)); err == nil || errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if _, ok := d.Get(key); ok {
+			return nil
+		}
 	}
 	return err
 }
