@@ -5,9 +5,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/installed"
 )
 
 // Found is what [Scan] found.

@@ -65,8 +65,8 @@ func TestADamagedFileGrantsNothingAndIsKept(t *testing.T) {
 	for text, saying := range map[string]string{
 		"":                                     "line 1: unexpected end",
 		"null":                                 "needs `\"version\": 1`",
-		sample()[:200]:                        "unexpected end",
-		sample() + sample():                  "line 17",
+		sample()[:200]:                         "unexpected end",
+		sample() + sample():                    "line 17",
 		change(`"files"`, "7"):                 "line 6: a JSON number does not belong in `grants.permission`",
 		change(`"files"`, `"Files"`):           "in grant 1, `Files` is not a permission",
 		change(`"fingerprint"`, `"expires"`):   `unknown field "expires"`,

@@ -22,8 +22,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/installed"
 )
 
 // A Mark names the mod that something is kept for. It is comparable, and is stored as JSON.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/installed"
 	"github.com/pfx-mod/pfx/runtime/internal/owner"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 )

@@ -20,8 +20,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
-	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/installed"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 )

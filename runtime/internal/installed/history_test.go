@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pfx-mod/pfx/internal/installed"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/installed"
 )
 
 func TestTheSampleHistory(t *testing.T) {
