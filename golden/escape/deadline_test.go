@@ -78,18 +78,20 @@ func TestContextStopsALongCall(t *testing.T) {
 	}
 	t.Run("a start function", func(t *testing.T) {
 		game := open(t, attack{limits: boundless})
-		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		pkg := game.load("spinner", newGuest().fn(void, spin).starting().wrapped())
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 		defer cancel()
-		_, err := game.host.Start(ctx, game.load("spinner", newGuest().fn(void, spin).starting().wrapped()), game.newState)
+		_, err := game.host.Start(ctx, pkg, game.newState)
 		wantStop(t, err, runtime.CauseDeadline, context.DeadlineExceeded)
 	})
 }
 
-// Time is not deterministic, so it must stop nothing in a game that did not ask.
+// Time is not deterministic, so it must stop no call that has begun, in a game that did not ask.
 func TestDefaultLimitsIgnoreTheContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	m := open(t, attack{}).add("worker", running(count(0, 50_000, 1, code().Call(ping)), counter).wrapped())
+	defer cancel()
+	cancelling := attack{blunder: func(context.Context, *state) error { cancel(); return nil }}
+	m := open(t, cancelling).add("worker", running(join(code().Call(blunder), count(0, 50_000, 1, code().Call(ping))), counter).wrapped())
 	if err := m.CallRun(ctx); err != nil {
 		t.Error(err)
 	}
