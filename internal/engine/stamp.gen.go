@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "e3e6260b7177cad19f9f222527dab35cd443749c18660b761012b2441a6d7822"
+const sourceStamp = "c8a7c27db6a81a8b12f12e7b3b3fc18196c3392c3c3a5038f51542148c73f50d"

@@ -62,18 +62,18 @@ type instr struct {
 	check bool
 	// nans asks for NaNs of that width to be made canonical in the value pushed.
 	nans taint
-	// hide asks for the value pushed to be hidden from the engine's matching.
-	hide bool
+	// opaque asks for the value pushed to be hidden from the engine's pattern matching.
+	opaque bool
 	// negated asks for a comparison's opposite, and folded for no code, since an
 	// earlier comparison does its work.
 	negated, folded bool
-	// shortcut asks for a call to go past the [shim] that it names.
-	shortcut bool
+	// inlineShim asks for the [shim] that a call names to be inlined.
+	inlineShim bool
 	// stubbed asks for a call to the host to go through its stub.
 	stubbed bool
-	// padded asks for a br_if to have a pad, and pads counts those of a block.
-	padded bool
-	pads   int32
+	// splitEdge asks for a br_if to have an edge block, and edgeBlocks counts those of a label.
+	splitEdge  bool
+	edgeBlocks int32
 	// threaded asks for a br to a loop to go to the block that many levels within it.
 	threaded int32
 }
@@ -211,7 +211,7 @@ func (b *body) read(u *unit, v *wasm.Validator, i int) error {
 			in.Offset = v.Instr.Offset
 		case in.isCall():
 			b.calls = true
-		case floatOps[op].makes&loose != 0:
+		case floatOps[op].makes&arithmetic != 0:
 			b.makesNaNs = true
 		}
 	}

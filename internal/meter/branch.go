@@ -6,23 +6,23 @@ import (
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
-// wazero joins a comparison to the branch that tests it only if nothing else leads to
+// wazero fuses a comparison with the branch that tests it only if nothing else leads to
 // the branch's target. Otherwise it puts the answer in a register and tests that, and a
-// branch back to a loop takes two jumps as well. So such a br_if is given a target of its
-// own, a pad, which settles the fuel and goes on to the label:
+// branch back to a loop takes two jumps as well. So such a critical edge is split: the
+// br_if is given an edge block of its own, which flushes the fuel and goes on to the label:
 //
 //	block $label
 //	  block $first
 //	    block $second
 //	      ... br_if $first ... br_if $second ... br $label
 //	    end
-//	    settle; br $label
+//	    flush; br $label
 //	  end
-//	  settle
+//	  flush
 //	end
 
-// placePads marks each br_if that is to have a pad, and counts a block's.
-func placePads(b *body) {
+// splitEdges marks each br_if that is to have an edge block, and counts those of each label.
+func splitEdges(b *body) {
 	open := blocks[*instr]{&b.outer}
 	for i := range b.code {
 		switch in := &b.code[i]; {
@@ -34,10 +34,10 @@ func placePads(b *body) {
 		default:
 			to := *open.at(in.Index)
 			if to.Op == wasm.OpLoop {
-				in.padded = true
+				in.splitEdge = true
 			} else if to.Op == wasm.OpBlock && to.Block == wasm.Void && (to.branches > 1 || to.fallsOut) {
-				in.padded = true
-				to.pads++
+				in.splitEdge = true
+				to.edgeBlocks++
 			}
 		}
 	}
@@ -48,14 +48,14 @@ type label struct {
 	opener *instr
 	// level is that of the block in the output. See [emitter.level].
 	level uint32
-	// owed is what must be owed on every branch to it. The first one to be written
-	// chooses, and so has nothing to settle.
-	owed   int64
-	chosen bool
-	// owedAtIf is what is owed as either arm of an if starts.
-	owedAtIf int64
-	// pads has what is owed at each pad that is in use, from the outermost.
-	pads []int64
+	// pending is what must be pending on every branch to it. The first one to be written
+	// chooses, and so has nothing to flush.
+	pending int64
+	chosen  bool
+	// pendingAtIf is what is pending as either arm of an if starts.
+	pendingAtIf int64
+	// edgeBlocks has what is pending at each edge block that is in use, from the outermost.
+	edgeBlocks []int64
 }
 
 // label returns what one of the mod's labels is in the output.
@@ -72,13 +72,13 @@ func (e *emitter) leave() {
 	e.level--
 }
 
-// arrive settles the fuel for a branch to a label.
+// arrive flushes the fuel for a branch to a label.
 func (e *emitter) arrive(index uint32) {
 	to := e.open.at(index)
 	if !to.chosen {
-		to.owed, to.chosen = e.owed, true
+		to.pending, to.chosen = e.pending, true
 	}
-	e.settle(to.owed)
+	e.flushFuel(to.pending)
 }
 
 // branch writes a br or br_if.
@@ -87,19 +87,19 @@ func (e *emitter) branch(op wasm.Op, index uint32) {
 	e.Index(op, e.label(index))
 }
 
-// branchToPad writes a br_if that has a pad. What is owed does not change.
-func (e *emitter) branchToPad(index uint32) {
-	to, owed := e.open.at(index), e.owed
+// branchToEdgeBlock writes a br_if that has an edge block. What is pending does not change.
+func (e *emitter) branchToEdgeBlock(index uint32) {
+	to, pending := e.open.at(index), e.pending
 	if to.opener.Op != wasm.OpLoop {
-		to.pads = append(to.pads, owed)
-		e.BrIf(e.label(index) - uint32(len(to.pads)))
+		to.edgeBlocks = append(to.edgeBlocks, pending)
+		e.BrIf(e.label(index) - uint32(len(to.edgeBlocks)))
 		return
 	}
-	// A branch back is likely to be taken, so its pad goes in line.
+	// A branch back is likely to be taken, so its edge block goes in line.
 	e.enter(wasm.OpIf, wasm.Void)
 	e.branch(wasm.OpBr, index)
 	e.leave()
-	e.owed = owed
+	e.pending = pending
 }
 
 func (e *emitter) branchTable(in *instr) {
@@ -107,28 +107,28 @@ func (e *emitter) branchTable(in *instr) {
 	for i, index := range in.Labels {
 		labels[i] = e.label(index)
 	}
-	e.settle(0)
+	e.flushFuel(0)
 	e.BrTable(labels, e.label(in.Index))
 }
 
 func (e *emitter) openBlock(in *instr) {
-	// Nothing is owed at a loop, or at the labels of a br_table, which must agree.
+	// Nothing is pending at a loop, or at the labels of a br_table, which must agree.
 	loop := in.Op == wasm.OpLoop
 	l := label{opener: in, chosen: loop || in.inTable}
 	skips := in.Op == wasm.OpIf && !in.hasElse // the first branch to its end
 	if loop || skips && l.chosen {
-		e.settle(0)
+		e.flushFuel(0)
 	} else if skips {
-		l.owed, l.chosen = e.owed, true
+		l.pending, l.chosen = e.pending, true
 	}
-	l.owedAtIf = e.owed
+	l.pendingAtIf = e.pending
 
 	block := in.Block
 	if block >= 0 {
 		block = wasm.BlockType(e.unit.types[block])
 	}
-	if e.detours(in) {
-		l.level = e.openDetour(block)
+	if e.outlinesSlowPath(in) {
+		l.level = e.openYieldingLoop(block)
 	} else {
 		e.enter(in.Op, block)
 		if l.level = e.level; loop {
@@ -138,7 +138,7 @@ func (e *emitter) openBlock(in *instr) {
 	if e.open.push(l); loop {
 		e.loops++
 	}
-	for range in.pads {
+	for range in.edgeBlocks {
 		e.enter(wasm.OpBlock, wasm.Void)
 	}
 }
@@ -151,24 +151,24 @@ func (e *emitter) closeBlock(in *instr) {
 	}
 	if in.Op == wasm.OpElse {
 		e.Else()
-		e.owed = top.owedAtIf
+		e.pending = top.pendingAtIf
 		return
 	}
-	for _, owed := range slices.Backward(top.pads) {
+	for _, pending := range slices.Backward(top.edgeBlocks) {
 		e.Br(e.label(0))
 		e.leave()
-		e.owed = owed
+		e.pending = pending
 		e.arrive(0)
 	}
-	if e.detours(top.opener) {
-		e.closeDetour(top.opener)
+	if e.outlinesSlowPath(top.opener) {
+		e.closeYieldingLoop(top.opener)
 	} else {
 		e.leave()
 	}
 	if loop {
 		e.loops--
 	} else {
-		e.owed = top.owed
+		e.pending = top.pending
 	}
 	e.open.pop()
 }

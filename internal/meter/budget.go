@@ -8,12 +8,12 @@ import (
 
 // The limits on a graph. A module that has several instances counts once for each.
 const (
-	maxUnits        = 10_000
-	maxBytes        = 256 << 20 // of code and data
-	maxFunctionSize = 2 << 20   // bytes
-	maxElements     = 1 << 20   // in all segments
-	maxActiveElems  = 10_000    // segments of one module
-	maxJumps        = 100_000
+	maxUnits             = 10_000
+	maxBytes             = 256 << 20 // of code and data
+	maxFunctionSize      = 2 << 20   // bytes
+	maxElements          = 1 << 20   // in all segments
+	maxActiveElems       = 10_000    // segments of one module
+	maxIndirectTailCalls = 100_000
 
 	// A graph may take baseWork, and workPerByte for each byte of code in its distinct
 	// modules, up to maxWork. Compilers' output takes at most 2/5 of workPerByte.
@@ -27,13 +27,13 @@ const (
 
 // The prices of what is outside the code. The others are with [estimate].
 const (
-	perUnit       work = 200_000
-	perByte       work = 20     // of code, to read it
-	perEntity     work = 300    // a type, import, global, data segment or element
-	perActiveElem work = 50_000 // a segment
-	perCrossing   work = 20_000 // a function that Go calls or supplies
-	perSlot       work = 2_000  // a value that one passes, or one in a type
-	perPair       work = 6      // a function, times a type or a global
+	perUnit         work = 200_000
+	perByte         work = 20     // of code, to read it
+	perEntity       work = 300    // a type, import, global, data segment or element
+	perActiveElem   work = 50_000 // a segment
+	perBoundaryFunc work = 20_000 // a function that Go calls or supplies
+	perSlot         work = 2_000  // a value that one passes, or one in a type
+	perPair         work = 6      // a function, times a type or a global
 )
 
 // A budget is the work that a graph may take. It is safe for concurrent use.
@@ -45,15 +45,15 @@ type budget struct {
 	// perCall is the most that the size of a group adds to a call.
 	perCall work
 	// heaviest is the most work that one function has taken.
-	heaviest peak
+	heaviest atomicMax
 }
 
-// A peak is the greatest of some numbers. It is safe for concurrent use.
-type peak struct{ most atomic.Uint64 }
+// An atomicMax is the greatest of some numbers. It is safe for concurrent use.
+type atomicMax struct{ most atomic.Uint64 }
 
-func (p *peak) load() uint64 { return p.most.Load() }
+func (p *atomicMax) load() uint64 { return p.most.Load() }
 
-func (p *peak) raise(n uint64) {
+func (p *atomicMax) raise(n uint64) {
 	for most := p.load(); n > most && !p.most.CompareAndSwap(most, n); {
 		most = p.load()
 	}
@@ -114,7 +114,7 @@ func sizeOf(m *wasm.Module) (s size, err error) {
 	}
 	for _, imp := range m.Imports {
 		if imp.Kind == wasm.KindFunc {
-			s.work += crossing(m.Types[imp.Func])
+			s.work += boundaryWork(m.Types[imp.Func])
 		}
 	}
 	for i, f := range m.Funcs {
@@ -148,8 +148,8 @@ func sizeOf(m *wasm.Module) (s size, err error) {
 	return s, nil
 }
 
-func crossing(t wasm.FuncType) work {
-	return perCrossing + perSlot*work(len(t.Params)+len(t.Results))
+func boundaryWork(t wasm.FuncType) work {
+	return perBoundaryFunc + perSlot*work(len(t.Params)+len(t.Results))
 }
 
 // spendOnEntries pays for the trampolines. At worst they are all one function, in which every
@@ -158,7 +158,7 @@ func (b *budget) spendOnEntries(p *program, entries []wasm.Extern) error {
 	var w, results work
 	for _, x := range entries {
 		t := p.funcType(x)
-		w, results = w+crossing(t), max(results, work(len(t.Results)))
+		w, results = w+boundaryWork(t), max(results, work(len(t.Results)))
 	}
 	n := work(len(entries) + 2*len(p.units))
 	if w += n * (perSlot*results + n); w > maxFunctionWork {
@@ -180,8 +180,8 @@ func (b *budget) spendOnGroups(groups []*group) error {
 		globals := work(len(g.out.Globals)) + work(g.imported[wasm.KindGlobal])
 		funcs := work(len(g.out.Funcs))
 		for _, u := range g.members {
-			funcs += work(len(u.jumps) - len(u.springboards))
-			w += 2 * perFunction * work(len(u.jumps))
+			funcs += work(len(u.indirectTailCalls) - len(u.thunks))
+			w += 2 * perFunction * work(len(u.indirectTailCalls))
 		}
 		w += perPair * (funcs + imports) * (types + globals + imports)
 		b.perCall = max(b.perCall, perGlobal*globals+perPair*imports)

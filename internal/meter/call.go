@@ -9,7 +9,7 @@ import (
 // A callee is a function of the output.
 type callee struct {
 	index uint32
-	// inRegisters is set if it takes the fuel and the room as two more parameters,
+	// inRegisters is set if it takes the fuel and the stack budget as two more parameters,
 	// and gives the fuel as one more result. Otherwise they pass through globals,
 	// which is slower but keeps the type that a call_indirect expects.
 	inRegisters bool
@@ -42,7 +42,7 @@ func hostCallBytes(t wasm.FuncType) uint64 {
 	return max(sizeOfSlots(t.Params), 2*wordWeight) - 2*wordWeight
 }
 
-// placeStubs marks the calls to the host that the function's weight has no room for.
+// placeStubs marks the calls to the host that the function's weight cannot afford.
 func placeStubs(b *body) {
 	for i := range b.code {
 		if in := &b.code[i]; in.Op == wasm.OpCall && b.unit.extern(wasm.KindFunc, in.Index).Unit == wasm.Host {
@@ -53,13 +53,13 @@ func placeStubs(b *body) {
 
 // call writes a call or call_indirect.
 func (e *emitter) call(in *instr) {
-	e.publish()
+	e.storeFuel()
 	if in.Op == wasm.OpCall && e.unit.extern(wasm.KindFunc, in.Index).Unit == wasm.Host && !in.stubbed {
 		// Going to Go and back upsets the CPU's guess at where each return goes, so
 		// a stub would cost a good part of the whole call.
 		host := e.unit.extern(wasm.KindFunc, in.Index).Index
 		e.LocalGet(e.stack).GlobalSet(e.group.stack) // the host may call back in
-		e.mark(in.Offset)
+		e.markSite(in.Offset)
 		e.callHost(e.group, host, e.spill(e.group.hosts[host].Params), e.fuel)
 		return
 	}
@@ -77,10 +77,10 @@ func (e *emitter) call(in *instr) {
 // tailCall writes a return_call or return_call_indirect.
 func (e *emitter) tailCall(in *instr) {
 	e.checkFuel(in.Offset)
-	e.publish()
+	e.storeFuel()
 	e.trace(Leaving)
 	e.releaseDepth()
-	if e.group.alone && (in.Op == wasm.OpReturnCallIndirect || e.unit.funcs[in.Index].foreign) {
+	if e.group.isolated && (in.Op == wasm.OpReturnCallIndirect || e.unit.funcs[in.Index].foreign) {
 		// wazero's interpreter keeps the caller's frame when a tail call leaves its
 		// module. So that every engine stops alike, all keep it, and count its stack.
 		e.LocalGet(e.stack).I64Const(int64(e.frame & (depthGuard - 1))).Op(wasm.OpI64Add).GlobalSet(e.group.stack)
@@ -89,8 +89,8 @@ func (e *emitter) tailCall(in *instr) {
 		return
 	}
 	e.LocalGet(e.stack).I64Const(int64(e.frame)).Op(wasm.OpI64Add).GlobalSet(e.group.stack)
-	if board, ok := e.unit.springboards[jump{e.index, in.Offset, in.Index, in.Table}]; ok {
-		e.GlobalSet(e.unit.jumpTarget).Index(wasm.OpReturnCall, board)
+	if thunk, ok := e.unit.thunks[indirectTailCall{e.index, in.Offset, in.Index, in.Table}]; ok {
+		e.GlobalSet(e.unit.thunkTarget).Index(wasm.OpReturnCall, thunk)
 		return
 	}
 	e.callAs(in, wasm.OpReturnCall, wasm.OpReturnCallIndirect)
@@ -98,7 +98,7 @@ func (e *emitter) tailCall(in *instr) {
 
 // callAs writes one of two instructions, with the operands of the call in.
 func (e *emitter) callAs(in *instr, direct, indirect wasm.Op) {
-	e.mark(in.Offset)
+	e.markSite(in.Offset)
 	if in.Op == wasm.OpCall || in.Op == wasm.OpReturnCall {
 		e.Index(direct, e.unit.funcs[in.Index].index)
 	} else {
@@ -106,28 +106,28 @@ func (e *emitter) callAs(in *instr, direct, indirect wasm.Op) {
 	}
 }
 
-// A jump is a return_call_indirect.
-type jump struct{ fn, offset, typ, table uint32 }
+// An indirectTailCall is a return_call_indirect.
+type indirectTailCall struct{ fn, offset, typ, table uint32 }
 
-// addSpringboards moves each of a unit's jumps to a function that does nothing else, and
+// addThunks moves each of a unit's indirect tail calls to a function that does nothing else, and
 // so has registers to spare. Each has its own, so that a trap there keeps its place.
-func (g *group) addSpringboards(u *unit) {
-	if len(u.jumps) == 0 {
+func (g *group) addThunks(u *unit) {
+	if len(u.indirectTailCalls) == 0 {
 		return
 	}
 	// The budget counts globals, and must not depend on the platform.
-	if u.jumpTarget = g.addGlobal(wasm.I32, wasm.Instr{Op: wasm.OpI32Const}); g.Workarounds&TailJump == 0 {
+	if u.thunkTarget = g.addGlobal(wasm.I32, wasm.Instr{Op: wasm.OpI32Const}); g.Workarounds&TailJump == 0 {
 		return
 	}
-	u.springboards = map[jump]uint32{}
-	for _, j := range u.jumps {
+	u.thunks = map[indirectTailCall]uint32{}
+	for _, j := range u.indirectTailCalls {
 		t := u.Types[j.typ]
 		a := newAssembler(len(t.Params))
 		for i := range t.Params {
 			a.LocalGet(uint32(i))
 		}
-		a.GlobalGet(u.jumpTarget).Instr(&wasm.Instr{Op: wasm.OpReturnCallIndirect, Index: u.types[j.typ], Table: u.tables[j.table]}).End()
-		u.springboards[j] = g.addFunc(t)
-		g.setCode(u.springboards[j], a, funcSites{Start: Place{u.index, j.fn, j.offset}, Sites: []site{{0, j.offset}}})
+		a.GlobalGet(u.thunkTarget).Instr(&wasm.Instr{Op: wasm.OpReturnCallIndirect, Index: u.types[j.typ], Table: u.tables[j.table]}).End()
+		u.thunks[j] = g.addFunc(t)
+		g.setCode(u.thunks[j], a, funcSites{Start: Place{u.index, j.fn, j.offset}, Sites: []site{{0, j.offset}}})
 	}
 }

@@ -16,7 +16,7 @@ func (e *emitter) canonicalize(in *instr) {
 	switch {
 	case t == wasm.V128:
 		ordered, nans := wasm.OpF32x4Eq, vector(nan32<<32|nan32, nan32<<32|nan32)
-		if in.nans == loose64 {
+		if in.nans == arithmetic64 {
 			ordered, nans = wasm.OpF64x2Eq, vector(nan64, nan64)
 		}
 		mask := e.scratch(t, 1)

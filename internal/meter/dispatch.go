@@ -67,14 +67,14 @@ func (b *body) dispatchAfter(at int) int {
 	return at + 1
 }
 
-// branchOnward writes a br that is threaded.
-func (e *emitter) branchOnward(in *instr) {
+// branchThreaded writes a br that is threaded.
+func (e *emitter) branchThreaded(in *instr) {
 	if e.group.Yield { // the slow path leads to the table after all
-		e.settle(0)
-		e.takeDetour(e.label(in.Index) - 1)
+		e.flushFuel(0)
+		e.branchToSlowPath(e.label(in.Index) - 1)
 	} else {
 		e.checkFuel(e.open.at(in.Index).opener.Offset)
 	}
-	e.owed += fuelOf(wasm.OpLocalGet) + fuelOf(wasm.OpBrTable)
+	e.pending += fuelOf(wasm.OpLocalGet) + fuelOf(wasm.OpBrTable)
 	e.branch(wasm.OpBr, in.Index-uint32(in.threaded))
 }

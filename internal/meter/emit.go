@@ -11,10 +11,10 @@ import (
 //	block $outOfFuel (result i64)
 //	  block $outOfStack
 //	    take the frame
-//	    block  one such pad for each fuel check, unless the code yields
+//	    block  one such trap block for each fuel check, unless the code yields
 //	      check the fuel
 //	      block (result ...)  the mod's code, with each return a branch  end
-//	      check the fuel; publish it; return
+//	      check the fuel; store it; return
 //	    end
 //	    br $outOfFuel, with the check's place
 //	  end
@@ -28,19 +28,19 @@ type emitter struct {
 	// fuel, stack and depth are locals. The mod's own come shift later than they did,
 	// but for its parameters.
 	fuel, stack, depth, shift uint32
-	// owed is the fuel that has been used but not yet taken from the local.
-	owed  int64
-	open  blocks[label]
-	loops int // how many of the open blocks are loops
-	// level counts the open blocks of the output that are within the checks' pads.
+	// pending is the fuel that has been used but not yet taken from the local.
+	pending int64
+	open    blocks[label]
+	loops   int // how many of the open blocks are loops
+	// level counts the open blocks of the output that are within the trap blocks.
 	level uint32
-	// checks has the offset that each of those pads reports, from the innermost.
+	// checks has the offset that each of those reports, from the innermost.
 	checks  []uint32
 	sites   []site
 	inlined []inlined
 }
 
-// The labels of the two outer blocks, from just outside the checks' pads.
+// The labels of the two outer blocks, from just outside the trap blocks.
 const (
 	outOfStackLabel = iota
 	outOfFuelLabel
@@ -49,7 +49,7 @@ const (
 func (e *emitter) function(b *body) {
 	g, inRegisters := b.unit.group, b.unit.funcs[b.index].inRegisters
 	e.Reset()
-	*e = emitter{assembler: assembler{Code: e.Code}, body: b, group: g, owed: entryFuel, open: e.open[:0], sites: e.sites[:0]}
+	*e = emitter{assembler: assembler{Code: e.Code}, body: b, group: g, pending: entryFuel, open: e.open[:0], sites: e.sites[:0]}
 	e.declareLocals(inRegisters)
 
 	e.Block(wasm.BlockOf(wasm.I64)).Block(wasm.Void)
@@ -67,23 +67,23 @@ func (e *emitter) function(b *body) {
 	for i := range b.code {
 		e.instruction(&b.code[i])
 	}
-	e.settle(0)
+	e.flushFuel(0)
 	if b.calls {
 		e.checkFuel(b.code[len(b.code)-1].Offset)
 	}
-	e.publish()
+	e.storeFuel()
 	e.trace(Leaving)
 	e.releaseDepth()
 	if inRegisters {
 		e.LocalGet(e.fuel)
 	}
 	e.Op(wasm.OpReturn)
-	e.addCheckPads(start)
+	e.addTrapBlocks(start)
 	e.End()
 
-	e.mark(uint32(OutOfStack))
+	e.markSite(uint32(OutOfStack))
 	e.LocalGet(e.stack).GlobalSet(g.stack).Op(wasm.OpUnreachable).End()
-	e.mark(uint32(OutOfFuel))
+	e.markSite(uint32(OutOfFuel))
 	e.GlobalSet(g.fuel).Op(wasm.OpUnreachable).End()
 }
 
@@ -102,8 +102,8 @@ func (e *emitter) declareLocals(inRegisters bool) {
 	}
 }
 
-// mark says that what is written next belongs to an offset in the mod's module.
-func (e *emitter) mark(offset uint32) {
+// markSite says that what is written next belongs to an offset in the mod's module.
+func (e *emitter) markSite(offset uint32) {
 	if last := len(e.sites) - 1; last < 0 || e.sites[last].Offset != offset {
 		e.sites = append(e.sites, site{uint32(e.Len()), offset})
 	}
@@ -117,7 +117,7 @@ func (e *emitter) instruction(in *instr) {
 	if in.check {
 		e.checkFuel(in.Offset)
 	}
-	e.owed += fuelOf(in.Op)
+	e.pending += fuelOf(in.Op)
 	switch in.Op {
 	case wasm.OpNop:
 	case wasm.OpBlock, wasm.OpLoop, wasm.OpIf:
@@ -126,10 +126,10 @@ func (e *emitter) instruction(in *instr) {
 		e.closeBlock(in)
 	case wasm.OpBr, wasm.OpBrIf:
 		switch {
-		case in.padded:
-			e.branchToPad(in.Index)
+		case in.splitEdge:
+			e.branchToEdgeBlock(in.Index)
 		case in.threaded > 0:
-			e.branchOnward(in)
+			e.branchThreaded(in)
 		default:
 			e.branch(in.Op, in.Index)
 		}
@@ -138,8 +138,8 @@ func (e *emitter) instruction(in *instr) {
 	case wasm.OpReturn:
 		e.branch(wasm.OpBr, uint32(len(e.open)-1))
 	case wasm.OpCall, wasm.OpCallIndirect:
-		if in.shortcut && !e.group.Trace { // a profile lists the shim too
-			e.callPastShim(in)
+		if in.inlineShim && !e.group.Trace { // a profile lists the shim too
+			e.callInlinedShim(in)
 		} else {
 			e.call(in)
 		}
@@ -156,7 +156,7 @@ func (e *emitter) instruction(in *instr) {
 	case wasm.OpRefFunc:
 		e.refFunc(e.unit.extern(wasm.KindFunc, in.Index))
 	case wasm.OpTableGet, wasm.OpTableSet, wasm.OpTableSize:
-		e.mark(in.Offset)
+		e.markSite(in.Offset)
 		e.Table(in.Op, e.unit.tables[in.Table])
 	case wasm.OpDataDrop:
 		e.dropSegment(e.unit.datas[in.Index])
@@ -168,8 +168,8 @@ func (e *emitter) instruction(in *instr) {
 	if in.nans != 0 {
 		e.canonicalize(in)
 	}
-	if in.hide {
-		e.launder(in.Op.Info().Out[0])
+	if in.opaque {
+		e.opaqueCopy(in.Op.Info().Out[0])
 	}
 }
 
@@ -180,7 +180,7 @@ func (e *emitter) operation(in *instr) {
 		return
 	}
 	if canStop(in.Op) {
-		e.mark(in.Offset)
+		e.markSite(in.Offset)
 	}
 	switch {
 	case in.folded:

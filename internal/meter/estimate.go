@@ -21,17 +21,17 @@ const (
 	perTrap     work = 1_500 // each way in which an instruction can trap
 	perBlock    work = 2_000
 
-	perLookup  work = 8     // a block passed in finding what a local holds
-	perLive    work = 60    // a value that is live through a block
-	perJoin    work = 500   // a local that is live through a join
-	perNesting work = 150   // the same for a loop, for each loop around it
-	perMerge   work = 1_000 // a value that a branch hands to a join
-	perGuess   work = 300   // one that it might have to, until the loops are understood
-	perRival   work = 4     // either, for each other value that the branch hands over
-	perAddress work = 44    // an address known to be in bounds, of which a block keeps 24 bytes
-	perForget  work = 4     // the same, at a call
-	perClimb   work = 4     // a step up the tree of dominators
-	perGlobal  work = 220   // a mutable global, at a call
+	perLookup        work = 8     // a block passed in finding what a local holds
+	perLive          work = 60    // a value that is live through a block
+	perJoin          work = 500   // a local that is live through a join
+	perNesting       work = 150   // the same for a loop, for each loop around it
+	perPhiArgument   work = 1_000 // an argument of a phi
+	perIncompletePhi work = 300   // one of an incomplete phi, until its loop is sealed
+	perMovePair      work = 4     // either, for each other argument on the same edge
+	perAddress       work = 44    // an address known to be in bounds, of which a block keeps 24 bytes
+	perInvalidation  work = 4     // the same, at a call
+	perDominator     work = 4     // a step up the tree of dominators
+	perGlobal        work = 220   // a mutable global, at a call
 )
 
 // smallFunction is the most work in steps that stays in the CPU's caches. More than that
@@ -59,11 +59,11 @@ type region struct {
 	hasLoop bool
 }
 
-// A span is the stretch of the trail through which a local's value may be needed.
-type span struct {
+// A liveRange is where a local's value may be needed, measured in [estimator.liveCost].
+type liveRange struct {
 	read, toEnd bool
 	from, to    work
-	// The local was last set at this position, depth and point of the trail.
+	// The local was last set at this position, depth and liveCost.
 	setAt, setDepth int
 	set             work
 }
@@ -71,27 +71,27 @@ type span struct {
 type estimator struct {
 	// steps is the work that is linear in the size of the code, and rest the rest.
 	steps, rest work
-	// rivals is kept apart, because it takes time but no memory.
-	rivals work
-	now    path
-	open   blocks[region]
-	loops  work
-	locals []span
-	// trail is what a local would cost that was live from the start until now.
-	trail work
+	// parallelMoves is the work of ordering the moves on edges. It takes time but no memory.
+	parallelMoves work
+	now           path
+	open          blocks[region]
+	loops         work
+	locals        []liveRange
+	// liveCost is what a local would cost that was live from the start until now.
+	liveCost work
 	// height is the number of operands on the stack.
 	height work
-	// crossroads are the loops, and the joins that come after one.
-	crossroads []crossroad
+	// phiSites are the loops, and the joins that come after one.
+	phiSites []phiSite
 }
 
-// A crossroad is a join at which wazero supposes that every live local may have changed.
-type crossroad struct{ trail, branches work }
+// A phiSite is a join at which wazero makes an incomplete phi for every live local.
+type phiSite struct{ liveCost, branches work }
 
 // estimate returns the work for a body that the passes have marked, beyond [perFunction],
 // and the part of it that takes memory as well as time.
 func estimate(b *body, perCall work) (all, heavy work) {
-	e := estimator{open: blocks[region]{{opener: &b.outer, loop: -1}}, locals: make([]span, len(b.locals))}
+	e := estimator{open: blocks[region]{{opener: &b.outer, loop: -1}}, locals: make([]liveRange, len(b.locals))}
 	e.steps = perMove * work(len(b.locals))
 	for i := range b.code {
 		in := &b.code[i]
@@ -106,15 +106,15 @@ func estimate(b *body, perCall work) (all, heavy work) {
 			e.get(&e.locals[in.Index])
 		case in.Op == wasm.OpLocalSet || in.Op == wasm.OpLocalTee:
 			l := &e.locals[in.Index]
-			l.setAt, l.setDepth, l.set = i, len(e.open), e.trail
+			l.setAt, l.setDepth, l.set = i, len(e.open), e.liveCost
 		case in.isCall():
 			e.steps += 2*perTrap + perStep*(e.height-work(in.base)) + perCall
 			if in.Op.Info().Imm == wasm.ImmTypeTable {
 				e.steps += 3 * perTrap
 			}
 			e.rest += 2 * perLookup * e.now.run
-			e.rest += perForget * e.now.addresses
-			if in.shortcut { // a second call, and the choice between them
+			e.rest += perInvalidation * e.now.addresses
+			if in.inlineShim { // a second call, and the choice between them
 				e.steps += 8*perTrap + 2*perStep*(e.height-work(in.base)) + perCall
 				e.block()
 				e.diamond()
@@ -143,18 +143,18 @@ func estimate(b *body, perCall work) (all, heavy work) {
 			}
 		}
 	}
-	e.rest += 2 * e.trail // the meter's own locals
+	e.rest += 2 * e.liveCost // the meter's own locals
 	e.addLocals()
 	heavy = e.steps + 2*(max(e.steps, smallFunction)-smallFunction) + e.rest
-	return heavy + e.rivals, heavy
+	return heavy + e.parallelMoves, heavy
 }
 
-// addLocals adds what the locals cost through their spans.
+// addLocals adds what the locals cost through their live ranges.
 func (e *estimator) addLocals() {
 	var starts, ends []work
 	for _, l := range e.locals {
 		if l.toEnd {
-			l.to = e.trail
+			l.to = e.liveCost
 		}
 		if l.to > l.from {
 			e.rest += l.to - l.from
@@ -163,21 +163,21 @@ func (e *estimator) addLocals() {
 	}
 	slices.Sort(starts)
 	slices.Sort(ends)
-	for _, c := range e.crossroads {
-		started, _ := slices.BinarySearch(starts, c.trail)
-		ended, _ := slices.BinarySearch(ends, c.trail)
-		e.handOver(perGuess, work(started-ended), c.branches)
+	for _, c := range e.phiSites {
+		started, _ := slices.BinarySearch(starts, c.liveCost)
+		ended, _ := slices.BinarySearch(ends, c.liveCost)
+		e.addPhis(perIncompletePhi, work(started-ended), c.branches)
 	}
 }
 
-// handOver adds the work for values that each of some branches hands to a join.
-func (e *estimator) handOver(price, values, branches work) {
+// addPhis adds the work for the phis of a join, to which some branches lead.
+func (e *estimator) addPhis(price, values, branches work) {
 	e.rest += price * values * branches
-	e.rivals = min(e.rivals+perRival*values*values*branches, 2*maxWork) // far from overflowing
+	e.parallelMoves = min(e.parallelMoves+perMovePair*values*values*branches, 2*maxWork) // far from overflowing
 }
 
-// get extends a local's span to a read of it.
-func (e *estimator) get(l *span) {
+// get extends a local's liveRange to a read of it.
+func (e *estimator) get(l *liveRange) {
 	// The search for its value ends at the last assignment, if every path passes that.
 	var from work
 	at := -1
@@ -187,9 +187,9 @@ func (e *estimator) get(l *span) {
 	if !l.read || from < l.from {
 		l.from = from
 	}
-	l.read, l.to = true, e.trail
+	l.read, l.to = true, e.liveCost
 	l.toEnd = l.toEnd || e.open.at(0).loop > at
-	e.rest += min(perLookup*e.now.run, e.trail-from)
+	e.rest += min(perLookup*e.now.run, e.liveCost-from)
 }
 
 // block starts a basic block that has one way in.
@@ -197,10 +197,10 @@ func (e *estimator) block() {
 	e.now.run++
 	e.now.depth++
 	e.steps += perBlock
-	e.trail += perLive
+	e.liveCost += perLive
 	e.rest += perLive * e.height
 	e.rest += perAddress * e.now.addresses
-	e.rest += 2 * perClimb * e.now.depth
+	e.rest += 2 * perDominator * e.now.depth
 }
 
 // branch adds a way into the end of a region, or into the start of a loop.
@@ -208,8 +208,8 @@ func (e *estimator) branch(to *region) {
 	if to.branches++; to.branches == 1 {
 		to.first = e.now
 	}
-	e.trail += perLookup * e.now.run
-	e.rest += perClimb*e.now.depth + to.branches
+	e.liveCost += perLookup * e.now.run
+	e.rest += perDominator*e.now.depth + to.branches
 }
 
 // join starts the basic block where the branches to a region meet.
@@ -219,10 +219,10 @@ func (e *estimator) join(r *region, values work) {
 	}
 	if e.block(); r.branches > 1 {
 		e.now.run = 0
-		e.trail += perJoin
-		e.handOver(perMerge, values+1, r.branches+1)
+		e.liveCost += perJoin
+		e.addPhis(perPhiArgument, values+1, r.branches+1)
 		if r.hasLoop {
-			e.crossroads = append(e.crossroads, crossroad{e.trail, r.branches})
+			e.phiSites = append(e.phiSites, phiSite{e.liveCost, r.branches})
 		}
 	}
 }
@@ -254,13 +254,13 @@ func (e *estimator) control(in *instr, at int) {
 		}
 		if r.entry = e.now; in.Op == wasm.OpLoop {
 			e.loops++
-			e.trail += perJoin + perNesting*e.loops
+			e.liveCost += perJoin + perNesting*e.loops
 			ways := work(in.branches + 1)
-			if in.hasDetour() {
+			if in.hasSlowPath() {
 				ways++
 			}
-			e.handOver(perMerge, work(in.assigned+in.pushes+1), ways+1)
-			e.crossroads = append(e.crossroads, crossroad{e.trail, ways})
+			e.addPhis(perPhiArgument, work(in.assigned+in.pushes+1), ways+1)
+			e.phiSites = append(e.phiSites, phiSite{e.liveCost, ways})
 			e.now.run, r.loop, r.hasLoop = 0, at, true
 			e.check()
 		}
@@ -306,11 +306,11 @@ func (e *estimator) control(in *instr, at int) {
 			e.block()
 			e.branch(e.open.at(in.Index - uint32(in.threaded)))
 		}
-		if in.padded { // that block was the pad, and this is the way on
+		if in.splitEdge { // that block was the edge block, and this is the way on
 			e.now = from
 			e.block()
 		}
-		if in.padded && e.open.at(in.Index).opener.Op == wasm.OpLoop {
+		if in.splitEdge && e.open.at(in.Index).opener.Op == wasm.OpLoop {
 			e.block()
 		}
 	}

@@ -17,10 +17,10 @@ type flow struct {
 
 // A node is a value. It is made by an instruction, or is any one of its sources.
 type node struct {
-	taint   taint
-	maker   int32 // the instruction, if this is arithmetic
-	sources []int32
-	settled bool
+	taint     taint
+	maker     int32 // the instruction, if this is arithmetic
+	sources   []int32
+	canonical bool
 }
 
 // The first two nodes stand for all values that owe nothing to arithmetic.
@@ -212,16 +212,16 @@ func (f *flow) spread() {
 	}
 }
 
-// settle has all the arithmetic that feeds a node make its result canonical.
-func (f *flow) settle(start int32) {
+// canonicalizeSources has all the arithmetic that feeds a node make its result canonical.
+func (f *flow) canonicalizeSources(start int32) {
 	for todo := []int32{start}; len(todo) > 0; {
 		n := &f.nodes[todo[len(todo)-1]]
 		todo = todo[:len(todo)-1]
-		if n.settled || n.taint&loose == 0 {
+		if n.canonical || n.taint&arithmetic == 0 {
 			continue
 		}
-		if n.settled = true; n.sources == nil {
-			f.body.code[n.maker].nans = n.taint & loose
+		if n.canonical = true; n.sources == nil {
+			f.body.code[n.maker].nans = n.taint & arithmetic
 		}
 		todo = append(todo, n.sources...)
 	}

@@ -107,49 +107,49 @@ func flattenLoops(b *body) {
 }
 
 // A function keeps its fuel in a local, and does not subtract from it until it has
-// to. What is owed at each instruction is a constant, emitter.owed.
+// to. The fuel that is pending at each instruction is a constant, emitter.pending.
 
-// settle changes the local so that the given amount is owed.
-func (e *emitter) settle(owed int64) {
+// flushFuel changes the local so that the given amount is pending.
+func (e *emitter) flushFuel(pending int64) {
 	// wazero makes only a positive constant part of the instruction.
-	if e.owed > owed {
-		e.LocalGet(e.fuel).I64Const(e.owed - owed).Op(wasm.OpI64Sub).LocalSet(e.fuel)
-	} else if e.owed < owed {
-		e.LocalGet(e.fuel).I64Const(owed - e.owed).Op(wasm.OpI64Add).LocalSet(e.fuel)
+	if e.pending > pending {
+		e.LocalGet(e.fuel).I64Const(e.pending - pending).Op(wasm.OpI64Sub).LocalSet(e.fuel)
+	} else if e.pending < pending {
+		e.LocalGet(e.fuel).I64Const(pending - e.pending).Op(wasm.OpI64Add).LocalSet(e.fuel)
 	}
-	e.owed = owed
+	e.pending = pending
 }
 
-// publish puts the fuel where a callee, a caller or the report of a trap finds it.
-func (e *emitter) publish() {
-	e.settle(0)
+// storeFuel puts the fuel where a callee, a caller or the report of a trap finds it.
+func (e *emitter) storeFuel() {
+	e.flushFuel(0)
 	e.LocalGet(e.fuel).GlobalSet(e.group.fuel)
 }
 
 // checkFuel stops the call, at an offset in the mod's module, if it has overspent.
 func (e *emitter) checkFuel(offset uint32) {
-	e.LocalGet(e.fuel).I64Const(e.owed)
+	e.LocalGet(e.fuel).I64Const(e.pending)
 	if !e.group.Yield {
-		// The pads are at the end of the function, so the path that goes on is straight.
+		// The trap blocks are at the end of the function, so the path that goes on is straight.
 		e.Op(wasm.OpI64LtS).BrIf(e.level + uint32(len(e.checks)))
 		e.checks = append(e.checks, offset)
 		return
 	}
 	// Where two arms meet, wazero has its registers as the first left them.
 	e.Op(wasm.OpI64GeS).If(wasm.Void).Else()
-	e.refuel(offset, e.owed)
+	e.refuel(offset, e.pending)
 	e.End()
 }
 
-func (e *emitter) refuel(offset uint32, owed int64) {
-	e.LocalGet(e.fuel).I64Const(owed).Op(wasm.OpI64Sub)
-	e.mark(offset)
-	e.Call(e.group.service(refuelService)).I64Const(owed).Op(wasm.OpI64Add).LocalSet(e.fuel)
+func (e *emitter) refuel(offset uint32, pending int64) {
+	e.LocalGet(e.fuel).I64Const(pending).Op(wasm.OpI64Sub)
+	e.markSite(offset)
+	e.Call(e.group.service(refuelService)).I64Const(pending).Op(wasm.OpI64Add).LocalSet(e.fuel)
 }
 
-// addCheckPads puts a block for each check around the code from start on, which holds
+// addTrapBlocks puts a block for each check around the code from start on, which holds
 // every site so far.
-func (e *emitter) addCheckPads(start int) {
+func (e *emitter) addTrapBlocks(start int) {
 	code := bytes.Clone(e.Bytes())
 	e.Reset()
 	e.Raw(code[:start])
@@ -175,7 +175,7 @@ func (e *emitter) bulk(in *instr) {
 	u, count := e.unit, e.scratch(wasm.I32, 0)
 	e.LocalTee(count).LocalGet(e.fuel).LocalGet(count).Op(wasm.OpI64ExtendI32U, wasm.OpI64Sub).LocalSet(e.fuel)
 	e.checkFuel(in.Offset)
-	e.mark(in.Offset)
+	e.markSite(in.Offset)
 	switch in.Op {
 	case wasm.OpMemoryInit:
 		e.guardSegment(u.datas[in.Index])

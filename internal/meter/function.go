@@ -66,9 +66,9 @@ func (b *body) mark() {
 	weighValues(b)
 	// From here on, a pass may change nothing that a mod or a game can observe.
 	placeNaNs(b)
-	placePads(b)
+	splitEdges(b)
 	placeStubs(b)
-	placeShortcuts(b)
+	inlineShims(b)
 }
 
 // polish runs the passes that add nothing to a function's price or to its frame.
@@ -131,7 +131,7 @@ func eachFunction(ctx context.Context, units []*unit, b *budget, do func(*rewrit
 		}
 	}
 	// The likeliest to be refused go first, which also keeps the workers even.
-	slices.SortFunc(jobs, func(a, b job) int { return cmp.Compare(b.unit.tangles[b.i], a.unit.tangles[a.i]) })
+	slices.SortFunc(jobs, func(a, b job) int { return cmp.Compare(b.unit.complexity[b.i], a.unit.complexity[a.i]) })
 	const bytesPerWorker = 16 << 10
 	var next atomic.Int64
 	workers, ctx := errgroup.WithContext(ctx)

@@ -11,9 +11,9 @@ type group struct {
 	*program
 	index   int
 	members []*unit
-	// alone is set for a unit that is linked to others but cannot join them, since
+	// isolated is set for a unit that is linked to others but cannot join them, since
 	// they use more than one memory and wazero allows a module only one.
-	alone bool
+	isolated bool
 
 	out wasm.Module
 	// sites has the sites of each function of out.
@@ -37,9 +37,9 @@ type group struct {
 
 // formGroups puts every unit in a group. Groups are ordered by their first units.
 func (p *program) formGroups() {
-	// A family is the units that imports join, named by one of them.
+	// Union-find gives the connected components of the import graph.
 	parent := make([]int, len(p.units))
-	family := func(i int) int {
+	root := func(i int) int {
 		for parent[i] != i {
 			parent[i] = parent[parent[i]]
 			i = parent[i]
@@ -50,24 +50,24 @@ func (p *program) formGroups() {
 		parent[i] = i
 		for _, x := range u.imports {
 			if x.Unit != wasm.Host {
-				parent[family(x.Unit)] = family(i)
+				parent[root(x.Unit)] = root(i)
 			}
 		}
 	}
 	memories := make([]int, len(p.units))
 	for _, m := range p.plan.Memories {
-		memories[family(m.Extern.Unit)]++
+		memories[root(m.Extern.Unit)]++
 	}
 	groups := map[int]*group{}
 	for i, u := range p.units {
-		key := family(i)
-		alone := memories[key] > 1
-		if main := family(p.primary.index); memories[key] == 0 && memories[main] <= 1 {
+		key := root(i)
+		isolated := memories[key] > 1
+		if main := root(p.primary.index); memories[key] == 0 && memories[main] <= 1 {
 			key = main // one instance fewer to start
 		}
-		if u.group = groups[key]; u.group == nil || alone {
+		if u.group = groups[key]; u.group == nil || isolated {
 			u.group = p.addGroup()
-			u.group.alone, groups[key] = alone, u.group
+			u.group.isolated, groups[key] = isolated, u.group
 		}
 		u.group.members = append(u.group.members, u)
 	}

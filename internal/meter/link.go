@@ -136,7 +136,7 @@ func (g *group) define(u *unit) {
 		start.DepthGlobal = g.export(wasm.KindGlobal, u.depth)
 	}
 	g.defineSegments(u)
-	g.addSpringboards(u)
+	g.addThunks(u)
 }
 
 func (g *group) defineFuncs(u *unit) {

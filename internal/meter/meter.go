@@ -2,15 +2,59 @@
 // depth and stack, give the same NaNs on every CPU, and avoid what wazero
 // compiles wrongly. docs/determinism.md states the rules that it enforces.
 //
-// Its input is a whole graph of valid modules, so every link is known. Units that
-// use the same memory become one module, a [Group]: a typical mod is then one
-// instance, whose calls between units are plain calls. Every index in the output
-// is assigned here, which keeps the counters out of the mod's reach.
+// # Linking
 //
-// The work goes in three steps. The graph is surveyed and linked (survey.go,
-// group.go, link.go). Each function is read into a [body], marked by a series of
-// passes, and written out (function.go lists the passes). Last come the functions
-// through which Go and wasm call each other (trampoline.go, service.go).
+// The input is a whole graph of valid modules, so every import is known. Each
+// instance of a module is a unit, and units that use the same memory are linked
+// statically into one module, a [Group]. A typical mod is then one instance, whose
+// calls between units are plain calls. Every index in the output is assigned here,
+// which keeps the counters out of the mod's reach (summary.go, program.go, group.go,
+// link.go).
+//
+// # Fuel
+//
+// A function keeps its fuel in a local. The cost of straight-line code is a constant, so
+// the emitter adds it up as pending fuel, and subtracts it only where it must: at calls,
+// at loops, and on edges whose label expects another amount. The count is exact, but it
+// is tested only at loop heads, on entering and leaving a function that calls, and where
+// a path has gone too long without a check (fuel.go, branch.go). A failed check traps.
+// Under [Options.Yield] it takes a slow path instead, which asks Go for more (slowpath.go).
+//
+// A direct call passes the fuel as an extra argument and result. A function whose
+// address escapes must keep its type, and uses a global (call.go).
+//
+// # Depth and stack
+//
+// Native frames differ between CPUs, so the stack is counted and not measured. A
+// function's weight bounds its frame on every engine, from a count of its SSA values
+// and phis (weight.go, phi.go). Its prologue subtracts that, and one level of depth,
+// from the [StackBudget] that its caller passed (stack.go).
+//
+// # NaNs
+//
+// Arithmetic must seem to give canonical NaNs. A taint analysis over the function's
+// floats finds where a result's bits can first be observed, and the value is made
+// canonical only there (nan.go, flow.go, canonical.go).
+//
+// # Limits
+//
+// Two things would let a small mod take a long time. wazero compiles some shapes in
+// quadratic time, so each function is priced against a budget before anything is
+// compiled (estimate.go, budget.go). And some work costs no fuel, such as clearing
+// locals, so a longest-path analysis bounds that work for each unit of fuel (overhead.go).
+//
+// # The passes
+//
+// A function is read into a [body], a flat list of instructions. Each pass is a linear
+// scan that marks some of them, and the emitter then writes the function once, acting
+// on the marks (function.go, emit.go). Besides the rules, passes win back speed, by
+// jump threading (dispatch.go), splitting critical edges (branch.go), folding
+// comparisons (compare.go) and inlining import shims (shim.go), and they work around
+// wazero's bugs (workaround.go). docs/contributing.md lists what adding one involves.
+//
+// Last come the entry trampolines through which Go calls in (trampoline.go), the
+// services through which wasm calls out (service.go), and the map from the output back
+// to the mod's own offsets (places.go).
 package meter
 
 import (

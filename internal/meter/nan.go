@@ -20,13 +20,13 @@ import (
 type taint uint8
 
 const (
-	loose32 taint = 1 << iota // made by arithmetic, and not yet canonical
-	loose64
+	arithmetic32 taint = 1 << iota // made by arithmetic, and not yet canonical
+	arithmetic64
 	kept32 // with bits that must be kept
 	kept64
 
-	loose = loose32 | loose64
-	kept  = kept32 | kept64
+	arithmetic = arithmetic32 | arithmetic64
+	kept       = kept32 | kept64
 )
 
 // A floatOp says how an instruction treats NaNs. The zero value sees the bits of its
@@ -42,7 +42,7 @@ type floatOp struct {
 }
 
 var floatOps = func() (ops [wasm.NumOps]floatOp) {
-	widths := map[string]taint{"f32": loose32, "f32x4": loose32, "f64": loose64, "f64x2": loose64}
+	widths := map[string]taint{"f32": arithmetic32, "f32x4": arithmetic32, "f64": arithmetic64, "f64x2": arithmetic64}
 	for op := range wasm.Ops() {
 		// Names run result.verb_operand, or type.verb where the two types are one.
 		result, rest, _ := strings.Cut(op.Info().Name, ".")
@@ -82,7 +82,7 @@ func placeNaNs(b *body) {
 	f := flow{body: b, nodes: []node{noNaN: {}, keptNaN: {taint: kept}}}
 	if !f.trace() {
 		for i := range b.code {
-			b.code[i].nans = floatOps[b.code[i].Op].makes & loose
+			b.code[i].nans = floatOps[b.code[i].Op].makes & arithmetic
 		}
 		return
 	}
@@ -90,23 +90,23 @@ func placeNaNs(b *body) {
 	// Fixing the makers of one value may spare the uses of others, so it comes first.
 	for _, u := range f.uses {
 		n := &f.nodes[u.node]
-		if n.taint&loose&^u.ignores == 0 || n.settled {
+		if n.taint&arithmetic&^u.ignores == 0 || n.canonical {
 			continue
 		}
 		// A move weighs nothing, but its canonical copy may wait in the native frame.
 		if !n.taint.fixable() || u.waits && b.code[u.pusher].isMove() && !b.afford(sizeOfValue(b.pushedType(&b.code[u.pusher]))) {
-			f.settle(u.node)
+			f.canonicalizeSources(u.node)
 		}
 	}
 	for _, u := range f.uses {
-		if n := &f.nodes[u.node]; n.taint&loose&^u.ignores != 0 && !n.settled {
-			b.code[u.pusher].nans = n.taint & loose
+		if n := &f.nodes[u.node]; n.taint&arithmetic&^u.ignores != 0 && !n.canonical {
+			b.code[u.pusher].nans = n.taint & arithmetic
 		}
 	}
 }
 
 // fixable reports whether making all NaNs of one width canonical is right.
-func (t taint) fixable() bool { return t&^kept64 == loose32 || t&^kept32 == loose64 }
+func (t taint) fixable() bool { return t&^kept64 == arithmetic32 || t&^kept32 == arithmetic64 }
 
 func constTaint(in *wasm.Instr) (t taint) {
 	for _, half := range []uint64{in.Bits, binary.LittleEndian.Uint64(in.Vec[:]), binary.LittleEndian.Uint64(in.Vec[8:])} {

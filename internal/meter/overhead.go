@@ -22,7 +22,7 @@ const (
 	// A phi is one move.
 	localMoves = 2  // to clear one, or half of a vector
 	loopMoves  = 16 // the check at the head of a loop
-	edgeMoves  = 12 // to reach a label, which settles the fuel and jumps
+	edgeMoves  = 12 // to reach a label, which flushes the fuel and jumps
 	// resultMoves takes a result out of its function and into another. Any other value is
 	// pushed by an instruction that costs fuel, which covers passing or dropping it.
 	resultMoves = 8

@@ -12,17 +12,17 @@ import (
 // test give each pass work to do.
 func TestGeneratorReachesEveryPass(t *testing.T) {
 	marks := map[string]func(*instr) bool{
-		"pads on a block":   func(in *instr) bool { return in.pads > 1 },
-		"pads and a table":  func(in *instr) bool { return in.pads > 0 && in.inTable },
-		"a padded branch":   func(in *instr) bool { return in.padded },
-		"a detour":          func(in *instr) bool { return in.hasDetour() },
-		"one with results":  func(in *instr) bool { return in.hasDetour() && in.Block != wasm.Void },
-		"a loop without":    func(in *instr) bool { return in.Op == wasm.OpLoop && !in.hasDetour() },
+		"edge blocks":       func(in *instr) bool { return in.edgeBlocks > 1 },
+		"those and a table": func(in *instr) bool { return in.edgeBlocks > 0 && in.inTable },
+		"a split edge":      func(in *instr) bool { return in.splitEdge },
+		"a slow path":       func(in *instr) bool { return in.hasSlowPath() },
+		"one with results":  func(in *instr) bool { return in.hasSlowPath() && in.Block != wasm.Void },
+		"a loop without":    func(in *instr) bool { return in.Op == wasm.OpLoop && !in.hasSlowPath() },
 		"a threaded jump":   func(in *instr) bool { return in.threaded > 1 },
 		"a negation":        func(in *instr) bool { return in.negated },
 		"a widened test":    func(in *instr) bool { return in.folded && in.Op == wasm.OpI64Eqz },
 		"a call via a stub": func(in *instr) bool { return in.stubbed },
-		"a call via a shim": func(in *instr) bool { return in.shortcut },
+		"a call via a shim": func(in *instr) bool { return in.inlineShim },
 	}
 	found := map[string]int{}
 	for seed := range uint64(4 * wasmgen.Cycle) {

@@ -28,7 +28,7 @@ type program struct {
 // A unit is one instance of a module. Its slices turn the module's own indices
 // into those of its group.
 type unit struct {
-	*survey
+	*summary
 	index   int
 	first   bool // of its module's instances
 	imports []wasm.Extern
@@ -46,10 +46,10 @@ type unit struct {
 	// exits gives, by the index of a function's type, the type of a block that
 	// leaves the function's results.
 	exits map[uint32]wasm.BlockType
-	// springboards has a function for each jump, under [TailJump].
-	springboards map[jump]uint32
-	jumpTarget   uint32 // the global that hands one its index into the table
-	depth        uint32 // a global, unless the unit is primary or has no code
+	// thunks has a function for each indirect tail call, under [TailJump].
+	thunks      map[indirectTailCall]uint32
+	thunkTarget uint32 // the global that hands one its index into the table
+	depth       uint32 // a global, unless the unit is primary or has no code
 }
 
 // extern returns the thing that an index of the unit stands for.
@@ -70,19 +70,19 @@ func newProgram(g *wasm.Graph, o Options) (*program, error) {
 		planned:  map[wasm.Extern]int{},
 		services: map[string]int{},
 	}
-	surveys, jumps := map[*wasm.Module]*survey{}, 0
+	summaries, indirectTailCalls := map[*wasm.Module]*summary{}, 0
 	for i, gu := range g.Units {
-		s, seen := surveys[gu.Module]
+		s, seen := summaries[gu.Module]
 		if !seen {
 			var err error
-			if s, err = newSurvey(gu.Module); err != nil {
+			if s, err = summarize(gu.Module); err != nil {
 				return nil, err
 			}
-			surveys[gu.Module] = s
+			summaries[gu.Module] = s
 		}
-		u := &unit{survey: s, index: i, first: !seen, imports: gu.Imports}
-		if jumps += len(s.jumps); jumps > maxJumps {
-			return nil, &wasm.LimitError{What: "indirect tail calls in all core instances", Max: maxJumps}
+		u := &unit{summary: s, index: i, first: !seen, imports: gu.Imports}
+		if indirectTailCalls += len(s.indirectTailCalls); indirectTailCalls > maxIndirectTailCalls {
+			return nil, &wasm.LimitError{What: "indirect tail calls in all core instances", Max: maxIndirectTailCalls}
 		}
 		if err := p.checkImports(u); err != nil {
 			return nil, err

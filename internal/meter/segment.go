@@ -5,7 +5,7 @@ import "github.com/pfx-mod/pfx/internal/wasm"
 // A segment is what became of a data or element segment.
 //
 // The engine never drops one. Its length is kept in a global instead, which a
-// snapshot can save and put back. That also mends wazero's failures to drop active
+// snapshot can save and put back. That also works around wazero's failures to drop active
 // data segments, and to make passive segments of externrefs.
 type segment struct {
 	// index is in the output, if the segment is there.

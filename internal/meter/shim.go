@@ -29,8 +29,8 @@ type tableSlot struct {
 	index uint64
 }
 
-// A filling is what active segments put in a slot.
-type filling struct {
+// A slotInit is what active segments put in a slot.
+type slotInit struct {
 	writes int
 	by     *unit
 	with   constant
@@ -39,12 +39,12 @@ type filling struct {
 // findShims fills in p.shims. The groups must be formed.
 func (p *program) findShims() error {
 	var found []*shim
-	fillings := map[tableSlot]*filling{}
+	slotInits := map[tableSlot]*slotInit{}
 	slotOf := func(s *shim) tableSlot { return tableSlot{s.unit.extern(wasm.KindTable, s.table), uint64(s.slot)} }
 	for _, u := range p.units {
 		for i := range u.module.Funcs {
 			if s := u.forwarder(i); s != nil {
-				found, fillings[slotOf(s)] = append(found, s), &filling{}
+				found, slotInits[slotOf(s)] = append(found, s), &slotInit{}
 			}
 		}
 	}
@@ -56,13 +56,13 @@ func (p *program) findShims() error {
 		for table := range u.changedTables {
 			changed[u.extern(wasm.KindTable, table)] = true
 		}
-		u.noteFillings(fillings)
+		u.noteSlotInits(slotInits)
 	}
 
 	var b body
 	validators := map[*wasm.Module]*wasm.Validator{}
 	for _, s := range found {
-		u, f := s.unit, fillings[slotOf(s)]
+		u, f := s.unit, slotInits[slotOf(s)]
 		if changed[slotOf(s).table] || f.writes != 1 || f.with.op != wasm.OpRefFunc || f.with.fn.Unit != wasm.Host ||
 			f.by.group != u.group || !p.hosts[f.with.fn.Index].Equal(u.Func(s.call.Func)) {
 			continue
@@ -114,24 +114,24 @@ func (u *unit) forwarder(i int) *shim {
 	return new(s)
 }
 
-// noteFillings records what u's active segments put in the given slots.
-func (u *unit) noteFillings(fillings map[tableSlot]*filling) {
+// noteSlotInits records what u's active segments put in the given slots.
+func (u *unit) noteSlotInits(slotInits map[tableSlot]*slotInit) {
 	for _, e := range u.module.Elems {
 		if e.Mode != wasm.Active {
 			continue
 		}
 		at := tableSlot{u.extern(wasm.KindTable, e.Table), uint64(uint32(u.evaluate(e.Offset).bits))}
 		for _, ref := range e.Init {
-			if f := fillings[at]; f != nil {
-				*f = filling{f.writes + 1, u, u.reference(ref)}
+			if f := slotInits[at]; f != nil {
+				*f = slotInit{f.writes + 1, u, u.reference(ref)}
 			}
 			at.index++
 		}
 	}
 }
 
-// placeShortcuts marks the calls that are to go past a shim.
-func placeShortcuts(b *body) {
+// inlineShims marks the calls that are to have a shim inlined.
+func inlineShims(b *body) {
 	// The budget sees only a module's first instance, and others have other imports.
 	if !b.unit.first || len(b.unit.group.shims) == 0 {
 		return
@@ -139,14 +139,14 @@ func placeShortcuts(b *body) {
 	for i := range b.code {
 		if in := &b.code[i]; in.Op == wasm.OpCall {
 			s := b.unit.group.shims[b.unit.extern(wasm.KindFunc, in.Index)]
-			// The room that the host is left with is one more value.
-			in.shortcut = s != nil && s.unit.group == b.unit.group && b.afford(wordWeight+hostCallBytes(b.unit.Func(in.Index)))
+			// The stack budget that the host is left with is one more value.
+			in.inlineShim = s != nil && s.unit.group == b.unit.group && b.afford(wordWeight+hostCallBytes(b.unit.Func(in.Index)))
 		}
 	}
 }
 
-// callPastShim writes a call that has a shortcut.
-func (e *emitter) callPastShim(in *instr) {
+// callInlinedShim writes a call whose shim is inlined.
+func (e *emitter) callInlinedShim(in *instr) {
 	g, t := e.group, e.unit.Func(in.Index)
 	s := g.shims[e.unit.extern(wasm.KindFunc, in.Index)]
 	addDepth := func(n int64) {
@@ -155,7 +155,7 @@ func (e *emitter) callPastShim(in *instr) {
 		}
 	}
 	stack := func() *wasm.Code { return e.LocalGet(e.stack).I64Const(int64(s.frame)).Op(wasm.OpI64Sub) }
-	e.settle(0)
+	e.flushFuel(0)
 	args, mask := e.spill(t.Params), guards
 
 	e.I32Const(int32(s.slot)).Table(wasm.OpTableGet, s.unit.tables[s.table]).Op(wasm.OpRefIsNull)
@@ -168,9 +168,9 @@ func (e *emitter) callPastShim(in *instr) {
 
 	addDepth(-1)
 	stack().GlobalSet(g.stack)
-	e.owed = s.fuel
-	e.publish()
-	e.mark(in.Offset)
+	e.pending = s.fuel
+	e.storeFuel()
+	e.markSite(in.Offset)
 	from := uint32(e.Len())
 	e.callHost(g, s.host, args, e.fuel)
 	addDepth(1)

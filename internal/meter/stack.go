@@ -7,7 +7,7 @@ import "github.com/pfx-mod/pfx/internal/wasm"
 // unit may still open, the stack bytes that are left, and the weight that is left.
 // The top bit of each is clear until that counter is overdrawn.
 //
-// A caller hands its room to the callee and keeps its own copy, so nothing has to
+// A caller hands its budget to the callee and keeps its own copy, so nothing has to
 // be given back on the way out.
 type StackBudget uint64
 
@@ -44,7 +44,7 @@ const (
 	weightDiscount = 128
 )
 
-// NewStackBudget returns the room of a call from Go. stackBytes is at most [MaxStackBytes].
+// NewStackBudget returns the budget of a call from Go. stackBytes is at most [MaxStackBytes].
 func NewStackBudget(depth uint32, stackBytes uint64) StackBudget {
 	// Far fewer frames fit on the stack than the counter for depth can hold.
 	return min(StackBudget(depth), depthGuard-1) | StackBudget(stackBytes/stackUnit)<<stackShift | MaxWeight/weightUnit<<weightShift
@@ -61,7 +61,7 @@ func (r StackBudget) WithWeight(weight uint64) StackBudget {
 // TooDeep reports whether depth is overdrawn.
 func (r StackBudget) TooDeep() bool { return r&depthGuard != 0 }
 
-// TooHeavy reports whether the weight is overdrawn, which no greater stack limit would mend.
+// TooHeavy reports whether the weight is overdrawn, which no greater stack limit would help.
 func (r StackBudget) TooHeavy() bool { return r&weightGuard != 0 }
 
 // measureFrame completes the weight that [weighValues] began, and sets b.frame.
@@ -81,7 +81,7 @@ func measureFrame(b *body) {
 func (e *emitter) takeFrame() {
 	e.LocalGet(e.stack).I64Const(int64(e.frame)).Op(wasm.OpI64Sub).LocalSet(e.stack)
 	if u := e.unit; u != e.group.primary {
-		// A count that falls below zero overdraws the room's depth.
+		// A count that falls below zero overdraws the budget's depth.
 		e.GlobalGet(u.depth).I64Const(1).Op(wasm.OpI64Sub).LocalTee(e.depth).I64Const(63).Op(wasm.OpI64ShrU)
 		e.I64Const(stackShift - 1).Op(wasm.OpI64Shl).LocalGet(e.stack).Op(wasm.OpI64Or).LocalSet(e.stack)
 		if e.calls {

@@ -21,7 +21,7 @@ const (
 	baseWeight = 512
 
 	wordWeight   = 8              // an address, or one value of the fuel
-	checkWeight  = 2 * wordWeight // the fuel, settled and then refilled
+	checkWeight  = 2 * wordWeight // the fuel, flushed and then refilled
 	boundsWeight = 2 * wordWeight // the memory's base and length
 	bulkWeight   = 8 * wordWeight // wazero makes a fill a loop around a call
 

@@ -7,24 +7,24 @@ import "github.com/pfx-mod/pfx/internal/wasm"
 type Bugs uint8
 
 const (
-	// AMD64Registers is a fault of the register allocator. Some instructions become
+	// AMD64Registers is a bug of the register allocator. Some instructions become
 	// several machine instructions that change a temporary in place. If an operand has
 	// to be loaded in the middle, into the register where later code wants it, the
 	// temporary is thrown out and comes back without the change.
 	AMD64Registers Bugs = 1 << iota
-	// ARM64Registers is the same fault, which there reaches other instructions.
+	// ARM64Registers is the same bug, which there reaches other instructions.
 	ARM64Registers
-	// MaskCompare is a fault on both. A branch on a comparison of zero with the
+	// MaskCompare is a bug on both. A branch on a comparison of zero with the
 	// result of an `and` takes its flags from the `and`, which is right only for
 	// equality and for some of the orderings.
 	MaskCompare
-	// TailJump is a fault on arm64, and a way out of the sandbox. Where registers are
+	// TailJump is a bug on arm64, and a way out of the sandbox. Where registers are
 	// short, an indirect tail call keeps its target in one that is then restored to
 	// what the caller had in it.
 	TailJump
 )
 
-// BugsOf returns the faults of the compiler for a GOARCH.
+// BugsOf returns the bugs of the compiler for a GOARCH.
 func BugsOf(arch string) Bugs {
 	switch arch {
 	case "amd64":
@@ -66,7 +66,7 @@ func (e *emitter) workAroundAMD64(in *instr) bool {
 	case wasm.OpI64x2Mul, wasm.OpI8x16Popcnt, wasm.OpF32x4Min, wasm.OpF32x4Max, wasm.OpF64x2Min, wasm.OpF64x2Max,
 		wasm.OpF32x4ConvertI32x4U, wasm.OpF64x2ConvertLowI32x4U, wasm.OpF32ConvertI64U, wasm.OpF64ConvertI64U,
 		wasm.OpI32Clz, wasm.OpI32Ctz, wasm.OpI64Clz, wasm.OpI64Ctz: // these four on CPUs without BMI
-		e.launderOperands(in.Op)
+		e.copyOperands(in.Op)
 		return false
 	default:
 		return false
@@ -87,7 +87,7 @@ func (e *emitter) workAroundARM64(in *instr) bool {
 	case wasm.OpF64x2ReplaceLane:
 		e.Op(wasm.OpI64ReinterpretF64).Lane(wasm.OpI64x2ReplaceLane, in.Lane)
 	case wasm.OpI8x16NarrowI16x8S, wasm.OpI8x16NarrowI16x8U, wasm.OpI16x8NarrowI32x4S, wasm.OpI16x8NarrowI32x4U, wasm.OpI64x2Mul:
-		e.launderOperands(in.Op)
+		e.copyOperands(in.Op)
 		return false
 	default:
 		return false
@@ -95,19 +95,19 @@ func (e *emitter) workAroundARM64(in *instr) bool {
 	return true
 }
 
-// launderOperands makes an instruction safe that reads its operands late: no later code
+// copyOperands makes an instruction safe that reads its operands late: no later code
 // wants a value that was made only for it.
-func (e *emitter) launderOperands(op wasm.Op) {
+func (e *emitter) copyOperands(op wasm.Op) {
 	types := op.Info().In
 	for i, local := range e.spill(types) {
 		e.LocalGet(local)
-		e.launder(types[i])
+		e.opaqueCopy(types[i])
 	}
 }
 
-// launder replaces the integer or vector on the stack with an equal one that the
+// opaqueCopy replaces the integer or vector on the stack with an equal one that the
 // engine takes for a new value.
-func (e *emitter) launder(t wasm.ValType) {
+func (e *emitter) opaqueCopy(t wasm.ValType) {
 	switch t {
 	case wasm.I32:
 		e.I32Const(0).Op(wasm.OpI32Or)
@@ -186,7 +186,7 @@ func hideMasks(b *body) {
 				// Anything but a constant just before might turn out to be zero.
 				last := &b.code[i-1]
 				if side == 1 || last.Op != wasm.OpI32Const && last.Op != wasm.OpI64Const || last.Bits == 0 {
-					b.code[at].hide = true
+					b.code[at].opaque = true
 				}
 			}
 		}

@@ -6,14 +6,14 @@ import (
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
-// A survey is what must be known about a module's code before any index can be
+// A summary is what must be known about a module's code before any index can be
 // assigned.
-type survey struct {
+type summary struct {
 	*wasm.Spaces
 	module   *wasm.Module
 	codeSize int
-	// tangles is a rough guess at the work to compile each function that it defines.
-	tangles []uint64
+	// complexity is a rough guess at the work to compile each function that it defines.
+	complexity []uint64
 	// namedTypes marks the types that instructions name.
 	namedTypes []bool
 	// escaping holds the functions that a reference names, and those at either end
@@ -21,11 +21,11 @@ type survey struct {
 	escaping map[uint32]bool
 	// referenced lists the operands of ref.func, in order and with repeats.
 	referenced []uint32
-	// jumps lists every return_call_indirect.
-	jumps            []jump
-	dataUse, elemUse []segmentUse
-	growsTables      bool
-	movesReferences  bool
+	// indirectTailCalls lists every return_call_indirect.
+	indirectTailCalls []indirectTailCall
+	dataUse, elemUse  []segmentUse
+	growsTables       bool
+	movesReferences   bool
 	// changedTables holds the tables that an instruction writes or grows.
 	changedTables map[uint32]bool
 }
@@ -33,8 +33,8 @@ type survey struct {
 // A segmentUse says which instructions name a segment.
 type segmentUse struct{ copied, dropped bool }
 
-func newSurvey(m *wasm.Module) (*survey, error) {
-	s := &survey{
+func summarize(m *wasm.Module) (*summary, error) {
+	s := &summary{
 		Spaces:     m.Spaces(),
 		module:     m,
 		namedTypes: make([]bool, len(m.Types)),
@@ -47,16 +47,16 @@ func newSurvey(m *wasm.Module) (*survey, error) {
 	var d wasm.Decoder
 	for i, f := range m.Funcs {
 		s.codeSize += len(f.Code)
-		turns := uint64(1)
+		branches := uint64(1)
 		for d.Reset(f.Code, f.Offset); d.Next(); {
 			if d.Instr.Op <= wasm.OpReturnCallIndirect && d.Instr.Op != wasm.OpNop {
-				turns += 1 + uint64(len(d.Instr.Labels))
+				branches += 1 + uint64(len(d.Instr.Labels))
 			}
 			if err := s.note(&d.Instr, s.Imported(wasm.KindFunc)+uint32(i)); err != nil {
 				return nil, &wasm.Error{Offset: int(d.Instr.Offset), Err: err}
 			}
 		}
-		s.tangles = append(s.tangles, turns*uint64(len(f.Code)))
+		s.complexity = append(s.complexity, branches*uint64(len(f.Code)))
 	}
 	for _, e := range m.Elems {
 		for _, ref := range e.Init {
@@ -74,7 +74,7 @@ func newSurvey(m *wasm.Module) (*survey, error) {
 }
 
 // note records one instruction of the function self.
-func (s *survey) note(in *wasm.Instr, self uint32) error {
+func (s *summary) note(in *wasm.Instr, self uint32) error {
 	switch in.Op {
 	case wasm.OpBlock, wasm.OpLoop, wasm.OpIf:
 		if in.Block >= 0 {
@@ -84,7 +84,7 @@ func (s *survey) note(in *wasm.Instr, self uint32) error {
 		s.namedTypes[in.Index] = true
 	case wasm.OpReturnCallIndirect:
 		s.namedTypes[in.Index], s.escaping[self] = true, true
-		s.jumps = append(s.jumps, jump{self, in.Offset, in.Index, in.Table})
+		s.indirectTailCalls = append(s.indirectTailCalls, indirectTailCall{self, in.Offset, in.Index, in.Table})
 		return checkTailCall(s.Types[in.Index])
 	case wasm.OpReturnCall:
 		s.escaping[in.Index], s.escaping[self] = true, true
