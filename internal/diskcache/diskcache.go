@@ -110,7 +110,8 @@ func (d Dir) write(key Key, parts [][]byte) error {
 	touch(file.Name())
 	// Another writer of the same entry may have finished first. It then removes this file,
 	// and on Windows a reader of its entry keeps that from being replaced.
-	for range renameTries {
+	for try := range renameTries {
+		time.Sleep(time.Duration(try) * 5 * time.Millisecond)
 		if err = os.Rename(file.Name(), d.path(key, entrySuffix)); err == nil || errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
