@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/atomicfile"
 	"github.com/pfx-mod/pfx/internal/filekind"
 )
 
@@ -87,9 +88,6 @@ func (d Dir) Put(key Key, parts ...[]byte) error {
 	return nil
 }
 
-// renameTries allows for another process that is evicting the same entry at that moment.
-const renameTries = 5
-
 func (d Dir) write(key Key, parts [][]byte) error {
 	if err := os.MkdirAll(d.Path, 0o700); err != nil {
 		return err
@@ -108,16 +106,14 @@ func (d Dir) write(key Key, parts [][]byte) error {
 		return err
 	}
 	touch(file.Name())
-	// Another writer of the same entry may have finished first. It then removes this file,
-	// and on Windows a reader of its entry keeps that from being replaced.
-	for try := range renameTries {
-		time.Sleep(time.Duration(try) * 5 * time.Millisecond)
-		if err = os.Rename(file.Name(), d.path(key, entrySuffix)); err == nil || errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if _, ok := d.Get(key); ok {
-			return nil
-		}
+	root, err := os.OpenRoot(d.Path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	err = atomicfile.Rename(root, filepath.Base(file.Name()), filepath.Base(d.path(key, entrySuffix)), time.Second)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // another writer of the same entry finished first, and removed this file
 	}
 	return err
 }
