@@ -5,6 +5,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/wit"
 )
@@ -38,17 +39,17 @@ func (p place) part(slots int, bytes uint32) place {
 }
 
 // fields returns the place of each field of a record, a tuple or a list of parameters.
-func (p place) fields(layout *schema.Type) []place {
-	places, slot := make([]place, len(layout.Fields())), 0
-	for i, f := range layout.Fields() {
-		places[i] = p.part(slot, layout.Offset(i))
-		flat, _ := f.Type.Flat()
+func (p place) fields(t *schema.Type) []place {
+	places, slot := make([]place, len(t.Fields())), 0
+	for i, f := range t.Fields() {
+		places[i] = p.part(slot, layout.Of(t).Offset(i))
+		flat, _ := layout.Of(f.Type).Flat()
 		slot += len(flat)
 	}
 	return places
 }
 
-func (p place) payload(layout *schema.Type) place { return p.part(1, layout.Offset(0)) }
+func (p place) payload(t *schema.Type) place { return p.part(1, layout.Of(t).Offset(0)) }
 
 // code returns the place as an argument for a helper.
 func (p place) code() *jen.Statement {
@@ -96,8 +97,8 @@ func onCall(method string, args ...jen.Code) *jen.Statement {
 	return jen.Id("c").Dot(method).Call(args...)
 }
 
-func sizeAndAlign(layout *schema.Type) jen.Code {
-	return jen.List(jen.Lit(int(layout.Size())), jen.Lit(int(layout.Align())))
+func sizeAndAlign(t *schema.Type) jen.Code {
+	return jen.List(jen.Lit(int(layout.Of(t).Size())), jen.Lit(int(layout.Of(t).Align())))
 }
 
 func (t *typ) isNumber() bool { return t.real().kind >= wit.S8 && t.real().kind <= wit.F64 }
@@ -113,7 +114,7 @@ func (t *typ) isCompound() bool {
 
 // packing returns where the floats are, if a list of elem can cross in one copy.
 func (e *emitter) packing(elem *typ) (floats jen.Code, ok bool) {
-	mask, packed := elem.layout.Packed()
+	mask, packed := layout.Of(elem.layout).Packed()
 	return jen.Id(fmt.Sprintf("%#b", mask)), packed && !e.guest
 }
 
@@ -125,7 +126,7 @@ func (e *emitter) lift(named *typ, from place) jen.Code {
 		return e.lifter(named, from.flat).Call(jen.Id("c"), from.code())
 	}
 	t := named.real()
-	core := from.get(t.layout.Size())
+	core := from.get(layout.Of(t.layout).Size())
 	switch t.kind {
 	case wit.Bool, wit.F32, wit.F64:
 		return e.support("Lift" + exported(t.kind.String())).Call(core)
@@ -176,7 +177,7 @@ func (e *emitter) lower(named *typ, to place, v jen.Code) jen.Code {
 		}
 		return to.putSpan(e.support("LowerList").Call(jen.Id("c"), v, sizeAndAlign(elem.layout), e.lowerer(elem, false)))
 	}
-	return to.put(t.layout.Size(), e.lowerScalar(t, to, v))
+	return to.put(layout.Of(t.layout).Size(), e.lowerScalar(t, to, v))
 }
 
 func (e *emitter) lowerScalar(t *typ, to place, v jen.Code) jen.Code {
@@ -253,7 +254,7 @@ func (e *emitter) liftBody(named *typ, from place) []jen.Code {
 
 func (e *emitter) liftCases(t *typ, from place) []jen.Code {
 	n := len(t.layout.Fields())
-	tag, at := onCall("LiftCase", from.get(t.layout.TagSize()), jen.Lit(n)), from.payload(t.layout)
+	tag, at := onCall("LiftCase", from.get(layout.Of(t.layout).TagSize()), jen.Lit(n)), from.payload(t.layout)
 	if t.kind == wit.Variant {
 		cases := make([]jen.Code, n)
 		for i, c := range t.cases {
@@ -309,7 +310,7 @@ func (e *emitter) lowerBody(named *typ, to place) []jen.Code {
 }
 
 func (e *emitter) lowerCases(t *typ, to place) []jen.Code {
-	putTag := func(core jen.Code) jen.Code { return to.put(t.layout.TagSize(), core) }
+	putTag := func(core jen.Code) jen.Code { return to.put(layout.Of(t.layout).TagSize(), core) }
 	ask := func(accessor string) *jen.Statement { return jen.Id("v").Dot(accessor).Call() }
 	lowerPayload := func(i int) jen.Code { return e.lower(t.parts[i], to.payload(t.layout), jen.Id("payload")) }
 	// ifCase lowers the payload of case i if that is the one.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -107,7 +108,7 @@ func (e *emitter) declareTypes(resource func(r *typ)) {
 		case wit.Option, wit.Result:
 			e.declare(apiFile, startType(t).Struct(e.spell(t)))
 		case wit.Enum, wit.Flags:
-			e.declareInteger(t, startType(t), t.name, t.layout.Size())
+			e.declareInteger(t, startType(t), t.name, layout.Of(t.layout).Size())
 		case wit.Variant:
 			e.declareVariant(t)
 		}
@@ -165,7 +166,7 @@ func (e *emitter) declareVariant(t *typ) {
 		}
 	}
 	e.declare(apiFile, startType(t).Struct(fields...))
-	e.declareInteger(t, doc("%s says which case a [%s] is.", t.kindName, t.name).Type().Id(t.kindName), t.kindName, t.layout.TagSize())
+	e.declareInteger(t, doc("%s says which case a [%s] is.", t.kindName, t.name).Type().Id(t.kindName), t.kindName, layout.Of(t.layout).TagSize())
 
 	method := func(comment *jen.Statement, name string) *jen.Statement {
 		return comment.Func().Params(jen.Id("v").Id(t.name)).Id(name).Params()

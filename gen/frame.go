@@ -3,6 +3,8 @@ package gen
 import (
 	"github.com/dave/jennifer/jen"
 
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/wit"
 )
@@ -34,40 +36,40 @@ func (fr *frame) pointedTo(slot int, layout *schema.Type) place {
 }
 
 // allocated returns room for a value, and puts its address in a slot.
-func (fr *frame) allocated(slot int, layout *schema.Type) place {
-	at := fr.setAddr(onCall("Alloc", sizeAndAlign(layout)))
+func (fr *frame) allocated(slot int, t *schema.Type) place {
+	at := fr.setAddr(onCall("Alloc", sizeAndAlign(t)))
 	fr.add(callFlat.slot(slot).Op("=").Uint64().Call(jen.Id("addr")))
 	return at
 }
 
 func (fr *frame) lowerParams() {
-	layout, to := fr.f.schema.ParamsType(), callFlat
-	if _, flat := layout.Flat(); !flat {
-		to = fr.allocated(0, layout)
+	params, to := fr.f.schema.ParamsType(), callFlat
+	if _, flat := layout.Of(params).Flat(); !flat {
+		to = fr.allocated(0, params)
 	}
-	for i, at := range to.fields(layout) {
+	for i, at := range to.fields(params) {
 		fr.add(fr.lower(fr.f.params[i], at, jen.Id(fr.params[fr.f][i])))
 	}
 }
 
 func (fr *frame) liftParams() {
-	layout, from := fr.f.schema.ParamsType(), callFlat
-	if _, flat := layout.Flat(); !flat {
-		from = fr.pointedTo(0, layout)
+	params, from := fr.f.schema.ParamsType(), callFlat
+	if _, flat := layout.Of(params).Flat(); !flat {
+		from = fr.pointedTo(0, params)
 	}
-	for i, at := range from.fields(layout) {
+	for i, at := range from.fields(params) {
 		fr.add(jen.Id(fr.params[fr.f][i]).Op(":=").Add(fr.lift(fr.f.params[i], at)))
 	}
 }
 
 // resultPlace returns where the result goes. If that is memory, find says where.
 func (fr *frame) resultPlace(find func(slot int, layout *schema.Type) place) place {
-	if !fr.f.schema.ResultInMemory() {
+	if !functype.ResultInMemory(fr.f.schema) {
 		return callFlat
 	}
 	slot := 0 // an export returns the address, and an import takes it last
 	if fr.f.part.side == wit.Import {
-		params, _ := fr.f.schema.Lowered()
+		params, _ := functype.Lowered(fr.f.schema)
 		slot = len(params) - 1
 	}
 	return find(slot, fr.f.result.layout)

@@ -5,7 +5,8 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
-	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -173,7 +174,7 @@ func required(name, variable string, typ jen.Code, message string) jen.Code {
 
 // callImport declares the method that crosses to the game, and its core function.
 func (e *emitter) callImport(f *function, wasmHost string) {
-	params, results := f.schema.Lowered()
+	params, results := functype.Lowered(f.schema)
 	core := e.private.unique("wasm" + f.member)
 	fr := &frame{emitter: e, f: f}
 	fr.add(jen.Id("c").Op(":=").Add(e.support("Import")).Call())
@@ -203,11 +204,11 @@ func (e *emitter) callImport(f *function, wasmHost string) {
 	)
 }
 
-var coreTypeNames = map[schema.Core]string{
-	schema.CoreI32: "uint32", schema.CoreI64: "uint64", schema.CoreF32: "float32", schema.CoreF64: "float64",
+var coreTypeNames = map[layout.Core]string{
+	layout.I32: "uint32", layout.I64: "uint64", layout.F32: "float32", layout.F64: "float64",
 }
 
-func coreTypes(types []schema.Core) []jen.Code {
+func coreTypes(types []layout.Core) []jen.Code {
 	list := make([]jen.Code, len(types))
 	for i, t := range types {
 		list[i] = jen.Id(coreTypeNames[t])
@@ -216,26 +217,26 @@ func coreTypes(types []schema.Core) []jen.Code {
 }
 
 // fromSlot returns the core value whose bits are in a slot.
-func (e *emitter) fromSlot(t schema.Core, slot jen.Code) jen.Code {
+func (e *emitter) fromSlot(t layout.Core, slot jen.Code) jen.Code {
 	switch t {
-	case schema.CoreI32:
+	case layout.I32:
 		return jen.Uint32().Call(slot)
-	case schema.CoreF32:
+	case layout.F32:
 		return e.support("LiftF32").Call(slot)
-	case schema.CoreF64:
+	case layout.F64:
 		return e.support("LiftF64").Call(slot)
 	}
 	return slot
 }
 
 // toSlot returns the bits of a core value.
-func (e *emitter) toSlot(t schema.Core, v jen.Code) jen.Code {
+func (e *emitter) toSlot(t layout.Core, v jen.Code) jen.Code {
 	switch t {
-	case schema.CoreI32:
+	case layout.I32:
 		return jen.Uint64().Call(v)
-	case schema.CoreF32:
+	case layout.F32:
 		return e.support("LowerF32").Call(v)
-	case schema.CoreF64:
+	case layout.F64:
 		return e.support("LowerF64").Call(v)
 	}
 	return v

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -139,7 +140,7 @@ func (e *emitter) declareWorldExports() {
 
 // serveExport declares the core function that the game calls for f.
 func (e *emitter) serveExport(u *unit, f *function) {
-	params, results := f.schema.Lifted()
+	params, results := functype.Lifted(f.schema)
 	fr := &frame{emitter: e, f: f}
 	fr.add(jen.Id("c").Op(":=").Add(e.support("Export")).Call())
 	declared := coreTypes(params)

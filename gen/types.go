@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/wit"
 )
@@ -173,7 +174,7 @@ func (t *typ) fieldName(i int) string {
 
 // slots returns how many core values carry the type, which must fit in them.
 func (t *typ) slots() int {
-	flat, _ := t.layout.Flat()
+	flat, _ := layout.Of(t.layout).Flat()
 	return len(flat)
 }
 

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/testing/wast"
 	"github.com/pfx-mod/pfx/runtime"
@@ -137,7 +139,7 @@ func (s *script) load(binary []byte) (l loadedComponent) {
 			// A handle here might name the component's idea of one of the host's
 			// resources, which is not the API's. No script calls such a function.
 			i.Funcs = slices.DeleteFunc(i.Funcs, func(f *schema.Func) bool {
-				return len(plan.World.Imports) > 0 && f.Mentions(schema.Handles)
+				return len(plan.World.Imports) > 0 && functype.Mentions(f, layout.Handles)
 			})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
 )
@@ -20,7 +21,7 @@ func keepsGates(extensions []Extension) bool {
 func checkGates(api API, guards canon.Guards) error {
 	for _, i := range api.Imports {
 		for _, f := range i.Funcs {
-			if _, ok := guards[f]; !ok && (i.Gated() || f.Gated()) {
+			if _, ok := guards[f]; !ok && (annotation.Gated(i.Meta) || annotation.Gated(f.Meta)) {
 				return fmt.Errorf("the `%s` API gives `%s` a capability or a tier, but nothing would enforce it; "+
 					"call host.Use(sandbox.New(…)) before loading mods, or use a manager", api.Name, i.Qualify(f.Name))
 			}

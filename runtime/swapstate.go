@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -69,7 +71,7 @@ func (m *Mod) save(ctx context.Context) (state []byte, why *ModError) {
 	why = m.callAside(ctx, m.Package().keeps.save, func(c *abi.Call) {
 		c.Invoke()
 		result := saveFunc.Result
-		state = abi.LiftNumbers[byte](c, c.LoadSpan(c.Region(c.Flat[0], result.Size(), result.Align())))
+		state = abi.LiftNumbers[byte](c, c.LoadSpan(c.Region(c.Flat[0], layout.Of(result).Size(), layout.Of(result).Align())))
 	})
 	return state, why
 }
@@ -125,7 +127,7 @@ func findStateExports(world *schema.World, api API) stateExports {
 		first += len(i.Funcs)
 	}
 	find := func(want *schema.Func) stateExport {
-		if have := own.Func(want.Name); have == nil || !new(schema.Comparer).Funcs(want, have) {
+		if have := own.Func(want.Name); have == nil || !new(functype.Comparer).Funcs(want, have) {
 			return stateExport{mistyped: have != nil}
 		}
 		s.iface.Funcs = append(s.iface.Funcs, want)

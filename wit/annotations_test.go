@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -33,7 +34,7 @@ func TestOtherToolsTagsAreNotAnnotations(t *testing.T) {
 
 func TestAResourcesGateHoldsForItsFunctions(t *testing.T) {
 	l := lowerText(t, "interface i {\n/// @capability cars\nresource car { constructor(); }\nopen: func();\n}\nworld w { import i; }")
-	if i := l.World.Imports[0]; !i.Func("[constructor]car").Gated() || i.Func("open").Gated() {
+	if i := l.World.Imports[0]; !annotation.Gated(i.Func("[constructor]car").Meta) || annotation.Gated(i.Func("open").Meta) {
 		t.Errorf("got %v and %v", i.Funcs[0].Meta, i.Funcs[1].Meta)
 	}
 }
@@ -47,7 +48,7 @@ func TestAGateSurvivesInclusionAndReordering(t *testing.T) {
 		"world base { import i; }\nworld w { include base;\n/// @tier system\nimport i; }",
 		"world base {\n/// @tier system\nimport i; }\nworld other { import user; }\nworld w { include other; include base; }",
 	} {
-		if !lowerText(t, interfaces+worlds).World.Imports[0].Gated() {
+		if !annotation.Gated(lowerText(t, interfaces+worlds).World.Imports[0].Meta) {
 			t.Errorf("it was lost in:\n%s", worlds)
 		}
 	}

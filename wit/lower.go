@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -237,10 +238,10 @@ func (l *Lowered) lowerType(t *Type, side Side) *schema.Type {
 	}
 	out := l.layOut(t, side)
 	switch {
-	case out.Depth() > maxTypeDepth:
+	case layout.Of(out).Depth() > maxTypeDepth:
 		fail(t.Pos, "this type nests more than %d deep, which a component cannot hold", maxTypeDepth)
-	case out.Size() >= schema.MaxSize:
-		fail(t.Pos, "a value of this type takes %d MiB or more, which a component cannot hold", schema.MaxSize>>20)
+	case layout.Of(out).Size() >= layout.MaxSize:
+		fail(t.Pos, "a value of this type takes %d MiB or more, which a component cannot hold", layout.MaxSize>>20)
 	case len(t.Fields) == 0 && (t.Kind == Record || t.Kind == Tuple || t.Kind == Flags):
 		l.Warnings = append(l.Warnings, Errorf(t.Pos, "a component cannot hold an empty `%s`, so no mod can use this; give it a member", t.Kind))
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/pfx-mod/pfx/golden/internal/siege"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
@@ -156,7 +157,7 @@ func (l linking) attack() attack {
 		f.Params = append(f.Params, schema.Field{Name: fmt.Sprint("p", i), Type: t})
 	}
 	shared := []*schema.Interface{{Name: "pfx-test:base/service@1.0.0", Funcs: []*schema.Func{f}}}
-	flat, _ := f.Lifted()
+	flat, _ := functype.Lifted(f)
 	signature := i32s(len(flat), 0)
 	var base *runtime.Package
 	return attack{

@@ -24,6 +24,16 @@ var (
 	allNames = slices.Concat(ImportNames, []string{"phases", "optional"})
 )
 
+// Gated reports whether an annotation calls for package runtime/sandbox.
+func Gated(m schema.Meta) bool { return has(m, "capability", "tier", "nondeterministic") }
+
+// Checked reports whether an annotation calls for package runtime/checks.
+func Checked(m schema.Meta) bool { return has(m, StageNames...) || has(m, ArgumentNames...) }
+
+func has(m schema.Meta, names ...string) bool {
+	return slices.ContainsFunc(m.Annotations, func(a schema.Annotation) bool { return slices.Contains(names, a.Name) })
+}
+
 // An Error is an annotation that is malformed or does not fit.
 type Error struct {
 	schema.Annotation

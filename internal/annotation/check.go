@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -172,9 +173,9 @@ func (c *Check) enter(lists bool) {
 // parseBounds reads "MIN..MAX" for numbers of type t, or for lengths if t is nil.
 func (c *Check) parseBounds(bounds string, t *schema.Type) error {
 	if t == nil {
-		return setBounds(c, bounds, "length", 0, schema.MaxSize, parseUint)
+		return setBounds(c, bounds, "length", 0, layout.MaxSize, parseUint)
 	}
-	switch what, width := "`"+t.String()+"`", 8*int(t.Size()); t.Kind() {
+	switch what, width := "`"+t.String()+"`", 8*int(layout.Of(t).Size()); t.Kind() {
 	case schema.KindF32:
 		return setBounds(c, bounds, what, -math.MaxFloat32, math.MaxFloat32, func(s string) (float32, error) {
 			f, err := strconv.ParseFloat(s, width)

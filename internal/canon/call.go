@@ -4,7 +4,8 @@ import (
 	"context"
 
 	"github.com/pfx-mod/pfx/internal/engine"
-	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 )
 
 // A Call is one crossing of the boundary, as generated code sees it: the core
@@ -57,9 +58,9 @@ func (in *Instance) newCall(fn *function) *Call {
 		c.memory = in.box.Memory(*fn.Memory)
 	}
 	if fn.core != 0 {
-		flat, _ := fn.params.Flat()
-		c.Flat = make([]uint64, max(len(flat), schema.MaxFlatResults)+engine.SpareSlots)
-		c.simple = fn.postReturn == 0 && !fn.fn.Mentions(schema.Pointers|schema.Handles)
+		flat, _ := layout.Of(fn.params).Flat()
+		c.Flat = make([]uint64, max(len(flat), layout.MaxFlatResults)+engine.SpareSlots)
+		c.simple = fn.postReturn == 0 && !functype.Mentions(fn.fn, layout.Pointers|layout.Handles)
 	}
 	if fn.core > 0 {
 		c.core = in.box.Func(int(fn.core - 1))

@@ -3,6 +3,7 @@ package canon
 import (
 	"fmt"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -34,8 +35,8 @@ func CheckArgs[V valueLike](f *schema.Func, args []V) error {
 func InvokeDynamic[V valueLike](c *Call, args []V) V {
 	to, slot := c.paramsOut(), 0
 	for i, p := range c.fn.fn.Params {
-		move(p.Type, to.part(slot, c.fn.params.Offset(i)), Value(args[i]).place())
-		flat, _ := p.Type.Flat()
+		move(p.Type, to.part(slot, layout.Of(c.fn.params).Offset(i)), Value(args[i]).place())
+		flat, _ := layout.Of(p.Type).Flat()
 		slot += len(flat)
 	}
 	return V(c.invokeForValue())

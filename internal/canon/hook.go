@@ -1,6 +1,10 @@
 package canon
 
-import "github.com/pfx-mod/pfx/runtime/abi/schema"
+import (
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
 
 // A Hook stands in the way of every call between the game and a mod, in either
 // direction, to watch it, change it or refuse it. args is the tuple of the
@@ -23,7 +27,7 @@ type Crossing struct {
 
 // stage returns a heap that generated code can take for c.
 func stage(c *Call) *Call {
-	return &Call{real: c, fn: c.fn, Flat: make([]uint64, schema.MaxFlatParams+1)}
+	return &Call{real: c, fn: c.fn, Flat: make([]uint64, layout.MaxFlatParams+1)}
 }
 
 // invokeHooked carries the arguments in a staged Call to the mod, and brings
@@ -72,8 +76,8 @@ func hookImport(serve func(*Call) error) func(*Call) error {
 // makeRoomForResult points a slot of a staged Call at room for a result that is
 // passed in memory.
 func (c *Call) makeRoomForResult(slot int) {
-	if f := c.fn.fn; f.ResultInMemory() {
-		c.Flat[slot] = uint64(c.Alloc(f.Result.Size(), f.Result.Align()))
+	if f := c.fn.fn; functype.ResultInMemory(f) {
+		c.Flat[slot] = uint64(c.Alloc(layout.Of(f.Result).Size(), layout.Of(f.Result).Align()))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -86,7 +87,7 @@ func (l *Linker[T]) Check(api schema.World) error {
 			if l.funcs[f] == nil {
 				return missing(i, f.Name)
 			}
-			if l.unchecked[f] && (i.Checked() || f.Checked()) {
+			if l.unchecked[f] && (annotation.Checked(i.Meta) || annotation.Checked(f.Meta)) {
 				return fmt.Errorf("the `%s` API has checks on `%s`, but the game has registered it without them; "+
 					"pass checks.For to Dynamic", api.Name, i.Qualify(f.Name))
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -24,7 +25,7 @@ type match struct {
 	// games holds the resources that the game implements.
 	games map[*schema.Resource]bool
 
-	types schema.Comparer
+	types functype.Comparer
 }
 
 // A member is a function together with its interface.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/internal/layout"
 )
 
 // Loads and stores take addresses inside a region that has been checked, so
@@ -122,7 +122,7 @@ func (c *Call) take(what string, addr uint32, size uint64, align uint32) []byte 
 		}
 		return b
 	}
-	if size >= schema.MaxSize {
+	if size >= layout.MaxSize {
 		c.fail(violationf("%s is too long: %d bytes", what, size))
 	}
 	if c.lifted += size; c.charge(size) && c.lifted > c.in.Limits.MemoryBytes {
@@ -137,7 +137,7 @@ func (c *Call) take(what string, addr uint32, size uint64, align uint32) []byte 
 // give reports whether a string or list of that size may enter the mod, which
 // pays for it if it asked for it.
 func (c *Call) give(size uint64) bool {
-	if size >= schema.MaxSize {
+	if size >= layout.MaxSize {
 		c.fail(errors.New("the game passed a string or list of 256 MiB or more"))
 	}
 	if c.lowered {

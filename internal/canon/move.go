@@ -3,6 +3,8 @@ package canon
 import (
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -39,21 +41,21 @@ func move(t *schema.Type, to, from place) {
 	case kind == schema.KindRecord || kind == schema.KindTuple:
 		slot := 0
 		for i, f := range t.Fields() {
-			move(f.Type, to.part(slot, t.Offset(i)), from.part(slot, t.Offset(i)))
-			flat, _ := f.Type.Flat()
+			move(f.Type, to.part(slot, layout.Of(t).Offset(i)), from.part(slot, layout.Of(t).Offset(i)))
+			flat, _ := layout.Of(f.Type).Flat()
 			slot += len(flat)
 		}
 	case t.HasCases():
-		n := from.c.LiftCase(from.get(t.TagSize()), uint32(len(t.Fields())))
-		if flat, _ := t.Flat(); to.flat != nil {
+		n := from.c.LiftCase(from.get(layout.Of(t).TagSize()), uint32(len(t.Fields())))
+		if flat, _ := layout.Of(t).Flat(); to.flat != nil {
 			clear(to.flat[:len(flat)])
 		}
-		to.put(t.TagSize(), uint64(n))
+		to.put(layout.Of(t).TagSize(), uint64(n))
 		if payload := t.Fields()[n].Type; payload != nil {
-			move(payload, to.part(1, t.Offset(0)), from.part(1, t.Offset(0)))
+			move(payload, to.part(1, layout.Of(t).Offset(0)), from.part(1, layout.Of(t).Offset(0)))
 		}
 	default:
-		to.put(t.Size(), moveScalar(t, to.c, from.c, from.get(t.Size())))
+		to.put(layout.Of(t).Size(), moveScalar(t, to.c, from.c, from.get(layout.Of(t).Size())))
 	}
 }
 
@@ -82,7 +84,7 @@ func moveScalar(t *schema.Type, to, from *Call, core uint64) uint64 {
 			return to.LowerBorrow(t.Resource(), h)
 		}
 	}
-	return core & (1<<(8*t.Size()) - 1)
+	return core & (1<<(8*layout.Of(t).Size()) - 1)
 }
 
 // sharesMemory reports whether c and other are the ends of a component's call to itself.
@@ -102,12 +104,12 @@ func moveText(to, from *Call, s Span) Span {
 }
 
 func moveList(elem *schema.Type, to, from *Call, s Span) Span {
-	size := elem.Size()
-	n := from.liftElements(s, size, elem.Align())
+	size := layout.Of(elem).Size()
+	n := from.liftElements(s, size, layout.Of(elem).Align())
 	if from.err != nil {
 		return Span{}
 	}
-	out := to.lowerElements(n, size, elem.Align())
+	out := to.lowerElements(n, size, layout.Of(elem).Align())
 	if from.sharesMemory(to) {
 		from.resume(nil)
 	}
@@ -196,7 +198,7 @@ func (p place) putSpan(s Span) {
 
 // paramsIn returns where the mod put the parameters of an import.
 func (c *Call) paramsIn() place {
-	if _, flat := c.fn.params.Flat(); flat {
+	if _, flat := layout.Of(c.fn.params).Flat(); flat {
 		return place{c: c, flat: c.Flat}
 	}
 	return c.pointed(c.fn.params, 0)
@@ -205,17 +207,17 @@ func (c *Call) paramsIn() place {
 // paramsOut makes room for the parameters of an export.
 func (c *Call) paramsOut() place {
 	t := c.fn.params
-	if _, flat := t.Flat(); flat {
+	if _, flat := layout.Of(t).Flat(); flat {
 		return place{c: c, flat: c.Flat}
 	}
-	addr := c.Alloc(t.Size(), t.Align())
+	addr := c.Alloc(layout.Of(t).Size(), layout.Of(t).Align())
 	c.Flat[0] = uint64(addr)
 	return place{c: c, addr: addr}
 }
 
 // resultIn returns where the mod put the result of an export.
 func (c *Call) resultIn() place {
-	if c.fn.fn.ResultInMemory() {
+	if functype.ResultInMemory(c.fn.fn) {
 		return c.pointed(c.fn.fn.Result, 0)
 	}
 	return place{c: c, flat: c.Flat}
@@ -223,7 +225,7 @@ func (c *Call) resultIn() place {
 
 // resultOut returns where the mod wants the result of an import.
 func (c *Call) resultOut() place {
-	if c.fn.fn.ResultInMemory() {
+	if functype.ResultInMemory(c.fn.fn) {
 		return c.pointed(c.fn.fn.Result, c.fn.resultSlot())
 	}
 	return place{c: c, flat: c.Flat}
@@ -231,12 +233,12 @@ func (c *Call) resultOut() place {
 
 // resultSlot returns which parameter of an import points to room for its result.
 func (f *function) resultSlot() int {
-	if flat, ok := f.params.Flat(); ok {
+	if flat, ok := layout.Of(f.params).Flat(); ok {
 		return len(flat)
 	}
 	return 1
 }
 
 func (c *Call) pointed(t *schema.Type, slot int) place {
-	return place{c: c, addr: c.Region(c.Flat[slot], t.Size(), t.Align())}
+	return place{c: c, addr: c.Region(c.Flat[slot], layout.Of(t).Size(), layout.Of(t).Align())}
 }

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -44,11 +45,11 @@ func LowerPacked[T any](c *Call, list []T, size, align uint32, floats uint64, st
 // movePacked is the interpreter's way with a list of packed records, for which
 // there is room at addr. It reports false, having done nothing, for any other list.
 func movePacked(elem *schema.Type, to *Call, addr uint32, from *Call, s Span) bool {
-	floats, packed := elem.Packed()
+	floats, packed := layout.Of(elem).Packed()
 	if !packed || s.Len == 0 || to.err != nil || cpu.IsBigEndian || to.in != nil && from.in != nil {
 		return false // between two components, each value has its price
 	}
-	size := elem.Size()
+	size := layout.Of(elem).Size()
 	records := to.mem[addr:][:s.Len*size]
 	copy(records, from.mem[s.Addr:])
 	eachNotFinite(records, size, floats, func(i uint32) {

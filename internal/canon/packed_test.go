@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -19,7 +20,7 @@ func TestWhatIsPacked(t *testing.T) {
 		packedType: 0b1001,
 		wide:       0x8888_8888_8888_8888,
 	} {
-		if floats, ok := typ.Packed(); !ok || floats != want {
+		if floats, ok := layout.Of(typ).Packed(); !ok || floats != want {
 			t.Errorf("%s: got %#b, %t; want %#b", typ, floats, ok, want)
 		}
 	}
@@ -27,7 +28,7 @@ func TestWhatIsPacked(t *testing.T) {
 		schema.Tuple(schema.U8, schema.U16), schema.Tuple(schema.F64, schema.F32), schema.Tuple(wide, schema.U64),
 		schema.Tuple(schema.Char), schema.Bool, schema.Flags("", "a"), schema.Option(schema.U8), schema.String,
 	} {
-		if _, ok := typ.Packed(); ok {
+		if _, ok := layout.Of(typ).Packed(); ok {
 			t.Errorf("%s is taken to be packed", typ)
 		}
 	}

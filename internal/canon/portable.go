@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -42,7 +43,7 @@ func Unpack(t *schema.Type, memory []byte, handles []Handle) (Value, error) {
 	switch {
 	case t == nil:
 		return Value{}, nil
-	case uint64(t.Size()) > uint64(len(memory)):
+	case uint64(layout.Of(t).Size()) > uint64(len(memory)):
 		return Value{}, fmt.Errorf("%d bytes are too few for the value", len(memory))
 	}
 	from := &Call{mem: memory, handles: handles, foreign: true}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -20,7 +22,7 @@ type Value struct {
 // NewValue returns the value of type t that is all zeros.
 func NewValue(t *schema.Type) Value {
 	heap := &Call{}
-	return Value{t, heap, heap.Alloc(t.Size(), t.Align())}
+	return Value{t, heap, heap.Alloc(layout.Of(t).Size(), layout.Of(t).Align())}
 }
 
 // Type returns the value's type, or nil for the zero Value.
@@ -33,11 +35,11 @@ func (v Value) Err() error { return v.heap.err }
 func (v Value) Size() int { return len(v.heap.mem) }
 
 // Core returns a scalar as a core value.
-func (v Value) Core() uint64 { return v.place().get(v.typ.Size()) }
+func (v Value) Core() uint64 { return v.place().get(layout.Of(v.typ).Size()) }
 
 // SetCore sets a scalar from a core value, as lifting it would.
 func (v Value) SetCore(core uint64) {
-	v.place().put(v.typ.Size(), moveScalar(v.typ, v.heap, v.heap, core))
+	v.place().put(layout.Of(v.typ).Size(), moveScalar(v.typ, v.heap, v.heap, core))
 }
 
 // Contents returns the bytes of a string or a list<u8>, which must not be changed.
@@ -62,32 +64,32 @@ func (v Value) Len() int {
 
 // SetLen gives a list n items that are all zeros.
 func (v Value) SetLen(n int) {
-	v.place().putSpan(v.heap.lowerElements(n, v.typ.Elem().Size(), v.typ.Elem().Align()))
+	v.place().putSpan(v.heap.lowerElements(n, layout.Of(v.typ.Elem()).Size(), layout.Of(v.typ.Elem()).Align()))
 }
 
 // Index returns item i of a list, or field i of a record or tuple.
 func (v Value) Index(i int) Value {
 	if elem := v.typ.Elem(); elem != nil {
-		return Value{elem, v.heap, v.place().span().Addr + uint32(i)*elem.Size()}
+		return Value{elem, v.heap, v.place().span().Addr + uint32(i)*layout.Of(elem).Size()}
 	}
-	return Value{v.typ.Fields()[i].Type, v.heap, v.addr + v.typ.Offset(i)}
+	return Value{v.typ.Fields()[i].Type, v.heap, v.addr + layout.Of(v.typ).Offset(i)}
 }
 
 // Case returns the case of a variant, enum, option or result, and its payload if any.
 func (v Value) Case() (n int, payload Value) {
-	n = int(v.place().get(v.typ.TagSize()))
+	n = int(v.place().get(layout.Of(v.typ).TagSize()))
 	return n, v.payload(n)
 }
 
 // SetCase chooses case n, and returns its payload to be set.
 func (v Value) SetCase(n int) Value {
-	v.place().put(v.typ.TagSize(), uint64(n))
+	v.place().put(layout.Of(v.typ).TagSize(), uint64(n))
 	return v.payload(n)
 }
 
 func (v Value) payload(n int) Value {
 	if t := v.typ.Fields()[n].Type; t != nil {
-		return Value{t, v.heap, v.addr + v.typ.Offset(0)}
+		return Value{t, v.heap, v.addr + layout.Of(v.typ).Offset(0)}
 	}
 	return Value{}
 }
@@ -96,7 +98,7 @@ func (v Value) payload(n int) Value {
 func (v Value) Handle() Handle { return v.heap.heapHandle(v.Core()) }
 
 // SetHandle sets an own or a borrow.
-func (v Value) SetHandle(h Handle) { v.place().put(v.typ.Size(), v.heap.keepHandle(h)) }
+func (v Value) SetHandle(h Handle) { v.place().put(layout.Of(v.typ).Size(), v.heap.keepHandle(h)) }
 
 // Set copies from, which has the same type, into v.
 func (v Value) Set(from Value) {
@@ -124,6 +126,6 @@ func (v Value) Describe() string {
 	return fmt.Sprintf("a `%s`", v.typ)
 }
 
-func (v Value) is(t *schema.Type) bool { return v.typ == t || new(schema.Comparer).Types(v.typ, t) }
+func (v Value) is(t *schema.Type) bool { return v.typ == t || new(functype.Comparer).Types(v.typ, t) }
 
 func (v Value) place() place { return place{c: v.heap, addr: v.addr} }

@@ -1,13 +1,14 @@
 package component
 
 import (
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
 var (
-	oneI32      = []schema.Core{schema.CoreI32}
-	reallocType = coreFuncType([]schema.Core{schema.CoreI32, schema.CoreI32, schema.CoreI32, schema.CoreI32}, oneI32)
+	oneI32      = []layout.Core{layout.I32}
+	reallocType = coreFuncType([]layout.Core{layout.I32, layout.I32, layout.I32, layout.I32}, oneI32)
 )
 
 // options are canonical options that have yet to be linked.
@@ -91,14 +92,14 @@ func (d *decoder) shapeOf(t *typ) *shape {
 		d.spend(4 * costObject)
 		f := d.layouts.function("", t)
 		params := f.ParamsType()
-		_, flat := params.Flat()
+		_, flat := layout.Of(params).Flat()
 		s = &shape{
-			lifted:       coreFuncType(f.Lifted()),
-			lowered:      coreFuncType(f.Lowered()),
+			lifted:       coreFuncType(functype.Lifted(f)),
+			lowered:      coreFuncType(functype.Lowered(f)),
 			paramsSpill:  !flat,
-			resultSpills: f.ResultInMemory(),
-			paramsPoint:  params.Contains(schema.Pointers),
-			resultPoints: f.Result != nil && f.Result.Contains(schema.Pointers),
+			resultSpills: functype.ResultInMemory(f),
+			paramsPoint:  layout.Of(params).Contains(layout.Pointers),
+			resultPoints: f.Result != nil && layout.Of(f.Result).Contains(layout.Pointers),
 		}
 		d.shapes[t] = s
 	}
@@ -144,7 +145,7 @@ func (d *decoder) readLower() {
 
 func (d *decoder) readResourceBuiltin(op Op) {
 	r := d.typeAt(sortType, d.u32(), classResource).resource
-	var results []schema.Core
+	var results []layout.Core
 	if op != ResourceDrop {
 		if r.from != defined || r.scope != d.scope() {
 			d.fail(ruleDefinition, "resource.new and resource.rep need a resource that this component defines")

@@ -3,8 +3,8 @@ package component
 import (
 	"fmt"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
 // A moduleType is what a core module imports, and the type of its instances.
@@ -20,8 +20,8 @@ func (n importName) cost() int { return nameCost(n.module) + nameCost(n.name) }
 
 func (n importName) String() string { return quote(n.module) + " " + quote(n.name) }
 
-func coreFuncType(params, results []schema.Core) wasm.FuncType {
-	convert := func(types []schema.Core) (out []wasm.ValType) {
+func coreFuncType(params, results []layout.Core) wasm.FuncType {
+	convert := func(types []layout.Core) (out []wasm.ValType) {
 		for _, t := range types {
 			out = append(out, wasm.ValType(t))
 		}

@@ -3,6 +3,7 @@ package component
 import (
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -168,9 +169,9 @@ func (d *decoder) readResourceType() *typ {
 	if s.kind != componentScope {
 		d.fail(ruleDefinition, "a resource can be defined only in a component, not in a type")
 	}
-	switch rep := schema.Core(d.byte()); rep {
-	case schema.CoreI32:
-	case schema.CoreI64:
+	switch rep := layout.Core(d.byte()); rep {
+	case layout.I32:
+	case layout.I64:
 		d.refuse(feature64Bit)
 	default:
 		d.fail(ruleDefinition, "a resource must be represented by an i32")

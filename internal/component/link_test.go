@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -88,7 +89,7 @@ func checkPlan(t *testing.T, p *Plan) {
 			}
 			return
 		}
-		lifted := coreFuncType(f.Type.Lifted())
+		lifted := coreFuncType(functype.Lifted(f.Type))
 		checkExtern(&f.Core, function(lifted))
 		checkExtern(f.Options.PostReturn, function(wasm.FuncType{Params: lifted.Results}))
 		checkOptions(f.Options)
@@ -100,14 +101,14 @@ func checkPlan(t *testing.T, p *Plan) {
 		}
 		checkFunc(b.Func)
 		checkOptions(b.Options)
-		if !p.Graph.Hosts[i].Equal(coreFuncType(b.Func.Type.Lowered())) {
+		if !p.Graph.Hosts[i].Equal(coreFuncType(functype.Lowered(b.Func.Type))) {
 			t.Errorf("%v is lowered to %v", b.Func.Type, p.Graph.Hosts[i])
 		}
 	}
 	for _, iface := range p.World.Exports {
 		for _, f := range iface.Funcs {
 			checkFunc(p.Exports[f])
-			if !new(schema.Comparer).Funcs(f, p.Exports[f].Type) {
+			if !new(functype.Comparer).Funcs(f, p.Exports[f].Type) {
 				t.Errorf("%v is implemented by %v", f, p.Exports[f].Type)
 			}
 		}

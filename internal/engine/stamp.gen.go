@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "c8a7c27db6a81a8b12f12e7b3b3fc18196c3392c3c3a5038f51542148c73f50d"
+const sourceStamp = "7b7a8b31ea4b01bbcc84cd5cdedcdc4dd755c46bf022a9e639344b74e80993fc"

@@ -33,7 +33,7 @@ type Terms struct {
 
 // Guard has guard asked before each call to the import f, after any earlier one.
 // Its error stops the mod. A nil guard lets every call through: an import that is
-// [schema.Meta.Gated] is offered only once an extension has said that much.
+// gated is offered only once an extension has said that much.
 func (t *Terms) Guard(f *schema.Func, guard func() error) {
 	if t.Guards == nil {
 		t.Guards = canon.Guards{}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -73,7 +75,7 @@ func RecordValue(t *schema.Type, fields ...Value) Value {
 // CaseValue returns case n of the variant, enum, option or result type t.
 // payload is the zero Value if that case has none.
 func CaseValue(t *schema.Type, n int, payload Value) Value {
-	return build(must(t, caseKinds...), func(v raw) { set(&schema.Comparer{}, v.SetCase(n), raw(payload)) })
+	return build(must(t, caseKinds...), func(v raw) { set(&functype.Comparer{}, v.SetCase(n), raw(payload)) })
 }
 
 // HandleValue returns an own or borrow of type t.
@@ -93,13 +95,13 @@ func build(t *schema.Type, fill func(raw)) Value {
 
 func fill(v raw, items []Value) {
 	// Items nearly always share their types, which the comparer then remembers.
-	var types schema.Comparer
+	var types functype.Comparer
 	for i, item := range items {
 		set(&types, v.Index(i), raw(item))
 	}
 }
 
-func set(types *schema.Comparer, to, from raw) {
+func set(types *functype.Comparer, to, from raw) {
 	if to.Type() != from.Type() && !types.Types(to.Type(), from.Type()) {
 		panic(fmt.Sprintf("abi: %s where %s belongs", from.Describe(), to.Describe()))
 	}
@@ -115,7 +117,7 @@ func (v Value) Bool() bool { return LiftBool(v.as(schema.KindBool).Core()) }
 // Int returns a signed integer.
 func (v Value) Int() int64 {
 	core := v.as(signedKinds...).Core()
-	unused := 64 - 8*v.Type().Size()
+	unused := 64 - 8*layout.Of(v.Type()).Size()
 	return int64(core<<unused) >> unused
 }
 

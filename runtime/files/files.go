@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/internal/folder"
@@ -85,5 +86,5 @@ func (e *Extension) Admit(c *runtime.Candidate) error {
 // for more than assets.
 func usesData(i *schema.Interface) bool {
 	return strings.HasPrefix(i.Name, "pfx:mods/files@") &&
-		slices.ContainsFunc(api.Interface.Funcs, func(f *schema.Func) bool { return f.Gated() && i.Func(f.Name) != nil })
+		slices.ContainsFunc(api.Interface.Funcs, func(f *schema.Func) bool { return annotation.Gated(f.Meta) && i.Func(f.Name) != nil })
 }

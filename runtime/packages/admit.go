@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -170,7 +172,7 @@ func isAsked(api runtime.API, export *schema.Interface) bool {
 	})
 }
 
-func passesResources(f *schema.Func) bool { return f.Mentions(schema.Handles) }
+func passesResources(f *schema.Func) bool { return functype.Mentions(f, layout.Handles) }
 
 // An unoffered is an interface that a mod imports and nothing offers it.
 type unoffered string

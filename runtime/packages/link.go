@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
@@ -52,7 +53,7 @@ func (t *terms) linkInterface(c *runtime.Candidate, wanted *schema.Interface, sc
 			text.Quote(wanted.Name), from.entry.id())
 	}
 
-	var types schema.Comparer
+	var types functype.Comparer
 	for _, f := range wanted.Funcs {
 		name, theirs := text.Quote(wanted.Qualify(f.Name)), offered.Func(f.Name)
 		switch {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -70,7 +71,7 @@ func (r *route) targetIn(build *terms) *target {
 		return t
 	}
 	i := schema.FindInterface(build.offers, r.iface)
-	if i == nil || i.Func(r.fn.Name) == nil || !new(schema.Comparer).Funcs(r.fn, i.Func(r.fn.Name)) {
+	if i == nil || i.Func(r.fn.Name) == nil || !new(functype.Comparer).Funcs(r.fn, i.Func(r.fn.Name)) {
 		return nil
 	}
 	t := &target{build, i.Qualify(r.fn.Name)}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -36,7 +37,7 @@ func (s *scale) count(t *schema.Type) int64 {
 	}
 	var inner int64
 	if t.Kind() == schema.KindList {
-		s.dense = s.count(t.Elem()) > maxPartsPerByte*int64(t.Elem().Size()) || s.dense
+		s.dense = s.count(t.Elem()) > maxPartsPerByte*int64(layout.Of(t.Elem()).Size()) || s.dense
 	} else {
 		for _, f := range t.Fields() {
 			if t.HasCases() {
@@ -74,7 +75,7 @@ func fits(args []abi.Value, room int64) bool {
 func take(room int64, v abi.Value) int64 {
 	t := v.Type()
 	switch {
-	case t == nil || !t.Contains(schema.Pointers):
+	case t == nil || !layout.Of(t).Contains(layout.Pointers):
 		return room
 	case t.Kind() == schema.KindString:
 		return room - pieceBytes - int64(len(v.Text()))
@@ -82,8 +83,8 @@ func take(room int64, v abi.Value) int64 {
 		_, payload := v.Case()
 		return take(room, payload)
 	case t.Kind() == schema.KindList:
-		room -= pieceBytes + int64(v.Len())*int64(t.Elem().Size())
-		if !t.Elem().Contains(schema.Pointers) {
+		room -= pieceBytes + int64(v.Len())*int64(layout.Of(t.Elem()).Size())
+		if !layout.Of(t.Elem()).Contains(layout.Pointers) {
 			return room
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -37,7 +38,7 @@ func ParseCall(interfaces []*schema.Interface, src string) (Call, error) {
 		if err != nil {
 			p.failAt(p.pos, "%v", err)
 		}
-		if f.ParamsType().Contains(schema.Handles) || f.Result != nil && f.Result.Contains(schema.Handles) {
+		if layout.Of(f.ParamsType()).Contains(layout.Handles) || f.Result != nil && layout.Of(f.Result).Contains(layout.Handles) {
 			refused = fmt.Errorf("`%s` passes a resource, and %w", f, ErrResource)
 		}
 		if p.advance(len(name)); !p.accept("(") {

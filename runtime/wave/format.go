@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -51,7 +52,7 @@ func Append(b []byte, v abi.Value) []byte {
 	return appendCase(b, v)
 }
 
-func bitsOf(number *schema.Type) int { return 8 * int(number.Size()) }
+func bitsOf(number *schema.Type) int { return 8 * int(layout.Of(number).Size()) }
 
 // appendFloat writes what Rust does, since other tools that print WAVE are in
 // Rust: the fewest digits that read back the same, and never an exponent.

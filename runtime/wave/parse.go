@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -48,8 +49,8 @@ func parse(src string, read func(*parser)) (err error) {
 
 // grow counts bytes of string or list, of which a short text may ask for many.
 func (p *parser) grow(bytes uint64) {
-	if p.size += bytes; p.size >= schema.MaxSize {
-		p.failAt(p.pos, "the value would take %d MiB or more", schema.MaxSize>>20)
+	if p.size += bytes; p.size >= layout.MaxSize {
+		p.failAt(p.pos, "the value would take %d MiB or more", layout.MaxSize>>20)
 	}
 }
 
@@ -155,7 +156,7 @@ func (p *parser) list(t *schema.Type) abi.Value {
 	var items []abi.Value
 	p.open("[", t)
 	p.sequence("]", func() {
-		p.grow(uint64(t.Elem().Size()))
+		p.grow(uint64(layout.Of(t.Elem()).Size()))
 		items = append(items, p.value(t.Elem()))
 	})
 	return abi.ListValue(t, items...)

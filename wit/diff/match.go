@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -30,7 +32,7 @@ type matcher struct {
 	game, mod *schema.World
 	// resources gives the game's resource for each of the mod's, or nil if it has none.
 	resources map[*schema.Resource]*schema.Resource
-	types     schema.Comparer
+	types     functype.Comparer
 	found     []mismatch
 }
 
@@ -146,7 +148,7 @@ func (m *matcher) checkType(c cause, i *schema.Interface, game, mod *schema.Func
 		return
 	}
 	a, b := game.Expanded(), mod.Expanded()
-	if a == b && (game.ParamsType().Contains(schema.Handles) || game.Result != nil && game.Result.Contains(schema.Handles)) {
+	if a == b && (layout.Of(game.ParamsType()).Contains(layout.Handles) || game.Result != nil && layout.Of(game.Result).Contains(layout.Handles)) {
 		a += " (a resource in it is another of the same name)"
 	}
 	m.add(c, i, mod.Name, a, b)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -41,7 +42,7 @@ type union struct {
 	funcs      map[member]*schema.Func
 	// same gives the union's own type for each of those in the worlds.
 	same     map[key]key
-	comparer schema.Comparer
+	comparer functype.Comparer
 }
 
 // A sided is the name of an interface on one side of the union.

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -57,7 +59,7 @@ func parse(tb testing.TB, text string) *schema.World {
 // dummy returns a module that imports and exports every function of a world.
 func dummy(world *schema.World) *wasm.Module {
 	m := &wasm.Module{Memories: []wasm.Limits{{Min: 1}}, Exports: []wasm.Export{{Name: "memory", Kind: wasm.KindMemory}}}
-	typeOf := func(params, results []schema.Core) uint32 {
+	typeOf := func(params, results []layout.Core) uint32 {
 		var t wasm.FuncType
 		for _, c := range params {
 			t.Params = append(t.Params, wasm.ValType(c))
@@ -73,15 +75,15 @@ func dummy(world *schema.World) *wasm.Module {
 	}
 	for _, in := range world.Imports {
 		for _, f := range in.Funcs {
-			m.Imports = append(m.Imports, wasm.Import{Module: cmp.Or(in.Name, "$root"), Name: f.Name, Desc: wasm.Desc{Func: typeOf(f.Lowered())}})
+			m.Imports = append(m.Imports, wasm.Import{Module: cmp.Or(in.Name, "$root"), Name: f.Name, Desc: wasm.Desc{Func: typeOf(functype.Lowered(f))}})
 		}
 	}
 	for _, in := range world.Exports {
 		for _, f := range in.Funcs {
-			export(strings.TrimPrefix(in.Name+"#"+f.Name, "#"), typeOf(f.Lifted()))
+			export(strings.TrimPrefix(in.Name+"#"+f.Name, "#"), typeOf(functype.Lifted(f)))
 		}
 	}
-	four := slices.Repeat([]schema.Core{schema.CoreI32}, 4)
+	four := slices.Repeat([]layout.Core{layout.I32}, 4)
 	export("cabi_realloc", typeOf(four, four[:1]))
 	return m
 }
@@ -100,7 +102,7 @@ func decode(t *testing.T, b []byte) *component.Plan {
 func sameWorld(t *testing.T, got, want *schema.World) {
 	t.Helper()
 	pairs, taken := map[*schema.Resource]*schema.Resource{}, map[*schema.Resource]bool{}
-	c := schema.Comparer{SameResource: func(a, b *schema.Resource) bool {
+	c := functype.Comparer{SameResource: func(a, b *schema.Resource) bool {
 		if pairs[a] == nil && !taken[b] {
 			pairs[a], taken[b] = b, true
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -128,8 +130,8 @@ func (l *linking) resolve(u *unit, imp wasm.Import) (s source, t wasm.FuncType, 
 	switch fn := side.funcs[member{in, imp.Name}]; {
 	case fn != nil && !exported:
 		params, result := inMemory(fn)
-		a, err := l.access(u, fn, params || result, result && fn.Result.Contains(schema.Pointers))
-		return source{op: component.Lower, fn: fn, access: a}, signature(fn.Lowered()), err
+		a, err := l.access(u, fn, params || result, result && layout.Of(fn.Result).Contains(layout.Pointers))
+		return source{op: component.Lower, fn: fn, access: a}, signature(functype.Lowered(fn)), err
 	case builtin(dropPrefix):
 		s.op, t = component.ResourceDrop, takesHandle
 	case exported && builtin(newPrefix):

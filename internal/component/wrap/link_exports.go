@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -73,7 +74,7 @@ func (l *linking) exportsByWorldName(u *unit) (map[string]*export, error) {
 }
 
 func (l *linking) lift(fn *schema.Func, core, postReturn *export) (out lift, err error) {
-	want := signature(fn.Lifted())
+	want := signature(functype.Lifted(fn))
 	if out.core, err = l.function(core, want, fn); err != nil {
 		return out, err
 	}

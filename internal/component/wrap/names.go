@@ -3,6 +3,8 @@ package wrap
 import (
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -82,7 +84,7 @@ func (d *directory) find(name string) (*schema.Interface, error) {
 }
 
 // signature converts a core signature from package schema, which uses the same encoding.
-func signature(params, results []schema.Core) (t wasm.FuncType) {
+func signature(params, results []layout.Core) (t wasm.FuncType) {
 	for _, c := range params {
 		t.Params = append(t.Params, wasm.ValType(c))
 	}
@@ -103,6 +105,6 @@ var (
 // inMemory reports which way a call to f passes values through memory.
 func inMemory(f *schema.Func) (params, result bool) {
 	all := f.ParamsType()
-	_, flat := all.Flat()
-	return !flat || all.Contains(schema.Pointers), f.ResultInMemory()
+	_, flat := layout.Of(all).Flat()
+	return !flat || layout.Of(all).Contains(layout.Pointers), functype.ResultInMemory(f)
 }

@@ -5,8 +5,9 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/wasm"
-	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
 // heapTop is the guest's one global: the end of what it has allocated.
@@ -28,17 +29,17 @@ func guest(seed uint64, encoding component.Encoding) ([]byte, error) {
 	}}
 	calls := world.Exports[0]
 	for _, f := range calls.Funcs {
-		m.Imports = append(m.Imports, wasm.Import{Module: calls.Name, Name: f.Name, Desc: wasm.Desc{Func: m.typeOf(f.Lowered())}})
+		m.Imports = append(m.Imports, wasm.Import{Module: calls.Name, Name: f.Name, Desc: wasm.Desc{Func: m.typeOf(functype.Lowered(f))}})
 	}
 	realloc := m.addRealloc()
 	for n, f := range calls.Funcs {
-		params, results := f.Lifted()
+		params, results := functype.Lifted(f)
 		code, scratch := new(wasm.Code), uint32(len(params))
 		for i := range scratch {
 			code.LocalGet(i)
 		}
-		if f.ResultInMemory() {
-			code.I32Const(0).I32Const(0).I32Const(int32(f.Result.Align())).I32Const(int32(f.Result.Size())).Call(realloc)
+		if functype.ResultInMemory(f) {
+			code.I32Const(0).I32Const(0).I32Const(int32(layout.Of(f.Result).Align())).I32Const(int32(layout.Of(f.Result).Size())).Call(realloc)
 			code.LocalTee(scratch).Call(uint32(n)).LocalGet(scratch)
 		} else {
 			code.Call(uint32(n))
@@ -63,12 +64,12 @@ func (m builder) addRealloc() uint32 {
 	code.LocalGet(addr).LocalGet(old)
 	code.LocalGet(oldSize).LocalGet(size).LocalGet(oldSize).LocalGet(size).Op(wasm.OpI32LtU, wasm.OpSelect)
 	code.Instr(&wasm.Instr{Op: wasm.OpMemoryCopy}).LocalGet(addr)
-	four := slices.Repeat([]schema.Core{schema.CoreI32}, 4)
+	four := slices.Repeat([]layout.Core{layout.I32}, 4)
 	return m.export("cabi_realloc", four, four[:1], code)
 }
 
 // export adds a function with one i32 local, and returns its index.
-func (m builder) export(name string, params, results []schema.Core, code *wasm.Code) uint32 {
+func (m builder) export(name string, params, results []layout.Core, code *wasm.Code) uint32 {
 	index := uint32(len(m.Imports) + len(m.Funcs))
 	m.Exports = append(m.Exports, wasm.Export{Name: name, Kind: wasm.KindFunc, Index: index})
 	m.Funcs = append(m.Funcs, wasm.Func{
@@ -77,11 +78,11 @@ func (m builder) export(name string, params, results []schema.Core, code *wasm.C
 	return index
 }
 
-func (m builder) typeOf(params, results []schema.Core) uint32 {
+func (m builder) typeOf(params, results []layout.Core) uint32 {
 	return m.AddType(wasm.FuncType{Params: valTypes(params), Results: valTypes(results)})
 }
 
-func valTypes(cores []schema.Core) (types []wasm.ValType) {
+func valTypes(cores []layout.Core) (types []wasm.ValType) {
 	for _, c := range cores {
 		types = append(types, wasm.ValType(c))
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/testing/gated/economy"
 	"github.com/pfx-mod/pfx/internal/testing/gated/game"
 	"github.com/pfx-mod/pfx/internal/testing/gated/platform"
@@ -53,10 +55,10 @@ func Component(imports ...string) []byte {
 	repeat := new(wasm.Code).Loop(wasm.Void)
 	for n, name := range imports {
 		i := API.Imports[slices.IndexFunc(API.Imports, func(i *schema.Interface) bool { return i.Func(name) != nil })]
-		params, results := i.Func(name).Lowered()
+		params, results := functype.Lowered(i.Func(name))
 		t := wasm.FuncType{Params: valTypes(params), Results: valTypes(results)}
 		m.Imports = append(m.Imports, wasm.Import{Module: i.Name, Name: name, Desc: wasm.Desc{Func: m.AddType(t)}})
-		if n == 0 && slices.Equal(params, []schema.Core{schema.CoreI32}) {
+		if n == 0 && slices.Equal(params, []layout.Core{layout.I32}) {
 			repeat.I32Const(1).Call(0)
 		}
 		if exports.Func(name) != nil {
@@ -81,10 +83,10 @@ func Component(imports ...string) []byte {
 	return component
 }
 
-func valTypes(core []schema.Core) (types []wasm.ValType) {
+func valTypes(core []layout.Core) (types []wasm.ValType) {
 	for _, c := range core {
-		types = append(types, map[schema.Core]wasm.ValType{
-			schema.CoreI32: wasm.I32, schema.CoreI64: wasm.I64, schema.CoreF32: wasm.F32, schema.CoreF64: wasm.F64,
+		types = append(types, map[layout.Core]wasm.ValType{
+			layout.I32: wasm.I32, layout.I64: wasm.I64, layout.F32: wasm.F32, layout.F64: wasm.F64,
 		}[c])
 	}
 	return types

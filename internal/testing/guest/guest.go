@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -32,7 +34,7 @@ func Build(w *schema.World, b Bodies) []byte {
 		Globals:  []wasm.Global{{Type: wasm.GlobalType{Type: wasm.I32, Mutable: true}, Init: wasm.ConstZero(wasm.I32)}},
 		Exports:  []wasm.Export{{Name: "memory", Kind: wasm.KindMemory}},
 	}
-	coreType := func(params, results []schema.Core) uint32 {
+	coreType := func(params, results []layout.Core) uint32 {
 		var t wasm.FuncType
 		for _, p := range params {
 			t.Params = append(t.Params, wasm.ValType(p))
@@ -51,15 +53,15 @@ func Build(w *schema.World, b Bodies) []byte {
 	}
 	for _, i := range w.Imports {
 		for _, f := range i.Funcs {
-			m.Imports = append(m.Imports, wasm.Import{Module: i.Name, Name: f.Name, Desc: wasm.Desc{Func: coreType(f.Lowered())}})
+			m.Imports = append(m.Imports, wasm.Import{Module: i.Name, Name: f.Name, Desc: wasm.Desc{Func: coreType(functype.Lowered(f))}})
 		}
 	}
 	for _, i := range w.Exports {
 		for _, f := range i.Funcs {
-			export(i.Qualify(f.Name), coreType(f.Lifted()), b[f.Name])
+			export(i.Qualify(f.Name), coreType(functype.Lifted(f)), b[f.Name])
 		}
 	}
-	i32s := slices.Repeat([]schema.Core{schema.CoreI32}, 4)
+	i32s := slices.Repeat([]layout.Core{layout.I32}, 4)
 	export("cabi_realloc", coreType(i32s, i32s[:1]), Code().I32Const(1024))
 	if b["start"] != nil {
 		export("_initialize", coreType(nil, nil), b["start"])

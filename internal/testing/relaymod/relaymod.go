@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
@@ -57,21 +59,21 @@ func Component(names ...string) []byte {
 			if !ok {
 				imported = f.Name
 			}
-			define(i.Qualify(f.Name), coreType(f.Lifted()), forward(f, uint32(len(m.Imports))))
+			define(i.Qualify(f.Name), coreType(functype.Lifted(f)), forward(f, uint32(len(m.Imports))))
 			m.Imports = append(m.Imports, wasm.Import{
-				Module: strings.Replace(i.Name, "pfx-test:relay", "pfx:mods", 1), Name: imported, Desc: wasm.Desc{Func: m.AddType(coreType(f.Lowered()))},
+				Module: strings.Replace(i.Name, "pfx-test:relay", "pfx:mods", 1), Name: imported, Desc: wasm.Desc{Func: m.AddType(coreType(functype.Lowered(f)))},
 			})
 		}
 	}
 	bump := new(wasm.Code).GlobalGet(0).GlobalGet(0).LocalGet(3).Op(wasm.OpI32Add).
 		I32Const(7).Op(wasm.OpI32Add).I32Const(-8).Op(wasm.OpI32And).GlobalSet(0)
-	define("cabi_realloc", coreType(slices.Repeat([]schema.Core{schema.CoreI32}, 4), []schema.Core{schema.CoreI32}), bump)
+	define("cabi_realloc", coreType(slices.Repeat([]layout.Core{layout.I32}, 4), []layout.Core{layout.I32}), bump)
 	return must.Get(wrap.Component(m.Encode(), &w, wrap.Options{}))
 }
 
 func forward(f *schema.Func, imported uint32) *wasm.Code {
 	c := new(wasm.Code).Loop(wasm.Void)
-	params, _ := f.Lifted()
+	params, _ := functype.Lifted(f)
 	for i := range params {
 		c.LocalGet(uint32(i))
 	}
@@ -84,10 +86,10 @@ func forward(f *schema.Func, imported uint32) *wasm.Code {
 	return c.End().I32Const(heapStart).GlobalSet(0).I32Const(0)
 }
 
-func coreType(params, results []schema.Core) wasm.FuncType {
-	convert := func(list []schema.Core) (types []wasm.ValType) {
+func coreType(params, results []layout.Core) wasm.FuncType {
+	convert := func(list []layout.Core) (types []wasm.ValType) {
 		for _, c := range list {
-			types = append(types, map[schema.Core]wasm.ValType{schema.CoreI32: wasm.I32, schema.CoreI64: wasm.I64}[c])
+			types = append(types, map[layout.Core]wasm.ValType{layout.I32: wasm.I32, layout.I64: wasm.I64}[c])
 		}
 		return types
 	}

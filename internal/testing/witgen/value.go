@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"unicode"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -61,7 +62,7 @@ func value(rng *rand.Rand, t *schema.Type, longest int) abi.Value {
 }
 
 func bits(rng *rand.Rand, t *schema.Type) uint64 {
-	top := uint64(1) << (8*t.Size() - 1)
+	top := uint64(1) << (8*layout.Of(t).Size() - 1)
 	return pick(rng, 0, 1, top-1, top, math.MaxUint64, rng.Uint64(), rng.Uint64(), rng.Uint64())
 }
 

@@ -1,9 +1,9 @@
 // Package schema is pfx's one model of component types: what a value looks
-// like, how the canonical ABI lays it out, and which functions make up a world.
+// like, and which functions make up a world.
 //
 // Generated bindings, the WIT resolver and the component decoder all describe
 // their types here, so checking a mod against a game is a comparison of two
-// values. The package depends on nothing else in pfx.
+// values. The package links none of the engine.
 package schema
 
 // A Kind is the shape of a [Type].
@@ -52,7 +52,7 @@ type Type struct {
 	fields   []Field
 	elem     *Type
 	resource *Resource
-	layout
+	hiddenLayout
 }
 
 // A Field is a named part of something: a record's field, a variant's case, a

@@ -69,16 +69,6 @@ func (m Meta) Annotation(name string) (text string, ok bool) {
 	return "", false
 }
 
-// Gated reports whether an annotation calls for package runtime/sandbox.
-func (m Meta) Gated() bool { return m.has("capability", "tier", "nondeterministic") }
-
-// Checked reports whether an annotation calls for package runtime/checks.
-func (m Meta) Checked() bool { return m.has("range", "length", "own-id", "side", "phase") }
-
-func (m Meta) has(names ...string) bool {
-	return slices.ContainsFunc(m.Annotations, func(a Annotation) bool { return slices.Contains(names, a.Name) })
-}
-
 // Qualify returns the name of one of the interface's functions or types together
 // with its own, as "my-game:play/game@0.1.0#seed".
 func (i *Interface) Qualify(name string) string {
@@ -111,48 +101,12 @@ func (i *Interface) def(name string) TypeDef {
 	return TypeDef{}
 }
 
-// ParamsType returns the tuple of the function's parameters, which gives their
-// layout both flat and in memory.
+// ParamsType returns the tuple of the function's parameters, which is the type of
+// the arguments that a hook sees.
 func (f *Func) ParamsType() *Type {
 	types := make([]*Type, len(f.Params))
 	for i, p := range f.Params {
 		types[i] = p.Type
 	}
 	return Tuple(types...)
-}
-
-// Mentions reports whether any of c occurs in the function's parameters or result.
-func (f *Func) Mentions(c Contents) bool {
-	return f.Result != nil && f.Result.Contains(c) ||
-		slices.ContainsFunc(f.Params, func(p Field) bool { return p.Type.Contains(c) })
-}
-
-// ResultInMemory reports whether the result is too large to return flat.
-func (f *Func) ResultInMemory() bool {
-	return f.Result != nil && (f.Result.flat == nil || len(f.Result.flat) > MaxFlatResults)
-}
-
-// Lifted returns the core signature of a function that a component exports.
-func (f *Func) Lifted() (params, results []Core) {
-	params, ok := f.ParamsType().Flat()
-	if !ok {
-		params = []Core{CoreI32}
-	}
-	switch {
-	case f.ResultInMemory():
-		results = []Core{CoreI32}
-	case f.Result != nil:
-		results = f.Result.flat
-	}
-	return params, results
-}
-
-// Lowered returns the core signature of a function that a component imports.
-// The caller passes the address for a result in memory as a last parameter.
-func (f *Func) Lowered() (params, results []Core) {
-	params, results = f.Lifted()
-	if f.ResultInMemory() {
-		return append(params, CoreI32), nil
-	}
-	return params, results
 }

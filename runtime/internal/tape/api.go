@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -164,7 +165,7 @@ func (r *apiReader) addType(s storedType) {
 	for _, f := range t.Fields() {
 		depth = max(depth, r.depths[f.Type])
 	}
-	r.types, r.depths[t], r.bad = append(r.types, t), depth+1, depth >= maxDepth || t.Size() >= schema.MaxSize
+	r.types, r.depths[t], r.bad = append(r.types, t), depth+1, depth >= maxDepth || layout.Of(t).Size() >= layout.MaxSize
 }
 
 var primitives = []*schema.Type{
