@@ -197,7 +197,7 @@ func (e *emitter) describeWorld() {
 			fields = append(fields, key(name, jen.Index().Op("*").Add(schemaName("Interface"), lines("{", "}", list...))))
 		}
 	}
-	e.declare(apiFile, doc("API describes the world, for [runtime.NewHost].").
+	e.declare(apiFile, doc("API describes the world, as [%s] gives it to [runtime.NewHost].", e.newHost).
 		Var().Id("API").Op("=").Qual(runtimePath, "API").Add(lines("{", "}", fields...)))
 }
 

@@ -2,8 +2,10 @@ package gen
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/build"
 	"go/parser"
 	"go/token"
@@ -37,7 +39,8 @@ func Locate(dir string) (Target, error) {
 		goMod := filepath.Join(root, "go.mod")
 		if info, err := os.Stat(goMod); err == nil && !info.IsDir() {
 			importPath, err := importPathBelow(goMod, below)
-			return Target{ImportPath: importPath, Name: existingPackage(abs)}, err
+			name, declared := existingPackage(abs)
+			return Target{ImportPath: importPath, Name: name, declared: strings.Join(declared, " ")}, err
 		}
 		if root == filepath.Dir(root) {
 			return Target{}, fmt.Errorf("%s is not in a Go module, so its packages would have no import path; run `go mod init` first", dir)
@@ -63,8 +66,8 @@ func importPathBelow(goMod, below string) (string, error) {
 }
 
 // existingPackage returns the package name of the Go files that someone else put
-// in dir, or "".
-func existingPackage(dir string) string {
+// in dir, or "", and the names that they declare.
+func existingPackage(dir string) (pkg string, declared []string) {
 	entries, _ := os.ReadDir(dir) // Write reports a folder that cannot be read
 	for _, entry := range entries {
 		name := entry.Name()
@@ -72,12 +75,35 @@ func existingPackage(dir string) string {
 			continue
 		}
 		if built, _ := build.Default.MatchFile(dir, name); built {
-			if f, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.PackageClauseOnly); err == nil {
-				return f.Name.Name
+			if f, _ := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.SkipObjectResolution); f != nil {
+				pkg, declared = cmp.Or(pkg, f.Name.Name), append(declared, exportedNames(f)...)
 			}
 		}
 	}
-	return ""
+	return pkg, declared
+}
+
+// exportedNames returns what a file adds to its package's API.
+func exportedNames(f *ast.File) (names []string) {
+	ast.FileExports(f)
+	ast.Inspect(f, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.File, *ast.GenDecl:
+			return true
+		case *ast.FuncDecl:
+			if n.Recv == nil {
+				names = append(names, n.Name.Name)
+			}
+		case *ast.TypeSpec:
+			names = append(names, n.Name.Name)
+		case *ast.ValueSpec:
+			for _, name := range n.Names {
+				names = append(names, name.Name)
+			}
+		}
+		return false
+	})
+	return names
 }
 
 // Write makes dir hold files, and deletes what an earlier Write to the same

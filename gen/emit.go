@@ -190,9 +190,10 @@ func (e *emitter) nameParamsOf(f *function, needed func(string) bool) {
 	}
 }
 
-// beside returns a name for a receiver or a local that gives way to f's parameters.
+// beside returns a name for a receiver or a local that gives way to the other
+// packages, and to the parameters of f, which may be nil.
 func (e *emitter) beside(f *function, want string) string {
-	for slices.Contains(e.params[f], want) {
+	for slices.Contains(e.params[f], want) || e.aliases[want] > 0 {
 		want += "_"
 	}
 	return want

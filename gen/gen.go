@@ -33,6 +33,9 @@ type Target struct {
 	// Name is the package's name. If it is empty, the last element of ImportPath
 	// gives it, or the world where that element is not fit to.
 	Name string
+
+	// declared has the names in the package's own files, with spaces between them.
+	declared string
 }
 
 // Host returns a game's bindings for a world. It refuses a world that uses a

@@ -61,14 +61,25 @@ func TestHostCompiles(t *testing.T) {
 	t.Parallel()
 	m := newGameModule(t)
 	must.Do(os.CopyFS(m.dir, os.DirFS("testdata/game")))
-	for _, name := range []string{"play", "names"} {
+	for _, name := range []string{"play", "names", "defence"} {
 		file := filepath.Join("testdata", name+".wit")
 		m.write(t, name+".wit", string(read(t, file)))
 		must.Do(m.generate(t, gen.Host, loadWorld(t, file), name))
 	}
 	must.Do(m.generate(t, gen.Host, multiplying(t), "multiplying"))
+	api := must.Get(loadWorld(t, "testdata/defence.wit").Schema())
+	m.write(t, "listener/mod.wasm", string(must.Get(wrap.Component(read(t, "testdata/defence.wasm"), api, wrap.Options{}))))
+	m.write(t, "listener/mod.toml", "id = 'listener'\nversion = '1.0.0'\napi = '0.1.0'\nentry = 'mod.wasm'\n")
+	// A game's own names, in the bindings' package, stay its own.
+	m.write(t, "joined/own.go", "package joined\n\nfunc NewHost() {}\n\nvar Imports, EmitKilled = NewHost_[Imports_], EmitKilled_\n")
+	must.Do(m.generate(t, gen.Host, loadWorld(t, "testdata/defence.wit"), "joined"))
 	m.mustRun(t, "vet", "./...")
 	m.mustRun(t, "test", "-vet=off", ".")
+
+	m.write(t, "lacking/main.go", "package main\n\nimport \""+modulePath+"/play\"\n\nvar _ = play.NewHost[struct{}]\n")
+	if out, _ := m.run(t, "vet", "./lacking"); !strings.Contains(out, "missing method") {
+		t.Errorf("a game that lacks an import: %s", out)
+	}
 }
 
 // TestGuestCompiles is the same for a mod's, and the tests in testdata/mod.

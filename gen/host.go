@@ -26,9 +26,13 @@ func (e *emitter) hostPackage() {
 	}
 	switch {
 	case e.pkg == e.root():
+		e.declareNewHost()
 		e.declareMod()
 	case exports != nil && len(exports.funcs) > 0:
 		e.declareExports(exports)
+	}
+	if exports != nil {
+		e.declareEvents(exports)
 	}
 }
 
@@ -221,7 +225,8 @@ func (e *emitter) declareMod() {
 	}
 	e.declare(apiFile,
 		doc("A Mod is a running mod, with a method for each of the world's exports. An error\n"+
-			"from one is a [*runtime.ModError] and has stopped the mod, unless it is\n[runtime.ErrAbsent] or [runtime.ErrBusy].").
+			"from one is a [*runtime.ModError] and has stopped the mod, unless it is\n"+
+			"[runtime.ErrAbsent], [runtime.ErrBusy], [runtime.ErrHeld], or that of a context\nwhich had ended before the call.").
 			Type().Id("Mod").Types(jen.Id("T").Any()).Struct(
 			jen.Op("*").Add(rt("Mod")),
 			doc("Game is the game's state for this mod.").Id("Game").Id("T"),

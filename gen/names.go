@@ -106,7 +106,9 @@ func neededAnywhere(name string) bool {
 // The order of the claims does not matter.
 type scope struct {
 	reserved []string
-	claims   []claim
+	// foreign are names that the user's own code has. Only late claims give way to them.
+	foreign []string
+	claims  []claim
 }
 
 type claim struct {
@@ -139,6 +141,9 @@ func (s *scope) settle() {
 	}
 	for _, c := range s.claims {
 		want := *c.name
+		for c.late && slices.Contains(s.foreign, want+strings.Repeat("_", given[want])) {
+			given[want]++
+		}
 		*c.name += strings.Repeat("_", given[want])
 		given[want]++
 	}

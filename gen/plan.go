@@ -26,6 +26,9 @@ type plan struct {
 	abi      string       // the import path of the support package
 	aliases  namer
 
+	// The names of a game's NewHost, and of the constraint on its state.
+	newHost, constraint string
+
 	named  map[sidedType]*typ
 	shapes map[string]int // the identity of each anonymous type
 	nextID int
@@ -52,7 +55,8 @@ type part struct {
 	resources []*typ
 	funcs     []*function
 
-	// The world's methods for an exported interface.
+	// The world's methods for an exported interface. An imported one has an accessor
+	// only if it shares a method's name with another.
 	accessor, has string
 }
 
@@ -69,6 +73,7 @@ type function struct {
 	member string // its name in Host or Exports
 	direct string // its name as a method of its resource, or as a mod's plain function
 	has    string // the method that says whether a mod has it
+	emit   string // the function that raises it, if it is an event
 }
 
 func newPlan(world *wit.World, home *wit.Package, target Target, guest bool) (*plan, error) {
@@ -86,10 +91,12 @@ func newPlan(world *wit.World, home *wit.Package, target Target, guest bool) (*p
 	p.gather()
 	p.place(target)
 	for _, pkg := range p.packages {
-		p.name(pkg)
+		p.name(pkg, strings.Fields(target.declared))
 	}
 	if guest {
 		p.planUnits()
+	} else {
+		p.claimImportAccessors()
 	}
 	return p, nil
 }
@@ -247,9 +254,15 @@ func (p *plan) reservedNames(pkg *goPackage) []string {
 	return []string{"Host", "AddToLinker", "Interface", "T", "ExportedInterface", "Exports", "ExportsOf"}
 }
 
-// name settles every public name in a package.
-func (p *plan) name(pkg *goPackage) {
+// name settles every public name in a package. declared are those that the user's
+// files have in the world's.
+func (p *plan) name(pkg *goPackage, declared []string) {
 	top := &scope{reserved: p.reservedNames(pkg)}
+	if pkg == p.root() && !p.guest {
+		top.foreign = declared
+		top.claim(&p.newHost, "NewHost", "").late = true
+		top.claim(&p.constraint, "Imports", "").late = true
+	}
 	for _, t := range pkg.types {
 		t.claimNames(top)
 	}
@@ -283,6 +296,9 @@ func (p *plan) claimFuncs(pt *part, top, members *scope) {
 		if pt.side == wit.Export && !p.guest {
 			members.claim(&f.member, "Call"+want, since, from...)
 			members.claim(&f.has, "Has"+want, since, from...)
+			if isEvent(f.schema.Meta) {
+				top.claim(&f.emit, "Emit"+exported(strings.TrimPrefix(strings.ToLower(f.Name), "on-")), since, from...).late = true
+			}
 		} else {
 			members.claim(&f.member, want, since, from...)
 			p.avoidLookalike(members, f, want, f.params)
@@ -329,17 +345,26 @@ func (p *plan) claimAccessors(members *scope) {
 		if pt.item == nil {
 			continue
 		}
-		want, of := exported(pt.label()), pt.item.Interface.Package
-		if of != p.home && pt.item.Interface.Name != "" {
-			want = exported(of.Namespace) + exported(of.Name) + want
-		}
-		from := []string{of.Unversioned(), pt.label(), pt.pkg.dir}
-		if strings.Count(pt.pkg.dir, "/") == 3 { // not the oldest version
-			want += "V" + notInPackageName.ReplaceAllString(strings.ToLower(of.Version), "_")
-		}
+		want, from := p.wantedAccessor(pt)
 		members.claim(&pt.accessor, want, pt.schema.Since, from...)
 		members.claim(&pt.has, "Has"+want, pt.schema.Since, from...)
 	}
+}
+
+func (p *plan) wantedAccessor(pt *part) (name string, from []string) {
+	name, of := exported(pt.label()), pt.item.Interface.Package
+	if of != p.home && pt.item.Interface.Name != "" {
+		name = exported(of.Namespace) + exported(of.Name) + name
+	}
+	if strings.Count(pt.pkg.dir, "/") == 3 { // not the oldest version
+		name += "V" + notInPackageName.ReplaceAllString(strings.ToLower(of.Version), "_")
+	}
+	return name, []string{of.Unversioned(), pt.label(), pt.pkg.dir}
+}
+
+func isEvent(m schema.Meta) bool {
+	_, ok := m.Annotation("event")
+	return ok
 }
 
 // optional reports whether any mod may leave something out, whatever version of
@@ -350,4 +375,4 @@ func optional(m schema.Meta) bool {
 }
 
 // mayBeAbsent reports whether there can be a mod that leaves something out.
-func mayBeAbsent(m schema.Meta) bool { return m.Since != "" || optional(m) }
+func mayBeAbsent(m schema.Meta) bool { return m.Since != "" || optional(m) || isEvent(m) }

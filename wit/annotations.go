@@ -18,6 +18,7 @@ type annotationChecker struct {
 	phases []string // that the world declares
 	// capabilities has each as it was first written.
 	capabilities map[string]annotation.Capability
+	start        *Func // the export that is marked @start
 }
 
 func (l *Lowered) checkAnnotations() {
@@ -33,9 +34,9 @@ func (l *Lowered) checkAnnotations() {
 // world checks w and those that it includes, and gathers their phases.
 func (c *annotationChecker) world(w *World, seen map[*World]bool) {
 	seen[w] = true
-	c.place(&w.Decl, "a world; put it on an import", []string{"phases"})
+	c.place(&w.Decl, "a world; put it on an import or an export", []string{"phases"})
 	for _, line := range w.includeLines {
-		c.place(line, "an `include`; put it on an import", nil)
+		c.place(line, "an `include`; put it on an import or an export", nil)
 	}
 	for _, a := range w.Annotations() {
 		if a.Name == "phases" {
@@ -51,7 +52,14 @@ func (c *annotationChecker) world(w *World, seen map[*World]bool) {
 	}
 }
 
-var groupNames = slices.Concat(annotation.GateNames, annotation.StageNames)
+var (
+	// builtinNames may stand on the import of one of pfx's own interfaces.
+	builtinNames = slices.Concat(annotation.GateNames, []string{"local"})
+	// groupNames may stand on any other imported interface, or on a resource.
+	groupNames = slices.Concat(builtinNames, annotation.StageNames)
+	// callNames are all that may stand on one side or the other.
+	callNames = slices.Concat(annotation.ImportNames, annotation.ExportNames)
+)
 
 func (c *annotationChecker) item(item *WorldItem, side Side) {
 	const export = "an export, since only a mod's calls to the game are checked"
@@ -60,20 +68,26 @@ func (c *annotationChecker) item(item *WorldItem, side Side) {
 	case item.Type != nil:
 		c.typeDef(item.Type)
 	case in == nil && side == Export:
-		c.place(&item.Func.Decl, export, nil)
+		c.place(&item.Func.Decl, export, annotation.ExportNames)
+		c.export(item.Func)
 	case in == nil:
+		c.notExported(&item.Func.Decl)
 		c.function(item.Func, schema.Meta{})
 	case side == Export:
-		c.place(&item.Decl, export, nil)
+		c.place(&item.Decl, export, annotation.ExportNames)
 		if c.Interface(in, Import) == nil {
 			c.exportedOnly(in)
 		}
+		c.exportedInterface(item)
 	default:
+		if c.notExported(&item.Decl); !c.exported[in] {
+			c.importedOnly(in)
+		}
 		if in.Package.Builtin() {
-			c.place(&item.Decl, "one of pfx's own interfaces, whose bindings are not generated with the game's", annotation.GateNames)
+			c.place(&item.Decl, "one of pfx's own interfaces, whose bindings are not generated with the game's", builtinNames)
 		}
 		for _, d := range []*Decl{&item.Decl, &in.Decl} {
-			c.group(d, "an interface; put it on a function")
+			c.group(d, "an interface; put it on a function", "event")
 		}
 		for _, t := range in.Types {
 			c.typeDef(t)
@@ -86,12 +100,8 @@ func (c *annotationChecker) item(item *WorldItem, side Side) {
 
 // exportedOnly only warns, since another world may import the interface.
 func (c *annotationChecker) exportedOnly(in *Interface) {
-	decls := []*Decl{&in.Decl}
-	for _, f := range in.Funcs {
-		decls = append(decls, &f.Decl)
-	}
-	for _, d := range decls {
-		c.place(d, "", annotation.ImportNames)
+	for _, d := range in.callDecls() {
+		c.place(d, "", callNames)
 		for _, a := range d.Annotations() {
 			if slices.Contains(annotation.ImportNames, a.Name) {
 				c.Warnings = append(c.Warnings, Errorf(d.find(a),
@@ -101,9 +111,18 @@ func (c *annotationChecker) exportedOnly(in *Interface) {
 	}
 }
 
+// callDecls returns the declarations of the interface and of its functions.
+func (i *Interface) callDecls() []*Decl {
+	decls := []*Decl{&i.Decl}
+	for _, f := range i.Funcs {
+		decls = append(decls, &f.Decl)
+	}
+	return decls
+}
+
 // group checks an interface or a resource, which speaks for all its functions.
-func (c *annotationChecker) group(d *Decl, what string) {
-	c.place(d, what, groupNames)
+func (c *annotationChecker) group(d *Decl, what string, alsoAllowed ...string) {
+	c.place(d, what, slices.Concat(groupNames, alsoAllowed))
 	meta := schema.Meta{Annotations: d.Annotations()}
 	_, err := annotation.ParseGate(meta)
 	failAt(err, d)
@@ -128,7 +147,7 @@ func (c *annotationChecker) fields(fields []Field, what string) {
 
 // function checks an import. outer are the declarations that iface came from.
 func (c *annotationChecker) function(f *Func, iface schema.Meta, outer ...*Decl) {
-	c.place(&f.Decl, "a function", annotation.ImportNames)
+	c.place(&f.Decl, "a function", callNames)
 	c.fields(f.Params, "a parameter; put it on the function, as in `@range speed 0..100`")
 	decls := append([]*Decl{&f.Decl}, outer...)
 	if f.Resource != nil {
@@ -178,17 +197,20 @@ func (c *annotationChecker) checkPhases(check annotation.Check) error {
 	return nil
 }
 
-// place refuses an annotation of d that is misspelt, or is about imports and not
+// place refuses an annotation of d that is misspelt, or is about calls and not
 // among allowed. what says what d is.
 func (c *annotationChecker) place(d *Decl, what string, allowed []string) {
 	for _, a := range d.Annotations() {
-		switch meant := annotation.Meant(a.Name); {
+		switch meant := annotation.Meant(a); {
 		case meant != "":
 			fail(d.find(a), "unknown annotation `@%s`; did you mean `@%s`? If it is only prose, put it in backquotes", a.Name, meant)
 		case a.Name == "phases" && !slices.Contains(allowed, a.Name):
 			fail(d.find(a), "`@phases` belongs on a world; did you mean `@phase`?")
-		case slices.Contains(annotation.ImportNames, a.Name) && !slices.Contains(allowed, a.Name):
+		case slices.Contains(allowed, a.Name):
+		case slices.Contains(annotation.ImportNames, a.Name):
 			fail(d.find(a), "`@%s` does not belong on %s", a.Name, what)
+		case slices.Contains(annotation.ExportNames, a.Name):
+			misplaced(d, a)
 		}
 	}
 }
@@ -212,7 +234,10 @@ func (d *Decl) find(a schema.Annotation) Pos {
 		if at < 0 {
 			return d.Pos
 		}
-		if strings.HasPrefix(strings.TrimSpace(before[at+1+len(a.Name):]), a.Text) {
+		// An annotation starts its line, where a mention in prose does not.
+		lead := strings.TrimRight(before[:at], " \t")
+		starts := strings.TrimRight(lead, "\n/*") != lead
+		if starts && strings.HasPrefix(strings.TrimSpace(before[at+1+len(a.Name):]), a.Text) {
 			return Pos{d.Pos.src, at}
 		}
 		before = before[:at]
@@ -222,7 +247,7 @@ func (d *Decl) find(a schema.Annotation) Pos {
 // keepAnnotations adds what another mention of the same interface says about calls to it.
 func (d *Decl) keepAnnotations(other *Decl) {
 	for _, a := range other.Annotations() {
-		if (slices.Contains(annotation.ImportNames, a.Name) || annotation.Meant(a.Name) != "") && !slices.Contains(d.Annotations(), a) {
+		if (slices.Contains(callNames, a.Name) || annotation.Meant(a) != "") && !slices.Contains(d.Annotations(), a) {
 			d.notes = append(slices.Clip(d.notes), annotation.Spell(a))
 		}
 	}

@@ -27,7 +27,8 @@ func lowerText(t *testing.T, text string) *wit.Lowered {
 
 func TestOtherToolsTagsAreNotAnnotations(t *testing.T) {
 	for tag := range strings.FieldsSeq(`param return returns see since deprecated note throws example type name namespace size hide
-		option brief details author version todo link code time change file default pre post unstable requires warning ref tag`) {
+		option brief details author version todo link code time change file default pre post unstable requires warning ref tag
+		locale locals stat state star smart starts even events`) {
 		lowerText(t, "world w {\n/// @"+tag+" x\n/// Mail me @tier, or see `@range`.\nimport f: func();\n}")
 	}
 }
@@ -60,6 +61,80 @@ func TestAnnotationsOfAnExportedInterfaceAreWarnedOf(t *testing.T) {
 		t.Errorf("got %v", l.Warnings)
 	}
 	if l := lowerText(t, i+"world w { import i; export i; }"); l.Warnings != nil {
+		t.Errorf("got %v", l.Warnings)
+	}
+}
+
+func TestLocalReachesTheSchema(t *testing.T) {
+	l := lowerText(t, `/// @local
+		interface a { f: func(); }
+		interface b { f: func(); }
+		interface c {
+			/// @local
+			resource r { constructor(); }
+			/// @local
+			f: func();
+			shared: func();
+		}
+		world base {
+			/// @local
+			import b;
+		}
+		world w {
+			import a; import b; import c; include base;
+			/// @local
+			import pfx:mods/log@0.1.0;
+			/// @local
+			import f: func();
+		}`)
+	for _, i := range l.World.Imports {
+		for _, f := range i.Funcs {
+			_, all := i.Annotation("local")
+			if _, own := f.Annotation("local"); (all || own) == (f.Name == "shared") {
+				t.Errorf("%s has %v and %v", i.Qualify(f.Name), i.Meta, f.Meta)
+			}
+		}
+	}
+}
+
+func TestEveryEventCarriesItsMark(t *testing.T) {
+	l := lowerText(t, `/// @event
+		interface a { record hit { n: u8 } f: func(hit: hit, by: string) -> option<hit>; }
+		interface b { f: func(path: list<u8>) -> option<list<u8>>; }
+		interface c {
+			/// @event
+			f: func();
+			/// @start
+			required: func();
+		}
+		world base {
+			/// @event
+			export b;
+		}
+		world w {
+			use a.{hit};
+			type blow = hit;
+			export a; export b; export c; include base;
+			/// @event
+			export d: interface { f: func(); }
+			/// @event
+			export f: func(hit: hit) -> option<blow>;
+		}`)
+	for _, i := range l.World.Exports {
+		for _, f := range i.Funcs {
+			if _, event := f.Annotation("event"); event == (f.Name == "required") || f.MayBeAbsent("") != event {
+				t.Errorf("%s has %v", i.Qualify(f.Name), f.Meta)
+			}
+		}
+	}
+	if l.Warnings != nil {
+		t.Errorf("got %v", l.Warnings)
+	}
+}
+
+func TestEventsForAnotherWorldAreWarnedOf(t *testing.T) {
+	l := lowerText(t, "/// @event\ninterface i { type t = u8; f: func(); }\nworld other { export i; }\nworld w { use i.{t}; }")
+	if len(l.Warnings) != 1 || l.Warnings[0].Pos.String() != "case.wit:2:5" {
 		t.Errorf("got %v", l.Warnings)
 	}
 }

@@ -181,9 +181,14 @@ func (l *Lowered) lowerInterface(item *WorldItem, side Side) *schema.Interface {
 		names.add("name", t.ident())
 		out.Types = append(out.Types, l.lowerTypeDef(t, side))
 	}
+	_, ofEvents := out.Annotation("event")
 	for _, f := range in.Funcs {
 		names.add("function", ident{f.ComponentName(), f.Pos})
-		out.Funcs = append(out.Funcs, l.lowerFunc(f, side))
+		lowered := l.lowerFunc(f, side)
+		if _, own := lowered.Annotation("event"); !own && ofEvents && side == Export {
+			lowered.Annotations = append(lowered.Annotations, schema.Annotation{Name: "event"})
+		}
+		out.Funcs = append(out.Funcs, lowered)
 	}
 	l.interfaces[sided[Interface]{in, side}] = out
 	return out

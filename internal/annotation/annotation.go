@@ -1,6 +1,7 @@
 // Package annotation reads what a doc comment in WIT says about an import: who
-// may call it, which is its [Gate], and with what, which are its [Check]s. The
-// WIT resolver, the generator and the runtime all read them here.
+// may call it, which is its [Gate], and with what, which are its [Check]s. It
+// also names those that say when the game calls an export. The WIT resolver, the
+// generator and the runtime all read them here.
 package annotation
 
 import (
@@ -18,10 +19,12 @@ var (
 	GateNames     = []string{"capability", "tier", "risky", "nondeterministic"}
 	StageNames    = []string{"side", "phase"}
 	ArgumentNames = []string{"range", "length", "own-id"}
-	// ImportNames holds all three.
-	ImportNames = slices.Concat(GateNames, StageNames, ArgumentNames)
+	// ImportNames holds those three, and the mark of an import that a local mod may call.
+	ImportNames = slices.Concat(GateNames, StageNames, ArgumentNames, []string{"local"})
+	// ExportNames say when the game calls an export.
+	ExportNames = []string{"start", "event"}
 
-	allNames = slices.Concat(ImportNames, []string{"phases", "optional"})
+	allNames = slices.Concat(ImportNames, ExportNames, []string{"phases", "optional"})
 )
 
 // Gated reports whether an annotation calls for package runtime/sandbox.
@@ -50,25 +53,28 @@ func errorf(a schema.Annotation, format string, args ...any) error {
 func Spell(a schema.Annotation) string { return strings.TrimSpace("@" + a.Name + " " + a.Text) }
 
 var (
-	// foreign are tags of other documentation tools that lie close to one of ours.
-	foreign = []string{"hide", "size", "site", "option", "options", "phrase", "timer"}
+	// foreign are other documentation tools' tags, and plain words, that lie close to one of ours.
+	foreign = strings.Fields(`hide size site option options phrase timer
+		locale focal loyal vocal smart star stare stark stars stat stuart tart even evens vent`)
+	// plurals are slips where they stand alone, and prose where they head a list.
+	plurals = []string{"events", "locals", "starts"}
 	// guesses are what people write for one of ours before they have looked it up.
 	guesses = map[string]string{
 		"cap": "capability", "capabilities": "capability", "permission": "capability", "permissions": "capability", "len": "length",
 	}
 )
 
-// Meant returns the annotation that name is a slip for, or "" if it is right or
+// Meant returns the annotation that a is a slip for, or "" if it is right or
 // is somebody else's, such as "param".
-func Meant(name string) string {
-	if slices.Contains(allNames, name) {
+func Meant(a schema.Annotation) string {
+	if slices.Contains(allNames, a.Name) {
 		return ""
 	}
-	word := strings.ToLower(name)
+	word := strings.ToLower(a.Name)
 	if end := strings.IndexAny(word, "(:=[{"); end >= 0 {
 		word = word[:end]
 	}
-	if slices.Contains(foreign, word) {
+	if slices.Contains(foreign, word) || slices.Contains(plurals, word) && a.Text != "" {
 		return ""
 	}
 	if meant, ok := guesses[word]; ok {

@@ -14,7 +14,7 @@ import (
 // A Report is the difference between an old API and a new one.
 type Report struct {
 	OldVersion, NewVersion string
-	// Breaks lists what makes a game with the new API refuse mods made for the old.
+	// Breaks lists what makes a game with the new API refuse, or fail, mods made for the old.
 	Breaks []Change
 	// Additions lists the other changes, which old mods do not notice.
 	Additions []Change
@@ -57,7 +57,7 @@ func Compare(older, newer *schema.World) *Report {
 			r.Breaks = append(r.Breaks, c)
 		}
 	}
-	r.Breaks = append(r.Breaks, tightenedGates(older, newer)...)
+	r.compareAnnotations(older, newer)
 	for _, m := range mismatches(older, newer) {
 		c := Change{Old: m.game, New: m.mod}
 		r.outgrown = r.outgrown || m.cause != absentExport

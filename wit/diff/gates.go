@@ -9,28 +9,81 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// tightenedGates lists the imports that need more of a mod's manifest than they did.
-func tightenedGates(older, newer *schema.World) (changes []Change) {
-	for _, was := range older.Imports {
-		now := schema.FindInterface(newer.Imports, was.Name)
-		if base, own := strings.CutSuffix(was.Name, "@"+older.Version); now == nil && own {
-			now = schema.FindInterface(newer.Imports, base+"@"+newer.Version)
+// A mark is an annotation that a function has or lacks, with what it means to gain and to lose it.
+type mark struct {
+	name, gained, lost string
+	// reliedOn is whether a mod can need it: then losing it breaks old mods, and
+	// old games cannot run every mod that is made after it is gained.
+	reliedOn bool
+}
+
+var (
+	importMarks = []mark{{"local", "is now open to local mods", "is no longer open to local mods", true}}
+	exportMarks = []mark{
+		{"start", "is now called at every start", "is no longer called at every start", true},
+		{"event", "is now an event", "is no longer an event", false},
+	}
+)
+
+// compareAnnotations reports on the functions that both APIs have.
+func (r *Report) compareAnnotations(older, newer *schema.World) {
+	for _, f := range keptFuncs(older, newer, older.Imports, newer.Imports) {
+		// Lowering has refused any annotation that does not parse.
+		before, _ := annotation.ParseGate(f.before)
+		after, _ := annotation.ParseGate(f.after)
+		for _, need := range newNeeds(before, after) {
+			r.Breaks = append(r.Breaks, Change{What: fmt.Sprintf("import `%s` now needs %s", f.name, need)})
 		}
+		r.compareMarks("import", f, importMarks)
+	}
+	for _, f := range keptFuncs(older, newer, older.Exports, newer.Exports) {
+		r.compareMarks("export", f, exportMarks)
+	}
+}
+
+func (r *Report) compareMarks(side string, f keptFunc, marks []mark) {
+	change := func(what string) Change { return Change{What: fmt.Sprintf("%s `%s` %s", side, f.name, what)} }
+	for _, m := range marks {
+		_, had := f.before.Annotation(m.name)
+		switch _, has := f.after.Annotation(m.name); {
+		case has == had:
+		case has:
+			r.Additions, r.outgrown = append(r.Additions, change(m.gained)), r.outgrown || m.reliedOn
+		case m.reliedOn:
+			r.Breaks = append(r.Breaks, change(m.lost))
+		default:
+			r.Additions = append(r.Additions, change(m.lost))
+		}
+	}
+}
+
+// A keptFunc is a function in both APIs. Its annotations include its interface's.
+type keptFunc struct {
+	name          string
+	before, after schema.Meta
+}
+
+// keptFuncs pairs the functions on one side of two APIs.
+func keptFuncs(older, newer *schema.World, oldSide, newSide []*schema.Interface) (kept []keptFunc) {
+	among := byBaseName(newSide)
+	for _, was := range oldSide {
+		now := counterpart(was, older, newer, among)
+		if now == nil {
+			continue
+		}
+		base, _, _ := strings.Cut(was.Name, "@")
+		funcs := funcsOf(now)
 		for _, f := range was.Funcs {
-			if now == nil || now.Func(f.Name) == nil {
-				continue
-			}
-			// Lowering has refused any annotation that does not parse.
-			before, _ := annotation.ParseGate(was.Meta, f.Meta)
-			after, _ := annotation.ParseGate(now.Meta, now.Func(f.Name).Meta)
-			for _, need := range newNeeds(before, after) {
-				base, _, _ := strings.Cut(was.Name, "@")
-				name := strings.TrimPrefix(base+"#"+f.Name, "#")
-				changes = append(changes, Change{What: fmt.Sprintf("import `%s` now needs %s", name, need)})
+			if g := funcs[f.Name]; g != nil {
+				kept = append(kept, keptFunc{
+					name:   strings.TrimPrefix(base+"#"+f.Name, "#"),
+					before: schema.Meta{Annotations: slices.Concat(was.Annotations, f.Annotations)},
+					after:  schema.Meta{Annotations: slices.Concat(now.Annotations, g.Annotations)},
+				})
 			}
 		}
 	}
-	return changes
+	return kept
 }
 
 func newNeeds(before, after annotation.Gate) (needs []string) {

@@ -40,3 +40,34 @@ func TestATighterGateBreaksMods(t *testing.T) {
 		}
 	}
 }
+
+func TestMarks(t *testing.T) {
+	api := func(items string) *schema.World {
+		text := "package a:b@1.0.0; interface i { f: func(); }\nworld w {\n" + strings.ReplaceAll(items, "|", "\n") + "}"
+		model, err := wit.Parse("api.wit", text, wit.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		api, err := model.Root.Worlds[0].Schema()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return api
+	}
+	for _, c := range []struct{ older, newer, says, needs string }{
+		{"import i;", "/// @local|import i;", "compatible: import `a:b/i#f` is now open to local mods", "1.1.0"},
+		{"/// @local|import i;", "import i;", "breaking: import `a:b/i#f` is no longer open to local mods", "2.0.0"},
+		{"export f: func();", "/// @start|export f: func();", "compatible: export `f` is now called at every start", "1.1.0"},
+		{"/// @start|export f: func();", "export f: func();", "breaking: export `f` is no longer called at every start", "2.0.0"},
+		{"", "/// @start|export f: func();", "breaking: export `f` is new and required", "2.0.0"},
+		{"", "/// @event|export f: func();", "compatible: export `f` is new, and old mods may leave it out", "1.0.0"},
+		{"", "/// @event|export i;", "compatible: export `a:b/i#f` is new, and old mods may leave it out", "1.0.0"},
+		{"export i;", "/// @event|export i;", "compatible: export `a:b/i#f` is now an event", "1.1.0"},
+		{"/// @event|export i;", "export i;", "breaking: export `a:b/i#f` is required, but mods could leave it out", "2.0.0"},
+		{"/// @event|export f: func();", "/// @optional|export f: func();", "compatible: export `f` is no longer an event", "1.0.0"},
+	} {
+		if r := diff.Compare(api(c.older), api(c.newer)); !strings.Contains(r.String(), c.says) || r.Needs() != c.needs {
+			t.Errorf("from %q to %q, want %q and %s, got %s and\n%s", c.older, c.newer, c.says, c.needs, r.Needs(), r)
+		}
+	}
+}

@@ -14,7 +14,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// API describes the world, for [runtime.NewHost].
+// API describes the world, as [NewHost] gives it to [runtime.NewHost].
 var API = runtime.API{
 	Name:    "calls",
 	Package: "pfx:bench",
@@ -43,9 +43,28 @@ type Order struct {
 	Dy     float32
 }
 
+// Imports is all that mods may call on the game's state for each of them.
+type Imports interface {
+	game.Host
+}
+
+// NewHost returns a host for the world, with every import linked but those of
+// pfx:mods, which pfx serves. T is the game's state for one mod.
+func NewHost[T Imports](limits runtime.Limits, options ...runtime.Option) (*runtime.Host[T], error) {
+	host, err := runtime.NewHost[T](API, limits, options...)
+	if err != nil {
+		return nil, err
+	}
+	game.AddToLinker(host.Linker(), func(state T) game.Host {
+		return state
+	})
+	return host, nil
+}
+
 // A Mod is a running mod, with a method for each of the world's exports. An error
 // from one is a [*runtime.ModError] and has stopped the mod, unless it is
-// [runtime.ErrAbsent] or [runtime.ErrBusy].
+// [runtime.ErrAbsent], [runtime.ErrBusy], [runtime.ErrHeld], or that of a context
+// which had ended before the call.
 type Mod[T any] struct {
 	*runtime.Mod
 	// Game is the game's state for this mod.

@@ -39,10 +39,11 @@ func FindInterface(list []*Interface, name string) *Interface {
 }
 
 // MayBeAbsent reports whether a mod made for the given version of the API may
-// leave the export out: it is marked @optional, or came in a later version.
+// leave the export out: it is marked @optional or @event, or came in a later version.
 func (m Meta) MayBeAbsent(modAPI string) bool {
 	_, optional := m.Annotation("optional")
-	return optional || m.Since != "" && compare(m.Since, modAPI) > 0
+	_, event := m.Annotation("event")
+	return optional || event || m.Since != "" && compare(m.Since, modAPI) > 0
 }
 
 // track returns what compatible versions have in common.
