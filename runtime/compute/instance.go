@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/runtime/internal/pool"
 )
 
 // The sentinels, which go both ways.
@@ -31,36 +32,52 @@ var (
 // An instance is a sandbox of a module, and the call that it is serving.
 type instance struct {
 	module *Module
-	box    *engine.Sandbox // nil until it is needed
-	dirty  bool
-	job
+	box    *engine.Sandbox
+	*job   // nil while it is idle
 }
 
-// A job is one call to a module, over all its attempts.
+// A job is one call to a module, over all its attempts. They share its fuel and time.
 type job struct {
 	ctx      context.Context
-	deadline time.Time
-	question *question
+	deadline time.Time // zero until it has an instance
+	question question
 	fuel     int64 // that is left
+	capacity int   // of the output buffer, for the next attempt
 	asked    bool  // whether an import has been called
 }
 
-func (m *Module) newJob(ctx context.Context, q *question) job {
-	return job{ctx: ctx, deadline: time.Now().Add(m.budget.WallTime), question: q, fuel: int64(m.budget.Fuel)}
+func (m *Module) newJob(ctx context.Context, q question) *job {
+	return &job{ctx: ctx, question: q, fuel: int64(m.budget.Fuel), capacity: min(firstCapacity, m.limits.OutputBytes)}
 }
 
-func (in *instance) close() {
-	if in.box != nil {
+// serve gives the instance a job. The clock starts here, so waiting for a turn is free.
+func (in *instance) serve(j *job) {
+	if in.job = j; j.deadline.IsZero() {
+		j.deadline = time.Now().Add(in.module.budget.WallTime)
+	}
+}
+
+// newInstance returns an instance in the state that start-up leaves.
+func (m *Module) newInstance(_ context.Context, j *job) (_ *instance, err error) {
+	in := &instance{module: m}
+	in.serve(j)
+	if in.box, err = m.program.NewSandbox(m.limits.forEngine(m.budget), in); err != nil {
+		return nil, err
+	}
+	if m.clean == nil {
+		err = in.start()
+	} else {
+		err = in.restore()
+	}
+	if err != nil {
 		in.box.Close()
-		in.box = nil
+		return nil, err
 	}
+	return in, nil
 }
 
-// start gives the instance a new sandbox and runs start-up, on a budget of its own.
+// start runs start-up, on a budget of its own.
 func (in *instance) start() error {
-	if err := in.renew(); err != nil {
-		return err
-	}
 	in.box.SetFuel(int64(in.module.budget.Fuel))
 	err := in.box.Start(0)
 	if err == nil && in.module.manifest.InitExport != "" {
@@ -72,57 +89,43 @@ func (in *instance) start() error {
 	return nil
 }
 
-func (in *instance) renew() (err error) {
-	in.close()
-	in.box, err = in.module.program.NewSandbox(in.module.limits.forEngine(in.module.budget), in)
+func (in *instance) restore() error {
+	box, err := in.box.Restore(in.module.clean)
+	if box != nil {
+		in.box = box
+	}
 	return err
 }
 
-// reset puts the instance in the state that start-up leaves.
-func (in *instance) reset() error {
-	clean := in.module.clean
-	switch {
-	case clean == nil:
-		return in.start()
-	case in.box == nil:
-		if err := in.renew(); err != nil {
-			return err
-		}
-	case !in.dirty:
-		return nil
-	}
-	box, err := in.box.Restore(clean)
-	if err != nil {
-		in.close()
-		return err
-	}
-	in.box, in.dirty = box, false
+// reset makes a used instance clean, if it can.
+func (in *instance) reset() bool {
+	err := in.restore()
+	in.job = nil
+	return err == nil
+}
+
+func (in *instance) close() error {
+	in.box.Close()
 	return nil
 }
 
-// run returns the module's output, which lies in its memory. Every attempt begins clean,
-// and they all share the job's fuel and time.
-func (in *instance) run() ([]byte, error) {
-	most := in.module.limits.OutputBytes
-	for capacity := min(firstCapacity, most); ; capacity = int(min(int64(capacity)*growth, int64(most))) {
-		if err := in.reset(); err != nil {
-			return nil, err
-		}
-		in.dirty = true
-		in.box.SetFuel(in.fuel)
-		output, err := in.attempt(uint32(capacity))
-		in.fuel = max(in.box.Fuel(), 0)
-		switch {
-		case errors.Is(err, errTooSmall):
-			if capacity == most {
-				return nil, fmt.Errorf("%w in the largest buffer, of %d bytes", err, most)
-			}
-		case err != nil && capacity > firstCapacity:
-			return nil, fmt.Errorf("it returned -2 for a larger buffer, and with one of %d bytes, %w", capacity, err)
-		default:
-			return output, err
-		}
+// run makes one attempt, and returns the module's output, which lies in its memory. The
+// error is [pool.ErrAgain] if the job is to be tried with a larger buffer.
+func (in *instance) run(j *job) ([]byte, error) {
+	in.serve(j)
+	in.box.SetFuel(j.fuel)
+	output, err := in.attempt(uint32(j.capacity))
+	j.fuel = max(in.box.Fuel(), 0)
+	switch most := in.module.limits.OutputBytes; {
+	case errors.Is(err, errTooSmall) && j.capacity < most:
+		j.capacity = int(min(int64(j.capacity)*growth, int64(most)))
+		return nil, pool.ErrAgain
+	case errors.Is(err, errTooSmall):
+		return nil, fmt.Errorf("%w in the largest buffer, of %d bytes", err, most)
+	case err != nil && j.capacity > firstCapacity:
+		return nil, fmt.Errorf("it returned -2 for a larger buffer, and with one of %d bytes, %w", j.capacity, err)
 	}
+	return output, err
 }
 
 func (in *instance) attempt(capacity uint32) ([]byte, error) {

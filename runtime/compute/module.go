@@ -26,7 +26,7 @@ type Module struct {
 
 	program   *engine.Program
 	clean     *engine.State // nil if each call needs a start-up of its own
-	instances *pool.Pool[instance]
+	instances *pool.Pool[instance, *job]
 }
 
 // A Result is the outcome of a call.
@@ -37,7 +37,7 @@ type Result struct {
 }
 
 func (h *Host) newModule(ctx context.Context, p Pair) (*Module, error) {
-	m := &Module{host: h, manifest: p.Manifest, limits: &h.config.Limits, instances: pool.New(h.config.Limits.Instances, (*instance).close)}
+	m := &Module{host: h, manifest: p.Manifest, limits: &h.config.Limits}
 	if err := p.check(m.limits); err != nil {
 		return nil, err
 	}
@@ -61,15 +61,23 @@ func (h *Host) newModule(ctx context.Context, p Pair) (*Module, error) {
 		m.program.Close()
 		return nil, m.failure(err)
 	}
+	recipe := pool.Recipe[instance, *job]{Name: "the module", Size: m.limits.Instances, Make: m.newInstance, Close: (*instance).close}
+	if m.clean != nil {
+		recipe.Reset = (*instance).reset
+	}
+	m.instances = pool.New(recipe)
 	return m, nil
 }
 
 // startUp keeps the state that every call is to begin from, if there can be one.
 func (m *Module) startUp(ctx context.Context) error {
-	in := &instance{module: m, job: m.newJob(ctx, &question{})}
-	defer in.close()
-	switch err := in.start(); {
-	case in.asked: // so what it does, and whether it fails, depends on each call's input
+	j := m.newJob(ctx, question{})
+	in, err := m.newInstance(ctx, j)
+	if err == nil {
+		defer in.box.Close()
+	}
+	switch {
+	case j.asked: // so what it does, and whether it fails, depends on each call's input
 		return nil
 	case err != nil || m.program.MovesReferences():
 		return err
@@ -91,39 +99,24 @@ func (m *Module) Run(ctx context.Context, input Input) (r Result, err error) {
 	if err != nil {
 		return r, InvalidInput.errorf("the input for module `%s`: %w", m.manifest.ModuleID, err)
 	}
-	if err := m.instances.Enter(ctx); err != nil {
+	j := m.newJob(ctx, q)
+	var output Output
+	var invalid error
+	err = m.instances.Lend(ctx, j, func(in *instance) error {
+		data, err := in.run(j)
+		if err == nil {
+			output, invalid = m.accept(data, m.host.config.Now())
+		}
+		return err
+	})
+	switch r.Fuel = m.budget.Fuel - uint64(j.fuel); {
+	case err != nil:
 		return r, m.failure(err)
-	}
-	defer m.instances.Leave()
-	in, err := m.instances.Take()
-	if err != nil {
-		return r, m.failure(err)
-	}
-	if in == nil {
-		in = &instance{module: m}
-	}
-	defer m.recycle(in)
-
-	in.job = m.newJob(ctx, q)
-	data, err := in.run()
-	if r.Fuel = m.budget.Fuel - uint64(in.fuel); err != nil {
-		return r, m.failure(err)
-	}
-	output, err := m.accept(data, m.host.config.Now())
-	if err != nil {
-		return r, InvalidOutput.errorf("the output of module `%s`: %w", m.manifest.ModuleID, err)
+	case invalid != nil:
+		return r, InvalidOutput.errorf("the output of module `%s`: %w", m.manifest.ModuleID, invalid)
 	}
 	r.Output = output
 	return r, nil
-}
-
-// recycle cleans an instance now, so that an idle one holds nothing of a call.
-func (m *Module) recycle(in *instance) {
-	if m.clean == nil || in.reset() != nil {
-		in.close()
-	}
-	in.job = job{}
-	m.instances.Put(in)
 }
 
 // accept reads what the module wrote, and holds it to the manifest.

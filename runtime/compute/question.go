@@ -16,15 +16,15 @@ type question struct {
 	narrative []byte
 }
 
-func (m *Module) ask(in Input) (*question, error) {
+func (m *Module) ask(in Input) (q question, err error) {
 	switch {
 	case in.SchemaVersion != 0 && in.SchemaVersion != ABIVersion:
-		return nil, fmt.Errorf("`schema_version` is %d, but this host knows only version %d", in.SchemaVersion, ABIVersion)
+		return q, fmt.Errorf("`schema_version` is %d, but this host knows only version %d", in.SchemaVersion, ABIVersion)
 	case !isOptionalObject(in.NarrativeState) || !isOptionalObject(in.Invocation):
-		return nil, errors.New("`narrative_state` and `invocation` must be objects")
+		return q, errors.New("`narrative_state` and `invocation` must be objects")
 	}
 	if _, err := indexBlocks(in.KeyBlocks); err != nil {
-		return nil, err
+		return q, err
 	}
 	if isAbsent(in.NarrativeState) {
 		in.NarrativeState = nil
@@ -36,21 +36,19 @@ func (m *Module) ask(in Input) (*question, error) {
 	in.SchemaVersion = ABIVersion
 	in.KeyBlocks = slices.DeleteFunc(slices.Clone(all), func(b KeyBlock) bool { return !m.manifest.reads(&b) })
 
-	var q question
-	var err error
 	if q.envelope, err = encode(&in); err != nil {
-		return nil, err
+		return q, err
 	}
 	if len(q.envelope) > m.limits.InputBytes {
-		return nil, fmt.Errorf("it is %d bytes, but the limit is %d", len(q.envelope), m.limits.InputBytes)
+		return q, fmt.Errorf("it is %d bytes, but the limit is %d", len(q.envelope), m.limits.InputBytes)
 	}
 	if err := checkJSON(q.envelope); err != nil {
-		return nil, err
+		return q, err
 	}
 	if err := q.prepareImports(&m.manifest, all, &in); err != nil {
-		return nil, err
+		return q, err
 	}
-	return &q, m.schemas.check(func(v *validator) error {
+	return q, m.schemas.check(func(v *validator) error {
 		if err := v.validate(v.invocation, in.Invocation); err != nil {
 			return fmt.Errorf("`invocation` %w", err)
 		}

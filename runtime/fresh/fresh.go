@@ -14,9 +14,6 @@ package fresh
 import (
 	"context"
 	"errors"
-	"fmt"
-
-	"github.com/pfx-mod/pfx/runtime"
 )
 
 // ErrUsed is the error for a second export in one [Call], which would see what the
@@ -53,25 +50,11 @@ func Sequence[R any, M Bindings[T], T any](ctx context.Context, p *Pool[M, T], g
 }
 
 func lend[R any, M Bindings[T], T any](ctx context.Context, p *Pool[M, T], game T, calls int64, f func(*M) (R, error)) (r Result[R], err error) {
-	// A call from an import could wait for ever on the one that it is part of. The
-	// limit on nesting bounds these instead.
-	if runtime.Caller(ctx) == nil {
-		if err := p.instances.Enter(ctx); err != nil {
-			return r, fmt.Errorf("waiting for an instance of mod `%s`: %w", p.pkg.Manifest().ID, err)
-		}
-		defer p.instances.Leave()
-	}
-	in, err := p.take(ctx, game)
-	if err != nil {
-		return r, err
-	}
-	in.begin(game, calls)
-	defer func() {
-		r.Usage = in.end()
-		if dropErr := p.recycle(in); err == nil {
-			err = dropErr
-		}
-	}()
-	r.Value, err = f(in.bindings)
+	err = p.instances.Lend(ctx, game, func(in *instance[M, T]) (err error) {
+		in.begin(game, calls)
+		defer func() { r.Usage = in.end() }()
+		r.Value, err = f(in.bindings)
+		return err
+	})
 	return r, err
 }

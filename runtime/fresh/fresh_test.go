@@ -46,7 +46,7 @@ type vault struct {
 
 type quirks struct{ tables, keepsAtStart, keepsAtRestart bool }
 
-func newVault(t *testing.T, q quirks, options ...fresh.Option) *vault {
+func newVault(t testing.TB, q quirks, options ...fresh.Option) *vault {
 	api := must.Get(must.Get(must.Get(wit.Load("testdata/vault.wit", wit.Options{})).World("")).Schema())
 	limits := runtime.DefaultLimits()
 	limits.Fuel, limits.Log = runtime.Banked(1, 2000), runtime.LogLimits{LinesPerTick: 1, LineBytes: 10}

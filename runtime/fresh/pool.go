@@ -3,7 +3,6 @@ package fresh
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -27,14 +26,12 @@ type Pool[M Bindings[T], T any] struct {
 	pkg       *runtime.Package
 	start     func(context.Context, *runtime.Package, func(*runtime.Mod) T) (*M, error)
 	newState  func(*runtime.Mod) T
-	instances *pool.Pool[instance[M, T]]
+	instances *pool.Pool[instance[M, T], T]
 
 	startup Usage
-	// clean is the state that start-up leaves, and resumed a package that starts in it.
-	// Both are nil if each call needs a start of its own.
-	clean   *inner.State[runtime.ModError]
-	resumed *runtime.Package
-	keeps   bool // whether start-up keeps any of the game's resources
+	// clean is the state that start-up leaves, or nil if each call needs a start of its own.
+	clean *inner.State[runtime.ModError]
+	keeps bool // whether start-up keeps any of the game's resources
 }
 
 // An Option configures a [Pool].
@@ -68,8 +65,6 @@ func NewPool[M Bindings[T], T any](
 		start: func(ctx context.Context, pkg *runtime.Package, newState func(*runtime.Mod) T) (*M, error) {
 			return start(ctx, host, pkg, newState)
 		},
-		// An idle instance holds none of the game's resources, so closing it cannot fail.
-		instances: pool.New(o.instances, func(in *instance[M, T]) { _ = in.Close() }),
 	}
 	in, err := p.newInstance(ctx, pkg, newState)
 	if err != nil {
@@ -78,14 +73,25 @@ func NewPool[M Bindings[T], T any](
 	p.startup = Usage{in.FuelUsed(), in.TakeLog(), in.DroppedLines()}
 	m := inner.Of(in)
 	m.Renew()
+	recipe := pool.Recipe[instance[M, T], T]{
+		Name: "mod `" + pkg.Manifest().ID + "`", Size: o.instances, Reentrant: true,
+		Make: p.restart,
+		Dead: func(in *instance[M, T]) bool { return in.Stopped() }, // as it is once the host has closed
+		// The error is from the game's drop functions, for the resources that a call left in the mod.
+		Close: func(in *instance[M, T]) error { return in.Close() },
+	}
 	if p.keeps = m.HoldsResources(); p.keeps || m.Program().Code().MovesReferences() {
+		p.instances = pool.New(recipe)
 		return p, m.Close()
 	}
 	p.clean = new(inner.State[runtime.ModError])
 	if err := m.Capture(p.clean); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
-	p.resumed = inner.Of(host).Resuming(pkg, p.clean)
+	resumed := inner.Of(host).Resuming(pkg, p.clean)
+	recipe.Make = func(ctx context.Context, _ T) (*instance[M, T], error) { return p.newInstance(ctx, resumed, nil) }
+	recipe.Reset = p.reset
+	p.instances = pool.New(recipe)
 	p.instances.Put(in)
 	return p, nil
 }
@@ -113,24 +119,17 @@ func (p *Pool[M, T]) Restarts() bool { return p.clean == nil }
 // Close frees the pool's instances. Calls that are under way finish first.
 func (p *Pool[M, T]) Close() { p.instances.Close() }
 
-func (p *Pool[M, T]) take(ctx context.Context, game T) (*instance[M, T], error) {
-	in, err := p.instances.Take()
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("mod `%s` cannot be called: %w", p.pkg.Manifest().ID, err)
-	case in != nil && !in.Stopped(): // as it is once the host has closed
-		return in, nil
-	case !p.Restarts():
-		return p.newInstance(ctx, p.resumed, nil)
-	}
-	if in, err = p.restart(ctx, game); err == nil {
+// restart runs start-up again, and then gives the mod a full budget.
+func (p *Pool[M, T]) restart(ctx context.Context, game T) (*instance[M, T], error) {
+	in, err := p.startFor(ctx, game)
+	if err == nil {
 		inner.Of(in).Renew()
 	}
 	return in, err
 }
 
-// restart runs start-up again. A mod must not bring game a resource that it never gave out.
-func (p *Pool[M, T]) restart(ctx context.Context, game T) (*instance[M, T], error) {
+// startFor starts an instance that will not bring game a resource which it never gave out.
+func (p *Pool[M, T]) startFor(ctx context.Context, game T) (*instance[M, T], error) {
 	if !p.keeps {
 		in, err := p.newInstance(ctx, p.pkg, p.newState)
 		if err != nil || !inner.Of(in).HoldsResources() {
@@ -143,13 +142,11 @@ func (p *Pool[M, T]) restart(ctx context.Context, game T) (*instance[M, T], erro
 	return p.newInstance(ctx, p.pkg, func(*runtime.Mod) T { return game })
 }
 
-// recycle makes a used instance clean, or closes it. The error is from the game's
-// drop functions, for the resources that the call left in the mod.
-func (p *Pool[M, T]) recycle(in *instance[M, T]) error {
-	if m := inner.Of(in); p.Restarts() || m.Stopped() || m.Package() != p.pkg || m.HoldsResources() || m.Reset(p.clean) != nil {
-		return m.Close()
+// reset makes a used instance clean, if it can.
+func (p *Pool[M, T]) reset(in *instance[M, T]) bool {
+	if m := inner.Of(in); m.Stopped() || m.Package() != p.pkg || m.HoldsResources() || m.Reset(p.clean) != nil {
+		return false
 	}
 	in.setGame(*new(T))
-	p.instances.Put(in)
-	return nil
+	return true
 }
