@@ -1,10 +1,11 @@
 package runtime
 
 import (
+	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
 
+	"github.com/pfx-mod/pfx/internal/diskcache"
 	"github.com/pfx-mod/pfx/internal/engine"
 )
 
@@ -28,12 +29,7 @@ func WithProfiling() Option { return func(o *options) { o.engine.Trace = true } 
 // in the user's cache folder, if there is one. What is in there is machine code:
 // whoever can write it can do anything that the game can.
 func WithCache(dir string) Option {
-	return func(o *options) {
-		o.engine.Cache.Path = dir
-		if user, err := os.UserCacheDir(); dir == "" && err == nil {
-			o.engine.Cache.Path = filepath.Join(user, "pfx")
-		}
-	}
+	return func(o *options) { o.engine.Cache.Path = cmp.Or(dir, diskcache.UserFolder()) }
 }
 
 // WithCacheBytes bounds the size of the cache. The default is 1 GiB.
@@ -44,7 +40,7 @@ func WithCacheBytes(n int64) Option { return func(o *options) { o.engine.Cache.M
 func WithCacheOnly() Option { return func(o *options) { o.engine.Cache.Only = true } }
 
 func newOptions(list []Option) (o options, err error) {
-	o.engine.Cache.MaxBytes = 1 << 30
+	o.engine.Cache.MaxBytes = diskcache.DefaultMaxBytes
 	for _, option := range list {
 		option(&o)
 	}

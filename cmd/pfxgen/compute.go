@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pfx-mod/pfx/internal/diskcache"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/internal/tool/scaffold"
@@ -31,30 +33,35 @@ Given the folder of a module's source, these commands use what "compute build" l
   pfxgen compute install rest`,
 	}
 	cmd.PersistentFlags().StringVar(&config.Home, "home", "", "modules are installed in .pfx/modules beneath this `folder` (default $PFX_HOME, or else the user's home)")
-	cmd.AddCommand(
-		&cobra.Command{
-			Use: "new DIR", Short: "Start a new compute module, in Rust", Example: "  pfxgen compute new rest",
-			Args: exactArgs("DIR"), RunE: newModule,
-		},
-		&cobra.Command{
+	cmd.AddCommand(&cobra.Command{
+		Use: "new DIR", Short: "Start a new compute module, in Rust", Example: "  pfxgen compute new rest",
+		Args: exactArgs("DIR"), RunE: newModule,
+	})
+	loaders := []*cobra.Command{
+		{
 			Use: "build DIR", Short: "Build a module from Rust, into DIR/dist/<id>", Example: "  pfxgen compute build rest",
 			Args: exactArgs("DIR"), RunE: withComputeHost(&config, buildModule),
 		},
-		&cobra.Command{
+		{
 			Use: "validate DIR", Short: "Load a module as a host would", Example: "  pfxgen compute validate rest",
 			Args: exactArgs("DIR"), RunE: withComputeHost(&config, validateModule),
 		},
-		&cobra.Command{
+		{
 			Use: "install DIR", Short: "Check a module, and copy it into the home", Example: "  pfxgen compute install rest --home /srv/game",
 			Args: exactArgs("DIR"), RunE: withComputeHost(&config, installModule),
 		},
 		newComputeRunCommand(&config),
-	)
+	}
+	for _, loader := range loaders {
+		registerCache(loader, &config.Cache)
+	}
+	cmd.AddCommand(loaders...)
 	return cmd
 }
 
 func withComputeHost(config *compute.Config, run func(cmd *cobra.Command, host *compute.Host, dir string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		config.Cache = cmp.Or(config.Cache, diskcache.UserFolder())
 		host, err := compute.NewHost(*config)
 		if err != nil {
 			return err
@@ -96,6 +103,9 @@ func validateModule(cmd *cobra.Command, host *compute.Host, dir string) error {
 		return err
 	}
 	m := module.Manifest()
+	if err := module.CacheError(); err != nil && cmd.Flags().Changed("cache") {
+		return fmt.Errorf("cannot keep module `%s` in the cache: %w", m.ModuleID, err)
+	}
 	fmt.Fprintf(cmd.OutOrStdout(), "%s %s (%s): each call may use %v\n", m.ModuleID, m.Version, text.Safe(m.Name), module.Budget())
 	return nil
 }

@@ -31,6 +31,18 @@ type Dir struct {
 	MaxBytes int64
 }
 
+// DefaultMaxBytes bounds a cache whose user has not chosen a size.
+const DefaultMaxBytes = 1 << 30
+
+// UserFolder returns the folder of the user's own cache, or "" if there is no place for one.
+func UserFolder() string {
+	user, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(user, "pfx")
+}
+
 // A file's name is its key in hex, and then one of these.
 const (
 	entrySuffix = ".pfxcache"

@@ -1,13 +1,16 @@
 package compute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/diskcache"
 	"github.com/pfx-mod/pfx/internal/engine"
 )
 
@@ -26,6 +29,12 @@ type Config struct {
 	Settle func(context.Context, Request, Receipt) error
 	// Interpreter is for a platform that forbids generated machine code.
 	Interpreter bool
+	// Cache is a folder in which to keep compiled modules, which it may share with
+	// [runtime.WithCache]. Empty keeps none. What is in there is machine code: whoever
+	// can write it can do anything that the server can.
+	Cache string
+	// CacheBytes bounds the size of the cache. Default: 1 GiB.
+	CacheBytes int64
 }
 
 // A Host loads and runs compute modules. It is safe for concurrent use.
@@ -46,7 +55,11 @@ func NewHost(c Config) (*Host, error) {
 	if c.Now == nil {
 		c.Now = time.Now
 	}
-	e := engine.New(engine.Config{Interpreter: c.Interpreter})
+	cache := diskcache.Dir{Path: c.Cache, MaxBytes: cmp.Or(c.CacheBytes, diskcache.DefaultMaxBytes)}
+	if path, err := filepath.Abs(c.Cache); c.Cache != "" && err == nil {
+		cache.Path = path // the server may change its folder later
+	}
+	e := engine.New(engine.Config{Interpreter: c.Interpreter, Cache: engine.Cache{Dir: cache}})
 	if err := errors.Join(c.Limits.check(), e.Check(c.Limits.forEngine(Budget{}))); err != nil {
 		return nil, InternalError.errorf("%w", errors.Join(err, e.Close()))
 	}

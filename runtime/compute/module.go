@@ -3,6 +3,7 @@ package compute
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"time"
@@ -49,7 +50,7 @@ func (h *Host) newModule(ctx context.Context, p Pair) (*Module, error) {
 	graph, entries, err := link(&m.manifest, p.Wasm)
 	if err == nil {
 		// There is always a wall time, so the code must always come back to look at the clock.
-		m.program, err = h.engine.Compile(ctx, graph, entries, engine.Options{Yield: true})
+		m.program, err = h.engine.Load(ctx, sha256.Sum256(p.Wasm), graph, entries, engine.Options{Yield: true})
 	}
 	switch {
 	case errors.Is(err, engine.ErrClosed) || err != nil && ctx.Err() != nil:
@@ -91,6 +92,10 @@ func (m *Module) Manifest() Manifest { return m.manifest }
 
 // Budget returns what each call may use.
 func (m *Module) Budget() Budget { return m.budget }
+
+// CacheError returns why the compiled code could not be kept in [Config.Cache], or nil.
+// The module works either way.
+func (m *Module) CacheError() error { return m.program.CacheError() }
 
 // Run calls the module on a clean instance, and changes nothing. While every instance
 // is in use it waits, for as long as ctx allows.
