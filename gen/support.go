@@ -10,7 +10,7 @@ import (
 // supportFolder is where a mod's bindings keep their copy of package guestabi.
 const supportFolder = "abi"
 
-//go:embed guestabi/*.go
+//go:embed internal/guestabi/*.go
 var supportSource embed.FS
 
 // genericSource gives mods the game's own Option, Result and tuples. It is a copy,
