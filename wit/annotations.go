@@ -104,7 +104,7 @@ func (c *annotationChecker) exportedOnly(in *Interface) {
 		c.place(d, "", callNames)
 		for _, a := range d.Annotations() {
 			if slices.Contains(annotation.ImportNames, a.Name) {
-				c.Warnings = append(c.Warnings, Errorf(d.find(a),
+				c.Warnings = append(c.Warnings, errorf(d.find(a),
 					"`@%s` does nothing in world `%s`, which only exports this interface", a.Name, c.source.Name))
 			}
 		}

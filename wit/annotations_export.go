@@ -42,7 +42,7 @@ func (c *annotationChecker) importedOnly(in *Interface) {
 			switch a, ok := d.marked(name); {
 			case !ok:
 			case in.Package.Worlds == nil || slices.ContainsFunc(in.Package.Worlds, exports):
-				c.Warnings = append(c.Warnings, Errorf(d.find(a), "`@%s` does nothing in world `%s`, which only imports this interface", name, c.source.Name))
+				c.Warnings = append(c.Warnings, errorf(d.find(a), "`@%s` does nothing in world `%s`, which only imports this interface", name, c.source.Name))
 			default:
 				fail(d.find(a), "`@%s` belongs on an export, but world `%s` only imports this interface", name, c.source.Name)
 			}

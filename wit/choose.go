@@ -36,17 +36,17 @@ func (m *Model) World(name string) (*World, error) {
 	case len(found) == 1:
 		return found[0], nil
 	case all == nil:
-		return nil, Errorf(Pos{}, "package `%s` has no world", m.Root.PackageName)
+		return nil, errorf(Pos{}, "package `%s` has no world", m.Root.PackageName)
 	case name == "" && local == nil:
-		return nil, Errorf(Pos{}, "package `%s` has no world of its own; choose %s", m.Root.PackageName, oneOf(foreign))
+		return nil, errorf(Pos{}, "package `%s` has no world of its own; choose %s", m.Root.PackageName, oneOf(foreign))
 	case name == "":
-		return nil, Errorf(Pos{}, "package `%s` has %d worlds; choose %s", m.Root.PackageName, len(local), oneOf(local))
+		return nil, errorf(Pos{}, "package `%s` has %d worlds; choose %s", m.Root.PackageName, len(local), oneOf(local))
 	case found != nil:
 		ids := make([]string, len(found))
 		for i, w := range found {
 			ids[i] = w.ID()
 		}
-		return nil, Errorf(Pos{}, "`%s` is there in %d versions; choose %s", name, len(ids), oneOf(ids))
+		return nil, errorf(Pos{}, "`%s` is there in %d versions; choose %s", name, len(ids), oneOf(ids))
 	}
-	return nil, Errorf(Pos{}, "unknown world `%s`%s", name, cmp.Or(spell.DidYouMean(name, all), "; choose "+oneOf(all)))
+	return nil, errorf(Pos{}, "unknown world `%s`%s", name, cmp.Or(spell.DidYouMean(name, all), "; choose "+oneOf(all)))
 }

@@ -24,7 +24,7 @@ func (r *resolver) elaborate(w *World, stated [2]itemList) (imports, exports []*
 		case item.Interface != nil:
 			e.addImport(item, item.Gate)
 			continue
-		case item.Type != nil && item.Type.Used():
+		case item.Type != nil && item.Type.isUsed():
 			e.addImport(e.itemFor(item.Type.Elem.Interface, Import, item), item.Gate)
 		}
 		e.done[Import].add(item)
@@ -47,7 +47,7 @@ func sortImports(items []*WorldItem) []*WorldItem {
 		switch {
 		case item.Interface != nil:
 			return 0
-		case item.Type != nil && item.Type.Used():
+		case item.Type != nil && item.Type.isUsed():
 			return 1
 		case item.Type != nil:
 			return 2

@@ -17,9 +17,8 @@ type Error struct {
 	cause error
 }
 
-// Errorf returns an error that points at pos, for tools that hold a model to
-// rules of their own.
-func Errorf(pos Pos, format string, args ...any) *Error {
+// errorf returns an error that points at pos.
+func errorf(pos Pos, format string, args ...any) *Error {
 	const longest = 2000 // a token can be as long as its file
 	return &Error{Pos: pos, Msg: harmless(clip(fmt.Sprintf(format, args...), longest))}
 }
@@ -38,7 +37,7 @@ func (e *Error) Unwrap() error { return e.cause }
 
 // fail abandons the work in hand. Every exported function that can reach it
 // defers catch.
-func fail(pos Pos, format string, args ...any) { panic(Errorf(pos, format, args...)) }
+func fail(pos Pos, format string, args ...any) { panic(errorf(pos, format, args...)) }
 
 func catch(err *error) {
 	switch r := recover().(type) {

@@ -127,7 +127,7 @@ func (l *lexer) blockComment() string {
 			i++
 		}
 	}
-	panic(Errorf(l.pos(), "this comment is never closed with `*/`"))
+	panic(errorf(l.pos(), "this comment is never closed with `*/`"))
 }
 
 func (l *lexer) scan() (tokenKind, string) {

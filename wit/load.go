@@ -13,8 +13,8 @@ import (
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
-// MaxText is the most bytes that one load reads, over all its files.
-const MaxText = 16 << 20
+// maxText is the most bytes that one load reads, over all its files.
+const maxText = 16 << 20
 
 // ErrBinary is the cause of an [*Error] about a package that is encoded as a component.
 var ErrBinary = errors.New("it is WebAssembly, not WIT text; replace it with what `wasm-tools component wit` prints for it")
@@ -157,12 +157,12 @@ func (l *loader) file(name string) *block {
 
 // parse returns the top level of a file, and keeps the packages nested in it.
 func (l *loader) parse(name string, r io.Reader) *block {
-	decoded, err := bounded.Read(text.NewReader(r), int64(MaxText-l.size))
+	decoded, err := bounded.Read(text.NewReader(r), int64(maxText-l.size))
 	if err != nil {
 		panic(readError(name, err))
 	}
-	if l.size += len(decoded); l.size > MaxText {
-		fail(Pos{}, "%s takes the WIT past the limit of %d MiB", name, MaxText>>20)
+	if l.size += len(decoded); l.size > maxText {
+		fail(Pos{}, "%s takes the WIT past the limit of %d MiB", name, maxText>>20)
 	}
 	top, nested := parse(newSource(name, string(decoded)))
 	for _, b := range nested {
@@ -175,7 +175,7 @@ func readError(name string, err error) *Error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	e := Errorf(Pos{}, "cannot read %s: %v", name, err)
+	e := errorf(Pos{}, "cannot read %s: %v", name, err)
 	e.cause = err
 	return e
 }

@@ -74,7 +74,7 @@ func TestBadFolders(t *testing.T) {
 		"wit/b.wit:1:1: only one file may have a comment":          {"a.wit": "// a\npackage a:b;", "b.wit": "// b\npackage a:b;"},
 		"wit/b.wit:1:18: unknown interface or world `j`":           {"a.wit": "package a:b; interface i {} use i as j;", "b.wit": "world w { import j; }"},
 		"cannot read wit/deps/c.wasm: it is WebAssembly":           {"a.wit": "package a:b;", "deps/c.wasm": "\x00asm"},
-		"wit/b.wit takes the WIT past the limit of 16 MiB":         {"a.wit": "package a:b;", "b.wit": strings.Repeat(" ", wit.MaxText)},
+		"wit/b.wit takes the WIT past the limit of 16 MiB":         {"a.wit": "package a:b;", "b.wit": strings.Repeat(" ", 16<<20)},
 		"wit/\ufffd[2J.wit:1:1: expected `interface`, `world`, `u": {"\x1b[2J.wit": ";"},
 	} {
 		if _, err := loadFiles(files); err == nil || !strings.HasPrefix(err.Error(), want) {

@@ -166,7 +166,7 @@ func (l *Lowered) lowerSide(side Side) []*schema.Interface {
 }
 
 func (l *Lowered) lowerInterface(item *WorldItem, side Side) *schema.Interface {
-	if item.Implements() {
+	if item.implements() {
 		l.refuse(item.Pos, "implements", "an interface under another name (`implements`)")
 	}
 	in := item.Interface
@@ -226,7 +226,7 @@ func (l *Lowered) lowerTypeDef(t *Type, side Side) schema.TypeDef {
 	switch {
 	case t.Kind == Resource:
 		def.Resource = &schema.Resource{Name: t.Name}
-	case t.Underlying().Kind == Resource:
+	case t.unaliased().Kind == Resource:
 		def.Resource = l.Resource(t.Elem, side)
 	default:
 		def.Type = l.lowerType(t, side)
@@ -248,7 +248,7 @@ func (l *Lowered) lowerType(t *Type, side Side) *schema.Type {
 	case layout.Of(out).Size() >= layout.MaxSize:
 		fail(t.Pos, "a value of this type takes %d MiB or more, which a component cannot hold", layout.MaxSize>>20)
 	case len(t.Fields) == 0 && (t.Kind == Record || t.Kind == Tuple || t.Kind == Flags):
-		l.Warnings = append(l.Warnings, Errorf(t.Pos, "a component cannot hold an empty `%s`, so no mod can use this; give it a member", t.Kind))
+		l.Warnings = append(l.Warnings, errorf(t.Pos, "a component cannot hold an empty `%s`, so no mod can use this; give it a member", t.Kind))
 	}
 	l.types[sided[Type]{t, side}] = out
 	return out
@@ -323,7 +323,7 @@ func (l *Lowered) checkDecl(d *Decl) {
 }
 
 func (l *Lowered) refuse(pos Pos, feature, what string) {
-	err := Errorf(pos, "world `%s` uses %s, which pfx turns off", l.source.Name, what)
+	err := errorf(pos, "world `%s` uses %s, which pfx turns off", l.source.Name, what)
 	err.Feature = feature
 	panic(err)
 }

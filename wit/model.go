@@ -151,9 +151,9 @@ type WorldItem struct {
 	since string
 }
 
-// Implements reports whether the item gives a named interface another name, as
+// implements reports whether the item gives a named interface another name, as
 // `import cache: store;` does.
-func (w *WorldItem) Implements() bool {
+func (w *WorldItem) implements() bool {
 	return w.Interface != nil && w.Interface.Name != "" && !strings.Contains(w.Name, ":")
 }
 
@@ -279,17 +279,17 @@ type Type struct {
 	borrows    bool  // a Borrow occurs in it
 }
 
-// Underlying returns the type at the end of a chain of aliases, which for any
+// unaliased returns the type at the end of a chain of aliases, which for any
 // other kind is t itself.
-func (t *Type) Underlying() *Type {
+func (t *Type) unaliased() *Type {
 	if t.Kind == Alias {
 		return t.underlying
 	}
 	return t
 }
 
-// Used reports whether t is a name taken from another interface with `use`.
-func (t *Type) Used() bool {
+// isUsed reports whether t is a name taken from another interface with `use`.
+func (t *Type) isUsed() bool {
 	return t.Kind == Alias && t.Elem.Interface != nil && t.Elem.Interface != t.Interface
 }
 
@@ -327,7 +327,7 @@ func (t *Type) replaceParts(with func(part *Type, in *Field) *Type) {
 // finish works out what follows from t's parts, which must be finished already.
 func (t *Type) finish() *Type {
 	if t.Kind == Alias {
-		t.underlying = t.Elem.Underlying()
+		t.underlying = t.Elem.unaliased()
 	}
 	t.borrows = t.Kind == Borrow
 	for _, part := range t.Parts() {

@@ -145,7 +145,7 @@ func (r *resolver) dependency(p path) *unit {
 	if slices.Sort(versions); versions != nil {
 		hint = "; did you mean " + oneOf(versions) + "?"
 	}
-	panic(Errorf(p.start, "unknown package `%s`%s", p.pkg, hint))
+	panic(errorf(p.start, "unknown package `%s`%s", p.pkg, hint))
 }
 
 // lookup returns the interface or world that an expanded path names.

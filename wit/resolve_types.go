@@ -39,7 +39,7 @@ func (r *resolver) resolveInterface(in *file, it *item, live bool) *Interface {
 	iface.Types = s.resolveTypes(it.body)
 	used := map[*Interface]bool{}
 	for _, t := range iface.Types {
-		if t.Used() && !used[t.Elem.Interface] {
+		if t.isUsed() && !used[t.Elem.Interface] {
 			used[t.Elem.Interface] = true
 			iface.Uses = append(iface.Uses, t.Elem.Interface)
 		}
@@ -80,13 +80,13 @@ func (s *scope) resolveTypes(body []*item) []*Type {
 
 	index := map[string]int{}
 	for i, t := range all {
-		if index[t.Name] = i; !t.Used() {
+		if index[t.Name] = i; !t.isUsed() {
 			s.names.add("name", t.ident())
 		}
 	}
 	edges := make([][]edge, len(all))
 	for i, t := range all {
-		if !t.Used() {
+		if !t.isUsed() {
 			t.eachReference(func(ref *Type) {
 				to, ok := index[ref.Name]
 				if !ok {
@@ -188,7 +188,7 @@ func (s *scope) resolveParts(t *Type, at Pos, kept bool) *Type {
 			return s.resolveName(part, at, kept)
 		case t.Kind == Own || t.Kind == Borrow:
 			named := s.resolveName(part, at, kept)
-			if named.Underlying().Kind != Resource {
+			if named.unaliased().Kind != Resource {
 				fail(part.Pos, "`%s` is not a resource, so it cannot go in `%s<…>`", part.Name, t.Kind)
 			}
 			return named
@@ -204,7 +204,7 @@ func (s *scope) resolveValue(t *Type, at Pos, kept bool) *Type {
 		return s.resolveParts(t, at, kept)
 	}
 	named := s.resolveName(t, at, kept)
-	if named.Underlying().Kind == Resource {
+	if named.unaliased().Kind == Resource {
 		return &Type{Decl: Decl{Pos: t.Pos}, Kind: Own, Elem: named}
 	}
 	return named
@@ -233,7 +233,7 @@ func (s *scope) failUnknown(ref *Type, choices []string) {
 		fail(ref.Pos, "unknown type `%s`; did you mean `%s`?", ref.Name, k)
 	}
 	for _, iface := range s.file.Interfaces {
-		if t := s.scopes[iface].types[ref.Name]; t != nil && !t.Used() {
+		if t := s.scopes[iface].types[ref.Name]; t != nil && !t.isUsed() {
 			fail(ref.Pos, "unknown type `%s`; did you mean to write `use %s.{%[1]s};` first?", ref.Name, iface.Name)
 		}
 	}

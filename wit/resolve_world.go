@@ -147,7 +147,7 @@ func (s *scope) include(it *item, sides *[2]itemList) {
 // named reports whether the item is an interface under its own, full name. Only
 // such an item means the same in every world.
 func (w *WorldItem) named() bool {
-	return w.Interface != nil && w.Interface.Name != "" && !w.Implements()
+	return w.Interface != nil && w.Interface.Name != "" && !w.implements()
 }
 
 func checkRenames(it *item, from *World) map[string]string {

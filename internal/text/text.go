@@ -2,6 +2,7 @@
 package text
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -81,4 +82,13 @@ func List(names []string) string {
 		s.WriteString(Quote(name))
 	}
 	return s.String()
+}
+
+// ShortList is [List] for the first dozen names, and counts the rest.
+func ShortList(names []string) string {
+	const most = 12
+	if len(names) > most {
+		return fmt.Sprintf("%s, with %d more,", List(names[:most]), len(names)-most)
+	}
+	return List(names)
 }

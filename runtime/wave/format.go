@@ -17,10 +17,10 @@ import (
 // terminal would obey or hide is escaped. The zero Value, which a function with
 // no result returns, is "()". A handle is its type in angle brackets, which
 // [Parse] does not read.
-func Format(v abi.Value) string { return string(Append(nil, v)) }
+func Format(v abi.Value) string { return string(appendValue(nil, v)) }
 
-// Append appends what [Format] returns to b.
-func Append(b []byte, v abi.Value) []byte {
+// appendValue appends what [Format] returns to b.
+func appendValue(b []byte, v abi.Value) []byte {
 	t := v.Type()
 	if t == nil {
 		return append(b, "()"...)
@@ -114,7 +114,7 @@ func separate(b []byte, start int) []byte {
 func appendItems(b []byte, v abi.Value) []byte {
 	start := len(b)
 	for i := range v.Len() {
-		b = Append(separate(b, start), v.Index(i))
+		b = appendValue(separate(b, start), v.Index(i))
 	}
 	return b
 }
@@ -124,7 +124,7 @@ func appendFields(b []byte, v abi.Value) []byte {
 	for i, f := range v.Type().Fields() {
 		if field := v.Index(i); !isNone(field) {
 			b = append(separate(b, start), f.Name...)
-			b = Append(append(b, ": "...), field)
+			b = appendValue(append(b, ": "...), field)
 		}
 	}
 	if len(b) == start {
@@ -157,7 +157,7 @@ func appendCase(b []byte, v abi.Value) []byte {
 	if payload.Type() == nil {
 		return b
 	}
-	return append(Append(append(b, '('), payload), ')')
+	return append(appendValue(append(b, '('), payload), ')')
 }
 
 // caseName returns case n of t as it is written.

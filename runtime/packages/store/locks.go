@@ -9,8 +9,8 @@ import (
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
+	"github.com/pfx-mod/pfx/runtime/packages/internal/solver"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
-	"github.com/pfx-mod/pfx/runtime/packages/resolve"
 )
 
 // Lock returns the lock of the whole mods folder as it is now: the installed mods
@@ -67,7 +67,7 @@ func (s *Store) readAll(ctx context.Context) (offers []offer, faults []error, _ 
 }
 
 func lockOf(ctx context.Context, offers []offer) (lock.Lock, error) {
-	var requests []resolve.Request
+	var requests []solver.Request
 	for _, o := range offers {
 		requests = append(requests, requestFor(o.Manifest.ID, deps.Range{}, featuresOf(o.Entry)))
 	}
@@ -79,7 +79,7 @@ func lockOf(ctx context.Context, offers []offer) (lock.Lock, error) {
 	for _, c := range choices {
 		mods = append(mods, modOf(c, offers[c.Candidate], offers[c.Candidate].Pin))
 	}
-	return lock.New(resolve.Version, mods)
+	return lock.New(solver.Version, mods)
 }
 
 // InstallLock makes the installed mods those of a lock, such as a server's, and no

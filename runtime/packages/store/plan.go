@@ -11,6 +11,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
+	"github.com/pfx-mod/pfx/runtime/packages/internal/solver"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 	"github.com/pfx-mod/pfx/runtime/packages/resolve"
 )
@@ -76,8 +77,8 @@ func (p *plan) withdraw(id string) {
 	p.offers = slices.DeleteFunc(p.offers, func(o offer) bool { return o.Manifest.ID == id && o.origin != byHand })
 }
 
-func (p *plan) resolve() ([]resolve.Choice, error) {
-	var requests []resolve.Request
+func (p *plan) resolve() ([]solver.Choice, error) {
+	var requests []solver.Request
 	seen := map[string]bool{}
 	for _, id := range slices.Concat(p.first, slices.Sorted(maps.Keys(p.requests))) {
 		if seen[id] {
@@ -95,7 +96,7 @@ func (p *plan) resolve() ([]resolve.Choice, error) {
 		requests = append(requests, requestFor(id, versions, p.requests[id].Features))
 	}
 	for _, e := range p.own {
-		requests = append(requests, resolve.Request{ID: e.Manifest.ID})
+		requests = append(requests, solver.Request{ID: e.Manifest.ID})
 	}
 	if err := p.report(p.ctx, 0, 0, "resolving"); err != nil {
 		return nil, err
@@ -111,23 +112,23 @@ func (p *plan) resolve() ([]resolve.Choice, error) {
 	return choices, err
 }
 
-func requestFor(id string, versions deps.Range, features []string) resolve.Request {
+func requestFor(id string, versions deps.Range, features []string) solver.Request {
 	others := slices.DeleteFunc(slices.Clone(features), func(name string) bool { return name == deps.Default })
-	return resolve.Request{ID: id, Range: versions, Features: others, NoDefault: len(others) == len(features)}
+	return solver.Request{ID: id, Range: versions, Features: others, NoDefault: len(others) == len(features)}
 }
 
-func solve(ctx context.Context, requests []resolve.Request, offers []offer, upgrade []string) ([]resolve.Choice, error) {
-	problem := resolve.Problem{Requests: requests, Upgrade: upgrade}
+func solve(ctx context.Context, requests []solver.Request, offers []offer, upgrade []string) ([]solver.Choice, error) {
+	problem := solver.Problem{Requests: requests, Upgrade: upgrade}
 	for _, o := range offers {
 		problem.Candidates = append(problem.Candidates,
-			resolve.Candidate{ID: o.Manifest.ID, Needs: o.Needs, Installed: o.origin != outside, Providers: o.Providers})
+			solver.Candidate{ID: o.Manifest.ID, Needs: o.Needs, Installed: o.origin != outside, Providers: o.Providers})
 	}
-	return resolve.Resolve(ctx, problem)
+	return solver.Resolve(ctx, problem)
 }
 
 // carryOut stores what was chosen, and makes it the current generation.
-func (p *plan) carryOut(action string, choices []resolve.Choice) (c Change, err error) {
-	choices = slices.DeleteFunc(choices, func(c resolve.Choice) bool { return p.offers[c.Candidate].origin == byHand })
+func (p *plan) carryOut(action string, choices []solver.Choice) (c Change, err error) {
+	choices = slices.DeleteFunc(choices, func(c solver.Choice) bool { return p.offers[c.Candidate].origin == byHand })
 	var clashes []error
 	for _, choice := range choices {
 		clashes = append(clashes, p.clash(choice.ID))
@@ -149,10 +150,10 @@ func (p *plan) carryOut(action string, choices []resolve.Choice) (c Change, err 
 		}
 		mods = append(mods, modOf(choice, o, content))
 	}
-	return p.finish(c, action, resolve.Version, mods)
+	return p.finish(c, action, solver.Version, mods)
 }
 
-func modOf(c resolve.Choice, o offer, content runtime.Fingerprint) lock.Mod {
+func modOf(c solver.Choice, o offer, content runtime.Fingerprint) lock.Mod {
 	return lock.Mod{ID: c.ID, Version: o.Manifest.Version, Features: c.Features, Dependencies: c.Dependencies, Providers: c.Providers, Content: content}
 }
 

@@ -1,4 +1,4 @@
-package resolve
+package solver
 
 import (
 	"cmp"

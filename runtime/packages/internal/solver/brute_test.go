@@ -1,4 +1,4 @@
-package resolve_test
+package solver_test
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
+	"github.com/pfx-mod/pfx/runtime/packages/internal/solver"
 	"github.com/pfx-mod/pfx/runtime/packages/resolve"
 )
 
@@ -44,7 +45,7 @@ func (w world) meeting(id string, d deps.Dependency) (ids []string) {
 
 // runs reports whether all of w can start with the requests met, and with which
 // features.
-func (w world) runs(requests []resolve.Request) (map[string][]string, bool) {
+func (w world) runs(requests []solver.Request) (map[string][]string, bool) {
 	features := map[string][]string{}
 	for id := range w {
 		features[id] = []string{deps.Default}
@@ -95,7 +96,7 @@ func (w world) runs(requests []resolve.Request) (map[string][]string, bool) {
 }
 
 // search returns whether any world of the candidates that allowed accepts runs.
-func search(p resolve.Problem, allowed func(resolve.Candidate) bool) bool {
+func search(p solver.Problem, allowed func(solver.Candidate) bool) bool {
 	w := world{}
 	var try func(i int) bool
 	try = func(i int) bool {
@@ -116,7 +117,7 @@ func search(p resolve.Problem, allowed func(resolve.Candidate) bool) bool {
 	return try(0)
 }
 
-func randomProblem(t *testing.T, rng *rand.Rand) (p resolve.Problem) {
+func randomProblem(t *testing.T, rng *rand.Rand) (p solver.Problem) {
 	ids := []string{"a", "b", "c", "d", "e"}[:3+rng.IntN(3)]
 	pick := func(from ...string) string { return from[rng.IntN(len(from))] }
 	someRange := func() string { return pick("*", "*", "*", "^1", "^2", ">=2", "<3") }
@@ -155,7 +156,7 @@ func randomProblem(t *testing.T, rng *rand.Rand) (p resolve.Problem) {
 			p.Candidates = append(p.Candidates, c)
 		}
 		if i == 0 || rng.IntN(4) == 0 {
-			r := resolve.Request{ID: id, NoDefault: rng.IntN(4) == 0}
+			r := solver.Request{ID: id, NoDefault: rng.IntN(4) == 0}
 			if rng.IntN(4) == 0 {
 				r.Range, r.Features = mustRange(t, someRange()), []string{"f"}
 			}
@@ -171,10 +172,10 @@ func TestAgreesWithBruteForce(t *testing.T) {
 	for seed := range uint64(problems) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		p := randomProblem(t, rng)
-		choices, err := resolve.Resolve(t.Context(), p)
+		choices, err := solver.Resolve(t.Context(), p)
 		if conflict, ok := errors.AsType[*resolve.Conflict](err); ok {
-			p.Requests = slices.DeleteFunc(p.Requests, func(r resolve.Request) bool { return !slices.Contains(conflict.Requested, r.ID) && !r.NoDefault })
-			if search(p, func(resolve.Candidate) bool { return true }) {
+			p.Requests = slices.DeleteFunc(p.Requests, func(r solver.Request) bool { return !slices.Contains(conflict.Requested, r.ID) && !r.NoDefault })
+			if search(p, func(solver.Candidate) bool { return true }) {
 				t.Fatalf("seed %d: there is a solution, but %v", seed, err)
 			}
 			continue
@@ -186,12 +187,12 @@ func TestAgreesWithBruteForce(t *testing.T) {
 			t.Fatalf("seed %d: %+v %s", seed, choices, problem)
 		}
 
-		shuffled := resolve.Problem{Requests: p.Requests, Candidates: slices.Clone(p.Candidates)}
+		shuffled := solver.Problem{Requests: p.Requests, Candidates: slices.Clone(p.Candidates)}
 		order := rng.Perm(len(p.Candidates))
 		for i, from := range order {
 			shuffled.Candidates[i] = p.Candidates[from]
 		}
-		again, _ := resolve.Resolve(t.Context(), shuffled)
+		again, _ := solver.Resolve(t.Context(), shuffled)
 		for i := range again {
 			again[i].Candidate = order[again[i].Candidate]
 		}
@@ -205,12 +206,12 @@ func TestAgreesWithBruteForce(t *testing.T) {
 }
 
 // fault says what is wrong with a solution, if anything.
-func fault(p resolve.Problem, choices []resolve.Choice) string {
+func fault(p solver.Problem, choices []solver.Choice) string {
 	w, used, installed := world{}, map[string]bool{}, map[string]bool{}
 	for _, c := range p.Candidates {
 		installed[c.ID] = installed[c.ID] || c.Installed
 	}
-	keeps := func(c resolve.Candidate) bool { return c.Installed || !installed[c.ID] }
+	keeps := func(c solver.Candidate) bool { return c.Installed || !installed[c.ID] }
 	keptAll := true
 	for _, c := range choices {
 		w[c.ID] = p.Candidates[c.Candidate].Needs
@@ -249,11 +250,11 @@ func fault(p resolve.Problem, choices []resolve.Choice) string {
 	}
 	first := p.Requests[0].ID
 	switch {
-	case slices.ContainsFunc(choices, func(c resolve.Choice) bool { return !used[c.ID] }):
+	case slices.ContainsFunc(choices, func(c solver.Choice) bool { return !used[c.ID] }):
 		return "has a mod that nothing needs"
 	case !keptAll && search(p, keeps):
 		return "changes an installed version for no reason"
-	case keptAll && search(p, func(c resolve.Candidate) bool {
+	case keptAll && search(p, func(c solver.Candidate) bool {
 		return keeps(c) && (c.ID != first || c.Needs.Version.Compare(w[first].Version) > 0)
 	}):
 		return "could have a newer " + first

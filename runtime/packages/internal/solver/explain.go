@@ -1,4 +1,4 @@
-package resolve
+package solver
 
 import (
 	"fmt"
@@ -9,29 +9,8 @@ import (
 	"github.com/pfx-mod/pfx/internal/pubgrub"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
+	"github.com/pfx-mod/pfx/runtime/packages/resolve"
 )
-
-// A Conflict says why the requests cannot be met. Its text is safe to print.
-type Conflict struct {
-	// Requested are the ids of the requests that clash, and Mods those of every mod
-	// that plays a part. Both are sorted.
-	Requested, Mods []string
-	// Reasons are statements that cannot all be honoured, from the requests down.
-	Reasons []string
-}
-
-func (c *Conflict) Error() string {
-	const most = 24
-	message := listOf(c.Requested) + " cannot be installed"
-	if len(c.Requested) > 1 {
-		message += " together"
-	}
-	message += ":\n  " + strings.Join(c.Reasons[:min(len(c.Reasons), most)], "\n  ")
-	if more := len(c.Reasons) - most; more > 0 {
-		message += fmt.Sprintf("\n  and %d more", more)
-	}
-	return message
-}
 
 // A fact is where a rule came from: a mod's need; a request or a provider's
 // offer, which have no mod; or a cycle.
@@ -48,8 +27,8 @@ type fact struct {
 	cycle []*mod
 }
 
-func (g *graph) explain(rules []int) *Conflict {
-	c := &Conflict{}
+func (g *graph) explain(rules []int) *resolve.Conflict {
+	c := &resolve.Conflict{}
 	said, mods := map[string]bool{}, map[string]bool{}
 	say := func(reason string) {
 		if !said[reason] {
@@ -92,11 +71,11 @@ func (g *graph) explain(rules []int) *Conflict {
 func (f fact) String() string {
 	need := f.need.String()
 	if len(f.need.Features) > 0 {
-		need += " with the feature" + plural(len(f.need.Features)) + " " + listOf(f.need.Features)
+		need += " with the feature" + plural(len(f.need.Features)) + " " + text.ShortList(f.need.Features)
 	}
 	switch {
 	case f.cycle != nil:
-		return fmt.Sprintf("%s would need each other in a circle, so none of them could start first", listOf(ids(f.cycle)))
+		return fmt.Sprintf("%s would need each other in a circle, so none of them could start first", text.ShortList(ids(f.cycle)))
 	case f.mod == nil && deps.IsCapability(f.need.Name):
 		return fmt.Sprintf("%s is provided by %s", need, f.other.describe(f.matches))
 	case f.mod == nil:
@@ -108,7 +87,7 @@ func (f fact) String() string {
 	}
 	switch {
 	case f.need.Name == f.mod.id:
-		return fmt.Sprintf("%s turns on its feature %s", subject, listOf(f.need.Features))
+		return fmt.Sprintf("%s turns on its feature %s", subject, text.ShortList(f.need.Features))
 	case f.need.Kind == deps.Conflict && deps.IsCapability(f.need.Name):
 		return fmt.Sprintf("%s conflicts with %s, which %s provides", subject, need, f.other.describe(f.matches))
 	case f.need.Kind == deps.Conflict:
@@ -172,14 +151,6 @@ func ids(mods []*mod) (list []string) {
 		list = append(list, m.id)
 	}
 	return list
-}
-
-func listOf(names []string) string {
-	const most = 12
-	if len(names) > most {
-		return fmt.Sprintf("%s, with %d more,", text.List(names[:most]), len(names)-most)
-	}
-	return text.List(names)
 }
 
 func plural(n int) string {

@@ -1,4 +1,4 @@
-package resolve_test
+package solver_test
 
 import (
 	"errors"
@@ -9,12 +9,13 @@ import (
 
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
+	"github.com/pfx-mod/pfx/runtime/packages/internal/solver"
 	"github.com/pfx-mod/pfx/runtime/packages/resolve"
 )
 
 // candidate reads "id version; line; line", where the lines follow
 // [dependencies]. A star before the id marks it as installed.
-func candidate(tb testing.TB, spec string) resolve.Candidate {
+func candidate(tb testing.TB, spec string) solver.Candidate {
 	tb.Helper()
 	head, rest, _ := strings.Cut(spec, ";")
 	head, installed := strings.CutPrefix(head, "*")
@@ -28,7 +29,7 @@ func candidate(tb testing.TB, spec string) resolve.Candidate {
 	if err != nil {
 		tb.Fatal(spec, err)
 	}
-	return resolve.Candidate{ID: id, Needs: needs, Installed: installed}
+	return solver.Candidate{ID: id, Needs: needs, Installed: installed}
 }
 
 func mustRange(tb testing.TB, s string) deps.Range {
@@ -40,10 +41,10 @@ func mustRange(tb testing.TB, s string) deps.Range {
 }
 
 // problem takes ids to request, with a plus after those to upgrade.
-func problem(tb testing.TB, wanted string, specs ...string) (p resolve.Problem) {
+func problem(tb testing.TB, wanted string, specs ...string) (p solver.Problem) {
 	for id := range strings.FieldsSeq(wanted) {
 		id, upgrade := strings.CutSuffix(id, "+")
-		if p.Requests = append(p.Requests, resolve.Request{ID: id}); upgrade {
+		if p.Requests = append(p.Requests, solver.Request{ID: id}); upgrade {
 			p.Upgrade = append(p.Upgrade, id)
 		}
 	}
@@ -92,7 +93,7 @@ func TestAnswers(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p := problem(t, c.wanted, c.mods...)
-			choices, err := resolve.Resolve(t.Context(), p)
+			choices, err := solver.Resolve(t.Context(), p)
 			var lines []string
 			for _, choice := range choices {
 				lines = append(lines, choice.ID+" "+p.Candidates[choice.Candidate].Needs.Version.String())
@@ -109,7 +110,7 @@ func TestAnswers(t *testing.T) {
 
 // pigeons has one mod more than there are slots, and a version of each for every
 // slot, which it must have to itself. No short proof shows that they cannot fit.
-func pigeons(tb testing.TB, slots int) resolve.Problem {
+func pigeons(tb testing.TB, slots int) solver.Problem {
 	var wanted, specs []string
 	for i := range slots + 1 {
 		wanted = append(wanted, fmt.Sprint("m", i))
@@ -122,7 +123,7 @@ func pigeons(tb testing.TB, slots int) resolve.Problem {
 }
 
 // wide has n versions that each name a range of their own, over n versions.
-func wide(tb testing.TB, n int) resolve.Problem {
+func wide(tb testing.TB, n int) solver.Problem {
 	var specs []string
 	for i := range n {
 		specs = append(specs, fmt.Sprintf("a %d.0.0; b = '<=%[1]d.0.0'", i), fmt.Sprintf("b %d.0.0", i))
@@ -131,12 +132,12 @@ func wide(tb testing.TB, n int) resolve.Problem {
 }
 
 func TestHostileGraphsEndAtTheLimit(t *testing.T) {
-	for name, p := range map[string]resolve.Problem{"search": pigeons(t, 16), "rules": wide(t, 500)} {
-		if _, err := resolve.Within(t.Context(), p, 3_000_000); !errors.Is(err, resolve.ErrTooHard) {
+	for name, p := range map[string]solver.Problem{"search": pigeons(t, 16), "rules": wide(t, 500)} {
+		if _, err := solver.Within(t.Context(), p, 3_000_000); !errors.Is(err, resolve.ErrTooHard) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	if _, err := resolve.Resolve(t.Context(), pigeons(t, 4)); !errors.As(err, new(*resolve.Conflict)) {
+	if _, err := solver.Resolve(t.Context(), pigeons(t, 4)); !errors.As(err, new(*resolve.Conflict)) {
 		t.Errorf("a small one: got %v", err)
 	}
 }
@@ -144,14 +145,14 @@ func TestHostileGraphsEndAtTheLimit(t *testing.T) {
 // large has 1,000 mods, all wanted, of 20 versions that need about four others
 // each. Every mod has one version that suits a hidden solution. The rest lean on
 // majors near their own, so the newest ones clash.
-func large(tb testing.TB) (p resolve.Problem) {
+func large(tb testing.TB) (p solver.Problem) {
 	const mods, versions = 1000, 20
 	rng := rand.New(rand.NewPCG(1, 2))
 	hidden := make([]int, mods)
 	for i := range mods {
 		hidden[i] = rng.IntN(versions)
 		id := fmt.Sprintf("m%03d", i)
-		p.Requests = append(p.Requests, resolve.Request{ID: id})
+		p.Requests = append(p.Requests, solver.Request{ID: id})
 		others := rng.Perm(i)[:min(i, 4)]
 		for v := range versions {
 			needs := deps.Needs{}
@@ -164,7 +165,7 @@ func large(tb testing.TB) (p resolve.Problem) {
 				needs.Dependencies = append(needs.Dependencies,
 					deps.Dependency{Name: fmt.Sprintf("m%03d", other), Range: mustRange(tb, fmt.Sprintf("^%d.%d", 1+least/5, least%5))})
 			}
-			p.Candidates = append(p.Candidates, resolve.Candidate{ID: id, Needs: needs})
+			p.Candidates = append(p.Candidates, solver.Candidate{ID: id, Needs: needs})
 		}
 	}
 	return p
@@ -172,7 +173,7 @@ func large(tb testing.TB) (p resolve.Problem) {
 
 func TestAThousandModsAreWellWithinTheLimit(t *testing.T) {
 	p := large(t)
-	choices, err := resolve.Within(t.Context(), p, resolve.MaxWork/3)
+	choices, err := solver.Within(t.Context(), p, solver.MaxWork/3)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -188,18 +189,18 @@ func TestAThousandModsAreWellWithinTheLimit(t *testing.T) {
 func BenchmarkResolve(b *testing.B) {
 	for _, c := range []struct {
 		name    string
-		problem func(testing.TB) resolve.Problem
+		problem func(testing.TB) solver.Problem
 		want    error
 	}{
 		{"1000x20", large, nil},
-		{"hostile-search", func(tb testing.TB) resolve.Problem { return pigeons(tb, 16) }, resolve.ErrTooHard},
-		{"hostile-rules", func(tb testing.TB) resolve.Problem { return wide(tb, 5000) }, resolve.ErrTooHard},
+		{"hostile-search", func(tb testing.TB) solver.Problem { return pigeons(tb, 16) }, resolve.ErrTooHard},
+		{"hostile-rules", func(tb testing.TB) solver.Problem { return wide(tb, 5000) }, resolve.ErrTooHard},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			p := c.problem(b)
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := resolve.Resolve(b.Context(), p); !errors.Is(err, c.want) {
+				if _, err := solver.Resolve(b.Context(), p); !errors.Is(err, c.want) {
 					b.Fatal(err)
 				}
 			}
