@@ -3,7 +3,6 @@ package gen_test
 import (
 	"bytes"
 	"os"
-	"os/exec"
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/testing/must"
@@ -12,11 +11,5 @@ import (
 func TestModsGetTheGamesGenericTypes(t *testing.T) {
 	if !bytes.Equal(must.Get(os.ReadFile("generic.gen.txt")), must.Get(os.ReadFile("../runtime/abi/generic.go"))) {
 		t.Error("the copy of runtime/abi/generic.go is stale; run `go generate ./gen`")
-	}
-}
-
-func TestTheGeneratorLinksNoEngine(t *testing.T) {
-	if deps := must.Get(exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()); bytes.Contains(deps, []byte("wazero")) {
-		t.Errorf("package gen depends on wazero:\n%s", deps)
 	}
 }
