@@ -41,7 +41,7 @@ type hostCore struct {
 	components *component.Interner
 	// checkImports returns an error if the game has left one of the imports undefined.
 	checkImports func(API) error
-	hostPart
+	hostPart     //nolint:unused // inner.Of opens it
 
 	mu         sync.Mutex
 	extensions []Extension

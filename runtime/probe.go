@@ -101,7 +101,7 @@ func (p probe) HoldsResources() bool {
 // A hostProbe is a [Host] as pfx's other packages see it.
 type hostProbe struct{ *hostCore }
 
-type hostPart = inner.Part[hostProbe]
+type hostPart = inner.Part[hostProbe] //nolint:unused // inner.Of opens it
 
 // Extensions returns those that the game has added.
 func (p hostProbe) Extensions() []Extension { return p.extensionsAnd(nil) }

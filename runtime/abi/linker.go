@@ -11,9 +11,9 @@ import (
 // A Linker holds the game's side of its API: a Go function for each import. T
 // is the game's state for one mod. Each interface's generated AddToLinker fills
 // it in. The zero Linker is empty, and a Linker is safe for concurrent use.
-type Linker[T any] struct{ imports[T] }
+type Linker[T any] struct{ imports[T] } //nolint:unused // inner.Of opens it
 
-type imports[T any] = inner.Part[canon.Linker[T]]
+type imports[T any] = inner.Part[canon.Linker[T]] //nolint:unused // inner.Of opens it
 
 // Func defines the import f, for generated code.
 func (l *Linker[T]) Func(f *schema.Func, fn func(state T, c *Call) error) { inner.Of(l).Func(f, fn) }

@@ -18,14 +18,14 @@ import (
 // A Policy is the [runtime.Extension] that honours [sandbox], gates imports and
 // serves pfx:mods/permissions. It is safe for concurrent use, by several hosts too.
 type Policy struct {
-	gatekeeper
-	config Config
+	gatekeeper //nolint:unused // its method marks a Policy for package runtime
+	config     Config
 
 	mu       sync.Mutex
 	requests []Permission
 }
 
-type gatekeeper = inner.KeepsGates
+type gatekeeper = inner.KeepsGates //nolint:unused // its method marks a Policy for package runtime
 
 // New returns a policy, for [runtime.Host.Use].
 func New(config Config) *Policy {

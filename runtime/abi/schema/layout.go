@@ -2,7 +2,7 @@ package schema
 
 import "github.com/pfx-mod/pfx/internal/layout"
 
-type hiddenLayout = layout.Part
+type hiddenLayout = layout.Part //nolint:unused // layout.Of opens it
 
 // build finishes a type by working out its layout.
 func build(t Type) *Type {

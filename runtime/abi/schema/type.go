@@ -47,12 +47,12 @@ func (k Kind) String() string { return kindNames[k] }
 // A Type is an immutable value type. Its layout is worked out when it is made,
 // so a type that mentions another many times costs no more than its own fields.
 type Type struct {
-	kind     Kind
-	name     string
-	fields   []Field
-	elem     *Type
-	resource *Resource
-	hiddenLayout
+	kind         Kind
+	name         string
+	fields       []Field
+	elem         *Type
+	resource     *Resource
+	hiddenLayout //nolint:unused // layout.Of opens it
 }
 
 // A Field is a named part of something: a record's field, a variant's case, a
