@@ -113,7 +113,7 @@ func TestOptionalExports(t *testing.T) {
 		must.Do(err)
 		core, err := wasm.Decode(built)
 		must.Do(err)
-		for _, name := range []string{"save", "test:names/extras@1.2.0#make", "test:names/partial@1.2.0#[method]part.spare"} {
+		for _, name := range []string{"main", "test:names/extras@1.2.0#make", "test:names/partial@1.2.0#[method]part.spare"} {
 			if got := slices.ContainsFunc(core.Exports, func(e wasm.Export) bool { return e.Name == name }); got != want {
 				t.Errorf("%s exports %s: %t", folder, name, got)
 			}

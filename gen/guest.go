@@ -15,6 +15,9 @@ func (e *emitter) guestPackage() {
 	if u := e.pkg.unit; u != nil {
 		e.nameParams(u.funcs)
 	}
+	if e.pkg == e.root() {
+		e.nameParams(e.handlerFuncs())
+	}
 	if e.pkg == e.root() || e.pkg.unit == nil {
 		e.packageDoc("a mod's side of")
 	}

@@ -48,6 +48,9 @@ func (p *plan) planUnits() {
 		group.resources = append(group.resources, pt.resources...)
 		for _, f := range pt.funcs {
 			u := group
+			if f.handler != nil && (f.handler.Implied || !optional(f.schema.Meta)) {
+				continue
+			}
 			if optional(f.schema.Meta) {
 				label := f.Name
 				if f.Resource != nil {
@@ -66,7 +69,9 @@ func (p *plan) planUnits() {
 }
 
 // isMember reports whether an export is a method of its package's Exports.
-func (f *function) isMember() bool { return f.Kind != wit.Method && !optional(f.schema.Meta) }
+func (f *function) isMember() bool {
+	return f.Kind != wit.Method && !optional(f.schema.Meta) && f.handler == nil
+}
 
 func (pt *part) hasMembers() bool {
 	return pt != nil && slices.ContainsFunc(pt.funcs, (*function).isMember)
@@ -101,6 +106,7 @@ func (e *emitter) guestExports(u *unit) {
 		}
 	default:
 		e.declareWorldExports()
+		e.declareHandlers()
 		implType = jen.Id("Exports")
 	}
 	if implType != nil {
@@ -140,6 +146,30 @@ func (e *emitter) declareWorldExports() {
 
 // serveExport declares the core function that the game calls for f.
 func (e *emitter) serveExport(u *unit, f *function) {
+	e.coreExport(f, f.part.schema.Qualify(f.schema.Name), "wasmExport"+f.member, func(fr *frame) {
+		call, args := jen.Id("impl").Call(), ids(e.params[f])
+		switch {
+		case u.function != nil:
+		case f.Kind == wit.Method:
+			call, args = jen.Add(args[0]).Dot(f.direct), args[1:]
+		case f.part.hasAccessor():
+			call.Dot(f.part.accessor).Call().Dot(f.member)
+		default:
+			call.Dot(f.member)
+		}
+		if call.Call(args...); f.result != nil {
+			call = jen.Id("result").Op(":=").Add(call)
+		}
+		fr.add(onCall("Begin"), call, onCall("End"))
+		if f.result != nil {
+			fr.lowerResult(fr.resultPlace(fr.allocated))
+		}
+	})
+}
+
+// coreExport declares a core function that lifts the arguments of f. serve writes
+// the call, and lowers its result.
+func (e *emitter) coreExport(f *function, coreName, goName string, serve func(*frame)) {
 	params, results := functype.Lifted(f.schema)
 	fr := &frame{emitter: e, f: f}
 	fr.add(jen.Id("c").Op(":=").Add(e.support("Export")).Call())
@@ -150,27 +180,10 @@ func (e *emitter) serveExport(u *unit, f *function) {
 		fr.add(callFlat.slot(i).Op("=").Add(e.toSlot(t, jen.Id(name))))
 	}
 	fr.liftParams()
-
-	call, args := jen.Id("impl").Call(), ids(e.params[f])
-	switch {
-	case u.function != nil:
-	case f.Kind == wit.Method:
-		call, args = jen.Add(args[0]).Dot(f.direct), args[1:]
-	case f.part.hasAccessor():
-		call.Dot(f.part.accessor).Call().Dot(f.member)
-	default:
-		call.Dot(f.member)
-	}
-	if call.Call(args...); f.result != nil {
-		call = jen.Id("result").Op(":=").Add(call)
-	}
-	fr.add(onCall("Begin"), call, onCall("End"))
-	if f.result != nil {
-		fr.lowerResult(fr.resultPlace(fr.allocated))
-	}
+	serve(fr)
 	if len(results) > 0 {
 		fr.add(jen.Return(e.fromSlot(results[0], callFlat.slot(0))))
 	}
-	e.declare(abiFile, directive("wasmexport %s", f.part.schema.Qualify(f.schema.Name)).
-		Func().Id(e.private.unique("wasmExport"+f.member)).Params(declared...).Add(coreTypes(results)...).Block(fr.body...))
+	e.declare(abiFile, directive("wasmexport %s", coreName).
+		Func().Id(e.private.unique(goName)).Params(declared...).Add(coreTypes(results)...).Block(fr.body...))
 }

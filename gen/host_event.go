@@ -2,11 +2,10 @@ package gen
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/pfx-mod/pfx/internal/handler"
 	"github.com/pfx-mod/pfx/internal/layout"
 )
 
@@ -47,7 +46,7 @@ func (e *emitter) declareEmit(f *function) {
 	}
 
 	own := f.Decl
-	own.Docs = summary + "\nIn an import, " + mods + " may be nil.\n\n" + withoutAnnotations(f.Docs)
+	own.Docs = summary + "\nIn an import, " + mods + " may be nil.\n\n" + handler.Prose(f.Docs)
 	params := append([]jen.Code{ctxParam(), jen.Id(mods).Add(e.support("Emitter"))}, e.paramList(f, e.params[f], 0)...)
 	e.declare(apiFile, commented(docsOf(&own, "")).Func().Id(f.emit).Params(params...).Add(results).Block(body...))
 }
@@ -67,10 +66,4 @@ func (fr *frame) takeAnswer(d string) {
 			jen.Id(fr.params[f][0]).Op("=").Id(answer),
 		),
 	)
-}
-
-// withoutAnnotations returns the prose of a doc comment.
-func withoutAnnotations(docs string) string {
-	isAnnotation := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "@") }
-	return strings.Join(slices.DeleteFunc(strings.Split(docs, "\n"), isAnnotation), "\n")
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/handler"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/wit"
 )
@@ -28,6 +29,9 @@ type plan struct {
 
 	// The names of a game's NewHost, and of the constraint on its state.
 	newHost, constraint string
+	// A mod's handlers, and the name of the interface that lists them.
+	handlers     *handler.Set
+	handlersName string
 
 	named  map[sidedType]*typ
 	shapes map[string]int // the identity of each anonymous type
@@ -74,15 +78,26 @@ type function struct {
 	direct string // its name as a method of its resource, or as a mod's plain function
 	has    string // the method that says whether a mod has it
 	emit   string // the function that raises it, if it is an event
+
+	handler *handler.Handler // in a mod's bindings, if it is one
+	method  string           // its name in Handlers
 }
 
 func newPlan(world *wit.World, home *wit.Package, target Target, guest bool) (*plan, error) {
+	handlers := &handler.Set{}
+	if guest {
+		var err error
+		if handlers, err = handler.Of(world); err != nil {
+			return nil, err
+		}
+		world = handlers.World
+	}
 	lowered, err := world.Lower()
 	if err != nil {
 		return nil, err
 	}
 	p := &plan{
-		world: world, lowered: lowered, home: home, guest: guest, abi: abiPath,
+		world: world, lowered: lowered, home: home, guest: guest, handlers: handlers, abi: abiPath,
 		aliases: namer{}, named: map[sidedType]*typ{}, shapes: map[string]int{},
 	}
 	if guest {
@@ -151,6 +166,9 @@ func (p *plan) addPart(pt *part, funcs []*wit.Func) {
 		}
 		for _, param := range source.Params {
 			f.params = append(f.params, p.typeOf(param.Type, pt.side))
+		}
+		if pt.side == wit.Export {
+			f.handler = p.handlers.For(source)
 		}
 		pt.funcs = append(pt.funcs, f)
 		if f.Kind == wit.Method {
@@ -258,7 +276,12 @@ func (p *plan) reservedNames(pkg *goPackage) []string {
 // files have in the world's.
 func (p *plan) name(pkg *goPackage, declared []string) {
 	top := &scope{reserved: p.reservedNames(pkg)}
-	if pkg == p.root() && !p.guest {
+	switch {
+	case pkg != p.root():
+	case p.guest:
+		top.foreign = declared
+		top.claim(&p.handlersName, "Handlers", "").late = true
+	default:
 		top.foreign = declared
 		top.claim(&p.newHost, "NewHost", "").late = true
 		top.claim(&p.constraint, "Imports", "").late = true
@@ -273,6 +296,7 @@ func (p *plan) name(pkg *goPackage, declared []string) {
 		}
 		if pkg == p.root() && wit.Side(side) == wit.Export {
 			p.claimAccessors(members)
+			p.claimHandlers(members)
 		}
 		members.settle()
 	}
@@ -293,13 +317,16 @@ func (p *plan) claimFuncs(pt *part, top, members *scope) {
 		if f.resource != nil && compareVersions(f.Resource.Gate.Since, since) > 0 {
 			since = f.Resource.Gate.Since
 		}
-		if pt.side == wit.Export && !p.guest {
+		switch {
+		case pt.side == wit.Export && !p.guest:
 			members.claim(&f.member, "Call"+want, since, from...)
 			members.claim(&f.has, "Has"+want, since, from...)
 			if isEvent(f.schema.Meta) {
 				top.claim(&f.emit, "Emit"+exported(strings.TrimPrefix(strings.ToLower(f.Name), "on-")), since, from...).late = true
 			}
-		} else {
+		case f.handler != nil:
+			f.member = want // which no interface has
+		default:
 			members.claim(&f.member, want, since, from...)
 			p.avoidLookalike(members, f, want, f.params)
 		}
@@ -342,7 +369,8 @@ func (p *plan) claimAccessors(members *scope) {
 		members.reserved = slices.Concat(members.reserved, modMembers)
 	}
 	for _, pt := range p.parts[wit.Export] {
-		if pt.item == nil {
+		// In a mod, an interface of events has no accessor, and leaves its name to one of them.
+		if pt.item == nil || p.guest && !pt.hasMembers() {
 			continue
 		}
 		want, from := p.wantedAccessor(pt)

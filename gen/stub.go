@@ -1,13 +1,17 @@
 package gen
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/dave/jennifer/jen"
 
 	"github.com/pfx-mod/pfx/wit"
 )
 
 // Stub returns the main.go that a Go mod starts from, for the bindings that [Guest]
-// makes with the same arguments. It has every export, each returning a zero value.
+// makes with the same arguments. It has every export but the handlers, each returning
+// a zero value.
 func Stub(world *wit.World, bindings Target) ([]byte, error) {
 	p, err := newPlan(world, world.Package, bindings, true)
 	if err != nil {
@@ -48,6 +52,7 @@ func (s stubber) write() {
 	if own := s.root().parts[wit.Export]; own != nil {
 		s.writeMembers(own)
 	}
+	s.showHandlers()
 	for _, pt := range exports {
 		if pt.hasAccessor() {
 			s.declare(apiFile, jen.Func().Params(jen.Id("mod")).Id(pt.accessor).Params().Add(s.qual(pt.pkg, "Exports")).Block(
@@ -77,6 +82,8 @@ func (s stubber) writeInit() {
 	for _, u := range s.units[1:] {
 		var impl jen.Code
 		switch {
+		case u.function != nil && u.function.handler != nil:
+			continue
 		case u.function != nil:
 			name := s.private.unique("export" + u.function.member)
 			impl, funcs = jen.Id(name), append(funcs, func() { s.writeFunc(u.function, jen.Id(name), 0) })
@@ -94,6 +101,21 @@ func (s stubber) writeInit() {
 	)
 	for _, write := range funcs {
 		write()
+	}
+}
+
+// showHandlers writes a comment on how to listen.
+func (s stubber) showHandlers() {
+	text := "To hear an event or keep its state, give mod any method of " + s.root().alias + "." + s.handlersName + ":\n"
+	funcs := s.handlerFuncs()
+	for _, h := range s.handlers.Examples() {
+		f := funcs[slices.IndexFunc(funcs, func(f *function) bool { return f.handler == h })]
+		// An emitter of its own keeps what the example mentions from being imported.
+		method := jen.Func().Params(jen.Id("mod")).Add(s.newEmitter(s.pkg).handlerMethod(f))
+		text += "\n    " + strings.Join(strings.Fields(method.GoString()), " ")
+	}
+	if len(funcs) > 0 {
+		s.declare(apiFile, commented(commentLines(text)))
 	}
 }
 

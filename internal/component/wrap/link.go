@@ -63,7 +63,7 @@ type lift struct {
 	access
 }
 
-func link(libraries []Library, world *schema.World, api string) (*linking, error) {
+func link(libraries []Library, world *schema.World, opts Options) (*linking, error) {
 	l := &linking{
 		world: world, imports: newDirectory(world.Imports), exports: newDirectory(world.Exports),
 		lifts:       map[*schema.Func]lift{},
@@ -86,7 +86,7 @@ func link(libraries []Library, world *schema.World, api string) (*linking, error
 			u.sources = append(u.sources, s)
 		}
 	}
-	return l, l.linkExports(api)
+	return l, l.linkExports(opts)
 }
 
 func (l *linking) addUnit(lib Library) {

@@ -7,7 +7,6 @@
 package wrap
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/pfx-mod/pfx/internal/component"
@@ -25,6 +24,11 @@ type Options struct {
 	API string
 	// Adapter, if there is one, answers imports that are not in the world.
 	Adapter Adapter
+	// Rename gives other names to some of the module's exports, unless it has those too.
+	Rename map[string]string
+	// Omit names exports of the world that the component is not to have, by their
+	// names in a core module. The module adds to them with [Omission].
+	Omit []string
 }
 
 // An Adapter supplies core modules to link beside the main one.
@@ -69,7 +73,7 @@ func Component(module []byte, world *schema.World, opts Options) ([]byte, error)
 		}
 		libraries = append(libraries, more...)
 	}
-	l, err := link(libraries, world, cmp.Or(opts.API, world.Version))
+	l, err := link(libraries, world, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -159,6 +159,17 @@ func TestAbsentExports(t *testing.T) {
 	}
 }
 
+func TestOmittedAndRenamedExports(t *testing.T) {
+	disown := func(m *wasm.Module) {
+		m.Datas = append(m.Datas, wasm.Data{Mode: wasm.Passive, Init: []byte("text" + wrap.Omission("test:race/extras@1.2.0#cheer") + "text")})
+	}
+	plan := planRace(t, wrap.Options{Omit: []string{"greet"}, Rename: map[string]string{"hidden": "honk"}}, disown, rename("honk", "hidden"))
+	want := []string{"brain: point plan [constructor]plan [method]plan.next", ": honk"}
+	if diff := cmp.Diff(want, outline(plan.World.Exports)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestEncoding(t *testing.T) {
 	plan := planRace(t, wrap.Options{Encoding: component.Latin1UTF16}, keepImports("say"))
 	greet := plan.Exports[schema.FindInterface(plan.World.Exports, "").Func("greet")]

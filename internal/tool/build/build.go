@@ -118,7 +118,9 @@ func (p *project) component(ctx context.Context, manifest runtime.Manifest) ([]b
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	path, err := compile(ctx, p, scratch)
+	stubs := wasi.Stubs{MemoryBytes: uint64(p.limits.MemoryBytes), Log: p.limits.Log != runtime.LogLimits{}}
+	opts := wrap.Options{API: manifest.API, Adapter: stubs}
+	path, err := compile(ctx, p, scratch, &opts)
 	if err != nil {
 		return nil, err
 	}
@@ -127,12 +129,10 @@ func (p *project) component(ctx context.Context, manifest runtime.Manifest) ([]b
 		return nil, err
 	}
 
-	stubs := wasi.Stubs{MemoryBytes: uint64(p.limits.MemoryBytes), Log: p.limits.Log != runtime.LogLimits{}}
-	opts := wrap.Options{API: manifest.API, Adapter: stubs}
 	// A world that the module carries is the one that its bindings were made for.
 	out, err := wrap.Component(module, nil, opts)
 	if errors.Is(err, wrap.ErrNoWorld) {
-		own, lowerErr := p.own.Schema()
+		own, lowerErr := p.handlers.World.Schema()
 		if lowerErr != nil {
 			return nil, lowerErr
 		}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
+	"github.com/pfx-mod/pfx/internal/component/wrap"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -35,9 +36,9 @@ var (
 	}
 )
 
-// CBindings runs wit-bindgen for a world of the WIT at path, and writes C into out.
-func CBindings(ctx context.Context, path string, world *wit.World, features wit.Options, out string) error {
-	args := []string{"c", path, "--world", WorldPath(world), "--out-dir", out}
+// runBindgen writes into out the C for a world of the WIT at paths.
+func runBindgen(ctx context.Context, world string, features wit.Options, out string, paths ...string) error {
+	args := slices.Concat([]string{"c"}, paths, []string{"--world", world, "--out-dir", out})
 	for _, feature := range features.Features {
 		args = append(args, "--features", feature)
 	}
@@ -48,19 +49,14 @@ func CBindings(ctx context.Context, path string, world *wit.World, features wit.
 	return err
 }
 
-// WorldPath returns a world's full name as WIT text writes it.
-func WorldPath(w *wit.World) string {
-	escaped := wit.PackageName{Namespace: wit.Escape(w.Package.Namespace), Name: wit.Escape(w.Package.Name), Version: w.Package.Version}
-	return escaped.Qualify(wit.Escape(w.Name))
-}
-
-func compileC(ctx context.Context, p *project, scratch string) (string, error) {
+func compileC(ctx context.Context, p *project, scratch string, opts *wrap.Options) (string, error) {
 	clang, target, err := findClang(ctx, scratch)
 	if err != nil {
 		return "", err
 	}
 	bindings := filepath.Join(scratch, BindingsFolder)
-	if err := CBindings(ctx, p.ownPath, p.own, p.Features, bindings); err != nil {
+	symbols, err := CBindings(ctx, p.ownPath, p.handlers, p.Features, bindings)
+	if err != nil {
 		return "", err
 	}
 	if err := refreshC(bindings, filepath.Join(p.dir, BindingsFolder)); err != nil {
@@ -82,6 +78,13 @@ func compileC(ctx context.Context, p *project, scratch string) (string, error) {
 	}
 
 	in := invocation{dir: p.dir, stderr: p.Output, env: []string{"SOURCE_DATE_EPOCH=0"}}
+	defined, err := cFunctions(ctx, clang, in, flags, slices.DeleteFunc(slices.Clone(sources), filepath.IsAbs))
+	if err != nil {
+		return "", err
+	}
+	if opts.Omit, err = p.keepCHandlers(ctx, bindings, symbols, defined); err != nil {
+		return "", err
+	}
 	for n, source := range sources {
 		object := filepath.Join(scratch, strconv.Itoa(n)+".o")
 		if _, err := clang.run(ctx, in, slices.Concat(flags, []string{"-c", source, "-o", object})...); err != nil {

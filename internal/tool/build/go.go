@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/pfx-mod/pfx/gen"
+	"github.com/pfx-mod/pfx/internal/component/wrap"
 )
 
 var goTool = tool{"go", map[string]string{
@@ -15,7 +16,7 @@ var goTool = tool{"go", map[string]string{
 	"":        "follow https://go.dev/doc/install",
 }}
 
-func compileGo(ctx context.Context, p *project, scratch string) (string, error) {
+func compileGo(ctx context.Context, p *project, scratch string, opts *wrap.Options) (string, error) {
 	if err := p.refreshGo(); err != nil {
 		return "", err
 	}
@@ -23,6 +24,9 @@ func compileGo(ctx context.Context, p *project, scratch string) (string, error) 
 	// A workspace around the mod, such as its game's, is no part of its source.
 	in := invocation{dir: p.dir, stderr: p.Output, env: []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off", "GOWASM=", "GOFLAGS="}}
 	_, err := goTool.run(ctx, in, "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-buildid=", "-o", module, ".")
+	if err == nil {
+		opts.Rename, err = p.goHandlers(ctx, in)
+	}
 	return module, err
 }
 

@@ -18,7 +18,7 @@ func RustModule(ctx context.Context, source string, output io.Writer) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
-	path, err := compileRust(ctx, &project{Options: Options{Source: source, Output: output}, dir: dir}, "")
+	path, err := buildCrate(ctx, &project{Options: Options{Source: source, Output: output}, dir: dir}, dir, output)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/pfx-mod/pfx/internal/handler"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/wit"
 )
@@ -27,6 +28,8 @@ type project struct {
 	// may have exports that the game's lacks.
 	own, game *wit.World
 	ownPath   string
+	ownModel  *wit.Model
+	handlers  *handler.Set // of own
 	limits    runtime.Limits
 }
 
@@ -54,6 +57,9 @@ func openProject(opts Options) (p *project, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.handlers, err = handler.Of(p.own); err != nil {
+		return nil, err
+	}
 	p.limits, err = ReadLimits(p.WIT)
 	return p, err
 }
@@ -66,11 +72,13 @@ func realPath(path string) (string, error) {
 	return filepath.EvalSymlinks(absolute)
 }
 
+// load returns a world. The last that it is asked for must be the mod's own.
 func (p *project) load(path, name string) (*wit.World, error) {
 	model, err := wit.Load(path, p.Features)
 	if err != nil {
 		return nil, err
 	}
+	p.ownModel = model
 	world, err := model.World(name)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

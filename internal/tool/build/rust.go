@@ -5,10 +5,18 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
+
+	"github.com/pfx-mod/pfx/internal/atomicfile"
+	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/tool/rustgen"
 )
 
 const rustTarget = "wasm32-unknown-unknown"
@@ -22,8 +30,45 @@ var (
 	rustc = tool{"rustc", installRust}
 )
 
-func compileRust(ctx context.Context, p *project, _ string) (string, error) {
-	workspace, err := cargo.ask(ctx, p.dir, "locate-project", "--workspace", "--message-format=plain")
+func compileRust(ctx context.Context, p *project, scratch string, _ *wrap.Options) (string, error) {
+	root, _ := os.ReadFile(filepath.Join(p.dir, rustRoot)) // cargo reports on a crate that lacks it
+	if bareMacro.Match(root) && p.hasOwnWIT() {
+		return p.compileBareRust(ctx, root, scratch)
+	}
+	if err := p.refreshRust(root); err != nil {
+		return "", err
+	}
+	return buildCrate(ctx, p, p.dir, p.Output)
+}
+
+const rustRoot = "src/lib.rs"
+
+var usesBindings = regexp.MustCompile(`\bmod\s+bindings\s*;`)
+
+// refreshRust brings the bindings up to date, or writes those that the crate's root
+// asks for. It leaves alone any that someone else wrote.
+func (p *project) refreshRust(root []byte) error {
+	path := filepath.Join(p.dir, rustgen.BindingsFile)
+	old, err := os.ReadFile(path)
+	_, folderErr := os.Stat(strings.TrimSuffix(path, ".rs"))
+	missing := errors.Is(err, fs.ErrNotExist) && folderErr != nil && usesBindings.Match(root)
+	if !p.hasOwnWIT() || !missing && !bytes.HasPrefix(old, []byte(rustgen.Header)) {
+		return nil
+	}
+	bindings, err := rustgen.Bindings(p.ownModel, p.own, p.Features)
+	if err != nil || bytes.Equal(bindings, old) {
+		return err
+	}
+	return atomicfile.WriteFile(path, bindings)
+}
+
+func (p *project) hasOwnWIT() bool { return p.ownPath == filepath.Join(p.Source, WITFolder) }
+
+// buildCrate builds the project's crate, or a copy of it, with the settings that cargo
+// finds in the project's folder.
+func buildCrate(ctx context.Context, p *project, crate string, output io.Writer, more ...string) (string, error) {
+	manifest := "--manifest-path=" + filepath.Join(crate, "Cargo.toml")
+	workspace, err := cargo.ask(ctx, p.dir, "locate-project", manifest, "--workspace", "--message-format=plain")
 	if err != nil {
 		return "", err
 	}
@@ -32,7 +77,7 @@ func compileRust(ctx context.Context, p *project, _ string) (string, error) {
 		return "", err
 	}
 	// The sources must be there before their paths can be listed.
-	if _, err := cargo.run(ctx, invocation{dir: p.dir, stderr: p.Output}, "fetch", "--target", rustTarget); err != nil {
+	if _, err := cargo.run(ctx, invocation{dir: p.dir, stderr: output}, "fetch", manifest, "--target", rustTarget); err != nil {
 		return "", err
 	}
 	flags, err := remapRustPaths(ctx, p.dir, filepath.Dir(workspace), sysroot)
@@ -40,9 +85,11 @@ func compileRust(ctx context.Context, p *project, _ string) (string, error) {
 		return "", err
 	}
 	// Flags in the environment would replace these, and are no part of the source.
-	in := invocation{dir: p.dir, stderr: p.Output, unset: []string{"RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS"}}
-	out, err := cargo.run(ctx, in, "build", "--lib", "--release", "--target", rustTarget,
-		"--message-format=json-render-diagnostics", "--config", "target."+rustTarget+".rustflags="+flags)
+	in := invocation{dir: p.dir, stderr: output, unset: []string{"RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS"}}
+	out, err := cargo.run(ctx, in, append([]string{
+		"build", manifest, "--lib", "--release", "--target", rustTarget,
+		"--message-format=json-render-diagnostics", "--config", "target." + rustTarget + ".rustflags=" + flags,
+	}, more...)...)
 	if err != nil {
 		return "", err
 	}
@@ -51,7 +98,7 @@ func compileRust(ctx context.Context, p *project, _ string) (string, error) {
 			Manifest  string `json:"manifest_path"`
 			Filenames []string
 		}
-		if json.Unmarshal(line, &artifact) != nil || filepath.Dir(artifact.Manifest) != p.dir {
+		if json.Unmarshal(line, &artifact) != nil || filepath.Dir(artifact.Manifest) != crate {
 			continue
 		}
 		for _, name := range artifact.Filenames {

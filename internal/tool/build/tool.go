@@ -13,10 +13,13 @@ import (
 	goruntime "runtime"
 	"slices"
 	"strings"
+
+	"github.com/pfx-mod/pfx/internal/component/wrap"
 )
 
-// A compiler builds a project's core module, and returns its path.
-type compiler func(ctx context.Context, p *project, scratch string) (string, error)
+// A compiler builds a project's core module, and returns its path. It says in opts
+// which handlers the mod has, unless the module itself does.
+type compiler func(ctx context.Context, p *project, scratch string, opts *wrap.Options) (string, error)
 
 // compilerFor chooses by the files in a folder. It returns nil for one with no source.
 func compilerFor(dir string) compiler {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/tool/rustgen"
 	"github.com/pfx-mod/pfx/internal/watch"
 )
 
@@ -56,7 +57,7 @@ func (o Options) notSource(path []string) bool {
 		return true
 	case path[0] == assetsName:
 		return false
-	case path[0] == BindingsFolder || path[0] == "target" || name == "Cargo.lock":
+	case path[0] == BindingsFolder || path[0] == "target" || name == "Cargo.lock" || o.isRustBindings(path):
 		return true
 	case filepath.Ext(name) == ".wasm" || filepath.Ext(name) == ".log":
 		return true
@@ -66,6 +67,15 @@ func (o Options) notSource(path []string) bool {
 		inner, ok := watch.Beneath(out, full)
 		return out != "" && ok && len(inner) < len(path) // else the source is in there too
 	})
+}
+
+// isRustBindings reports whether a path is that of the file which a build writes for a crate.
+func (o Options) isRustBindings(path []string) bool {
+	if strings.Join(path, "/") != rustgen.BindingsFile {
+		return false
+	}
+	text, _ := os.ReadFile(filepath.Join(o.Source, rustgen.BindingsFile)) // one that has gone is a change
+	return strings.HasPrefix(string(text), rustgen.Header)
 }
 
 // isLitter reports whether a path is hidden, or is an editor's spare copy.

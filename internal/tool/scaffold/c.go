@@ -3,19 +3,27 @@ package scaffold
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/handler"
 	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/wit"
 )
 
-// addC adds wit-bindgen's C for a world, and returns a stub for each export.
+// addC adds wit-bindgen's C for a world, and returns a stub for each export but the handlers.
 func (t tree) addC(ctx context.Context, witPath string, world *wit.World, features wit.Options) (stubs string, err error) {
 	out := filepath.Join(witPath, "..", build.BindingsFolder)
-	if err := build.CBindings(ctx, witPath, world, features, out); err != nil {
+	handlers, err := handler.Of(world)
+	if err != nil {
+		return "", err
+	}
+	symbols, err := build.CBindings(ctx, witPath, handlers, features, out)
+	if err != nil {
 		return "", err
 	}
 	for _, name := range []string{"mod.c", "mod.h"} {
@@ -23,7 +31,8 @@ func (t tree) addC(ctx context.Context, witPath string, world *wit.World, featur
 			return "", err
 		}
 	}
-	return cHeader(t[build.BindingsFolder+"/mod.h"]).stubs(), nil
+	header := cHeader(t[build.BindingsFolder+"/mod.h"])
+	return header.stubs(symbols) + header.examples(handlers, symbols), nil
 }
 
 // A cHeader is the text that wit-bindgen writes. The stubs take their names and
@@ -32,12 +41,24 @@ type cHeader string
 
 var (
 	cExports    = regexp.MustCompile(`(?m)^// Exported Functions from .*\n((?:.+\n)*)`)
-	cPrototype  = regexp.MustCompile(`(?m)^(\w+) +\w+\((.*)\);$`)
+	cPrototype  = regexp.MustCompile(`(?m)^(\w+) +(\w+)\((.*)\);$`)
 	cDestructor = regexp.MustCompile(`(?m)^void \w+_destructor\((\w+) \*rep\);$`)
 	cParam      = regexp.MustCompile(`(\w+) +(\*?)(\w+)`)
 )
 
-func (h cHeader) stubs() string {
+// examples returns a comment on how to listen.
+func (h cHeader) examples(handlers *handler.Set, symbols map[*handler.Handler]string) (text string) {
+	for _, shown := range handlers.Examples() {
+		text += "//   " + h.find(`^(\w+ +`+symbols[shown]+`\(.*\));$`) + "\n"
+	}
+	if text == "" {
+		return ""
+	}
+	return "\n// To hear an event or keep its state, define any other export in bindings/mod.h:\n" + text
+}
+
+func (h cHeader) stubs(handlers map[*handler.Handler]string) string {
+	skipped := slices.Collect(maps.Values(handlers))
 	var s strings.Builder
 	for _, m := range cDestructor.FindAllStringSubmatch(string(h), -1) {
 		fmt.Fprintf(&s, "\nstruct %s {\n  int state;\n};\n", m[1])
@@ -45,8 +66,11 @@ func (h cHeader) stubs() string {
 	}
 	for _, section := range cExports.FindAllStringSubmatch(string(h), -1) {
 		for _, m := range cPrototype.FindAllStringSubmatch(section[1], -1) {
+			if slices.Contains(skipped, m[2]) {
+				continue
+			}
 			fmt.Fprintf(&s, "\n%s {\n", strings.TrimSuffix(m[0], ";"))
-			for _, statement := range h.body(m[1], m[2]) {
+			for _, statement := range h.body(m[1], m[3]) {
 				fmt.Fprintf(&s, "  %s;\n", statement)
 			}
 			s.WriteString("}\n")

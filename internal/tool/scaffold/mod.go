@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/handler"
 	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tool/build"
@@ -38,8 +39,6 @@ type modData struct {
 	ID, API               string
 	Module, Crate         string
 	OwnPackage, GameWorld string
-	MaySave               bool
-	Features              []string
 	Stubs                 string
 }
 
@@ -62,9 +61,7 @@ func Mod(ctx context.Context, dir string, opts ModOptions) error {
 	data := modData{
 		ID: id, API: cmp.Or(opts.World.Package.Version, "0.1.0"),
 		Module: modulePath(id), Crate: crateName(id),
-		OwnPackage: build.OwnPackage, GameWorld: build.WorldPath(opts.World),
-		MaySave:  !slices.ContainsFunc(opts.World.Exports, func(item *wit.WorldItem) bool { return item.Name == "save" || item.Name == "restore" }),
-		Features: opts.Features.Features,
+		OwnPackage: build.OwnPackage, GameWorld: handler.WorldPath(opts.World),
 	}
 	files := tree{}
 	if err := errors.Join(files.render("mod", data), files.copyAPI(opts)); err != nil {
@@ -90,7 +87,7 @@ func Mod(ctx context.Context, dir string, opts ModOptions) error {
 	case "go":
 		err = files.addGo(own, data.Module)
 	case "rust":
-		data.Stubs, err = rustStubs(model, own)
+		data.Stubs, err = files.addRust(model, own, opts.Features)
 	case "c":
 		data.Stubs, err = files.addC(ctx, ownPath, own, opts.Features)
 	default:

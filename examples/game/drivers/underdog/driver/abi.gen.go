@@ -9,6 +9,56 @@ import (
 	"github.com/pfx-mod/pfx/examples/game/drivers/underdog/driver/game"
 )
 
+//go:wasmexport [handler]save
+func wasmHandleSave() uint32 {
+	c := abi.Export()
+	var result []byte
+	c.Begin()
+	h, ok := impl().(interface {
+		Save() []byte
+	})
+	if ok {
+		result = h.Save()
+	}
+	c.End()
+	addr := c.Alloc(8, 4)
+	c.Flat[0] = uint64(addr)
+	c.StoreSpan(addr, abi.LowerNumbers(c, result))
+	return uint32(c.Flat[0])
+}
+
+//go:wasmexport [handler]restore
+func wasmHandleRestore(core0 uint32, core1 uint32) {
+	c := abi.Export()
+	c.Flat[0] = uint64(core0)
+	c.Flat[1] = uint64(core1)
+	state := abi.LiftNumbers[uint8](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
+	c.Begin()
+	h, ok := impl().(interface {
+		Restore(state []byte)
+	})
+	if ok {
+		h.Restore(state)
+	}
+	c.End()
+}
+
+//go:wasmexport [handler]restoring-from
+func wasmHandleRestoringFrom(core0 uint32, core1 uint32) {
+	c := abi.Export()
+	c.Flat[0] = uint64(core0)
+	c.Flat[1] = uint64(core1)
+	version := c.LiftString(abi.SpanOf(c.Flat[0], c.Flat[1]))
+	c.Begin()
+	h, ok := impl().(interface {
+		RestoringFrom(version string)
+	})
+	if ok {
+		h.RestoringFrom(version)
+	}
+	c.End()
+}
+
 func impl() Exports {
 	if exports == nil {
 		panic("the mod must call driver.Export from an init function")

@@ -26,6 +26,22 @@ type Exports interface {
 	Collided(hit Collision)
 }
 
+// Handlers lists the methods that the value given to [Export] may have as well.
+// The game calls each that it has, and the others cost nothing.
+type Handlers interface {
+	// Returns the mod's state, for a saved game or a reload.
+	//pfx:handler save
+	Save() []byte
+
+	// Takes back the state that save returned.
+	//pfx:handler restore
+	Restore(state []byte)
+
+	// Is called just before restore, with the version of the mod that saved.
+	//pfx:handler restoring-from
+	RestoringFrom(version string)
+}
+
 var exports Exports
 
 // Export has impl answer the game's calls. Call it from an init function, since a

@@ -1,4 +1,4 @@
-package scaffold
+package rustgen
 
 import (
 	"slices"
@@ -34,12 +34,4 @@ func rustType(name string) string {
 		return "Guest_"
 	}
 	return camel(name)
-}
-
-// crateName returns a name that Cargo accepts for a mod's crate.
-func crateName(id string) string {
-	if id[0] <= '9' || id == "wit-bindgen" || id == "wit_bindgen" {
-		return "mod-" + id
-	}
-	return id
 }
