@@ -102,7 +102,7 @@ tasks:
     cmds:
       - go test -exec "$PFX_EXEC" {{.PORTABLE}}
       - PFX_CORPUS="{{.CORPUS}}" bash .ci/test -exec "$PFX_EXEC" -run 'Corpus|^TestDifferential$' ./internal/engine
-      - PFX_SLOW=1 go test -exec "$PFX_EXEC" -run 'TestWeights/(few|Rust|lua|quickjs)' ./internal/meter
+      - PFX_SLOW=1 go test -exec "$PFX_EXEC" -run 'TestWeights/(few|fuel|Rust|lua|quickjs)' ./internal/meter
 
   windows:
     desc: Hold windows/amd64 to the goldens and the store's tests, under Wine

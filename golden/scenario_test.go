@@ -164,7 +164,7 @@ func playStack(ctx context.Context, r *transcript) {
 	for _, frames := range []uint32{1927, 1928, 0} {
 		r.call("dive(%d)", frames)(nil, r.mod().CallDive(ctx, frames))
 	}
-	for _, frames := range []uint32{620, 621, 0} {
+	for _, frames := range []uint32{613, 614, 0} {
 		r.call("dive-heavy(%d)", frames)(nil, r.mod().CallDiveHeavy(ctx, frames))
 	}
 }

@@ -201,9 +201,9 @@ func explainTrap(t *engine.Trap, l Limits) (Cause, string) {
 		return CauseDepth, fmt.Sprintf("called deeper than its call-depth limit of %d", l.Depth)
 	case engine.Stack:
 		if t.Size == meter.MaxWeight {
-			return CauseStack, fmt.Sprintf("nested frames that weigh over %d MiB, the most that any stack limit allows", t.Size>>20)
+			return CauseStack, fmt.Sprintf("passed the fixed limit of %d MiB on the weight of its frames (a larger stack would not help)", t.Size>>20)
 		} else if t.Size > 0 {
-			return CauseStack, fmt.Sprintf("nested frames that weigh over %d KiB, the most for a call made while another is under way", t.Size>>10)
+			return CauseStack, fmt.Sprintf("passed the fixed limit of %d KiB on the weight of a nested call's frames (a larger stack would not help)", t.Size>>10)
 		}
 		return CauseStack, fmt.Sprintf("overflowed its stack of %d bytes", l.StackBytes)
 	case engine.MemoryLimit:

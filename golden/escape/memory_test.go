@@ -92,7 +92,7 @@ func memoryAttacks() []attack {
 		{name: "recursion", want: runtime.CauseDepth, mod: running(code().Call(firstFunc)).wrapped},
 		{name: "recursion with no depth limit", want: runtime.CauseStack, limits: func(l *runtime.Limits) { l.Depth = math.MaxInt32 }, mod: running(code().Call(firstFunc)).wrapped},
 		{name: "recursion through a destructor", want: runtime.CauseDepth, mod: running(discard(push(-1))).export(destructor, i32s(1, 0), descend).wrapped},
-		{name: "huge frames", want: runtime.CauseStack, saying: "weigh over 32 MiB", mod: running(code().Call(firstFunc+1)).heavy(void, code().Call(firstFunc+1)).wrapped},
+		{name: "huge frames", want: runtime.CauseStack, saying: "fixed limit of 32 MiB", mod: running(code().Call(firstFunc+1)).heavy(void, code().Call(firstFunc+1)).wrapped},
 		{name: "huge frames, interpreted", want: runtime.CauseStack, interpret: true, mod: running(code().Call(firstFunc+1)).heavy(void, code().Call(firstFunc+1)).wrapped},
 		{name: "frames of many locals, interpreted", want: runtime.CauseStack, interpret: true, mod: func() []byte {
 			const n = 5000

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "7b7a8b31ea4b01bbcc84cd5cdedcdc4dd755c46bf022a9e639344b74e80993fc"
+const sourceStamp = "cb80f31c036e06e7b976332b745cac67b27f59cc51510482cc7038e3f72adbfa"

@@ -30,17 +30,22 @@ func splitEdges(b *body) {
 			open.push(in)
 		case in.Op == wasm.OpEnd:
 			open.pop()
-		case in.Op != wasm.OpBrIf || in.pushes > 0:
+		case in.Op != wasm.OpBrIf || !canSplitEdge(in, *open.at(in.Index)):
 		default:
 			to := *open.at(in.Index)
 			if to.Op == wasm.OpLoop {
 				in.splitEdge = true
-			} else if to.Op == wasm.OpBlock && to.Block == wasm.Void && (to.branches > 1 || to.fallsOut) {
+			} else if to.branches > 1 || to.fallsOut {
 				in.splitEdge = true
 				to.edgeBlocks++
 			}
 		}
 	}
+}
+
+// canSplitEdge reports whether a br_if can have an edge block on its way to a label.
+func canSplitEdge(branch, to *instr) bool {
+	return branch.pushes == 0 && (to.Op == wasm.OpLoop || to.Op == wasm.OpBlock && to.Block == wasm.Void)
 }
 
 // A label is an open block.

@@ -1,8 +1,11 @@
 package meter
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
@@ -102,6 +105,61 @@ func TestChecksAreRare(t *testing.T) {
 		placeChecks(b)
 		if got := marked(b, func(in *instr) bool { return in.check }); got != test.want {
 			t.Errorf("%s: checks before %q, want %q", test.name, got, test.want)
+		}
+	}
+}
+
+func TestPhis(t *testing.T) {
+	set := func(c *wasm.Code, local uint32) *wasm.Code { return c.F32Const(0).LocalSet(local) }
+	use := func(c *wasm.Code, local uint32) *wasm.Code { return c.LocalGet(local).Op(wasm.OpDrop) }
+	anIf := func(c *wasm.Code) *wasm.Code { return c.LocalGet(0).If(wasm.Void) }
+	// Each count includes the fuel, and is for a block, loop or if in the order that they open.
+	tests := []struct {
+		name string
+		body *wasm.Code
+		want []int32
+	}{
+		{"one way in", use(set(code().Block(wasm.Void), 2).End(), 2), []int32{0}},
+		{"one table", use(set(code().Block(wasm.Void), 2).LocalGet(0).BrTable([]uint32{0, 0}, 0).End(), 2), []int32{0}},
+		{"set and live", use(set(set(anIf(code()), 2), 3).End(), 2), []int32{2}},
+		{"set again before its use", use(set(set(anIf(code()), 2).End(), 2), 2), []int32{1}},
+		{"set before the block", use(anIf(set(code(), 2)).End(), 2), []int32{1}},
+		{"live in one later arm", use(anIf(set(anIf(code()), 2).End()).Else(), 2).End(), []int32{2, 1}},
+		{"live only round the loop", set(anIf(use(code().Loop(wasm.Void), 2)), 2).End().Br(0).End(), []int32{2, 2}},
+		{"dead at the loop's head", use(set(code().Loop(wasm.Void), 2), 2).Br(0).End(), []int32{1}},
+	}
+	for _, test := range tests {
+		b := readBody(t, test.body)
+		countPhis(b)
+		var got []int32
+		for _, in := range b.code {
+			if in.opens() {
+				got = append(got, in.phis)
+			}
+		}
+		if !slices.Equal(got, test.want) {
+			t.Errorf("%s: got %v, want %v", test.name, got, test.want)
+		}
+	}
+}
+
+func TestARefusalNamesTheFunctionAndTheRemedy(t *testing.T) {
+	vectors := wasm.FuncType{Results: slices.Repeat([]wasm.ValType{wasm.V128}, 1000)}
+	for what, fn := range map[string]wasm.Func{
+		"moves of locals":      {Locals: []wasm.Locals{{Count: 129, Type: wasm.I32}}, Code: code().End().Bytes()},
+		"bytes of stack frame": {Code: code().Raw(slices.Repeat(code().Call(0).Bytes(), 530)).Op(wasm.OpUnreachable).End().Bytes()},
+		"bytes of code":        {Code: code().Raw(slices.Repeat(code().Op(wasm.OpNop).Bytes(), maxFunctionSize)).End().Bytes()},
+	} {
+		m := must.Get(wasm.Decode((&wasm.Module{
+			Types:   []wasm.FuncType{{}, vectors},
+			Funcs:   []wasm.Func{{Type: 1, Code: code().Op(wasm.OpUnreachable).End().Bytes()}, fn},
+			Customs: []wasm.Custom{{Name: "name", Data: []byte("\x01\x07\x01\x01\x04tick")}},
+		}).Encode()))
+		_, err := Rewrite(t.Context(), hosted(m), nil, Options{})
+		for _, words := range []string{what, "in function 1 (`tick`)", "split that function"} {
+			if err == nil || !strings.Contains(err.Error(), words) {
+				t.Errorf("got %v, want it to say %q", err, words)
+			}
 		}
 	}
 }

@@ -29,6 +29,8 @@ var motifOps = slices.DeleteFunc(slices.Collect(wasm.Ops()), func(op wasm.Op) bo
 type motif struct {
 	*rand.Rand
 	*wasm.Code
+	// depth counts the open blocks, beyond the function and the one around the motif.
+	depth uint32
 }
 
 func (m motif) local(t wasm.ValType) uint32 {
@@ -50,15 +52,26 @@ func (m motif) value() {
 	}
 }
 
+func (m motif) label() uint32 { return m.Uint32N(m.depth + 2) }
+
+// nested writes the statements of a block that has just opened.
+func (m motif) nested() {
+	if m.depth++; m.depth < 3 {
+		for range 1 + m.IntN(2) {
+			m.statement()
+		}
+	}
+}
+
 func (m motif) statement() {
-	switch m.IntN(12) {
+	switch m.IntN(20) {
 	case 0, 1:
 		m.value()
 		m.get(wasm.I64).Mem(wasm.OpI64Store, m.Uint32N(64))
 	case 2:
 		m.value()
 		m.Op(wasm.OpDrop)
-	case 3: // this takes registers, and makes no value
+	case 3, 10, 11: // this takes registers, and makes no value
 		for range m.IntN(motifLocals) {
 			m.get(wasm.I64).GlobalSet(1)
 		}
@@ -76,15 +89,31 @@ func (m motif) statement() {
 	case 6:
 		m.value()
 		m.If(wasm.Void)
-		m.statement()
+		if m.nested(); m.IntN(2) == 0 {
+			m.Else()
+			m.nested()
+		}
 		m.End()
 	case 7:
 		m.Loop(wasm.Void)
-		m.statement()
+		m.nested()
 		m.get(wasm.I32).BrIf(0).End()
-	case 8:
+	case 8, 12:
 		m.value()
-		m.BrIf(0)
+		m.BrIf(m.label())
+	case 13:
+		m.Block(wasm.Void)
+		m.nested()
+		m.End()
+	case 14:
+		m.Block(wasm.Void)
+		m.get(wasm.I32).BrTable([]uint32{0}, 1+m.label()).End()
+	case 16:
+		m.value()
+		m.LocalSet(m.local(wasm.I32))
+	case 15: // a NaN that must be made canonical
+		m.get(wasm.I32)
+		m.get(wasm.F64).Op(wasm.OpF64Sqrt).Mem(wasm.OpF64Store, 0)
 	case 9:
 		m.get(wasm.I32).I32Const(0)
 		m.get(wasm.I32).Op(wasm.OpMemoryFill)
@@ -101,13 +130,16 @@ func (m motif) statement() {
 	}
 }
 
-// motifGraph returns a module whose last function repeats a motif.
-func motifGraph(seed uint64) *wasm.Graph {
-	const repeats = 60
-	m := motif{rand.New(rand.NewPCG(seed, 0)), code()}
+func randomMotif(seed uint64) *wasm.Graph {
+	m := motif{Rand: rand.New(rand.NewPCG(seed, 0)), Code: code()}
 	for range 1 + m.IntN(5) {
 		m.statement()
 	}
+	return repeatMotif(m.Code, 60, []wasm.Op{wasm.OpBlock, wasm.OpLoop}[m.IntN(2)])
+}
+
+// repeatMotif returns a module whose last function repeats a motif, within a block or loop.
+func repeatMotif(m *wasm.Code, repeats int, within wasm.Op) *wasm.Graph {
 	c, imported := code(), wasm.FuncType{Params: slices.Repeat([]wasm.ValType{wasm.I32}, 5)}
 	var params []wasm.ValType
 	var globals []wasm.Global
@@ -115,7 +147,7 @@ func motifGraph(seed uint64) *wasm.Graph {
 		params = append(params, slices.Repeat([]wasm.ValType{t}, motifLocals)...)
 		globals = append(globals, wasm.Global{Type: wasm.GlobalType{Type: t, Mutable: true}, Init: wasm.ConstZero(t)})
 	}
-	c.Instr(&wasm.Instr{Op: []wasm.Op{wasm.OpBlock, wasm.OpLoop}[m.IntN(2)], Block: wasm.Void})
+	c.Instr(&wasm.Instr{Op: within, Block: wasm.Void})
 	c.Raw(slices.Repeat(m.Bytes(), repeats)).Call(1).End()
 	for i := range params {
 		c.LocalGet(uint32(i)).GlobalSet(uint32(i / motifLocals))
@@ -132,5 +164,24 @@ func motifGraph(seed uint64) *wasm.Graph {
 }
 
 func TestWeightsBoundRepeatedSpills(t *testing.T) {
-	weighSeeds(t, 30, 400, motifGraph)
+	weighSeeds(t, 30, 400, randomMotif)
+}
+
+// Each of these spills the fuel in one place, which random motifs seldom find.
+func TestWeightsBoundKnownSpills(t *testing.T) {
+	crowd := func(c *wasm.Code) *wasm.Code {
+		for i := range uint32(motifLocals) {
+			c.LocalGet(motifLocals + i).GlobalSet(1)
+		}
+		return c
+	}
+	differs := func(c *wasm.Code, local uint32) *wasm.Code { return c.LocalGet(local).LocalGet(19).Op(wasm.OpI32Sub) }
+	for name, m := range map[string]*wasm.Code{
+		"fuel flushed before a table": code().Block(wasm.Void).LocalGet(7).BrTable([]uint32{0}, 1).End(),
+		"fuel flushed before a call":  crowd(code().LocalGet(17).BrIf(0).Call(1)),
+		"fuel displaced on an edge":   code().LocalGet(73).Op(wasm.OpI64x2Bitmask).LocalSet(19).LocalGet(12).BrIf(0),
+		"fuel merged":                 differs(differs(code(), 0).If(wasm.Void), 6).BrIf(0).End(),
+	} {
+		t.Run(name, func(t *testing.T) { t.Log(tightest(weighAll(t, repeatMotif(m, 100, wasm.OpBlock)))) })
+	}
 }

@@ -159,9 +159,10 @@ func findScopes(b *body, members []int32, words int) []scope {
 			}
 		case wasm.OpBlock, wasm.OpLoop, wasm.OpIf:
 			s := open.pop()
-			if in.Op == wasm.OpLoop {
+			switch in.Op {
+			case wasm.OpLoop:
 				s.live = clone(live)
-			} else if in.Op == wasm.OpIf {
+			case wasm.OpIf:
 				live.addAll(s.otherArm)
 			}
 			open.at(0).assigned.addAll(s.assigned)

@@ -22,6 +22,7 @@ const (
 
 	wordWeight   = 8              // an address, or one value of the fuel
 	checkWeight  = 2 * wordWeight // the fuel, flushed and then refilled
+	callWeight   = 2 * wordWeight // the fuel that comes back, and the fuel or the address that goes out
 	boundsWeight = 2 * wordWeight // the memory's base and length
 	bulkWeight   = 8 * wordWeight // wazero makes a fill a loop around a call
 
@@ -58,7 +59,7 @@ func sizeOfSlots(types []wasm.ValType) (size uint64) {
 
 // weighValues sets b.weight to all of the weight but for the phis, and sets b.slack.
 func weighValues(b *body) {
-	values := sizeOfValues(b.typ.Params) + boundsWeight*countBounds(b)
+	values := sizeOfValues(b.typ.Params) + boundsWeight*countBounds(b) + wordWeight*countFlushes(b)
 	var arguments uint64
 	for i := range b.code {
 		in := &b.code[i]
@@ -70,9 +71,7 @@ func weighValues(b *body) {
 		case in.isCall():
 			t := b.calleeType(in)
 			arguments = max(arguments, sizeOfSlots(t.Params)+sizeOfSlots(t.Results))
-			if values += wordWeight + sizeOfValues(t.Results); in.Op.Info().Imm == wasm.ImmTypeTable {
-				values += wordWeight
-			}
+			values += callWeight + sizeOfValues(t.Results)
 		case isBulk(in.Op) || in.Op == wasm.OpMemoryGrow:
 			values += bulkWeight
 		case in.Op == wasm.OpLoop:
@@ -85,6 +84,25 @@ func weighValues(b *body) {
 	}
 	b.slack = baseSlack + values/slackShare
 	b.weight = baseWeight + values + arguments + b.slack
+}
+
+// countFlushes counts the branches that may have to flush the fuel before they are taken,
+// which leaves a new value of it for the code that follows. Any other br_if has its edge split.
+func countFlushes(b *body) (n uint64) {
+	open := blocks[*instr]{&b.outer}
+	for i := range b.code {
+		switch in := &b.code[i]; {
+		case in.opens():
+			if open.push(in); in.Op == wasm.OpIf && in.inTable {
+				n++
+			}
+		case in.Op == wasm.OpEnd:
+			open.pop()
+		case in.Op == wasm.OpBrTable, in.Op == wasm.OpBrIf && !canSplitEdge(in, *open.at(in.Index)):
+			n++
+		}
+	}
+	return n
 }
 
 // countBounds counts the times that wazero holds the memory's base and length while other
@@ -176,17 +194,24 @@ func (b *body) usedAtOnce(at int) bool {
 
 // weighPhis adds to b.weight the phis that [countPhis] found.
 func weighPhis(b *body) {
-	b.weight += b.outer.phiBytes
+	b.weight += b.outer.phiWeight()
 	for i := range b.code {
-		in := &b.code[i]
-		copies := uint64(1)
-		if in.Op == wasm.OpLoop {
-			// Each back edge copies the phis to temporaries first, since one may feed
-			// another. The slow path is a back edge too, and threaded jumps meet in it.
-			copies += uint64(in.branches-in.threadedBranches) + 1 + uint64(min(in.threadedBranches, 1))
-		}
-		b.weight += copies * in.phiBytes
+		b.weight += b.code[i].phiWeight()
 	}
+}
+
+func (in *instr) phiWeight() uint64 {
+	weight := in.phiBytes
+	if in.Op == wasm.OpLoop {
+		// Each back edge copies the phis to temporaries first, since one may feed
+		// another. The slow path is a back edge too, and threaded jumps meet in it.
+		weight += in.phiBytes * uint64(in.branches-in.threadedBranches+1+min(in.threadedBranches, 1))
+	}
+	if in.phis > 1 {
+		// Each edge but the first flushes the fuel, which another phi may then displace.
+		weight += wordWeight * uint64(in.predecessors-1)
+	}
+	return weight
 }
 
 // interpretedWeight returns the bytes of a function's frame in wazero's interpreter, which
