@@ -106,16 +106,16 @@ func (s stubber) writeInit() {
 
 // showHandlers writes a comment on how to listen.
 func (s stubber) showHandlers() {
-	text := "To hear an event or keep its state, give mod any method of " + s.root().alias + "." + s.handlersName + ":\n"
+	text := []string{"To hear an event or keep its state, give mod any method of " + s.root().alias + "." + s.handlersName + ":", ""}
 	funcs := s.handlerFuncs()
 	for _, h := range s.handlers.Examples() {
 		f := funcs[slices.IndexFunc(funcs, func(f *function) bool { return f.handler == h })]
 		// An emitter of its own keeps what the example mentions from being imported.
 		method := jen.Func().Params(jen.Id("mod")).Add(s.newEmitter(s.pkg).handlerMethod(f))
-		text += "\n    " + strings.Join(strings.Fields(method.GoString()), " ")
+		text = append(text, "    "+strings.Join(strings.Fields(method.GoString()), " "))
 	}
 	if len(funcs) > 0 {
-		s.declare(apiFile, commented(commentLines(text)))
+		s.declare(apiFile, commented(commentLines(strings.Join(text, "\n"))))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/tool/rustgen"
 )
 
@@ -59,8 +60,8 @@ func (p *project) copyBareCrate(to string, root []byte) error {
 	root = bareMacro.ReplaceAllFunc(root, func(macro []byte) []byte {
 		return []byte("mod bindings;" + strings.Repeat("\n", bytes.Count(macro, []byte("\n"))))
 	})
-	implemented := false
-	err = fs.WalkDir(os.DirFS(p.dir), ".", func(name string, e fs.DirEntry, err error) error {
+	source, implemented := os.DirFS(p.dir), false
+	err = fs.WalkDir(source, ".", func(name string, e fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -70,7 +71,7 @@ func (p *project) copyBareCrate(to string, root []byte) error {
 			return os.MkdirAll(filepath.Join(to, name), 0o777)
 		case e.Type()&fs.ModeSymlink != 0:
 			return os.Symlink(filepath.Join(p.dir, name), filepath.Join(to, name))
-		case !e.Type().IsRegular():
+		case filekind.Of(source, name, e.Type()) != filekind.File:
 			return nil
 		}
 		data, err := os.ReadFile(filepath.Join(p.dir, name))

@@ -31,11 +31,11 @@ func (w *writer) examples() []string {
 	// The file must not import a module that only this comment mentions.
 	full := *w
 	full.Builder, full.root = strings.Builder{}, "bindings"
-	text := "To hear an event or keep its state, add any method that has a default in bindings.rs:\n"
+	text := []string{"To hear an event or keep its state, add any method that has a default in bindings.rs:"}
 	for _, h := range w.handlers.Examples() {
-		text += "    " + full.signature(h.Method, h.Func) + "\n"
+		text = append(text, "    "+full.signature(h.Method, h.Func))
 	}
-	return []string{comment("    //", text)}
+	return []string{comment("    //", strings.Join(text, "\n"))}
 }
 
 func (w *writer) uses() string {
