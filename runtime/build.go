@@ -106,7 +106,7 @@ func (h *hostCore) decodeEntry(name string, binary []byte) (*component.Interned,
 func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports) (*canon.Program, *Refusal) {
 	terms := canon.Terms{MadeFor: c.manifest.API}
 	if c.Passive {
-		terms.Skip = len(h.api.Exports)
+		terms.Waived = len(h.api.Exports)
 	}
 	program, err := canon.Link(plan, keeps.addTo(c.API), terms)
 	if mismatch, ok := errors.AsType[*canon.Mismatch](err); ok {

@@ -15,7 +15,7 @@ func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
 		return nil, m.unavailable()
 	}
 	c := m.inst.Ready(export)
-	if c == nil || !sameContext(ctx, m.ctx) || m.slow || m.wary && (ctx.Err() != nil || m.heldFor() != "") {
+	if c == nil || !sameContext(ctx, m.ctx) || m.slowEnter || m.wary && (ctx.Err() != nil || m.heldFor() != "") {
 		return m.prepare(ctx, export)
 	}
 	if m.policy.perTick != 0 { // else the budget is the same as last time
@@ -60,16 +60,21 @@ func (m *Mod) begin(ctx context.Context) error {
 			return err
 		}
 	}
-	m.refill()
-	if m.budget = m.left; m.caller != nil {
-		m.budget = m.policy.most
+	if m.refill(); m.caller != nil {
+		m.arm(m.policy.most)
+	} else {
+		m.arm(m.left)
 	}
-	m.box.SetFuel(m.budget)
-	m.grace = grace{}
+	return nil
+}
+
+// arm gives a call its budget and deadline.
+func (m *Mod) arm(budget int64) {
+	m.budget, m.grace = budget, grace{}
+	m.box.SetFuel(budget)
 	if m.timeLimit > 0 {
 		m.deadline = time.Now().Add(m.timeLimit)
 	}
-	return nil
 }
 
 func (m *Mod) refill() {
@@ -79,7 +84,7 @@ func (m *Mod) refill() {
 
 // Leave is for generated code: see [abi.Callee].
 func (m *Mod) Leave(c *abi.Call) error {
-	if err := c.Finish(); err != nil || m.caller != nil || m.closing.Load() {
+	if err := c.Finish(); err != nil || m.slowLeave || m.closing.Load() {
 		return m.finish(err)
 	}
 	m.left = m.box.Fuel()
@@ -116,13 +121,14 @@ func (m *Mod) settle(err error) *ModError {
 		why = m.explain(err, used)
 		used = int64(why.Fuel)
 	}
-	if m.caller == nil {
-		m.left = left
-	} else {
+	if m.caller != nil {
 		m.unnest(used)
+	} else if !m.aside {
+		m.left = left
 	}
-	m.spent += uint64(used)
-	m.used.Store(uint64(used))
+	if m.spent += uint64(used); !m.aside {
+		m.used.Store(uint64(used))
+	}
 	for _, w := range m.watchers {
 		w.Settled(uint64(used), why)
 	}
@@ -131,10 +137,18 @@ func (m *Mod) settle(err error) *ModError {
 
 // conclude stops a busy mod if there is a reason, and else lets the next call in.
 func (m *Mod) conclude(why *ModError) error {
-	if why != nil {
+	if m.afterwards != nil {
+		defer m.afterwards(m.ctx)
+	}
+	fatal := why != nil && !m.forgiven(why)
+	m.raiser, m.slowLeave, m.aside, m.afterwards, m.journal = nil, false, false, nil, nil
+	if fatal {
 		return m.stop(why)
 	}
-	m.release()
+	if m.release(); why != nil {
+		why.fate = fateUndone
+		return why
+	}
 	return nil
 }
 

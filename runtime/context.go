@@ -51,7 +51,7 @@ func (m *Mod) useContext(ctx context.Context) {
 		ctx = context.Background() // the mod is claimed by now, and a panic would leave it so
 	}
 	m.ctx, m.imports.Context, m.outer = ctx, nil, Caller(ctx)
-	m.slow = m.outer != nil || m.timeLimit > 0 || m.admit != nil
+	m.slowEnter = m.outer != nil || m.timeLimit > 0 || m.admit != nil
 	m.wary = ctx.Done() != nil || len(m.Package().dependencies) > 0
 }
 
@@ -82,7 +82,9 @@ func (m *Mod) nestIn(outer *Mod) error {
 		return errNested
 	}
 	m.nesting.Store(nesting)
-	m.caller = outer
+	if m.caller, m.slowLeave = outer, true; outer.journal != nil {
+		m.join(outer.journal)
+	}
 	return nil
 }
 

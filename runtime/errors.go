@@ -172,7 +172,10 @@ func (m *Mod) explain(err error, used int64) *ModError {
 	return e
 }
 
-const fateDisabled = "; it is stopped and disabled for this run"
+const (
+	fateDisabled = "; it is stopped and disabled for this run"
+	fateUndone   = "; that call was undone"
+)
 
 func (m *Mod) fate() string {
 	switch r := m.roster.Load(); {

@@ -43,10 +43,16 @@ type Mod struct {
 	ctx    context.Context // of the latest call
 	outer  *Mod            // whose import ctx was given to, if any
 	caller *Mod            // outer, if it is waiting for this call and will pay
+	raiser *Mod            // whose import is waiting for this call, and will not pay
 
-	// Enter's fast path does nothing for a mod whose calls are all slow, and for one
-	// that is wary it first looks for an obstacle.
-	slow, wary bool
+	// These choose between the fast and slow paths of Enter and Leave.
+	slowEnter bool // whether every call with ctx needs prepare
+	wary      bool // whether ctx can end, or a dependency can stop
+	slowLeave bool // whether the current call needs finish
+
+	aside      bool                  // whether the current call is outside the mod's own budget
+	afterwards func(context.Context) // see [probe.Afterwards]
+	journal    *journal              // if the current call may be undone
 
 	// imports has ctx as imports get it, once one has. It asks for polls from
 	// when the mod is first timed, charged or closed.

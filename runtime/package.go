@@ -62,8 +62,8 @@ func (p *Package) Folder() string { return p.source.Folder }
 // [Extension] changed them.
 func (p *Package) Limits() Limits { return p.limits }
 
-// Passive reports whether the game has nothing to call in the mod, as in a framework
-// for other mods or a data-only mod. [Set.Running] leaves such a mod out.
+// Passive reports whether the mod need not have the game's exports, as with a framework for
+// other mods or a data-only mod. [Set.Running] leaves it out, but it hears the events that it has.
 func (p *Package) Passive() bool { return p.passive }
 
 // CacheError returns why the compiled code could not be kept in the folder from

@@ -60,10 +60,18 @@ func (r *roster) Find(id string) *Mod { return r.byID[id].mod }
 // Changes returns a number that grows whenever a mod starts, stops, joins, moves or leaves.
 func (r *roster) Changes() uint64 { return r.changes.Load() }
 
+// Busy reports whether any of the mods is in a call.
+func (r *roster) Busy() bool {
+	return slices.ContainsFunc(r.entries, func(e rosterEntry) bool { return e.mod.state.Load() == busy })
+}
+
 // Arrange sorts the mods by rank, and leaves in order those whose ranks are equal.
 func (r *roster) Arrange(rank func(id string) int) {
-	r.entries = slices.SortedStableFunc(slices.Values(r.entries), func(a, b rosterEntry) int { return rank(a.mod.id) - rank(b.mod.id) })
-	r.changes.Add(1)
+	compare := func(a, b rosterEntry) int { return rank(a.mod.id) - rank(b.mod.id) }
+	if !slices.IsSortedFunc(r.entries, compare) {
+		r.entries = slices.SortedStableFunc(slices.Values(r.entries), compare)
+		r.changes.Add(1)
+	}
 }
 
 func (r *roster) packages() (pkgs []*Package) {

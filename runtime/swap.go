@@ -30,10 +30,11 @@ func (m *Mod) Reload(ctx context.Context, pkg *Package) (Swapped, error) {
 	if err := m.seizeIn(ctx, pkg); err != nil {
 		return Swapped{}, err
 	}
+	version := m.Package().Manifest().Version
 	state, swapped := m.handOver(ctx, pkg)
 	why := m.replace(ctx, pkg)
 	if why == nil && swapped.Outcome == Kept {
-		why = m.restore(ctx, state)
+		why = m.restore(ctx, version, state)
 	}
 	if err := m.conclude(why); err != nil {
 		return Swapped{}, err
@@ -42,25 +43,33 @@ func (m *Mod) Reload(ctx context.Context, pkg *Package) (Swapped, error) {
 }
 
 // handOver saves a seized mod's state for next, or says why it cannot cross.
-func (m *Mod) handOver(ctx context.Context, next *Package) ([]byte, Swapped) {
-	switch save := m.Package().keeps.save; {
+func (m *Mod) handOver(ctx context.Context, next *Package) (state []byte, _ Swapped) {
+	var why *ModError
+	if m.inst != nil && m.Package().keeps.save.present {
+		state, why = m.save(ctx)
+	}
+	switch {
 	case m.inst == nil:
 		return nil, Swapped{Outcome: FreshStopped}
-	case save.mistyped:
-		return nil, Swapped{Outcome: FreshMismatch, Export: saveFunc.Name}
-	case !save.present:
-		return nil, Swapped{Outcome: FreshNoSave}
-	}
-	switch state, why := m.save(ctx); {
 	case why != nil:
 		return nil, Swapped{Outcome: FreshSaveFailed, Err: why}
-	case next.keeps.restore.mistyped:
-		return nil, Swapped{Outcome: FreshMismatch, Export: restoreFunc.Name}
-	case !next.keeps.restore.present:
-		return nil, Swapped{Outcome: FreshNoRestore}
-	default:
-		return state, Swapped{Outcome: Kept, Bytes: len(state)}
 	}
+	return state, probe{m}.Crossing(next, len(state))
+}
+
+// Crossing says whether a state of that size can pass from the mod to next.
+func (p probe) Crossing(next *Package, bytes int) Swapped {
+	switch save, restore := p.Package().keeps.save, next.keeps.restore; {
+	case save.mistyped:
+		return Swapped{Outcome: FreshMismatch, Export: saveFunc.Name}
+	case !save.present:
+		return Swapped{Outcome: FreshNoSave}
+	case restore.mistyped:
+		return Swapped{Outcome: FreshMismatch, Export: restoreFunc.Name}
+	case !restore.present:
+		return Swapped{Outcome: FreshNoRestore}
+	}
+	return Swapped{Outcome: Kept, Bytes: bytes}
 }
 
 func (m *Mod) seizeIn(ctx context.Context, pkg *Package) error {

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,17 +16,48 @@ import (
 //
 //	save: func() -> list<u8>
 //
-// which the game's world need not declare. It runs on a full budget of its own,
-// and leaves the mod's as it was. The error is [ErrAbsent] if the mod has no such
-// export, and otherwise that of any call.
-func (m *Mod) Save(ctx context.Context) ([]byte, error) {
+// which the game's world need not declare. It runs on a full budget of its own. In a
+// mod that can be snapshotted it leaves no trace, so one lockstep peer may save alone.
+// The error is [ErrAbsent] if the mod has no such export, and otherwise that of any call.
+func (m *Mod) Save(ctx context.Context) ([]byte, error) { return m.saveTraceless(ctx, false) }
+
+// TrySave is [Mod.Save], but a failure is undone too if it can be, and the mod goes on.
+func (p probe) TrySave(ctx context.Context) ([]byte, error) { return p.saveTraceless(ctx, true) }
+
+func (m *Mod) saveTraceless(ctx context.Context, forgiving bool) ([]byte, error) {
 	if err := m.claimIn(ctx); err != nil {
 		return nil, err
 	}
 	if err := m.require(saveFunc, m.Package().keeps.save); err != nil {
 		return nil, err
 	}
+	j := &journal{traceless: true, forgives: func(*ModError) bool { return forgiving }}
+	defer j.close()
+	m.join(j)
+	before := j.stateOf(m)
+	if before == nil {
+		return m.concludeSave(m.save(ctx))
+	}
+
+	// A call that leaves no trace is no part of a recording.
+	watchers := m.watchers
+	m.setWatchers(nil)
 	state, why := m.save(ctx)
+	undone := (why == nil || forgiving) && m.putBack(before, why != nil)
+	j.entries, m.journal = j.entries[1:], nil
+	spareStates.Put(before)
+	m.setWatchers(watchers)
+	switch {
+	case undone && why != nil:
+		why.fate = fateUndone
+		return nil, cmp.Or[error](m.conclude(nil), why)
+	case !undone:
+		m.catchUpWatchers(why)
+	}
+	return m.concludeSave(state, why)
+}
+
+func (m *Mod) concludeSave(state []byte, why *ModError) ([]byte, error) {
 	if err := m.conclude(why); err != nil {
 		return nil, err
 	}
@@ -37,15 +69,23 @@ func (m *Mod) Save(ctx context.Context) ([]byte, error) {
 //
 //	restore: func(state: list<u8>)
 //
-// Its budget and its errors are like Save's.
+// It runs on a full budget of its own, and its errors are like Save's.
 func (m *Mod) Restore(ctx context.Context, state []byte) error {
-	if err := m.claimIn(ctx); err != nil {
+	return probe{m}.RestoreFrom(ctx, "", state)
+}
+
+// Restores reports whether the mod has the export `restore`.
+func (p probe) Restores() bool { return p.Package().keeps.restore.present }
+
+// RestoreFrom is [Mod.Restore] for a state that is known to be from that version of the mod.
+func (p probe) RestoreFrom(ctx context.Context, version string, state []byte) error {
+	if err := p.claimIn(ctx); err != nil {
 		return err
 	}
-	if err := m.require(restoreFunc, m.Package().keeps.restore); err != nil {
+	if err := p.require(restoreFunc, p.Package().keeps.restore); err != nil {
 		return err
 	}
-	return m.conclude(m.restore(ctx, state))
+	return p.conclude(p.restore(ctx, version, state))
 }
 
 func (m *Mod) claimIn(ctx context.Context) error {
@@ -76,7 +116,15 @@ func (m *Mod) save(ctx context.Context) (state []byte, why *ModError) {
 	return state, why
 }
 
-func (m *Mod) restore(ctx context.Context, state []byte) *ModError {
+func (m *Mod) restore(ctx context.Context, version string, state []byte) *ModError {
+	if from := m.Package().keeps.from; from.present && version != "" {
+		if why := m.callAside(ctx, from, func(c *abi.Call) {
+			c.Flat[0], c.Flat[1] = c.LowerString(version).Flat()
+			c.Invoke()
+		}); why != nil {
+			return why
+		}
+	}
 	return m.callAside(ctx, m.Package().keeps.restore, func(c *abi.Call) {
 		c.Flat[0], c.Flat[1] = abi.LowerNumbers(c, state).Flat()
 		c.Invoke()
@@ -100,12 +148,13 @@ func (m *Mod) callAside(ctx context.Context, e stateExport, call func(*abi.Call)
 var (
 	saveFunc    = &schema.Func{Name: "save", Result: schema.List(schema.U8)}
 	restoreFunc = &schema.Func{Name: "restore", Params: []schema.Field{{Name: "state", Type: schema.List(schema.U8)}}}
+	fromFunc    = &schema.Func{Name: "restoring-from", Params: []schema.Field{{Name: "version", Type: schema.String}}}
 )
 
-// stateExports are the pair through which a package's mods keep their state.
+// stateExports are those through which a package's mods keep their state.
 type stateExports struct {
-	save, restore stateExport
-	iface         *schema.Interface // of those that are present
+	save, restore, from stateExport
+	iface               *schema.Interface // of those that are present
 }
 
 type stateExport struct {
@@ -114,7 +163,7 @@ type stateExport struct {
 	number   int
 }
 
-// findStateExports looks for the pair in a component's world, and numbers them
+// findStateExports looks for them in a component's world, and numbers them
 // after the API's exports.
 func findStateExports(world *schema.World, api API) stateExports {
 	s := stateExports{iface: &schema.Interface{}}
@@ -135,6 +184,7 @@ func findStateExports(world *schema.World, api API) stateExports {
 	}
 	s.save = find(saveFunc)
 	s.restore = find(restoreFunc)
+	s.from = find(fromFunc)
 	return s
 }
 

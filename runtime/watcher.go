@@ -59,6 +59,28 @@ func (p probe) changeWatchers(change func(started bool) error) error {
 	return change(true)
 }
 
+// setWatchers replaces those of a busy mod that has an instance.
+func (m *Mod) setWatchers(watchers []watcher) {
+	if len(m.watchers)+len(watchers) > 0 {
+		m.watchers = watchers
+		m.inst.SetHook(m.hooks())
+	}
+}
+
+// catchUpWatchers tells them what came of a call that they were not shown.
+func (m *Mod) catchUpWatchers(why *ModError) {
+	var s modState
+	if len(m.watchers) == 0 || (probe{m}).capture(&s) != nil {
+		return
+	}
+	if why != nil {
+		s.Stop, s.Reason = why, why.what
+	}
+	for _, w := range m.watchers {
+		w.Restored(&s)
+	}
+}
+
 // hooks returns the game's hook, with the watchers between it and the mod.
 func (m *Mod) hooks() canon.Hook {
 	hook := m.hook

@@ -96,6 +96,7 @@ func (c *Call) Invoke() {
 		err = c.core.Call(c.Flat)
 	case c.real != nil:
 		c.invokeHooked()
+	case c.in == nil: // it only collects its arguments
 	default:
 		err = c.in.callCore(c.fn.core, c.Flat)
 	}

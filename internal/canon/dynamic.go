@@ -74,3 +74,23 @@ func (c *Call) lowerResult(v Value) {
 		c.lowerValue(t, c.resultOut(), v)
 	}
 }
+
+// Collect returns a Call that generated code can take for one to the export f, whose
+// parameters have the type params. Invoking it does nothing, and [Call.Args] then has a
+// copy of the arguments.
+func Collect(f *schema.Func, params *schema.Type) *Call {
+	flat, _ := layout.Of(params).Flat()
+	return &Call{fn: &function{member: member{fn: f}, params: params}, Flat: make([]uint64, max(len(flat), 1))}
+}
+
+// Args returns the tuple of the arguments that were lowered into a Call from [Collect].
+func (c *Call) Args() (Value, error) {
+	args := c.liftValue(c.fn.params, c.paramsIn())
+	return args, c.err
+}
+
+// InvokeWith runs an export that has no result, with a tuple of arguments.
+func (c *Call) InvokeWith(args Value) {
+	c.lowerValue(c.fn.params, c.paramsOut(), args)
+	c.Invoke()
+}

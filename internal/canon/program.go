@@ -3,6 +3,7 @@ package canon
 import (
 	"context"
 	"crypto/sha256"
+	"slices"
 
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -74,9 +75,22 @@ type binding struct {
 type Terms struct {
 	// MadeFor is the version of the API that the mod was made for.
 	MadeFor string
-	// Skip is how many of the API's leading exported interfaces the component need not
-	// have. A library for other mods skips all of the game's, and keeps its own.
-	Skip int
+	// Waived is how many of the API's leading exported interfaces the component need not
+	// have. A library for other mods has all of the game's waived, and none of its own.
+	Waived int
+}
+
+// offered returns as much of some exported interfaces as a component has, by name.
+func offered(exports []*schema.Interface, mod *schema.World) (some []*schema.Interface) {
+	for _, i := range exports {
+		if have := schema.FindInterface(mod.Exports, i.Name); have != nil {
+			part := *i
+			if part.Funcs = slices.DeleteFunc(slices.Clone(i.Funcs), func(f *schema.Func) bool { return have.Func(f.Name) == nil }); len(part.Funcs) > 0 {
+				some = append(some, &part)
+			}
+		}
+	}
+	return some
 }
 
 // Link checks a component against api. Its error is a [*Mismatch].
@@ -85,7 +99,7 @@ type Terms struct {
 // interfaces; generated code calls them by those numbers.
 func Link(plan *component.Plan, api schema.World, terms Terms) (*Program, error) {
 	asked := api
-	asked.Exports = api.Exports[terms.Skip:]
+	asked.Exports = slices.Concat(offered(api.Exports[:terms.Waived], plan.World), api.Exports[terms.Waived:])
 	m, err := matchWorlds(&asked, plan.World, terms.MadeFor)
 	if err != nil {
 		return nil, err

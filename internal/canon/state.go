@@ -164,5 +164,25 @@ func (t *table) restore(s *TableState, resources []*resource) {
 	slices.Reverse(t.free)
 }
 
+// HoldsAsIn reports whether the instance has the very resources of the game's that it had in s.
+func (in *Instance) HoldsAsIn(s *State) bool {
+	for i, before := range s.Tables {
+		now := in.table(i).entries
+		for n := range max(len(now), len(before.Slots)) {
+			var has, had Slot
+			if n < len(now) && now[n].res != nil && now[n].res.instance < 0 && now[n].scope == nil {
+				has = Slot{Resource: now[n].res.number, Rep: now[n].rep}
+			}
+			if n < len(before.Slots) && before.Slots[n].Resource != 0 && in.prog.numbered[before.Slots[n].Resource-1].instance < 0 {
+				had = Slot{Resource: before.Slots[n].Resource, Rep: before.Slots[n].Rep}
+			}
+			if has != had {
+				return false
+			}
+		}
+	}
+	return len(in.inTransit) == 0
+}
+
 // Forget empties the tables of handles, so that [Instance.Close] drops nothing.
 func (in *Instance) Forget() { in.components, in.held = nil, table{} }

@@ -30,6 +30,9 @@ type Companion interface {
 	// Prepare checks an Extra, which may have come from anyone or be empty, and
 	// returns a function that puts it in place.
 	Prepare(id string, e Extra) (restore func(), err error)
+	// Fork is called before mods are called on several goroutines at once, and join
+	// once they have all returned.
+	Fork() (join func())
 }
 
 // CompanionKey is the key under which an import's context has the [Companion] of its mod.

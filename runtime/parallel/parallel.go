@@ -5,6 +5,9 @@
 // the calls run, imports may read the game's shared state, but write only to their
 // own mod's. The game then applies the results one by one.
 //
+// With a manager, the notifications that imports emit wait until every call has ended,
+// and are then delivered in the set's order. A filter cannot wait, so it is cancelled.
+//
 // Waking the other cores takes some microseconds, so a tick that is shorter than
 // about a hundred is better off with a loop over [runtime.Set.Running].
 package parallel
@@ -43,7 +46,7 @@ type Result[M runtime.Member, R any] struct {
 // If f panics, the other mods still get their turn. Call then panics with a
 // [*Panic], for the first such mod in the set's order.
 func Call[M runtime.Member, R any](mods Set[M], f func(M) (R, error)) []Result[M, R] {
-	return newTick(mods, f).run(linked(mods))
+	return newTick(mods, f).run(mods, linked(mods))
 }
 
 // CallGrouped is [Call] for mods that call each other or share state. Those for
@@ -61,7 +64,7 @@ func CallGrouped[M runtime.Member, K comparable, R any](mods Set[M], group func(
 			first[key] = inner.Of(r.Mod).ID()
 		}
 	}
-	return t.run(g)
+	return t.run(mods, g)
 }
 
 // A Panic is a panic in the game's function, carried to the goroutine that can
@@ -121,9 +124,12 @@ func (t *tick[M, R]) chain(g groups) {
 	}
 }
 
-func (t *tick[M, R]) run(g groups) []Result[M, R] {
+func (t *tick[M, R]) run(mods runtime.Mods, g groups) []Result[M, R] {
 	if len(g) > 0 {
 		t.chain(g)
+	}
+	if companion := inner.Of(mods).Companion; companion != nil {
+		defer companion.Fork()()
 	}
 	t.spread()
 	if i := slices.IndexFunc(t.turns, func(t turn) bool { return t.panic != nil }); i >= 0 {

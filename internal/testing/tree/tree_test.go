@@ -52,7 +52,7 @@ var layers = [][]string{
 	// These two act as a game does, for both package replay and pfxgen. So they import runtime,
 	// but cannot lie in runtime/internal, which pfxgen cannot see.
 	{"runtime", "internal/standin", "internal/coremodule"},
-	{"wit"},
+	{"wit", "internal/handler"}, // which gen and pfxgen share
 	{"gen", "templates"},
 	{"internal/tool"},
 	{"cmd"},

@@ -100,12 +100,27 @@ func (s *Supervisor) SetRecord(id string, r *Record) {
 	}
 }
 
+// Disable takes a mod's fault, which the caller reports, to be its last.
+func (s *Supervisor) Disable(m *runtime.Mod) {
+	fault, _ := inner.Of(m).Fault()
+	s.SetRecord(m.ID(), &Record{Build: m.Package().Fingerprint(), Last: fault})
+}
+
 // Tick deals with the mods that have failed since it was last called, in the set's
 // order. If ctx has ended it only counts the tick.
-func (s *Supervisor) Tick(ctx context.Context) (events []Event) {
+func (s *Supervisor) Tick(ctx context.Context) []Event {
+	s.Ticks++
+	return s.Review(ctx)
+}
+
+// Due reports whether any mod has started or stopped since the last review.
+func (s *Supervisor) Due() bool { return inner.Of(s.mods).Changes()+1 != s.seen }
+
+// Review is [Supervisor.Tick] within a tick.
+func (s *Supervisor) Review(ctx context.Context) (events []Event) {
 	set := inner.Of(s.mods)
 	changes := set.Changes() + 1
-	if s.Ticks++; changes == s.seen || ctx.Err() != nil {
+	if changes == s.seen || ctx.Err() != nil {
 		return nil
 	}
 	maps.DeleteFunc(s.Records, func(id string, _ *Record) bool { return set.Find(id) == nil })
