@@ -74,14 +74,17 @@ func (s *grantSet) covers(p Permission) bool {
 // running mods too. The zero Grants are empty and are kept in memory alone. They
 // are safe for concurrent use.
 type Grants struct {
-	path    string
-	mu      sync.Mutex // held while they change
-	current atomic.Pointer[grantSet]
+	path string
+	mu   sync.Mutex // held while they change
+	// latest is what has been granted, and current what running mods hold. They differ
+	// only while a change is deferred: see [grantsProbe.Defer].
+	latest, current atomic.Pointer[grantSet]
+	deferring       atomic.Bool
 }
 
 // List returns the grants, by mod and permission.
 func (g *Grants) List() (list []Grant) {
-	if s := g.current.Load(); s != nil {
+	if s := g.latest.Load(); s != nil {
 		for _, mod := range slices.Sorted(maps.Keys(s.byMod)) {
 			list = append(list, s.byMod[mod]...)
 		}
@@ -90,7 +93,7 @@ func (g *Grants) List() (list []Grant) {
 }
 
 // Holds reports whether there is a grant for a permission, and changes nothing.
-func (g *Grants) Holds(p Permission) bool { return g.current.Load().covers(p) }
+func (g *Grants) Holds(p Permission) bool { return g.latest.Load().covers(p) }
 
 // paths spells mods folders from the file's own, so that a game can be moved or copied.
 func (g *Grants) paths() owner.Paths {
@@ -112,7 +115,9 @@ func (g *Grants) set(list []Grant) {
 	for _, grant := range sorted(list) {
 		s.byMod[grant.Mod] = append(s.byMod[grant.Mod], grant)
 	}
-	g.current.Store(s)
+	if g.latest.Store(s); !g.deferring.Load() {
+		g.current.Store(s)
+	}
 }
 
 func sorted(list []Grant) []Grant {
@@ -152,7 +157,7 @@ func (g *Grants) adopt(permissions []Permission) {
 			return grant.Origin == "" && grant.Mod == p.Mod && p.owner != nil && grant.Folder == p.Folder && grant.covers(p, g.paths())
 		})
 	}
-	s := g.current.Load()
+	s := g.latest.Load()
 	if s == nil || len(permissions) == 0 || !slices.ContainsFunc(s.byMod[permissions[0].Mod], func(grant Grant) bool { return heir(grant) >= 0 }) {
 		return
 	}

@@ -1,38 +1,32 @@
 package sandbox
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/gofrs/flock"
-
-	"github.com/pfx-mod/pfx/internal/atomicfile"
-	"github.com/pfx-mod/pfx/internal/filekind"
-	"github.com/pfx-mod/pfx/internal/text"
-)
-
-const (
-	// Version 2 added `origin`. A file that has none is still written as version 1.
-	fileVersion  = 2
-	maxFileBytes = 16 << 20
+	"github.com/pfx-mod/pfx/runtime/internal/homefile"
 )
 
 // ErrDamaged is for a file of grants that cannot be understood. It grants nothing,
 // and is not written to until it is mended or [Grants.SetAside] has moved it.
-var ErrDamaged = errors.New("is damaged")
+var ErrDamaged = homefile.ErrDamaged
 
 type grantsFile struct {
 	Version int     `json:"version"`
 	Grants  []Grant `json:"grants"`
 }
+
+// Version 2 added `origin`. A file that has none is still written as version 1.
+var fileFormat = homefile.Format[grantsFile]{Version: 2, Without: "it grants nothing", Check: func(file grantsFile) error {
+	for i, grant := range file.Grants {
+		if err := grant.check(); err != nil {
+			return fmt.Errorf("in grant %d, %w", i+1, err)
+		}
+	}
+	return nil
+}}
 
 // OpenGrants returns the grants that are kept in a file, usually permissions.json,
 // which need not exist yet. Keep it out of the mods folder, where players unpack
@@ -59,8 +53,8 @@ func (g *Grants) Reload() error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	list, err := readGrants(g.path)
-	g.set(list)
+	file, err := fileFormat.Read(g.path)
+	g.set(file.Grants)
 	return err
 }
 
@@ -70,127 +64,18 @@ func (g *Grants) SetAside() (kept string, err error) {
 	if g.path == "" {
 		return "", nil
 	}
-	err = g.locked(func(path string) error {
-		if _, err := readGrants(path); !errors.Is(err, ErrDamaged) {
-			return err
-		}
-		for n := 1; ; n++ {
-			kept = fmt.Sprintf("%s.damaged-%d", path, n)
-			if _, err := os.Lstat(kept); err != nil {
-				return os.Rename(path, kept)
-			}
-		}
-	})
-	if err != nil {
-		return "", err
-	}
-	return kept, nil
-}
-
-// locked keeps other processes from changing the file while do runs. The lock is
-// on a file of its own, since each change replaces this one.
-func (g *Grants) locked(do func(path string) error) error {
-	target, _ := filepath.EvalSymlinks(g.path)
-	path := cmp.Or(target, g.path)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	busy := flock.New(path+".lock", flock.SetPermissions(0o666))
-	if err := busy.Lock(); err != nil {
-		return fmt.Errorf("cannot lock %s: %w", path, err)
-	}
-	defer busy.Close()
-	return do(path)
+	return fileFormat.SetAside(g.path)
 }
 
 func (g *Grants) changeFile(edit func([]Grant) []Grant) error {
-	return g.locked(func(path string) error {
-		list, err := readGrants(path)
-		if err != nil {
-			return err
+	file, err := fileFormat.Change(g.path, func(file *grantsFile) {
+		*file = grantsFile{1, append([]Grant{}, sorted(edit(file.Grants))...)}
+		if slices.ContainsFunc(file.Grants, func(g Grant) bool { return g.Origin != "" }) {
+			file.Version = fileFormat.Version
 		}
-		list = sorted(edit(list))
-		if err := writeGrants(path, list); err != nil {
-			return fmt.Errorf("cannot save %s: %w", path, err)
-		}
-		g.set(list)
-		return nil
 	})
-}
-
-func writeGrants(path string, list []Grant) error {
-	file := grantsFile{1, append([]Grant{}, list...)}
-	if slices.ContainsFunc(list, func(g Grant) bool { return g.Origin != "" }) {
-		file.Version = fileVersion
+	if err == nil {
+		g.set(file.Grants)
 	}
-	data, err := json.MarshalIndent(file, "", "  ")
-	if err != nil {
-		return err
-	}
-	if len(data) >= maxFileBytes {
-		return fmt.Errorf("%d grants pass the limit of %d bytes", len(list), maxFileBytes)
-	}
-	return atomicfile.WriteFile(path, append(data, '\n'))
-}
-
-func readGrants(path string) ([]Grant, error) {
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	case !filekind.IsFile(info):
-		return nil, fmt.Errorf("%s is not a plain file, so it grants nothing", path)
-	case info.Size() > maxFileBytes:
-		return nil, fmt.Errorf("%s %w, so it grants nothing: it is over %d bytes", path, ErrDamaged, maxFileBytes)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := parseGrants(data)
-	switch {
-	case file.Version > fileVersion:
-		return nil, fmt.Errorf("%s is of version %d, but this pfx reads only up to %d, so it grants nothing", path, file.Version, fileVersion)
-	case err != nil:
-		return nil, fmt.Errorf("%s %w, so it grants nothing: %s", path, ErrDamaged, text.Safe(text.Cut(err.Error(), 500)))
-	}
-	return file.Grants, nil
-}
-
-// parseGrants returns the file's version even with an error, if it gets that far.
-func parseGrants(data []byte) (file grantsFile, err error) {
-	if data, err = text.Decode(data); err != nil {
-		return file, err
-	}
-	if err := json.Unmarshal(data, &file); err != nil {
-		return file, explainJSON(data, err)
-	}
-	// A key that meant nothing here would be lost at the next change.
-	strict := json.NewDecoder(bytes.NewReader(data))
-	strict.DisallowUnknownFields()
-	if err := strict.Decode(new(grantsFile)); err != nil {
-		return file, explainJSON(data, err)
-	}
-	if file.Version < 1 {
-		return file, errors.New("it needs `\"version\": 1`")
-	}
-	for i, grant := range file.Grants {
-		if err := grant.check(); err != nil {
-			return file, fmt.Errorf("in grant %d, %w", i+1, err)
-		}
-	}
-	return file, nil
-}
-
-// explainJSON adds a line number, and leaves out Go's types.
-func explainJSON(data []byte, err error) error {
-	line := func(offset int64) int { return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n")) }
-	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: %w", line(e.Offset), e)
-	}
-	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("line %d: a JSON %s does not belong in `%s`", line(e.Offset), e.Value, cmp.Or(e.Field, "the file"))
-	}
-	return errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	return err
 }

@@ -19,6 +19,7 @@ import (
 // serves pfx:mods/permissions. It is safe for concurrent use, by several hosts too.
 type Policy struct {
 	gatekeeper //nolint:unused // its method marks a Policy for package runtime
+	grantsPart //nolint:unused // inner.Of opens it
 	config     Config
 
 	mu       sync.Mutex
@@ -30,9 +31,12 @@ type gatekeeper = inner.KeepsGates //nolint:unused // its method marks a Policy 
 // New returns a policy, for [runtime.Host.Use].
 func New(config Config) *Policy {
 	config.HighestTier = cmp.Or(config.HighestTier, Extended)
+	own := config.Grants == nil
 	config.Grants = cmp.Or(config.Grants, new(Grants))
 	config.Raised = maps.Clone(config.Raised)
-	return &Policy{config: config}
+	p := &Policy{config: config}
+	*inner.Of(p) = grantsProbe{config.Grants, own}
+	return p
 }
 
 // Tables is for the host: see [runtime.Extension].

@@ -96,10 +96,10 @@ func (t *terms) refresh() *Holding {
 }
 
 func (t *terms) permissions() []Permission {
-	held, list := t.held(), make([]Permission, len(t.declared))
+	granted, list := t.grants.latest.Load(), make([]Permission, len(t.declared))
 	for i, p := range t.declared {
 		list[i] = p.Permission
-		list[i].Granted = held.bits&(1<<i) != 0
+		list[i].Granted = p.approved || granted.covers(p.Permission)
 	}
 	return list
 }

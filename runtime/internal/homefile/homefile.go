@@ -1,0 +1,158 @@
+// Package homefile keeps one of a player's small JSON files, which several processes may
+// change and a person may edit.
+package homefile
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/pfx-mod/pfx/internal/atomicfile"
+	"github.com/pfx-mod/pfx/internal/filekind"
+	"github.com/pfx-mod/pfx/internal/text"
+)
+
+const maxBytes = 16 << 20
+
+// ErrDamaged is for a file that cannot be understood.
+var ErrDamaged = errors.New("is damaged")
+
+// A Format is a kind of file, whose contents decode to a T. That has a field for the key "version".
+type Format[T any] struct {
+	Version int // the latest
+	// Without is what follows from having no such file, as in "it grants nothing".
+	Without string
+	// Check, if it is set, finds what is wrong with contents that decode.
+	Check func(T) error
+}
+
+// Read returns the contents of the file at path, which are the zero T if there is none or on an error.
+func (f Format[T]) Read(path string) (contents T, _ error) {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return contents, nil
+	case err != nil:
+		return contents, err
+	case !filekind.IsFile(info):
+		return contents, fmt.Errorf("%s is not a plain file, so %s", path, f.Without)
+	case info.Size() > maxBytes:
+		return contents, fmt.Errorf("%s %w, so %s: it is over %d bytes", path, ErrDamaged, f.Without, maxBytes)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return contents, err
+	}
+	parsed, version, err := f.parse(data)
+	switch {
+	case version > f.Version:
+		return contents, fmt.Errorf("%s is of version %d, but this pfx reads only up to %d, so %s", path, version, f.Version, f.Without)
+	case err != nil:
+		return contents, fmt.Errorf("%s %w, so %s: %s", path, ErrDamaged, f.Without, text.Safe(text.Cut(err.Error(), 500)))
+	}
+	return parsed, nil
+}
+
+// parse returns the file's version even with an error, if it gets that far.
+func (f Format[T]) parse(data []byte) (contents T, version int, err error) {
+	if data, err = text.Decode(data); err != nil {
+		return contents, 0, err
+	}
+	var head struct {
+		Version int `json:"version"`
+	}
+	if err := json.Unmarshal(data, &head); err != nil {
+		return contents, 0, explain(data, err)
+	}
+	// A key that meant nothing here would be lost at the next change.
+	strict := json.NewDecoder(bytes.NewReader(data))
+	strict.DisallowUnknownFields()
+	switch err := strict.Decode(&contents); {
+	case err != nil:
+		return contents, head.Version, explain(data, err)
+	case head.Version < 1:
+		return contents, 0, errors.New("it needs `\"version\": 1`")
+	case f.Check != nil:
+		return contents, head.Version, f.Check(contents)
+	}
+	return contents, head.Version, nil
+}
+
+// explain adds a line number, and leaves out Go's types.
+func explain(data []byte, err error) error {
+	line := func(offset int64) int { return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n")) }
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("line %d: %w", line(e.Offset), e)
+	}
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("line %d: a JSON %s does not belong in `%s`", line(e.Offset), e.Value, cmp.Or(e.Field, "the file"))
+	}
+	return errors.New(strings.TrimPrefix(err.Error(), "json: "))
+}
+
+// Change reads the file again, edits it and replaces it atomically, so that processes lose
+// none of each other's changes. It returns the new contents.
+func (f Format[T]) Change(path string, edit func(*T)) (contents T, err error) {
+	err = locked(path, func(path string) (err error) {
+		if contents, err = f.Read(path); err != nil {
+			return err
+		}
+		edit(&contents)
+		data, err := json.MarshalIndent(contents, "", "  ")
+		switch {
+		case err != nil:
+		case len(data) >= maxBytes:
+			err = fmt.Errorf("it would pass the limit of %d bytes", maxBytes)
+		default:
+			err = atomicfile.WriteFile(path, append(data, '\n'))
+		}
+		if err != nil {
+			return fmt.Errorf("cannot save %s: %w", path, err)
+		}
+		return nil
+	})
+	return contents, err
+}
+
+// SetAside moves a damaged file to a new name beside it, and returns that name. It
+// returns "" if the file is not damaged.
+func (f Format[T]) SetAside(path string) (kept string, err error) {
+	err = locked(path, func(path string) error {
+		if _, err := f.Read(path); !errors.Is(err, ErrDamaged) {
+			return err
+		}
+		for n := 1; ; n++ {
+			kept = fmt.Sprintf("%s.damaged-%d", path, n)
+			if _, err := os.Lstat(kept); err != nil {
+				return os.Rename(path, kept)
+			}
+		}
+	})
+	if err != nil {
+		return "", err
+	}
+	return kept, nil
+}
+
+// locked keeps other processes from changing the file while do runs. The lock is
+// on a file of its own, since each change replaces this one.
+func locked(path string, do func(path string) error) error {
+	target, _ := filepath.EvalSymlinks(path)
+	path = cmp.Or(target, path)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	busy := flock.New(path+".lock", flock.SetPermissions(0o666))
+	if err := busy.Lock(); err != nil {
+		return fmt.Errorf("cannot lock %s: %w", path, err)
+	}
+	defer busy.Close()
+	return do(path)
+}
