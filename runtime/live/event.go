@@ -1,14 +1,13 @@
 package live
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
-	"strings"
 
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
 )
 
 // A Kind is what happened in an [Event].
@@ -19,9 +18,9 @@ const (
 	Started     Kind = "started"      // a module that was not running has joined the set
 	Swapped     Kind = "swapped"      // a new build has taken over
 	Missing     Kind = "missing"      // its file is not there, so it stays as it was
-	Refused     Kind = "refused"      // a build did not load, so it stays as it was
+	Refused     Kind = "refused"      // a build did not load. It stays on its last good one, if that may still run
 	Failed      Kind = "failed"       // it stopped: in a call, at its start or in restore
-	Removed     Kind = "removed"      // its folder has gone, and it has left the set
+	Removed     Kind = "removed"      // it has left the set: its files have gone, or it is refused
 	WatchFailed Kind = "watch-failed" // changes may go unseen
 )
 
@@ -67,28 +66,13 @@ func (e Event) String() string {
 	case Missing:
 		return fmt.Sprintf("%s is missing at tick %d: there is no %s", what, e.Tick, text.Safe(filepath.ToSlash(e.path)))
 	case Refused:
-		return fmt.Sprintf("%s was refused at tick %d: %s", what, e.Tick, e.reason())
+		return fmt.Sprintf("%s was refused at tick %d: it %s", what, e.Tick, reconcile.Reason(e.Err))
 	case Failed:
-		return fmt.Sprintf("%s failed at tick %d: %s", what, e.Tick, e.reason())
+		return fmt.Sprintf("%s failed at tick %d: it %s", what, e.Tick, reconcile.Reason(e.Err))
 	case Removed:
 		return fmt.Sprintf("%s was removed at tick %d", what, e.Tick)
 	case WatchFailed:
-		return fmt.Sprintf("changes may go unseen from tick %d: %s", e.Tick, e.reason())
+		return fmt.Sprintf("changes may go unseen from tick %d: %s", e.Tick, text.Safe(e.Err.Error()))
 	}
 	return fmt.Sprintf("%s %s at tick %d", what, e.Kind, e.Tick)
-}
-
-// reason returns Err as one line that does not name the module again.
-func (e Event) reason() string {
-	if refusal, ok := errors.AsType[*runtime.Refusal](e.Err); ok {
-		return "it " + refusal.Reason
-	}
-	line, _, _ := strings.Cut(fmt.Sprint(e.Err), "\n")
-	if stop, ok := errors.AsType[*runtime.ModError](e.Err); ok {
-		line = strings.Replace(line, "mod `"+stop.ID+"`", "it", 1)
-		if stop.Message != "" {
-			line += " (" + strings.Join(strings.Fields(stop.Message), " ") + ")"
-		}
-	}
-	return text.Safe(line)
 }

@@ -77,7 +77,7 @@ func TestOnlyTheLatestBuildIsSwapped(t *testing.T) {
 	r.swap("brain", step(10))
 	r.swap("brain", step(100))
 	r.swap("brain", []byte("rubbish"))
-	r.tick("brain swapped", "brain refused")
+	r.tick("brain refused", "brain swapped")
 	r.wantBump("brain", 101)
 }
 
@@ -159,7 +159,7 @@ func TestBadBuildLeavesTheRunningOne(t *testing.T) {
 func TestModulesThatWereOffStartInTheirPlace(t *testing.T) {
 	r := newRig(t).write("d.wasm", step(1)).write("b.wasm", nil).write("a.wasm", keeper.Build{Fault: keeper.StartTraps}.Component())
 	r.open("c.wasm", "b.wasm", "d.wasm", "a.wasm")
-	e := r.wantEvents("c missing", "b refused", "d started", "a failed")[0]
+	e := r.wantEvents("b refused", "c missing", "d started", "a failed")[1]
 	wantNotice(t, e, slog.LevelWarn, "module `c` is missing at tick 0: there is no "+filepath.ToSlash(r.path("c.wasm")))
 	r.wantRunning("d")
 
@@ -167,7 +167,7 @@ func TestModulesThatWereOffStartInTheirPlace(t *testing.T) {
 	for _, name := range []string{"c.wasm", "a.wasm", "b.wasm"} {
 		r.write(name, step(1)).changed(name)
 	}
-	r.tick("extra started", "c started", "a started", "b started")
+	r.tick("c started", "b started", "a started", "extra started")
 	r.wantRunning("c", "b", "d", "a", "extra")
 }
 
@@ -246,9 +246,9 @@ func TestFollowMatchesAFreshStart(t *testing.T) {
 	removed := r.mod("c")
 	r.writeMod("mods/a", "a", step(1)).writeMod("mods/b", "b", step(10)).remove("mods/c")
 	r.write("mods/notes.txt", nil).write("mods/.hidden/mod.toml", nil).write("mods/bad\u202e/x", nil).changed("mods")
-	events := r.tick("a started", "b swapped", "bad\u202e refused", "c removed")
-	wantNotice(t, events[2], slog.LevelError, "mod `bad\\u202e` was refused at tick 1: it has no `mod.toml`")
-	wantNotice(t, events[3], slog.LevelInfo, "mod `c` was removed at tick 1")
+	events := r.tick("bad\u202e refused", "c removed", "a started", "b swapped")
+	wantNotice(t, events[0], slog.LevelError, "mod `bad\\u202e` was refused at tick 1: it has no `mod.toml`")
+	wantNotice(t, events[1], slog.LevelInfo, "mod `c` was removed at tick 1")
 	r.wantBump("b", 11)
 	if !removed.Stopped() {
 		t.Error("the removed mod runs")
@@ -288,7 +288,7 @@ func TestExtensionsStillApply(t *testing.T) {
 	r.host.Use(v)
 	r.writeMod("mods/a", "a", step(10)).changed("mods/a/mod.wasm")
 	r.swap("b", step(1))
-	for _, e := range r.tick("a refused", "b refused") {
+	for _, e := range r.tick("b refused", "a refused") {
 		if !errors.Is(e.Err, runtime.RefusedPolicy) {
 			t.Error(e)
 		}

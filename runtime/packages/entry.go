@@ -11,17 +11,18 @@ import (
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/installed"
+	"github.com/pfx-mod/pfx/runtime/internal/plan"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
 )
 
 // The kinds of refusal that this package adds.
 const (
-	RefusedDuplicate  runtime.RefusalKind = "duplicate"  // another mod has its id
-	RefusedDependency runtime.RefusalKind = "dependency" // what it needs is missing, refused or of the wrong version
-	RefusedConflict   runtime.RefusalKind = "conflict"   // a mod that it rules out is there
-	RefusedCycle      runtime.RefusalKind = "cycle"      // it needs itself, by way of others
-	RefusedChanged    runtime.RefusalKind = "changed"    // its bytes are not those that were scanned or pinned
+	RefusedDuplicate  runtime.RefusalKind = "duplicate"            // another mod has its id
+	RefusedDependency                     = plan.RefusedDependency // what it needs is missing, refused or of the wrong version
+	RefusedConflict                       = plan.RefusedConflict   // a mod that it rules out is there
+	RefusedCycle                          = plan.RefusedCycle      // it needs itself, by way of others
+	RefusedChanged                        = plan.RefusedChanged    // its bytes are not those that were scanned or pinned
 )
 
 // A Form is how a mod is kept.
@@ -148,13 +149,6 @@ func (e Entry) read(limits runtime.Limits) (*runtime.Source, error) {
 }
 
 func (e Entry) id() string { return e.Manifest.ID }
-
-func (e Entry) features() []string {
-	if e.Features == nil {
-		return []string{deps.Default}
-	}
-	return e.Features
-}
 
 func (e Entry) refusef(kind runtime.RefusalKind, format string, args ...any) *runtime.Refusal {
 	r := kind.Because(format, args...)

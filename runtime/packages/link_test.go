@@ -258,6 +258,7 @@ func TestLiveReloading(t *testing.T) {
 	wantBump(t, app, 1, 9)
 	g.add("app", driver, needs("base = '2'"))
 	reload(live.Refused)
+	wantBump(t, app, 1, 9)
 }
 
 func TestWhatMayBeImported(t *testing.T) {

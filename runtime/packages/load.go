@@ -1,18 +1,14 @@
 package packages
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
-	goruntime "runtime"
 	"slices"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/plan"
+	"github.com/pfx-mod/pfx/runtime/packages/lock"
 )
 
 // An Option changes how [Load] goes about it.
@@ -21,6 +17,7 @@ type Option func(*options)
 type options struct {
 	progress   func(Progress)
 	extensions []runtime.Extension
+	beside     runtime.Mods
 }
 
 // Progress says that one more mod has loaded or been refused.
@@ -39,6 +36,11 @@ func WithExtensions(extensions ...runtime.Extension) Option {
 	return func(o *options) { o.extensions = append(o.extensions, extensions...) }
 }
 
+// Beside loads mods that are to join a set. The mods in it meet their needs, and are
+// neither loaded again nor among the result. An entry with the id of one of them is a
+// new build of it. An entry is refused if one of them could not run beside it.
+func Beside(running runtime.Mods) Option { return func(o *options) { o.beside = running } }
+
 // LoadDir is [runtime.Host.LoadDir] for a mods folder that may also hold zips,
 // installed mods and mods that need each other: it loads all that [Scan] finds.
 // The installed mods are those of one whole generation: if that is collected part
@@ -49,7 +51,7 @@ func LoadDir[T any](host *runtime.Host[T], dir string, options ...Option) (runti
 		if err != nil {
 			return runtime.Loaded{}, err
 		}
-		loaded, err := load(context.Background(), host, found, options)
+		loaded, err := load(context.Background(), host, found, nil, options)
 		if !slices.ContainsFunc(loaded.Refused, func(r *runtime.Refusal) bool { return errors.Is(r, errCollected) }) {
 			return loaded, err
 		}
@@ -65,100 +67,78 @@ func LoadDir[T any](host *runtime.Host[T], dir string, options ...Option) (runti
 //
 // The error is for the game's own mistake, or is that of ctx, if it ends first.
 func Load[T any](ctx context.Context, host *runtime.Host[T], entries []Entry, options ...Option) (runtime.Loaded, error) {
-	return load(ctx, host, Found{Entries: entries}, options)
+	return load(ctx, host, Found{Entries: entries}, nil, options)
 }
 
-// A loader is one call of [Load].
-type loader[T any] struct {
-	options
-	*graph
-	host  *runtime.Host[T]
-	cores chan struct{} // holds a token for each mod that is being read or compiled
-
-	mu   sync.Mutex
-	done int
-}
-
-func load[T any](ctx context.Context, host *runtime.Host[T], found Found, options []Option) (runtime.Loaded, error) {
-	// With nothing to load, this fails only for the game's own mistakes, which it
-	// should hear of before a player has any mods.
-	if err := inner.Of(host).Check(); err != nil {
-		return runtime.Loaded{}, err
+// load loads what was found, under a lock if there is one.
+func load[T any](ctx context.Context, host *runtime.Host[T], found Found, l *lock.Lock, list []Option) (loaded runtime.Loaded, _ error) {
+	var o options
+	for _, option := range list {
+		option(&o)
+	}
+	// A game should hear of its own mistakes before a player has any mods.
+	if err := inner.Of(host).Check(o.extensions...); err != nil {
+		return loaded, err
 	}
 	entries, copies := found.Distinct(host.Limits())
-	loaded := runtime.Loaded{Refused: append(found.Refused, copies...)}
-	refusedIDs := map[string]bool{}
-	for _, r := range loaded.Refused {
-		refusedIDs[cmp.Or(r.ID, filepath.Base(r.Folder))] = true
-	}
-
-	l := &loader[T]{graph: newGraph(entries, refusedIDs), host: host, cores: make(chan struct{}, goruntime.GOMAXPROCS(0))}
-	for _, option := range options {
-		option(&l.options)
-	}
-	err := l.loadAll(ctx)
-	admitted := slices.DeleteFunc(slices.Clone(l.nodes), func(n *node) bool { return n.pkg == nil })
-	if err != nil {
-		for _, n := range admitted {
-			n.pkg.Close()
+	in := plan.Input{Refused: append(found.Refused, copies...), Keep: func(plan.Mod) bool { return true }, Protect: true}
+	asked := map[string]bool{}
+	for _, e := range entries {
+		m := e.planned()
+		if m.Extensions, asked[m.ID()] = o.extensions, true; l != nil {
+			m = m.Under(*l)
 		}
-		return runtime.Loaded{}, err
+		in.Mods = append(in.Mods, m)
 	}
-
-	enableFeatures(admitted)
-	for _, n := range inOrder(admitted, (*node).met) {
-		loaded.Packages = append(loaded.Packages, n.pkg)
-	}
-	for _, n := range l.nodes {
-		if n.refusal != nil {
-			loaded.Refused = append(loaded.Refused, withHint(n, admitted))
+	if done := 0; o.progress != nil {
+		in.Progress = func(id string, r *runtime.Refusal) {
+			if asked[id] {
+				done++
+				o.progress(Progress{ID: id, Refusal: r, Done: done, Total: len(entries)})
+			}
 		}
 	}
-	sortRefusals(loaded.Refused)
-	return loaded, nil
+
+	planner, running := plan.New(host), map[*runtime.Package]bool{}
+	for i := 0; o.beside != nil && i < inner.Of(o.beside).Len(); i++ {
+		if m := inner.Of(o.beside).At(i); !asked[m.ID()] {
+			as := plan.FactsOf(m.Package()).Mod
+			as.Extensions = inner.Of(host).ExtensionsOf(m.Package())
+			planner.Adopt(m.Package(), as)
+			running[m.Package()] = true
+		}
+	}
+	p, err := planner.Plan(ctx, in)
+	for _, pkg := range p.Packages {
+		if asked[pkg.Manifest().ID] {
+			loaded.Packages = append(loaded.Packages, pkg)
+		} else if !running[pkg] {
+			pkg.Close() // it was loaded again only to check it against a new dependency
+		}
+	}
+	for _, r := range p.Refused {
+		if asked[r.ID] || slices.Contains(in.Refused, r.Refusal) {
+			loaded.Refused = append(loaded.Refused, r.Refusal)
+		}
+	}
+	return loaded, err
 }
 
-func (l *loader[T]) loadAll(ctx context.Context) error {
-	group, inner := errgroup.WithContext(ctx)
-	for _, n := range l.nodes {
-		group.Go(func() error {
-			defer close(n.done)
-			for _, other := range n.after {
-				<-other.done
-			}
-			err := l.loadOne(inner, n)
-			if n.refusal = refusalIn(n.own(err)); err != nil && n.refusal == nil {
-				return err
-			}
-			l.report(n)
-			return nil
-		})
+// planned returns the entry as package plan takes it.
+func (e Entry) planned() plan.Mod {
+	return plan.Mod{
+		Manifest: e.Manifest, Needs: e.Needs, Form: string(e.Form), Path: e.Path,
+		Features: e.Features, Providers: e.Providers, Pin: e.Pin, Read: e.Read,
 	}
-	return cmp.Or(group.Wait(), ctx.Err())
 }
 
-func (l *loader[T]) loadOne(ctx context.Context, n *node) error {
-	l.cores <- struct{}{}
-	defer func() { <-l.cores }()
-	if err := ctx.Err(); err != nil {
-		return err
+// StartOrder returns entries of distinct ids in the order that [Load] would give them, if
+// nothing were wrong with their code. One whose needs are unmet is not left out.
+func StartOrder(entries []Entry) []Entry {
+	var mods []plan.Mod
+	for _, e := range entries {
+		mods = append(mods, e.planned())
 	}
-	if r := l.judge(n); r != nil {
-		return r
-	}
-	s, err := n.Read(l.host.Limits())
-	if err != nil {
-		return err
-	}
-	n.admission = newAdmission(n, l.host.API())
-	n.pkg, err = l.host.LoadSource(ctx, s, append(slices.Clip(l.extensions), n.admission)...)
-	return err
-}
-
-func (l *loader[T]) report(n *node) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.done++; l.progress != nil {
-		l.progress(Progress{ID: n.id(), Refusal: n.refusal, Done: l.done, Total: len(l.nodes)})
-	}
+	rank := plan.Ranks(plan.Order(mods))
+	return slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return rank(a.id()) - rank(b.id()) })
 }

@@ -2,18 +2,18 @@ package packages
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/plan"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 )
 
 // The kinds of refusal that only [LoadLock] gives.
 const (
-	RefusedMissing  runtime.RefusalKind = "missing"  // it is in the lock, and was not found
-	RefusedUnlocked runtime.RefusalKind = "unlocked" // it was found, and is not in the lock
+	RefusedMissing  runtime.RefusalKind = "missing"            // it is in the lock, and was not found
+	RefusedUnlocked                     = plan.RefusedUnlocked // it was found, and is not in the lock
 )
 
 // LoadLock loads the mods that a lock names, from among those that [Scan] found,
@@ -21,14 +21,20 @@ const (
 // by a byte, every mod above that one, and any that the lock does not name. So if
 // nothing is refused, the packages are exactly the lock's.
 func LoadLock[T any](ctx context.Context, host *runtime.Host[T], l lock.Lock, found Found, options ...Option) (runtime.Loaded, error) {
-	pinned := Found{Refused: slices.Clone(found.Refused)}
+	return load(ctx, host, found.Locked(l, host.Limits()), &l, options)
+}
+
+// Locked returns an entry for each mod that a lock names, with its features, providers
+// and pin, and refuses those that are missing, of another version or not in the lock.
+func (f Found) Locked(l lock.Lock, limits runtime.Limits) Found {
+	pinned := Found{Refused: slices.Clone(f.Refused)}
 	seen := map[string]bool{}
-	for _, r := range found.Refused {
+	for _, r := range f.Refused {
 		seen[r.ID] = true
 	}
-	for _, copies := range groupByID(found.Entries) {
+	for _, copies := range groupByID(f.Entries) {
 		seen[copies[0].id()] = true
-		if e, r := pin(copies, l, host.Limits()); r != nil {
+		if e, r := pin(copies, l, limits); r != nil {
 			pinned.Refused = append(pinned.Refused, r)
 		} else {
 			pinned.Entries = append(pinned.Entries, e)
@@ -41,11 +47,7 @@ func LoadLock[T any](ctx context.Context, host *runtime.Host[T], l lock.Lock, fo
 		}
 	}
 	settle(pinned.Entries)
-	loaded, err := load(ctx, host, pinned, options)
-	if err != nil {
-		return loaded, err
-	}
-	return withWholeClosures(loaded, l), nil
+	return pinned
 }
 
 // pin holds to the lock the copy of a mod that it means.
@@ -67,51 +69,14 @@ func pin(copies []Entry, l lock.Lock, limits runtime.Limits) (Entry, *runtime.Re
 	return Entry{}, first.refusef(RefusedChanged, "is version %s, but the lock needs %s", first.Manifest.Version, m.Version)
 }
 
-// withWholeClosures refuses each mod that loaded without something that the lock
-// has beneath it, as one can whose dependency is optional.
-func withWholeClosures(loaded runtime.Loaded, l lock.Lock) runtime.Loaded {
-	whole, users := map[string]*runtime.Package{}, map[string][]string{}
-	for _, pkg := range loaded.Packages {
-		whole[pkg.Manifest().ID] = pkg
-	}
-	var lost []string
-	for _, m := range l.Mods {
-		for _, id := range m.Dependencies {
-			users[id] = append(users[id], m.ID)
-		}
-		if whole[m.ID] == nil {
-			lost = append(lost, m.ID)
-		}
-	}
-	for ; len(lost) > 0; lost = lost[1:] {
-		for _, id := range users[lost[0]] {
-			if pkg := whole[id]; pkg != nil {
-				loaded.Refused = append(loaded.Refused, termsOf(pkg).entry.refusef(RefusedDependency, "is locked together with `%s`, which was refused", lost[0]))
-				pkg.Close()
-				whole[id], lost = nil, append(lost, id)
-			}
-		}
-	}
-	loaded.Packages = slices.DeleteFunc(loaded.Packages, func(pkg *runtime.Package) bool { return whole[pkg.Manifest().ID] == nil })
-	sortRefusals(loaded.Refused)
-	return loaded
-}
-
 // LockOf returns the lock of a running set, to send to a peer and for
 // [lock.Compare]. It names no resolver. A mod that has stopped still counts, as it
 // does in the set's fingerprint.
 func LockOf(running runtime.Mods) (lock.Lock, error) {
 	var mods []lock.Mod
 	set := inner.Of(running)
-	absent := func(id string) bool { return set.Find(id) == nil }
 	for i := range set.Len() {
-		pkg := set.At(i).Package()
-		providers := maps.Clone(termsOf(pkg).providers)
-		maps.DeleteFunc(providers, func(_, id string) bool { return absent(id) })
-		mods = append(mods, lock.Mod{
-			ID: pkg.Manifest().ID, Version: pkg.Manifest().Version, Content: pkg.Fingerprint(),
-			Features: Features(pkg), Dependencies: slices.DeleteFunc(Dependencies(pkg), absent), Providers: providers,
-		})
+		mods = append(mods, plan.Locked(set.At(i).Package(), func(id string) bool { return set.Find(id) != nil }))
 	}
 	return lock.New("", mods)
 }

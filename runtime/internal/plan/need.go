@@ -1,4 +1,4 @@
-package packages
+package plan
 
 import (
 	"fmt"
@@ -72,10 +72,10 @@ func (g *graph) asked(n *node, asker *need, seen map[[2]string]bool) (needs []*n
 	for _, feature := range asker.Features {
 		on, _ := of.Needs.Enable(feature)
 		for _, name := range on {
-			if seen[[2]string{of.id(), name}] {
+			if seen[[2]string{of.ID(), name}] {
 				continue
 			}
-			seen[[2]string{of.id(), name}] = true
+			seen[[2]string{of.ID(), name}] = true
 			for _, d := range of.Needs.Features[name].Requires {
 				candidates := g.candidates(of, d)
 				// A feature may want the very mod that asks for it.
@@ -90,12 +90,14 @@ func (g *graph) asked(n *node, asker *need, seen map[[2]string]bool) (needs []*n
 
 // candidates returns the mods that a line of n's names.
 func (g *graph) candidates(n *node, d deps.Dependency) (list []candidate) {
-	if other := g.byID[d.Name]; other != nil {
+	// What one player has must not change how a shared mod runs.
+	visible := func(other *node) bool { return n.Manifest.Local || !other.Manifest.Local || d.Kind == deps.Conflict }
+	if other := g.byID[d.Name]; other != nil && visible(other) {
 		return []candidate{{node: other}}
 	}
 	chosen, isChosen := n.Providers[d.Name]
 	for _, other := range g.providers[d.Name] {
-		if other != n && (!isChosen || other.id() == chosen || d.Kind == deps.Conflict) {
+		if other != n && visible(other) && (!isChosen || other.ID() == chosen || d.Kind == deps.Conflict) {
 			list = append(list, candidate{node: other})
 		}
 	}
@@ -106,7 +108,7 @@ func (g *graph) candidates(n *node, d deps.Dependency) (list []candidate) {
 func (g *graph) judge(n *node) *runtime.Refusal {
 	for _, feature := range n.features() {
 		if _, ok := n.Needs.Features[feature]; !ok {
-			return n.refusef(RefusedDependency, "has no feature %s to turn on", text.Quote(feature))
+			return n.owning(RefusedDependency.Because("has no feature %s to turn on", text.Quote(feature)))
 		}
 	}
 	for _, need := range n.needs {
@@ -114,8 +116,10 @@ func (g *graph) judge(n *node) *runtime.Refusal {
 			continue // it asked an optional dependency, which is absent
 		}
 		if r := g.decide(need); r != nil {
-			r.ID, r.Folder = n.id(), n.Path
-			return r
+			return n.owning(r)
+		}
+		if n.Manifest.Local && need.met != nil && !need.met.Manifest.Local && len(need.Features) > 0 {
+			return n.owning(RefusedDependency.Because("is local, so it cannot turn on features of `%s`, which peers share", need.met.ID()))
 		}
 	}
 	return nil
@@ -150,17 +154,17 @@ func (g *graph) decide(n *need) *runtime.Refusal {
 		return first
 	case deps.IsCapability(n.Name):
 		return RefusedDependency.Because("%s, which none of the mods provides", n)
-	case g.refused[n.Name]:
-		return RefusedDependency.Because("%s, which was refused", n)
+	case g.byID[n.Name] != nil:
+		return RefusedDependency.Because("%s, which is local, and a mod that peers share cannot depend on one player's own", n)
 	}
-	return RefusedDependency.Because("%s, which is not among the mods", n)
+	return RefusedDependency.Because("%s, which %s", n, g.absence(n.Name))
 }
 
 // unfit says why c cannot meet the need.
 func (n *need) unfit(c candidate) *runtime.Refusal {
 	if !n.Range.Contains(c.version(n.Name)) {
 		if deps.IsCapability(n.Name) {
-			return RefusedDependency.Because("%s, but `%s` provides version %s", n, c.id(), c.version(n.Name))
+			return RefusedDependency.Because("%s, but `%s` provides version %s", n, c.ID(), c.version(n.Name))
 		}
 		return RefusedDependency.Because("%s, but the one among the mods is version %s", n, c.Needs.Version)
 	}
@@ -173,7 +177,7 @@ func (n *need) unfit(c candidate) *runtime.Refusal {
 	case c.present():
 		return nil
 	case deps.IsCapability(n.Name):
-		return RefusedDependency.Because("%s, whose provider `%s` was refused", n, c.id())
+		return RefusedDependency.Because("%s, whose provider `%s` was refused", n, c.ID())
 	}
 	return RefusedDependency.Because("%s, which was refused", n)
 }
@@ -181,7 +185,7 @@ func (n *need) unfit(c candidate) *runtime.Refusal {
 func (n *need) conflict() *runtime.Refusal {
 	for _, c := range n.candidates {
 		if c.present() && n.Range.Contains(c.version(n.Name)) {
-			return RefusedConflict.Because("conflicts with %s, and `%s` %s is among the mods; remove one of them", n.Dependency, c.id(), c.Needs.Version)
+			return RefusedConflict.Because("conflicts with %s, and `%s` %s is among the mods; remove one of them", n.Dependency, c.ID(), c.Needs.Version)
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-package packages
+package plan
 
 import (
 	"fmt"
@@ -48,9 +48,11 @@ func (t *terms) linkInterface(c *runtime.Candidate, wanted *schema.Interface, sc
 	switch {
 	case err != nil:
 		return nil, err
+	case t.local && !from.local:
+		return nil, runtime.RefusedImport.Because("is local, so it cannot call %s in `%s`, which peers share", text.Quote(wanted.Name), from.id)
 	case hasResources:
 		return nil, runtime.RefusedImport.Because("imports %s from `%s`, but that interface has resources, and only plain values pass between mods; use a number for a handle",
-			text.Quote(wanted.Name), from.entry.id())
+			text.Quote(wanted.Name), from.id)
 	}
 
 	var types functype.Comparer
@@ -58,20 +60,20 @@ func (t *terms) linkInterface(c *runtime.Candidate, wanted *schema.Interface, sc
 		name, theirs := text.Quote(wanted.Qualify(f.Name)), offered.Func(f.Name)
 		switch {
 		case theirs == nil:
-			return nil, runtime.RefusedImport.Because("imports %s, which version %s of `%s` does not export", name, from.entry.Needs.Version, from.entry.id())
+			return nil, runtime.RefusedImport.Because("imports %s, which version %s of `%s` does not export", name, from.version, from.id)
 		case !scale.allows(f):
 			return nil, runtime.RefusedTooLarge.Because("imports %s, whose types are too intricate to pass between mods: %s", name, scaleRule)
 		case !types.Funcs(theirs, f):
 			return nil, runtime.RefusedType.Because("imports %s with the wrong type: it has `%s`, but version %s of `%s` has `%s`",
-				name, f.Expanded(), from.entry.Needs.Version, from.entry.id(), theirs.Expanded())
+				name, f.Expanded(), from.version, from.id, theirs.Expanded())
 		}
 		linked.Funcs = append(linked.Funcs, theirs)
 		c.Linker.Dynamic(theirs, newRoute(from, offered, theirs).call)
 	}
-	if !slices.Contains(inner.Of(c).Calls, from.entry.id()) {
-		inner.Of(c).Calls = append(inner.Of(c).Calls, from.entry.id())
+	if !slices.Contains(inner.Of(c).Calls, from.id) {
+		inner.Of(c).Calls = append(inner.Of(c).Calls, from.id)
 	}
-	inner.Of(c).Sync = fmt.Appendf(inner.Of(c).Sync, "%s from %s\n", wanted.Name, from.entry.id())
+	inner.Of(c).Sync = fmt.Appendf(inner.Of(c).Sync, "%s from %s\n", wanted.Name, from.id)
 	t.height = max(t.height, from.height+1)
 	return linked, nil
 }
@@ -84,11 +86,11 @@ func (t *terms) exporter(api runtime.API, name string) (from *terms, offered *sc
 		switch near := slices.IndexFunc(d.offers, func(i *schema.Interface) bool { return unversioned(i.Name) == unversioned(name) }); {
 		case i != nil && from != nil:
 			return nil, nil, runtime.RefusedImport.Because("imports %s, which both `%s` and `%s` export; it must depend on only one of them",
-				text.Quote(name), from.entry.id(), d.entry.id())
+				text.Quote(name), from.id, d.id)
 		case i != nil:
 			from, offered = d, i
 		case near >= 0:
-			hint = fmt.Sprintf("; `%s` has %s", d.entry.id(), text.Quote(d.offers[near].Name))
+			hint = fmt.Sprintf("; `%s` has %s", d.id, text.Quote(d.offers[near].Name))
 		}
 	}
 	if from != nil {
@@ -97,7 +99,7 @@ func (t *terms) exporter(api runtime.API, name string) (from *terms, offered *sc
 	if len(t.absent) > 0 && hint == "" {
 		hint = fmt.Sprintf("; it cannot import from %s, which it calls optional and is going without", text.List(t.absent))
 	}
-	if len(t.entry.Needs.Dependencies) > 0 {
+	if t.declares {
 		hint = ", nor any of its dependencies" + hint
 	}
 	r := runtime.RefusedImport.Because("imports %s, which the game's `%s` API does not offer%s", text.Quote(name), api.Name, hint)

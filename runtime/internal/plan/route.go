@@ -1,7 +1,8 @@
-package packages
+package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -27,7 +28,7 @@ type target struct {
 }
 
 func newRoute(to *terms, iface *schema.Interface, fn *schema.Func) *route {
-	r := &route{id: to.entry.id(), iface: iface.Name, fn: fn}
+	r := &route{id: to.id, iface: iface.Name, fn: fn}
 	r.latest.Store(&target{to, iface.Qualify(fn.Name)})
 	return r
 }
@@ -50,7 +51,11 @@ func (r *route) call(ctx context.Context, caller *runtime.Mod, args []abi.Value)
 		return abi.Value{}, fmt.Errorf("the arguments are too large for its dependency `%s`, which takes %d bytes at once, counting %d for each string or list",
 			r.id, room, pieceBytes)
 	}
-	return callee.Call(ctx, t.name, args...)
+	result, err := callee.Call(ctx, t.name, args...)
+	if errors.Is(err, runtime.ErrBusy) && !callee.Stopped() {
+		err = inner.AbsentError{Err: err} // the game called this mod from within that one
+	}
+	return result, err
 }
 
 // absent says why a dependency cannot be called, if it has stopped or is held. That is

@@ -1,13 +1,13 @@
-package packages
+package plan
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/layout"
@@ -21,59 +21,50 @@ import (
 // that it takes from them.
 const maxShared = 4096
 
-// An admission is the [runtime.Extension] for one mod, whose needs are met. It
-// serves for later builds of that mod too.
+// An admission is the [runtime.Extension] for one mod, whose needs are met.
 type admission struct {
-	entry Entry
 	// games holds the names of the game's own interfaces, less their versions.
 	games map[string]bool
+	// declares is whether it has any dependencies.
+	declares bool
 	// dependencies are those that it declares and that have loaded, by id.
 	dependencies []*terms
 	required     []string // the ids that must be running for it to start
 	absent       []string // its optional dependencies that it goes without
-	features     []string // set when the load ends
-	// providers gives the id of the mod that it uses for each capability.
-	providers map[string]string
+}
+
+func (a *admission) equal(b *admission) bool {
+	return slices.Equal(a.dependencies, b.dependencies) && slices.Equal(a.required, b.required) && slices.Equal(a.absent, b.absent)
 }
 
 // terms are what is kept with a package.
 type terms struct {
 	*admission
+	id, version string
+	local       bool
 	// offers are the interfaces that it exports for other mods.
 	offers []*schema.Interface
 	// height is the longest chain of calls from it to its dependencies and theirs.
 	height int
+
+	facts atomic.Pointer[Facts] // which a later plan may change
 }
 
 var termsKey = new(inner.Key[*terms])
 
-// termsOf returns the terms of a package, which are empty unless [Load] made it.
+// termsOf returns the terms of a package, which are empty unless a plan made it.
 func termsOf(pkg *runtime.Package) *terms {
 	if t, ok := termsKey.Get(pkg); ok {
 		return t
 	}
-	return &terms{admission: &admission{}}
+	return &terms{}
 }
 
-// Features returns a mod's features that are on, sorted: those of its [Entry], and
-// those that other mods asked of it. What they mean is up to the game.
-func Features(pkg *runtime.Package) []string { return slices.Clone(termsOf(pkg).features) }
-
-// Dependencies returns the sorted ids of the mods that meet a mod's dependencies,
-// with the providers that were chosen, and the optional ones that are there.
-func Dependencies(pkg *runtime.Package) (ids []string) {
-	for _, d := range termsOf(pkg).dependencies {
-		ids = append(ids, d.entry.id())
-	}
-	return ids
-}
-
-// Offers returns the interfaces that a mod exports for other mods. The game can
-// call them too, with [runtime.Mod.Call].
-func Offers(pkg *runtime.Package) []*schema.Interface { return slices.Clone(termsOf(pkg).offers) }
+// Offers returns the interfaces that a package exports for other mods, which must not be changed.
+func Offers(pkg *runtime.Package) []*schema.Interface { return termsOf(pkg).offers }
 
 func newAdmission(n *node, api runtime.API) *admission {
-	a := &admission{entry: n.Entry, games: map[string]bool{}, providers: map[string]string{}}
+	a := &admission{games: map[string]bool{}, declares: len(n.Needs.Dependencies) > 0}
 	for _, i := range slices.Concat(api.Imports, api.Exports) {
 		a.games[unversioned(i.Name)] = true
 	}
@@ -86,15 +77,12 @@ func newAdmission(n *node, api runtime.API) *admission {
 		}
 		if need.asker == nil {
 			a.dependencies = append(a.dependencies, termsOf(need.met.pkg))
-			if deps.IsCapability(need.Name) {
-				a.providers[need.Name] = need.met.id()
-			}
 		}
 		if need.firmness() <= 1 {
-			a.required = append(a.required, need.met.id())
+			a.required = append(a.required, need.met.ID())
 		}
 	}
-	slices.SortFunc(a.dependencies, func(x, y *terms) int { return strings.Compare(x.entry.id(), y.entry.id()) })
+	slices.SortFunc(a.dependencies, func(x, y *terms) int { return strings.Compare(x.id, y.id) })
 	a.dependencies = slices.Compact(a.dependencies)
 	return a
 }
@@ -113,10 +101,8 @@ func (a *admission) reserved(name string) bool {
 func (*admission) Tables() []string { return []string{"dependencies", "features", "provides"} }
 
 func (a *admission) Admit(c *runtime.Candidate) error {
-	if err := a.checkSameNeeds(c.Manifest()); err != nil {
-		return err
-	}
-	t := &terms{admission: a}
+	m := c.Manifest()
+	t := &terms{admission: a, id: m.ID, version: m.Version, local: m.Local}
 	if err := t.offer(c); err != nil {
 		return err
 	}
@@ -128,25 +114,12 @@ func (a *admission) Admit(c *runtime.Candidate) error {
 	return nil
 }
 
-// checkSameNeeds holds a later build to the needs that were met.
-func (a *admission) checkSameNeeds(m runtime.Manifest) error {
-	if bytes.Equal(m.Bytes(), a.entry.Manifest.Bytes()) {
-		return nil
-	}
-	needs, err := deps.Parse(m)
-	if needs.Version = a.entry.Needs.Version; err == nil && !reflect.DeepEqual(needs, a.entry.Needs) {
-		return RefusedChanged.Because("has changed what it needs or provides, which takes loading all the mods again")
-	}
-	return err
-}
-
 // offer makes the mod's own interfaces callable, and a mod with no others passive.
 func (t *terms) offer(c *runtime.Candidate) error {
 	var funcs int
-	plays, shares := false, false
+	shares := false
 	for _, i := range c.World.Exports {
 		if t.reserved(i.Name) || schema.FindInterface(c.API.Exports, i.Name) != nil {
-			plays = plays || isAsked(c.API, i)
 			continue
 		}
 		if funcs += len(i.Funcs); funcs > maxShared {
@@ -157,19 +130,35 @@ func (t *terms) offer(c *runtime.Candidate) error {
 			t.offers = append(t.offers, &schema.Interface{Name: i.Name, Funcs: slices.DeleteFunc(slices.Clone(i.Funcs), passesResources)})
 		}
 	}
+	c.Passive = c.Passive || shares && !plays(c)
 	c.API.Exports = append(c.API.Exports, t.offers...)
-	c.Passive = c.Passive || shares && !plays
 	return nil
 }
 
-// isAsked reports whether an export of a mod's is meant for the game, in whatever version.
-func isAsked(api runtime.API, export *schema.Interface) bool {
-	return slices.ContainsFunc(api.Exports, func(asked *schema.Interface) bool {
-		if export.Name == "" && asked.Name == "" {
-			return slices.ContainsFunc(asked.Funcs, func(f *schema.Func) bool { return export.Func(f.Name) != nil })
+// plays reports whether a mod is meant for the game to call, and not only for other mods.
+// Its handlers do not count, if it lacks something that the game requires.
+func plays(c *runtime.Candidate) bool {
+	some, lacks := false, false
+	for _, asked := range c.API.Exports {
+		i := slices.IndexFunc(c.World.Exports, func(own *schema.Interface) bool { return unversioned(own.Name) == unversioned(asked.Name) })
+		some = some || i >= 0 && asked.Name != ""
+		for _, f := range asked.Funcs {
+			// An interface counts in any version, so that its refusal says what is wrong.
+			has := i >= 0 && (asked.Name != "" || c.World.Exports[i].Func(f.Name) != nil)
+			if has && !isHandler(f) {
+				return true
+			}
+			required := !asked.MayBeAbsent(c.Manifest().API) && !f.MayBeAbsent(c.Manifest().API)
+			some, lacks = some || has, lacks || required && !has
 		}
-		return unversioned(asked.Name) == unversioned(export.Name)
-	})
+	}
+	return some && !lacks
+}
+
+// isHandler reports whether it is pfx that calls an export, and not the game.
+func isHandler(f *schema.Func) bool {
+	return slices.Contains([]string{"save", "restore", "restoring-from", "on-timer", "on-setting"}, f.Name) ||
+		slices.ContainsFunc(f.Annotations, func(a schema.Annotation) bool { return slices.Contains(annotation.ExportNames, a.Name) })
 }
 
 func passesResources(f *schema.Func) bool { return functype.Mentions(f, layout.Handles) }
@@ -179,17 +168,17 @@ type unoffered string
 
 func (u unoffered) Error() string { return "nothing offers " + text.Quote(string(u)) }
 
-// withHint returns n's refusal, naming any mod that has the interface that it lacks.
+// withHint returns the refusal of an outcome, naming any mod that has the interface that it lacks.
 // Which mods those are is known only once all have loaded.
-func withHint(n *node, loaded []*node) *runtime.Refusal {
+func withHint(n *outcome, loaded []*node) *runtime.Refusal {
 	name, ok := errors.AsType[unoffered](n.refusal.Err)
 	if !ok {
 		return n.refusal
 	}
 	hinted := *n.refusal
 	for _, other := range loaded {
-		if schema.FindInterface(termsOf(other.pkg).offers, string(name)) != nil && !slices.Contains(n.admission.absent, other.id()) {
-			hinted.Reason += fmt.Sprintf("; mod `%s` exports it, so put `%[1]s = \"^%s\"` in `[dependencies]`", other.id(), other.Needs.Version)
+		if schema.FindInterface(termsOf(other.pkg).offers, string(name)) != nil && !slices.Contains(n.admission.absent, other.ID()) {
+			hinted.Reason += fmt.Sprintf("; mod `%s` exports it, so put `%[1]s = \"^%s\"` in `[dependencies]`", other.ID(), other.Needs.Version)
 			break
 		}
 	}

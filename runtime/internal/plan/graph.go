@@ -1,25 +1,25 @@
-package packages
+package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
-	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
 )
 
 // A node is a mod on its way to being loaded.
 type node struct {
-	Entry
+	Mod
 	needs []*need
 	// after are the mods whose fate decides its own. They never lead back to it.
 	after []*node
 
-	done      chan struct{} // closed once the fields below are set
-	pkg       *runtime.Package
-	refusal   *runtime.Refusal
-	admission *admission
-	supposed  bool // whether [StartOrder] takes it to have loaded
+	needed bool // whether another mod may import from it
+
+	done chan struct{} // closed once the fields below are set
+	*outcome
+	supposed bool // whether [Order] takes it to have loaded
 }
 
 // A graph is the mods to load, in the order of their ids.
@@ -27,15 +27,25 @@ type graph struct {
 	nodes     []*node
 	byID      map[string]*node
 	providers map[string][]*node // of each capability
-	// refused holds the ids of mods that were refused before they could be nodes.
-	refused map[string]bool
+	// absent says what became of the mods that were found and are not nodes.
+	absent map[string]string
 }
 
-func newGraph(entries []Entry, refused map[string]bool) *graph {
-	g := &graph{byID: map[string]*node{}, providers: map[string][]*node{}, refused: refused}
-	for _, e := range entries {
-		n := &node{Entry: e, done: make(chan struct{})}
-		g.nodes, g.byID[e.id()] = append(g.nodes, n), n
+const wasRefused = "was refused"
+
+// absence completes the sentence "It needs that mod, which …".
+func (g *graph) absence(id string) string {
+	if g.byID[id] != nil {
+		return wasRefused
+	}
+	return cmp.Or(g.absent[id], "is not among the mods")
+}
+
+func newGraph(mods []Mod, absent map[string]string) *graph {
+	g := &graph{byID: map[string]*node{}, providers: map[string][]*node{}, absent: absent}
+	for _, e := range slices.SortedFunc(slices.Values(mods), func(a, b Mod) int { return cmp.Compare(a.ID(), b.ID()) }) {
+		n := &node{Mod: e, outcome: &outcome{mod: e}, done: make(chan struct{})}
+		g.nodes, g.byID[e.ID()] = append(g.nodes, n), n
 		for capability := range e.Needs.Provides {
 			g.providers[capability] = append(g.providers[capability], n)
 		}
@@ -68,6 +78,7 @@ func (g *graph) connect() {
 func (n *node) connect(need *need, safe bool) {
 	for i := range need.candidates {
 		c := &need.candidates[i]
+		c.needed = c.needed || need.Kind != deps.Conflict
 		if !safe {
 			c.cycle = c.pathTo(n, map[*node]bool{})
 		}
@@ -80,7 +91,7 @@ func (n *node) connect(need *need, safe bool) {
 // pathTo returns the ids on a way from n to end, last first, or nil if there is none.
 func (n *node) pathTo(end *node, seen map[*node]bool) []string {
 	if n == end {
-		return []string{n.id()}
+		return []string{n.ID()}
 	}
 	seen[n] = true
 	for _, next := range n.after {
@@ -88,7 +99,7 @@ func (n *node) pathTo(end *node, seen map[*node]bool) []string {
 			continue
 		}
 		if path := next.pathTo(end, seen); path != nil {
-			return append(path, n.id())
+			return append(path, n.ID())
 		}
 	}
 	return nil
@@ -142,9 +153,9 @@ func inOrder(nodes []*node, first func(*node) []*node) (order []*node) {
 	return order
 }
 
-// enableFeatures gives each loaded mod its own features, and those that the others
+// enableFeatures returns for each loaded mod its own features, and those that the others
 // have asked of it.
-func enableFeatures(loaded []*node) {
+func enableFeatures(loaded []*node) map[*node][]string {
 	asked := map[*node]map[string]bool{}
 	for _, n := range loaded {
 		asked[n] = map[string]bool{}
@@ -158,9 +169,24 @@ func enableFeatures(loaded []*node) {
 			}
 		}
 	}
+	on := map[*node][]string{}
 	for _, n := range loaded {
-		n.admission.features, _ = n.Needs.Enable(slices.AppendSeq(slices.Clone(n.features()), maps.Keys(asked[n]))...)
+		on[n], _ = n.Needs.Enable(slices.AppendSeq(slices.Clone(n.features()), maps.Keys(asked[n]))...)
 	}
+	return on
+}
+
+func (n *node) facts(features []string) *Facts {
+	f := &Facts{Mod: n.Mod, Features: features, Providers: map[string]string{}}
+	for _, d := range n.admission.dependencies {
+		f.Dependencies = append(f.Dependencies, d.id)
+	}
+	for _, need := range n.needs {
+		if need.met != nil && need.asker == nil && deps.IsCapability(need.Name) {
+			f.Providers[need.Name] = need.met.ID()
+		}
+	}
+	return f
 }
 
 // version returns the version under which n answers to name, its id or a capability.
