@@ -1,0 +1,254 @@
+package events
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+)
+
+// maxNesting is how many events may be on their way at once, each raised by a listener to the last.
+const maxNesting = 8
+
+// A delivery is an event on its way: see [abi.Delivery].
+type delivery struct {
+	bus *Bus
+	*event
+	ctx    context.Context
+	raiser *runtime.Mod // nil for the game
+	from   origin
+	rest   []*Listener // those that have yet to have their turn
+	serial uint64      // the bus's, as it began
+
+	// current is the listener that call is to. Without one, call collects the arguments for late.
+	current   *Listener
+	call      *canon.Call
+	late      []*Listener // those for which a notification is to wait
+	cancelled bool
+}
+
+// Emit implements [abi.Emitter].
+func (b *Bus) Emit(ctx context.Context, f *schema.Func, export int) (abi.Delivery, *abi.Call) {
+	if uint(export) < uint(len(b.events)) && !b.unsorted {
+		if e := &b.events[export]; e.fn == f {
+			if len(e.listeners) == 0 {
+				return nil, nil
+			}
+			return b.begin(ctx, e)
+		}
+	}
+	if uint(export) >= uint(len(b.events)) || b.events[export].fn != f {
+		panic(fmt.Sprintf("pfx: the event `%s` is from other bindings than the host was made with", f.Name))
+	}
+	b.sort()
+	return b.Emit(ctx, f, export)
+}
+
+func (b *Bus) begin(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
+	if b.outbox != nil {
+		return b.outbox.emit(ctx, e)
+	}
+	if b.nesting == len(b.stack) {
+		b.stack = append(b.stack, &delivery{bus: b})
+	}
+	d := b.stack[b.nesting]
+	b.nesting++
+	b.holds++
+	d.event, d.ctx, d.rest, d.serial, d.cancelled = e, ctx, e.listeners, b.serial, false
+	if d.raiser != nil {
+		d.raiser, d.from = nil, origin{}
+	}
+	if !inner.Of(e.listeners[0].mod).Repeats(ctx) {
+		d.raiser = raiserIn(ctx)
+		if d.from = originOf(d.raiser); d.raiser != nil && !pays(d.raiser, e) {
+			return d, d.cancel()
+		}
+	}
+	return d, d.advance()
+}
+
+// raiserIn returns the mod that is in the import which was given ctx, or nil.
+func raiserIn(ctx context.Context) *runtime.Mod {
+	if m := runtime.Caller(ctx); m != nil && inner.Of(m).Busy() {
+		return m
+	}
+	return nil
+}
+
+// pays charges a mod for raising an event, and reports whether that may go ahead.
+func pays(raiser *runtime.Mod, e *event) bool {
+	// Local listeners are free, since peers do not all have them.
+	return raiser.Charge(uint64(raiseFuel*e.shared)) == nil && !inner.Of(raiser).Traceless()
+}
+
+// An origin is who raised an event. The zero origin is the game.
+type origin struct {
+	// account is the id of the mod whose share it comes out of: the raiser, or the mod
+	// that is calling it, so that no caller can use up a library's.
+	account string
+	local   bool
+}
+
+func originOf(raiser *runtime.Mod) origin {
+	if raiser == nil {
+		return origin{}
+	}
+	local := inner.Of(raiser).Local()
+	for inner.Of(raiser).CalledBy() != nil {
+		raiser = inner.Of(raiser).CalledBy()
+	}
+	return origin{raiser.ID(), local}
+}
+
+// hears reports whether the listener is one for an event from there.
+func (l *Listener) hears(from origin) bool {
+	return !l.mod.Stopped() && !l.Muted && (l.local || !from.local)
+}
+
+// advance begins the call to the next listener, or else ends the delivery.
+func (d *delivery) advance() *canon.Call {
+	for len(d.rest) > 0 {
+		l := d.rest[0]
+		if d.rest = d.rest[1:]; !l.hears(d.from) {
+			continue
+		}
+		var c *canon.Call
+		var err error
+		if d.raiser == nil && (d.fn.Result != nil || !l.behind()) && !l.blocked() {
+			if c, err = l.mod.Enter(d.ctx, d.export); err == nil {
+				d.current, d.call = l, c
+				return c
+			}
+		}
+		if d.fn.Result == nil {
+			d.late = append(d.late, l)
+		} else if c, over := d.enterFilter(l, err); c != nil || over {
+			return c
+		}
+	}
+	if len(d.late) > 0 {
+		d.current, d.call = nil, canon.Collect(d.fn, d.params)
+		return d.call
+	}
+	return d.end()
+}
+
+// enterFilter begins a filter's call to a listener by the slow path. It returns no call if
+// the listener is passed over, or if the delivery is over. refused is from the fast path.
+func (d *delivery) enterFilter(l *Listener, refused error) (_ *canon.Call, over bool) {
+	m, from := inner.Of(l.mod), d.from.account
+	var trouble string
+	switch {
+	case m.HeldFor() != "" || errors.Is(refused, runtime.ErrAbsent) || d.comesFrom(l.mod):
+		return nil, false
+	case d.raiser == nil && d.ctx.Err() != nil:
+		return d.cancel(), true
+	case m.Busy():
+		trouble = "%s from %s was cancelled, since %s was in a call and could not filter it"
+	case d.bus.nesting > maxNesting:
+		trouble = "%s from %s was cancelled before it reached %s, since events nest too deeply"
+	case !l.laneFrom(from).allows():
+		trouble = "%s from %s was cancelled, since %s has used up its fuel for events in this tick"
+	}
+	if trouble != "" {
+		l.warn(trouble, d.event, from)
+		return d.cancel(), true
+	}
+	c, err := m.EnterAside(d.ctx, d.export, d.raiser, l.blocked())
+	if err != nil {
+		return nil, false
+	}
+	d.current, d.call = l, c
+	return c, false
+}
+
+// comesFrom reports whether m is the raiser, or one of the mods that called that one.
+func (d *delivery) comesFrom(m *runtime.Mod) bool {
+	for caller := d.raiser; caller != nil; caller = inner.Of(caller).CalledBy() {
+		if caller == m {
+			return true
+		}
+	}
+	return false
+}
+
+// Next implements [abi.Delivery].
+func (d *delivery) Next() *abi.Call {
+	if d.current == nil {
+		d.bus.enqueue(d.event, d.call, d.from, d.late, d.serial)
+		d.late = d.late[:0]
+		return d.end()
+	}
+	_ = d.current.mod.Leave(d.call) // a fault is for the set's supervisor to report
+	if len(d.rest)+len(d.late) == 0 {
+		return d.end()
+	}
+	return d.advance()
+}
+
+// Filtered implements [abi.Delivery].
+func (d *delivery) Filtered(some bool) (next *abi.Call, replace bool) {
+	var err error
+	if l, m := d.current, inner.Of(d.current.mod); !m.Aside() {
+		err = m.Leave(d.call)
+	} else {
+		var fuel int64
+		fuel, err = m.LeaveAside(d.call)
+		from := d.from.account
+		if l.laneFrom(from).spend(deliveryFuel + fuel); err != nil && !m.Stopped() {
+			l.warn("%s from %s was cancelled, since to filter it %s called a mod that was in a call", d.event, from)
+			return d.cancel(), false
+		}
+	}
+	if err == nil && !some {
+		return d.cancel(), false
+	}
+	return d.advance(), err == nil
+}
+
+// Cancelled implements [abi.Delivery].
+func (d *delivery) Cancelled() bool { return d.cancelled }
+
+func (d *delivery) cancel() *canon.Call {
+	d.cancelled = true
+	return d.end()
+}
+
+// end returns nil, once it has seen to the notifications that are waiting.
+func (d *delivery) end() *canon.Call {
+	b := d.bus
+	if b.holds--; len(b.ready) > 0 && b.holds == 0 {
+		if d.raiser == nil {
+			b.Flush(d.ctx)
+		} else {
+			inner.Of(inner.Of(d.raiser).Outermost()).Afterwards(b.flush)
+		}
+	}
+	b.nesting-- // only now, so that nothing reuses d before its Cancelled is read
+	return nil
+}
+
+// enqueue makes a notification, whose arguments c has collected, wait for some listeners.
+// before is the bus's serial when it was raised.
+func (b *Bus) enqueue(e *event, c *canon.Call, from origin, listeners []*Listener, before uint64) {
+	args, err := c.Args()
+	if err != nil {
+		listeners[0].warn("%s from %s was dropped before it reached %s, since the game passed a value that cannot cross", e, from.account)
+		return
+	}
+	// Only what every peer sees may move the serial on. The rest goes between.
+	w := waiting{&note{event: e, args: args}, before + 1}
+	if from.account != game && !from.local && slices.ContainsFunc(listeners, func(l *Listener) bool { return !l.local }) {
+		b.serial += 2
+		w.serial = b.serial
+	}
+	for _, l := range listeners {
+		l.enqueue(from.account, w)
+	}
+}

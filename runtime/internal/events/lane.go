@@ -1,0 +1,214 @@
+package events
+
+import (
+	"cmp"
+	"container/heap"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/inner"
+)
+
+// game is the raiser of the game's own events.
+const game = ""
+
+// A listener may have 16 MiB of events waiting, and each counts as at least 1 KiB.
+const (
+	maxWeight   = 16 << 20
+	leastWeight = 1 << 10
+)
+
+// A lane is what one raiser has waiting for one listener, and has drawn on its allowance.
+type lane struct {
+	to     *Listener
+	from   string
+	debt   int64
+	queue  []waiting
+	weight int
+	parked bool // until the next tick
+	place  int  // in the bus's ready lanes, from 1, or 0
+}
+
+// A waiting is a notification in a lane.
+type waiting struct {
+	*note
+	serial uint64
+}
+
+// A note is an event with its arguments, which its listeners share.
+type note struct {
+	*event
+	args canon.Value
+	text string // the arguments in WAVE, once they have been stored
+}
+
+func (n *note) weight() int { return max(n.args.Size(), leastWeight) }
+
+// laneFrom returns the listener's lane for a raiser, which it makes if need be.
+func (l *Listener) laneFrom(raiser string) *lane {
+	i, found := slices.BinarySearchFunc(l.lanes, raiser, func(n *lane, id string) int { return strings.Compare(n.from, id) })
+	if !found {
+		l.lanes = slices.Insert(l.lanes, i, &lane{to: l, from: raiser})
+	}
+	l.activate()
+	return l.lanes[i]
+}
+
+func (l *Listener) activate() {
+	if !l.isActive {
+		l.isActive, l.bus.active = true, append(l.bus.active, l)
+	}
+}
+
+// behind reports whether any of the game's own notifications are waiting for the listener.
+func (l *Listener) behind() bool {
+	return l.weight > 0 && l.lanes[0].from == game && len(l.lanes[0].queue) > 0
+}
+
+// reset empties the lanes and fills the allowance.
+func (l *Listener) reset() {
+	for _, n := range l.lanes {
+		l.bus.ready.remove(n)
+	}
+	l.lanes, l.weight, l.used = nil, 0, 0
+}
+
+// enqueue makes a notification wait. If there is no room, the raiser that has the most
+// waiting loses its latest.
+func (l *Listener) enqueue(raiser string, w waiting) {
+	n := l.laneFrom(raiser)
+	n.push(w)
+	for l.weight > maxWeight {
+		flooding := slices.MaxFunc(l.lanes, func(a, b *lane) int { return cmp.Compare(a.weight, b.weight) })
+		lost := flooding.take(len(flooding.queue) - 1)
+		l.warn("%s from %s was dropped, since too many events are waiting for %s", lost.event, flooding.from)
+	}
+}
+
+func (n *lane) push(w waiting) {
+	n.queue = append(n.queue, w)
+	n.weight += w.weight()
+	n.to.weight += w.weight()
+	n.to.bus.ready.add(n)
+}
+
+// take removes the first or the last event.
+func (n *lane) take(i int) waiting {
+	w := n.queue[i]
+	n.to.bus.ready.remove(n)
+	if n.queue[i] = (waiting{}); i == 0 {
+		n.queue = n.queue[1:]
+	} else {
+		n.queue = n.queue[:i]
+	}
+	n.weight -= w.weight()
+	n.to.weight -= w.weight()
+	n.to.bus.ready.add(n)
+	return w
+}
+
+// Flush delivers the notifications that are waiting, oldest first, and those that they
+// lead to. It leaves any whose listener cannot take them until the next tick.
+func (b *Bus) Flush(ctx context.Context) {
+	if b.holds > 0 {
+		return
+	}
+	b.holds++
+	defer func() { b.holds-- }()
+	for len(b.ready) > 0 && ctx.Err() == nil {
+		n := b.ready[0]
+		l := n.to
+		if available := l.available(); !available || !n.allows() {
+			if available {
+				l.warn("%s from %s has to wait, since %s has used up its fuel for events in this tick", n.queue[0].event, n.from)
+			}
+			b.ready.remove(n)
+			n.parked = true
+			continue
+		}
+		w := n.take(0)
+		if export, ok := inner.Of(l.mod).Export(w.name); ok { // a new build may not listen
+			n.call(ctx, export, int64(w.args.Size()), func(c *canon.Call) { c.InvokeWith(w.args) })
+		}
+	}
+}
+
+// available reports whether the listener can be called now, and call those that it needs.
+func (l *Listener) available() bool {
+	m := inner.Of(l.mod)
+	return !m.Stopped() && !l.Muted && !m.Busy() && m.HeldFor() == "" && !l.blocked()
+}
+
+// call calls the listener on its allowance. A fault is for the set's supervisor to report.
+func (n *lane) call(ctx context.Context, export int, bytes int64, invoke func(*canon.Call)) {
+	m := inner.Of(n.to.mod)
+	if c, err := m.EnterAside(ctx, export, nil, false); err == nil {
+		invoke(c)
+		fuel, _ := m.LeaveAside(c)
+		n.spend(deliveryFuel + bytes + fuel)
+	}
+}
+
+// Post makes one of the bus's own events wait for the listener alone, as if from the game.
+func (l *Listener) Post(name string, args canon.Value) {
+	if _, listens := inner.Of(l.mod).Export(name); listens {
+		l.enqueue(game, waiting{&note{event: l.bus.byName[name], args: args}, l.bus.serial + 1})
+	}
+}
+
+// Ready reports whether the listener can take a call that it asked for itself, such as a timer's.
+func (l *Listener) Ready() bool { return l.available() && l.laneFrom(l.mod.ID()).allows() }
+
+// Call makes such a call, and then delivers the notifications that it led to.
+func (l *Listener) Call(ctx context.Context, export int, invoke func(*canon.Call)) {
+	l.bus.Hold()
+	l.laneFrom(l.mod.ID()).call(ctx, export, 0, invoke)
+	l.bus.Release(ctx)
+}
+
+// lanes is a heap, with the lane whose first event is to be delivered next on top.
+type lanes []*lane
+
+func (h lanes) Len() int { return len(h) }
+
+func (h lanes) Less(i, j int) bool {
+	a, b := h[i], h[j]
+	x, y := a.queue[0], b.queue[0]
+	if x.serial != y.serial {
+		return x.serial < y.serial
+	}
+	return cmp.Or(cmp.Compare(b.to.priorities[y.name], a.to.priorities[x.name]), cmp.Compare(a.to.rank, b.to.rank), cmp.Compare(a.from, b.from)) < 0
+}
+
+func (h lanes) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].place, h[j].place = i+1, j+1
+}
+
+func (h *lanes) Push(x any) {
+	*h = append(*h, x.(*lane))
+	x.(*lane).place = len(*h)
+}
+
+func (h *lanes) Pop() any {
+	n := (*h)[len(*h)-1]
+	*h, n.place = (*h)[:len(*h)-1], 0
+	return n
+}
+
+// add puts a lane in the heap if it belongs there.
+func (h *lanes) add(n *lane) {
+	if n.place == 0 && !n.parked && len(n.queue) > 0 {
+		heap.Push(h, n)
+	}
+}
+
+func (h *lanes) remove(n *lane) {
+	if n.place != 0 {
+		heap.Remove(h, n.place-1)
+	}
+}
+
+func (h *lanes) reorder() { heap.Init(h) }

@@ -1,0 +1,89 @@
+package events
+
+import (
+	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/modid"
+	"github.com/pfx-mod/pfx/internal/wire"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/wave"
+)
+
+// Serial returns the number that orders the waiting events of all listeners.
+func (b *Bus) Serial() uint64 { return b.serial }
+
+// SetSerial restores what [Bus.Serial] returned.
+func (b *Bus) SetSerial(n uint64) { b.serial = n }
+
+// Append appends the listener's allowance and lanes. Arguments are in WAVE, which goes by
+// names, so that a saved game does not depend on how a type is laid out.
+func (l *Listener) Append(b []byte) []byte {
+	b = wire.AppendCount(wire.AppendU64(b, uint64(l.used)), len(l.lanes))
+	for _, n := range l.lanes {
+		b = wire.AppendBool(wire.AppendU64(wire.AppendBytes(b, n.from), uint64(n.debt)), n.parked)
+		b = wire.AppendCount(b, len(n.queue))
+		for _, w := range n.queue {
+			if w.text == "" {
+				w.text = wave.Format(abi.Value(w.args))
+			}
+			b = wire.AppendBytes(wire.AppendBytes(wire.AppendU64(b, w.serial), w.name), w.text)
+		}
+	}
+	return b
+}
+
+// A Backlog is what [Listener.Append] stored. The zero Backlog is empty.
+type Backlog struct {
+	used  int64
+	lanes []lane
+	// Lost counts the events that the API no longer has, or has with other types.
+	Lost int
+}
+
+// Decode reads what [Listener.Append] wrote, which may have come from anyone.
+func (b *Bus) Decode(d *wire.Decoder) (log Backlog) {
+	fuel := func() int64 { return int64(min(d.U64(), 1<<62)) }
+	weight := 0
+	var last *string
+	log.used = fuel()
+	log.lanes = wire.List(d, 17, func() (n lane) {
+		n.from, n.debt, n.parked = d.Text(), fuel(), d.Bool()
+		d.Require((n.from == game || modid.Valid(n.from)) && (last == nil || *last < n.from))
+		last = new(n.from)
+		wire.List(d, 16, func() struct{} {
+			serial, e, text := d.U64(), b.byName[d.Text()], d.Text()
+			if args, ok := e.parse(text); ok {
+				n.queue = append(n.queue, waiting{&note{e, args, text}, serial})
+				weight += n.queue[len(n.queue)-1].weight()
+				d.Require(weight <= 2*maxWeight)
+			} else {
+				log.Lost++
+			}
+			return struct{}{}
+		})
+		return n
+	})
+	return log
+}
+
+func (e *event) parse(text string) (args canon.Value, ok bool) {
+	if e == nil || e.fn.Result != nil {
+		return args, false
+	}
+	v, err := wave.Parse(e.params, text)
+	return canon.Value(v), err == nil
+}
+
+// Restore replaces the listener's allowance and lanes.
+func (l *Listener) Restore(log Backlog) {
+	l.reset()
+	if l.used = min(log.used, 3*l.most); l.used > 0 {
+		l.activate()
+	}
+	for _, stored := range log.lanes {
+		n := l.laneFrom(stored.from)
+		n.debt, n.parked = min(stored.debt, 2*l.most), stored.parked
+		for _, w := range stored.queue {
+			n.push(w)
+		}
+	}
+}

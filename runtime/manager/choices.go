@@ -1,0 +1,191 @@
+package manager
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/homefile"
+	"github.com/pfx-mod/pfx/runtime/internal/owner"
+	"github.com/pfx-mod/pfx/runtime/internal/plan"
+	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
+)
+
+// The files under [Config.Home].
+const (
+	choicesName = "mods.json"
+	grantsName  = "permissions.json"
+)
+
+// choices are the player's, as mods.json has them.
+type choices struct {
+	Version  int      `json:"version"`
+	Order    []string `json:"order,omitempty"`
+	Off      []string `json:"off,omitempty"`
+	Settings []chosen `json:"settings,omitempty"`
+}
+
+// chosen are the settings of one mod. Those of another that has claimed its id stand beside them.
+type chosen struct {
+	Mod string `json:"mod"`
+	owner.Mark
+	Values map[string]value `json:"values"`
+}
+
+// A value is a setting's, as text. A person who edits the file may leave out the quotes.
+type value string
+
+func (v *value) UnmarshalJSON(data []byte) error {
+	switch data[0] {
+	case '"':
+		return json.Unmarshal(data, (*string)(v))
+	case '{', '[', 'n':
+		return errors.New("a setting must be true, false, a number or text")
+	}
+	*v = value(data)
+	return nil
+}
+
+var choicesFormat = homefile.Format[choices]{Version: 1, Without: "the mods have their defaults"}
+
+func (c choices) clone() choices {
+	c.Order, c.Off, c.Settings = slices.Clone(c.Order), slices.Clone(c.Off), slices.Clone(c.Settings)
+	return c
+}
+
+func (c *choices) setOff(id string, off bool) {
+	if c.Off = slices.DeleteFunc(c.Off, func(other string) bool { return other == id }); off {
+		c.Off = append(c.Off, id)
+		slices.Sort(c.Off)
+	}
+}
+
+// reorder puts the listed mods in that order. One that is not there now keeps its place.
+func (c *core) reorder(all *choices, listed []string) {
+	if c.config.Lineup != nil {
+		listed = slices.DeleteFunc(slices.Clone(listed), func(id string) bool { return !c.planned.Load().byID[id].manifest.Local })
+	}
+	isListed, order := plan.Ranks(listed), all.Order[:0:0]
+	for _, id := range all.Order {
+		if isListed(id) == 0 {
+			order = append(order, id)
+		} else if len(listed) > 0 {
+			order, listed = append(order, listed[0]), listed[1:]
+		}
+	}
+	all.Order = append(order, listed...)
+}
+
+// find returns the place of the settings that belong to a mod, or -1.
+func (c *choices) find(l *listed, paths owner.Paths) int {
+	return slices.IndexFunc(c.Settings, func(s chosen) bool {
+		// Those with no mark were written by hand, for whichever mod has the id.
+		return s.Mod == l.id && l.owner != nil && (s.Mark == owner.Mark{} || l.owner.Owns(s.Mark, paths))
+	})
+}
+
+// claim returns the settings of a mod, marked as its latest build's, which it adds if need be.
+func (c *choices) claim(l *listed, paths owner.Paths) *chosen {
+	i := c.find(l, paths)
+	if i < 0 {
+		i, c.Settings = len(c.Settings), append(c.Settings, chosen{Mod: l.id})
+	}
+	c.Settings[i].Mark = l.owner.Mark(paths)
+	return &c.Settings[i]
+}
+
+func (c *choices) setValue(l *listed, paths owner.Paths, key, to string) {
+	s := c.claim(l, paths)
+	values := map[string]value{}
+	maps.Copy(values, s.Values)
+	values[key], s.Values = value(to), values
+}
+
+// chooseSettings gives a mod's settings the values that the lineup or the player has for them.
+func (c *core) chooseSettings(l *listed) {
+	if len(l.settings) == 0 {
+		return
+	}
+	values := map[string]string{}
+	if c.config.Lineup != nil && !l.manifest.Local {
+		values = c.config.Lineup.Settings[l.id]
+	} else if i := c.choices.find(l, c.paths()); i >= 0 {
+		for key, v := range c.choices.Settings[i].Values {
+			values[key] = string(v)
+		}
+		if c.choices.Settings[i].Origin != l.owner.Mark(c.paths()).Origin { // it has moved, and its updates will come from there
+			follow := func(all *choices) { all.claim(l, c.paths()) }
+			c.choices = c.choices.clone()
+			follow(&c.choices)
+			_ = c.keep(follow) // the old mark still fits these bytes
+		}
+	}
+	var problems []error
+	l.settings, problems = l.settings.With(values)
+	for _, problem := range problems {
+		l.problems = append(l.problems, "has changed: "+problem.Error())
+	}
+}
+
+// wishes returns the choices as package reconcile takes them.
+func (c *core) wishes() reconcile.Wishes {
+	off, order := plan.Ranks(c.choices.Off), c.choices.Order
+	if c.config.Lineup == nil {
+		return reconcile.Wishes{Order: order, Off: func(m runtime.Manifest) bool { return off(m.ID) < 0 }}
+	}
+	var ids []string
+	for _, m := range c.config.Lineup.Mods {
+		ids = append(ids, m.ID)
+	}
+	inLineup := plan.Ranks(ids)
+	return reconcile.Wishes{Order: append(ids, order...), Off: func(m runtime.Manifest) bool {
+		return inLineup(m.ID) == 0 && (!m.Local || off(m.ID) < 0)
+	}}
+}
+
+// keep makes a change to the file of choices, if there is one.
+func (c *core) keep(change func(*choices)) error {
+	if c.config.Home == "" {
+		return nil
+	}
+	_, err := choicesFormat.Change(filepath.Join(c.config.Home, choicesName), func(all *choices) {
+		all.Version = choicesFormat.Version
+		change(all)
+	})
+	if err != nil {
+		return fmt.Errorf("the choice holds only for this run: %w", err)
+	}
+	return nil
+}
+
+// openHome reads the player's choices and grants. A file that is damaged is set aside.
+func (c *core) openHome() (err error) {
+	if c.config.Home == "" {
+		return nil
+	}
+	path, grants := filepath.Join(c.config.Home, choicesName), inner.Of(c.policy)
+	c.choices, err = choicesFormat.Read(path)
+	c.recover(err, func() (string, error) { return choicesFormat.SetAside(path) })
+	if err := grants.KeepIn(filepath.Join(c.config.Home, grantsName)); err != nil {
+		return err
+	}
+	c.recover(grants.Reload(), grants.SetAside)
+	return nil
+}
+
+// recover gives a notice for a file that could not be read, and moves it if it is damaged.
+func (c *core) recover(err error, setAside func() (kept string, _ error)) {
+	if errors.Is(err, homefile.ErrDamaged) {
+		if kept, _ := setAside(); kept != "" { // else it stays, and no change is written over it
+			err = fmt.Errorf("%w; it is now %s", err, filepath.Base(kept))
+		}
+	}
+	if err != nil {
+		c.warn(err)
+	}
+}

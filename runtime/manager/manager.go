@@ -1,0 +1,195 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/faults"
+	"github.com/pfx-mod/pfx/runtime/internal/events"
+	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
+	"github.com/pfx-mod/pfx/runtime/internal/supervise"
+	"github.com/pfx-mod/pfx/runtime/layers"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
+)
+
+// A Manager runs a game's mods. M is the Mod of its bindings, such as *play.Mod[*Game].
+//
+// Enable, Move, Grant, Revoke, Set and Rescan are safe on any goroutine. The rest belong to
+// the one that runs the game. A Manager is a [runtime.Mods], so one call to package
+// snapshot takes or restores all that it owns.
+type Manager[M runtime.Member] struct {
+	view
+	set  *runtime.Set[M]
+	core *core
+}
+
+// view is embedded under this name so that the set's own methods do not show.
+type view = runtime.Mods
+
+// A core is all of a manager but the type of its members.
+type core struct {
+	config   Config
+	api      runtime.API
+	limits   runtime.Limits
+	sourceOf func(*runtime.Package) *runtime.Source
+	// opened has the values of the context that Open was given, which every start gets.
+	opened context.Context
+
+	// These belong to the game's goroutine.
+	mods       runtime.Mods
+	launch     func(ctx context.Context, pkg *runtime.Package, prepare func(*runtime.Mod)) error
+	evict      func(id string) error
+	reconciler *reconcile.Reconciler
+	supervisor *supervise.Supervisor
+	bus        *events.Bus
+	members    map[string]*member
+	ordered    []*member // in the set's order, as of its count of changes
+	changes    uint64
+	parked     parked
+	layers     []*layers.Layer // that the game was last given, or nil
+	notices    []Notice
+	closed     bool
+
+	policy *sandbox.Policy
+	// applied is the plan that is in force, and planned the latest.
+	applied, planned atomic.Pointer[outlook]
+
+	// choosing is held from making a choice to saving it.
+	choosing sync.Mutex
+	// These belong to whichever goroutine is planning.
+	choices choices
+	details map[build]*details
+}
+
+// grace is how long the watcher lets a mod's files be gone before the mod is removed.
+const grace = time.Second
+
+// Open finds the mods, and loads and starts them on all cores. start is the Start of the
+// generated bindings, and newState, which may be nil, makes the game's state for each mod.
+//
+// A bad mod is never an error: the first [Manager.Step] has a notice for it. The error is
+// for the game's own mistakes, a folder that cannot be listed, or the end of ctx.
+//
+// Mods that start later get the values of ctx too, such as its phase.
+func Open[T any, M runtime.Member](
+	ctx context.Context, host *runtime.Host[T],
+	start func(context.Context, *runtime.Host[T], *runtime.Package, func(*runtime.Mod) T) (M, error),
+	newState func(*runtime.Mod) T, config Config,
+) (_ *Manager[M], err error) {
+	if config.Home != "" {
+		if config.Home, err = filepath.Abs(config.Home); err != nil { // the game may change its folder later
+			return nil, err
+		}
+	}
+	set := &runtime.Set[M]{}
+	c := &core{
+		config: config, api: host.API(), limits: host.Limits(), sourceOf: inner.Of(host).SourceOf, opened: context.WithoutCancel(ctx),
+		mods: set, evict: set.Remove, members: map[string]*member{},
+	}
+	c.launch = func(ctx context.Context, pkg *runtime.Package, prepare func(*runtime.Mod)) error {
+		mod, err := start(ctx, host, set.Bind(pkg), func(mod *runtime.Mod) (state T) {
+			if prepare(mod); newState != nil {
+				state = newState(mod)
+			}
+			return state
+		})
+		if err != nil {
+			return err
+		}
+		return set.Add(mod)
+	}
+	c.bus = events.New(c.api, []*schema.Func{onSetting}, c.warnOfEvent)
+	c.supervisor = supervise.New(set, supervise.Policy(cmp.Or(config.Faults, faults.Restart())))
+	c.supervisor.Restart = c.restart
+	inner.Of(set).Companion = companion{c}
+
+	extensions := c.extensionsBeside(inner.Of(host).Extensions())
+	sources, err := config.sources(c.limits)
+	if err := cmp.Or(err, inner.Of(host).Check(extensions...)); err != nil {
+		return nil, err
+	}
+	sources.Extensions, sources.Prepare = func(string) []runtime.Extension { return extensions }, c.prepare
+	c.reconciler = reconcile.New(host, set, runner{c}, sources)
+
+	m := &Manager[M]{set, set, c}
+	if err := c.open(ctx); err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
+	return m, nil
+}
+
+func (c *core) open(ctx context.Context) error {
+	if err := c.openHome(); err != nil {
+		return err
+	}
+	// The watch begins first, so that nothing can change unseen.
+	if c.config.Watch {
+		if err := c.reconciler.Watch(grace, false); err != nil {
+			runner{c}.Report(reconcile.Change{Kind: reconcile.WatchFailed, Err: err})
+		}
+	}
+	if err := c.reconciler.Update(ctx, func(e reconcile.Edit) error {
+		*e.Wishes = c.wishes()
+		return e.Rescan()
+	}); err != nil {
+		return err
+	}
+	c.apply(context.WithoutCancel(ctx))
+	for _, n := range c.notices {
+		if _, stopped := errors.AsType[*runtime.ModError](n.Err); n.Kind == NoticeStopped && !stopped {
+			return n.Err
+		}
+	}
+	return nil
+}
+
+// Close stops watching, and closes the mods and their packages. It leaves the host open.
+// The error is from the game's drop functions, for the resources that mods held.
+func (m *Manager[M]) Close() error {
+	m.core.closed = true
+	return errors.Join(m.core.reconciler.Close(), m.set.Close())
+}
+
+// Running yields the mods that the game can call, in order: dependencies first, then the
+// player's order, then id. It has local mods too, so a lockstep game must keep their
+// answers out of its simulation: see [runtime.Manifest].
+func (m *Manager[M]) Running() iter.Seq[M] { return m.set.Running() }
+
+// All yields every mod that has started, in order: stopped, held and passive ones too.
+func (m *Manager[M]) All() iter.Seq[M] { return m.set.All() }
+
+// Get returns the mod with the given id, if it has started. It is the same value through
+// reloads and restarts.
+func (m *Manager[M]) Get(id string) (mod M, ok bool) { return m.set.Get(id) }
+
+// Fingerprint identifies the mods that are there now: see [runtime.Set.Fingerprint].
+func (m *Manager[M]) Fingerprint() runtime.Fingerprint { return m.set.Fingerprint() }
+
+// Played identifies every build that has run, for a leaderboard: see [runtime.Set.Played].
+func (m *Manager[M]) Played() runtime.Fingerprint { return m.set.Played() }
+
+// IsEmpty reports whether the run is unmodded: no mod has run in it.
+func (m *Manager[M]) IsEmpty() bool { return m.set.IsEmpty() }
+
+// SyncKey covers all that lockstep peers must share for their mods to agree: the mods and
+// their order, limits, permissions and settings. It leaves out local mods.
+func (m *Manager[M]) SyncKey() runtime.Fingerprint { return m.set.SyncKey() }
+
+// Emit is for generated code: see [abi.Emitter]. On a nil Manager, which is all that a
+// game has until [Open] returns, it finds the manager from an import's context.
+func (m *Manager[M]) Emit(ctx context.Context, f *schema.Func, export int) (abi.Delivery, *abi.Call) {
+	if m == nil {
+		return abi.EmitterOf(ctx).Emit(ctx, f, export)
+	}
+	return m.core.bus.Emit(ctx, f, export)
+}

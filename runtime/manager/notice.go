@@ -1,0 +1,129 @@
+package manager
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
+)
+
+// A Kind is what a [Notice] tells of.
+type Kind string
+
+// The kinds of notice.
+const (
+	NoticeStarted   Kind = "started"   // a mod has joined
+	NoticeSwapped   Kind = "swapped"   // a new build has taken over
+	NoticeRemoved   Kind = "removed"   // a mod has left: it is off, gone or refused
+	NoticeRefused   Kind = "refused"   // a build does not load. The last good one stays, if it may
+	NoticeRestarted Kind = "restarted" // a mod failed, and runs again
+	NoticeStopped   Kind = "stopped"   // a mod failed, and does not run
+	NoticeAsked     Kind = "asked"     // a mod wants Permissions: see [Manager.Grant]
+	NoticeLogged    Kind = "logged"    // a mod logged a line, which is the Text
+	NoticeWarning   Kind = "warning"   // something was lost, put off or set aside
+)
+
+// A Notice is something that has happened to the mods.
+type Notice struct {
+	// Tick counts the calls to [Manager.Step], and is 0 for what [Open] did.
+	Tick uint64
+	Kind Kind
+	// ID is the mod's, if it is about one. Raiser is that of the mod which raised an event
+	// that was cancelled, dropped or put off on its way to that one.
+	ID, Raiser string
+	// Text is one line that is safe to print.
+	Text string
+	// Err is the [*runtime.Refusal] or the [*runtime.ModError], if there is one.
+	Err         error
+	Permissions []sandbox.Permission
+}
+
+// String returns one line that is safe to print.
+func (n Notice) String() string {
+	if n.Kind == NoticeLogged {
+		return "mod `" + n.ID + "` says: " + n.Text
+	}
+	return n.Text
+}
+
+// Level returns how much the notice matters.
+func (n Notice) Level() slog.Level {
+	switch n.Kind {
+	case NoticeRefused, NoticeRestarted, NoticeStopped:
+		return slog.LevelError
+	case NoticeAsked, NoticeWarning:
+		return slog.LevelWarn
+	}
+	return slog.LevelInfo
+}
+
+func (c *core) notify(n Notice) {
+	n.Tick = c.supervisor.Ticks
+	c.notices = append(c.notices, n)
+}
+
+// tell gives a notice whose text completes the sentence "The mod …".
+func (c *core) tell(kind Kind, id string, err error, format string, args ...any) {
+	c.notify(Notice{Kind: kind, ID: id, Err: err, Text: "mod " + text.Quote(id) + " " + fmt.Sprintf(format, args...)})
+}
+
+func (c *core) warn(err error) {
+	c.notify(Notice{Kind: NoticeWarning, Err: err, Text: text.Safe(err.Error())})
+}
+
+func (c *core) warnOfEvent(listener, raiser, trouble string) {
+	c.notify(Notice{Kind: NoticeWarning, ID: listener, Raiser: raiser, Text: "the event " + trouble})
+}
+
+// takeLog gives a notice for each line that a mod has logged.
+func (c *core) takeLog(m *member) {
+	for _, line := range m.mod.TakeLog() {
+		c.notify(Notice{Kind: NoticeLogged, ID: m.mod.ID(), Text: line})
+	}
+}
+
+// Report implements [reconcile.Runner].
+func (r runner) Report(change reconcile.Change) {
+	if m := r.members[change.ID]; m != nil {
+		defer r.takeLog(m)
+	}
+	switch id := change.ID; change.Kind {
+	case reconcile.Started:
+		r.tell(NoticeStarted, id, nil, "%s started", r.members[id].mod.Package().Manifest().Version)
+	case reconcile.Swapped:
+		r.tell(NoticeSwapped, id, nil, "was swapped and %s", change.Swapped)
+	case reconcile.Removed:
+		if r.tell(NoticeRemoved, id, nil, "was removed"); change.Err != nil {
+			r.warn(change.Err)
+		}
+	case reconcile.Failed:
+		r.tell(NoticeStopped, id, change.Err, "could not start: it %s", reconcile.Reason(change.Err))
+	case reconcile.Refused:
+		n := Notice{Kind: NoticeRefused, ID: id, Err: change.Err, Text: change.Err.Error()}
+		if n.Permissions = missing(change.Err); n.Permissions != nil {
+			n.Kind = NoticeAsked
+		}
+		r.notify(n)
+	case reconcile.WatchFailed:
+		r.warn(fmt.Errorf("changes to the mods may go unseen: %w", change.Err))
+	}
+}
+
+// missing returns the permissions for want of which a mod was refused.
+func missing(err error) []sandbox.Permission {
+	if denial, ok := errors.AsType[*sandbox.Denial](err); ok && errors.Is(err, sandbox.RefusedUngranted) {
+		return denial.Missing
+	}
+	return nil
+}
+
+// takeRequests gives a notice for each permission that a running mod has asked for.
+func (c *core) takeRequests() {
+	for _, p := range c.policy.TakeRequests() {
+		c.tell(NoticeAsked, p.Mod, nil, "asks for the permission `%s`", p.Name)
+		c.notices[len(c.notices)-1].Permissions = []sandbox.Permission{p}
+	}
+}
