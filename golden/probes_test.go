@@ -347,6 +347,11 @@ func (p *prober) stack() {
 		t.limits.StackBytes = 128 << 10
 		p.printf("frames of %d vectors in 128 KiB: %s", n, p.run(t))
 	}
+	for _, size := range []uint64{96 * 2512, 96*2512 - 1} {
+		t := newTrial(holding(20_000, code()))
+		t.limits.StackBytes = size
+		p.printf("frames of 20,000 vectors in %d bytes: %s", size, p.run(t))
+	}
 	t := newTrial(holding(0, code()))
 	t.limits.Depth = 10
 	p.printf("a depth of 10: %s", p.run(t))
