@@ -27,7 +27,8 @@ type Limits struct {
 	// Depth is how many frames each of its core modules may nest. Default: 1,000.
 	Depth int `toml:"depth"`
 	// StackBytes caps the sum of its frames' sizes, which are counted from the
-	// shape of each function. Default: 512 KiB.
+	// shape of each function. Heavy frames meet a fixed limit on their weight
+	// first, which docs/determinism.md gives. Default: 512 KiB.
 	StackBytes int64 `toml:"stack_bytes"`
 
 	// Instances, Tables and Memories are how many of each a mod's component may

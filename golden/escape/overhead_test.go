@@ -43,6 +43,16 @@ func calling(body *wasm.Code, l ...wasm.Locals) *guest {
 	return running(forever(repeat(100, code().Call(firstFunc+1)))).fn(void, body, l...).globals(1, wasm.I32).globals(1, wasm.V128)
 }
 
+// scattered returns a guest whose functions, each of n locals, tail-call one another out of order.
+func scattered(count uint32, n int) *guest {
+	const stride = 7919 // a prime
+	g := running(code().Index(wasm.OpReturnCall, firstFunc+1))
+	for i := range count {
+		g.fn(void, code().Index(wasm.OpReturnCall, firstFunc+1+(i+stride)%count), locals(uint32(n), wasm.I64))
+	}
+	return g
+}
+
 func overheads() []overhead {
 	// Global 0 is a zero that the compiler cannot know.
 	unlessZero := func(c *wasm.Code) *wasm.Code { return join(code().GlobalGet(0).If(wasm.Void), c).End() }
@@ -66,14 +76,9 @@ func overheads() []overhead {
 		{"unused locals, by tail calls", 128, func(n int) *guest {
 			return running(code().Index(wasm.OpReturnCall, firstFunc), locals(uint32(n), wasm.I64))
 		}},
-		{"unused locals, in more code than the cache holds", 128, func(n int) *guest {
-			g := running(code().Index(wasm.OpReturnCall, firstFunc+1))
-			for range 6000 {
-				g.fn(void, code().Index(wasm.OpReturnCall, g.last()+2), locals(uint32(n), wasm.I64))
-			}
-			return g.fn(void, code().Index(wasm.OpReturnCall, firstFunc))
-		}},
-		{"locals that a call skips", 148, func(n int) *guest { return calling(join(unlessZero(set(n)), unlessZero(use(n))), vectors(n)) }},
+		{"unused locals, in all the code that the cache holds", 128, func(n int) *guest { return scattered(128, n) }},
+		{"unused locals, in more code than the cache holds", 16, func(n int) *guest { return scattered(15_000, n) }},
+		{"locals that a call skips", 204, func(n int) *guest { return calling(join(unlessZero(set(n)), unlessZero(use(n))), vectors(n)) }},
 		{"locals carried round a loop", 171, func(n int) *guest {
 			return spinning(forever(unlessZero(join(use(n), set(n)))), vectors(n))
 		}},
@@ -89,7 +94,7 @@ func overheads() []overhead {
 			shift := code().Block(wide).I32Const(1).Br(0).End()
 			return g.export("run", void, repeat(n, push(0)).Loop(wide).Raw(shift.Bytes()).Br(0).End().Op(wasm.OpUnreachable))
 		}},
-		{"results handed up through calls", 32, func(n int) *guest {
+		{"results handed up through calls", 16, func(n int) *guest {
 			wide := wasm.FuncType{Results: many(n, wasm.V128)}
 			g := spinning(forever(join(code().Call(firstFunc+1), repeat(n, drop(code())))))
 			for range 900 {

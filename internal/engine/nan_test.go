@@ -65,7 +65,7 @@ func TestNaNs(t *testing.T) {
 	}
 	// Following this many locals through this many blocks would be too slow.
 	crowd := repeat(sum(code()).LocalSet(2), 100, func(c *wasm.Code, _ uint32) { c.Block(void).End() })
-	repeat(crowd, 10, func(c *wasm.Code, _ uint32) { c.LocalGet(1).LocalSet(1) }) // and they need some fuel
+	repeat(crowd, 20, func(c *wasm.Code, _ uint32) { c.LocalGet(1).LocalSet(1) }) // and they need some fuel
 	m.fn(sig(types{f64, i32}, f64), crowd.LocalGet(2), locals(500, f64))
 	eachMode(t, func(t *testing.T, mode mode) {
 		r := mode.start(t, m, defaults)

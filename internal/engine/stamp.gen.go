@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "cb80f31c036e06e7b976332b745cac67b27f59cc51510482cc7038e3f72adbfa"
+const sourceStamp = "babc78385ed49e75a531cb3f56736bd471f1a83ed351b47a124a5248c409ed8b"

@@ -44,6 +44,8 @@ type budget struct {
 	instances map[*wasm.Module]work
 	// perCall is the most that the size of a group adds to a call.
 	perCall work
+	// hotLocals counts towards [maxHotLocals].
+	hotLocals atomic.Uint64
 	// heaviest is the most work that one function has taken.
 	heaviest atomicMax
 }

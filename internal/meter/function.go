@@ -39,10 +39,10 @@ func (r *rewriter) analyse(u *unit, i int, budget *budget) error {
 	if measureFrame(b); b.weight > maxFrameWeight {
 		return b.tooLarge("bytes of stack frame", maxFrameWeight)
 	}
-	if !withinOverhead(b, maxMovesPerFuel) {
-		return b.tooLarge("moves of locals, results and nested blocks for each unit of fuel", maxMovesPerFuel)
+	if budget == nil {
+		return nil
 	}
-	return nil
+	return budget.spendOnOverhead(b)
 }
 
 // rewrite is [rewriter.analyse], and then writes the function to its group.

@@ -17,12 +17,18 @@ const (
 	maxMovesPerFuel = 128
 	// maxUnpaidMoves is how far a function's overhead may run ahead of its fuel. A
 	// recursion has that much for each open frame.
-	maxUnpaidMoves = 1 << 15
+	maxUnpaidMoves = 1 << 14
+
+	// The interpreter has an instruction to clear each local, or each half of a vector. That
+	// is one move while it stays in the cache, as it does for maxHotLocals. Any other
+	// function must keep to the limit at the greater price.
+	hotLocalMoves  = 1
+	coldLocalMoves = 8
+	maxHotLocals   = 1 << 14
 
 	// A phi is one move.
-	localMoves = 2  // to clear one, or half of a vector
-	loopMoves  = 16 // the check at the head of a loop
-	edgeMoves  = 12 // to reach a label, which flushes the fuel and jumps
+	loopMoves = 16 // the check at the head of a loop
+	edgeMoves = 12 // to reach a label, which flushes the fuel and jumps
 	// resultMoves takes a result out of its function and into another. Any other value is
 	// pushed by an instruction that costs fuel, which covers passing or dropping it.
 	resultMoves = 8
@@ -35,21 +41,34 @@ type debt int64
 // unreached is the debt where no path leads.
 const unreached debt = math.MinInt64 / 2
 
+// clearedSlots counts the locals that a function declares, and each vector twice.
+func (b *body) clearedSlots() uint64 { return sizeOfSlots(b.locals[len(b.typ.Params):]) / wordWeight }
+
+// spendOnOverhead refuses a function that has too much overhead. One that is within the
+// limit only while it is in the cache takes its locals from the graph's allowance.
+func (b *budget) spendOnOverhead(f *body) error {
+	if withinOverhead(f, maxMovesPerFuel, coldLocalMoves) ||
+		withinOverhead(f, maxMovesPerFuel, hotLocalMoves) && b.hotLocals.Add(f.clearedSlots()*uint64(b.instances[f.unit.module])) <= maxHotLocals {
+		return nil
+	}
+	return f.tooLarge("moves of locals, results and nested blocks for each unit of fuel", maxMovesPerFuel)
+}
+
 // withinOverhead reports whether a function keeps to rate moves for each unit of fuel: on
 // every path from its entry to an exit, and on every path around a loop.
 //
 // That is a longest path, and takes one pass. A loop's head dominates its body, so the
 // worst way round is the debt at a back edge less that at the head; and if no way round
 // adds to the debt, no longest path needs a back edge.
-func withinOverhead(b *body, rate debt) bool {
+func withinOverhead(b *body, rate, localMoves debt) bool {
 	type block struct {
 		opener *instr
 		// label is the debt at the label, and otherArm that as an if's second arm starts.
 		label, otherArm debt
 	}
 	open := blocks[block]{{&b.outer, unreached, unreached}}
-	// The fuel for a call counts for the callee, and not for the caller.
-	now := localMoves*debt(sizeOfSlots(b.locals[len(b.typ.Params):])/wordWeight) + resultMoves*debt(len(b.typ.Results)) - rate*debt(entryFuel+fuelOf(wasm.OpCall))
+	// A call allows no moves: its fuel goes on reaching the callee, which may miss the cache.
+	now := localMoves*debt(b.clearedSlots()) + resultMoves*debt(len(b.typ.Results)) - rate*entryFuel
 	ok := true
 	for i := 0; i < len(b.code) && ok; i++ {
 		in := &b.code[i]
