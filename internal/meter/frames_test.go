@@ -138,6 +138,9 @@ func checkProgram(t *testing.T, path string) {
 	}
 	all := weighAll(t, g)
 	slices.SortFunc(all, func(a, b weighing) int { return cmp.Compare(b.weight, a.weight) })
+	if frames := MaxWeight / all[0].weight; frames < 300 {
+		t.Errorf("%v, so it recurses only %d deep", all[0], frames)
+	}
 	t.Logf("of %d functions\nheaviest: %v\n99th percentile: %v\ntightest: %v", len(all), all[:3], all[len(all)/100], tightest(all))
 }
 
