@@ -15,6 +15,10 @@ import (
 
 // An Extension takes part in loading mods. The opt-in packages beneath this one
 // are extensions, so a game that uses none of them links none of their code.
+//
+// One that serves interfaces itself also has the method Provides() []*schema.Interface.
+// Mods may import those whether or not the game's world does, and the game does not
+// register them: Admit defines them in [Candidate.Linker].
 type Extension interface {
 	// Tables names the tables of mod.toml that it claims, which may be any. A mod that has
 	// a table which no extension claims is refused.
@@ -119,7 +123,7 @@ func (c *Candidate) admit(extensions []Extension) *Refusal {
 func asRefusal(err error) *Refusal {
 	r, ok := errors.AsType[*Refusal](err)
 	if !ok && err != nil {
-		r = RefusedPolicy.Because("%v", err).Wrapping(err)
+		r = RefusedPolicy.Because("%v", err).wrapping(err)
 	}
 	return r
 }

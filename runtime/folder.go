@@ -161,7 +161,7 @@ func unreadable(what string, err error) *Refusal {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		cause = pathErr.Err
 	}
-	return RefusedUnreadable.Because("cannot be loaded, since %s cannot be read: %v", what, cause).Wrapping(err)
+	return RefusedUnreadable.Because("cannot be loaded, since %s cannot be read: %v", what, cause).wrapping(err)
 }
 
 func hasPrefixFold(s, prefix string) bool {

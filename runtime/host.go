@@ -90,7 +90,7 @@ func isLog(name string) bool { return strings.HasPrefix(name+"@", "pfx:mods/log@
 func (h *Host[T]) Linker() *abi.Linker[T] { return &h.linker }
 
 // API returns the API as mods see it: with pfx:mods/log if the log is on, and
-// without if it is off, and with what each [Provider] serves.
+// without if it is off, and with what each [Extension] provides.
 func (h *Host[T]) API() API { return offering(h.api, provided(h.extensionsAnd(nil))...) }
 
 // Limits returns the limits that the host was made with.

@@ -6,17 +6,12 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// A Provider is an [Extension] that serves interfaces itself. Mods may import them
-// whether or not the game's world does, and the game does not register them: Admit
-// defines them in [Candidate.Linker].
-type Provider interface {
-	Extension
-	Provides() []*schema.Interface
-}
+// A provider is an [Extension] that serves interfaces itself.
+type provider interface{ Provides() []*schema.Interface }
 
 func provided(extensions []Extension) (all []*schema.Interface) {
 	for _, e := range extensions {
-		if p, ok := e.(Provider); ok {
+		if p, ok := e.(provider); ok {
 			all = append(all, p.Provides()...)
 		}
 	}

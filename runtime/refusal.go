@@ -48,8 +48,8 @@ func (k RefusalKind) Because(format string, args ...any) *Refusal {
 	return &Refusal{Kind: k, Reason: text.Safe(fmt.Sprintf(format, args...))}
 }
 
-// Wrapping sets the refusal's Err, and returns it.
-func (r *Refusal) Wrapping(err error) *Refusal {
+// wrapping sets the refusal's Err, and returns it.
+func (r *Refusal) wrapping(err error) *Refusal {
 	r.Err = err
 	return r
 }

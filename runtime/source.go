@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -20,15 +21,15 @@ import (
 type Source struct {
 	// Folder is where the mod lies, for messages and extensions. It may be empty.
 	Folder string
-	// Archive is the zip that it was read from, if any. Folder then comes from the id
-	// that it claims, and so says nothing of who it is.
-	Archive string
 
+	originPart
 	manifest    Manifest
 	entry       []byte
 	assets      fs.FS
 	fingerprint Fingerprint
 }
+
+type originPart = inner.Part[inner.Origin]
 
 // Manifest returns the mod's mod.toml.
 func (s *Source) Manifest() Manifest { return s.manifest }
@@ -61,14 +62,6 @@ func ReadManifest(fsys fs.FS, limits Limits) (Manifest, error) {
 	return refused(m, r)
 }
 
-// ReadFolderManifest reads only the mod.toml of the mod in a folder.
-func ReadFolderManifest(path string, limits Limits) (Manifest, error) {
-	return refused(inFolder(path, func(fsys fs.FS, name string) (Manifest, *Refusal) {
-		_, m, r := openMod(fsys, limits, name)
-		return m, r
-	}))
-}
-
 // refused returns r as an error that is nil if r is.
 func refused[T any](v T, r *Refusal) (T, error) {
 	if r != nil {
@@ -87,41 +80,34 @@ func readAnywhere(fsys fs.FS, limits Limits) (*Source, *Refusal) {
 	return s, r
 }
 
-func readFolder(path string, limits Limits) (*Source, *Refusal) {
-	s, r := inFolder(path, func(fsys fs.FS, name string) (*Source, *Refusal) { return readFS(fsys, limits, name) })
-	if r == nil {
-		s.Folder = path
-	}
-	return s, r
-}
-
-// inFolder calls read with the files and the name of the folder at path.
-func inFolder[T any](path string, read func(fsys fs.FS, name string) (T, *Refusal)) (v T, r *Refusal) {
+func readFolder(path string, limits Limits) (s *Source, r *Refusal) {
 	defer func() {
 		if r != nil {
 			r.Folder = path
+		} else {
+			s.Folder = path
 		}
 	}()
 	info, err := os.Stat(path)
 	if target, linkErr := os.Readlink(path); err != nil && linkErr == nil {
-		return v, RefusedLayout.Because("is a link to %s, which cannot be reached", text.Quote(target))
+		return nil, RefusedLayout.Because("is a link to %s, which cannot be reached", text.Quote(target))
 	}
 	switch {
 	case err != nil:
-		return v, unreadable("its folder", err)
+		return nil, unreadable("its folder", err)
 	case !info.IsDir():
-		return v, RefusedLayout.Because("is a file, but a mod is a folder that holds a %s", manifestName)
+		return nil, RefusedLayout.Because("is a file, but a mod is a folder that holds a %s", manifestName)
 	}
 	root, err := os.OpenRoot(path)
 	if err != nil {
-		return v, unreadable("its folder", err)
+		return nil, unreadable("its folder", err)
 	}
 	defer root.Close()
 	absolute, err := filepath.Abs(path)
 	if err != nil {
-		return v, unreadable("its folder", err)
+		return nil, unreadable("its folder", err)
 	}
-	return read(root.FS(), filepath.Base(absolute))
+	return readFS(root.FS(), limits, filepath.Base(absolute))
 }
 
 // openMod reads the manifest of a mod, whose id must be name unless that is empty.

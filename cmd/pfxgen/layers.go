@@ -107,7 +107,7 @@ func (c *layersCommand) readMods(dir string) (all []*layers.Layer, err error) {
 	for _, r := range append(found.Refused, refused...) {
 		c.report.failure(outcome{}, r)
 	}
-	for _, e := range packages.StartOrder(entries) {
+	for _, e := range entries {
 		source, err := e.Read(limits)
 		if err != nil {
 			c.report.failure(outcome{}, err)

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
-	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/wave"
 )
 
@@ -82,7 +82,7 @@ func (c *runCommand) run(ctx context.Context, path string) error {
 		return nil
 	}
 	pkg, dependencies := pkgs[len(pkgs)-1], pkgs[:len(pkgs)-1]
-	calls, err := c.parse(game, slices.Concat(game.API().Exports, packages.Offers(pkg)))
+	calls, err := c.parse(game, slices.Concat(game.API().Exports, inner.Of(pkg).Offers))
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ type Terms struct {
 	// Needs are the ids of mods that must be running in its set for it to start.
 	// Calls are those that its imports call. It is held while any of them is stopped.
 	Needs, Calls []string
+	// Offers are the interfaces that it exports for other mods.
+	Offers []*schema.Interface
 	// Sync is whatever else lockstep peers must share, for the set's SyncKey, and
 	// SyncNow the same for what can change after the load.
 	Sync    []byte
@@ -85,3 +87,10 @@ type AbsentError struct{ Err error }
 
 func (e AbsentError) Error() string { return e.Err.Error() }
 func (e AbsentError) Unwrap() error { return e.Err }
+
+// An Origin is the part of a runtime.Source that says where it was read from.
+type Origin struct {
+	// Archive is its zip, if it has one. The source's Folder then comes from the id that
+	// it claims, and so says nothing of who it is.
+	Archive string
+}

@@ -84,7 +84,7 @@ func New(c Config) *Extension {
 // Tables implements [runtime.Extension].
 func (*Extension) Tables() []string { return nil }
 
-// Provides implements [runtime.Provider].
+// Provides is for the host: see [runtime.Extension].
 func (*Extension) Provides() []*schema.Interface { return []*schema.Interface{api.Interface} }
 
 // Admit implements [runtime.Extension].

@@ -5,17 +5,22 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/plan"
 )
 
-// Distinct returns at most one entry for each id, as [Load] would choose it, and
-// a refusal for every other copy.
+// Distinct is for a tool that reads mods without loading them. It returns the entry that
+// [Load] would choose for each id, and a refusal for every other copy. They are in the order
+// to start them, and one whose needs are unmet is not left out.
 func (f Found) Distinct(limits runtime.Limits) (entries []Entry, refused []*runtime.Refusal) {
+	var mods []plan.Mod
 	for _, copies := range groupByID(f.Entries) {
 		chosen, rest := choose(copies, limits)
 		if refused = append(refused, rest...); chosen != nil {
-			entries = append(entries, *chosen)
+			entries, mods = append(entries, *chosen), append(mods, chosen.planned())
 		}
 	}
+	rank := plan.Ranks(plan.Order(mods))
+	slices.SortFunc(entries, func(a, b Entry) int { return rank(a.id()) - rank(b.id()) })
 	return entries, refused
 }
 

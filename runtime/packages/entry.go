@@ -74,7 +74,15 @@ func Open(path string, limits runtime.Limits) (Entry, error) {
 			}
 		}
 	}
-	return e.with(runtime.ReadFolderManifest(path, limits))
+	if m, err := runtime.ReadManifest(os.DirFS(path), limits); err == nil && m.ID == filepath.Base(path) {
+		return e.with(m, nil)
+	}
+	// Reading it whole says what is wrong, in the words that a load would.
+	s, err := runtime.ReadFolder(path, limits)
+	if err != nil {
+		return e.with(runtime.Manifest{}, err)
+	}
+	return e.with(s.Manifest(), nil)
 }
 
 // isAbsent reports whether nothing is at path, not even a link that leads nowhere.

@@ -131,14 +131,3 @@ func (e Entry) planned() plan.Mod {
 		Features: e.Features, Providers: e.Providers, Pin: e.Pin, Read: e.Read,
 	}
 }
-
-// StartOrder returns entries of distinct ids in the order that [Load] would give them, if
-// nothing were wrong with their code. One whose needs are unmet is not left out.
-func StartOrder(entries []Entry) []Entry {
-	var mods []plan.Mod
-	for _, e := range entries {
-		mods = append(mods, e.planned())
-	}
-	rank := plan.Ranks(plan.Order(mods))
-	return slices.SortedFunc(slices.Values(entries), func(a, b Entry) int { return rank(a.id()) - rank(b.id()) })
-}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/internal/plan"
 )
 
@@ -15,7 +14,3 @@ func Features(pkg *runtime.Package) []string { return slices.Clone(plan.FactsOf(
 // Dependencies returns the sorted ids of the mods that meet a mod's dependencies,
 // with the providers that were chosen, and the optional ones that are there.
 func Dependencies(pkg *runtime.Package) []string { return slices.Clone(plan.FactsOf(pkg).Dependencies) }
-
-// Offers returns the interfaces that a mod exports for other mods. The game can
-// call them too, with [runtime.Mod.Call].
-func Offers(pkg *runtime.Package) []*schema.Interface { return slices.Clone(plan.Offers(pkg)) }

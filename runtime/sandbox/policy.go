@@ -42,7 +42,7 @@ func New(config Config) *Policy {
 // Tables is for the host: see [runtime.Extension].
 func (*Policy) Tables() []string { return []string{table} }
 
-// Provides is for the host: see [runtime.Provider].
+// Provides is for the host: see [runtime.Extension].
 func (*Policy) Provides() []*schema.Interface { return []*schema.Interface{permissions.Interface} }
 
 // Admit is for the host: see [runtime.Extension]. It looks at the grants last, so
@@ -53,7 +53,8 @@ func (p *Policy) Admit(c *runtime.Candidate) error {
 		return err
 	}
 	if allowed := max(p.config.HighestTier, p.config.Raised[c.Fingerprint()]); declared.Tier > allowed {
-		return RefusedTier.Because("needs the tier `%s`, but the highest that this game allows it is `%s`", declared.Tier, allowed).Wrapping(&Denial{Required: declared.Tier, Allowed: allowed})
+		return deny(&Denial{Required: declared.Tier, Allowed: allowed},
+			RefusedTier.Because("needs the tier `%s`, but the highest that this game allows it is `%s`", declared.Tier, allowed))
 	}
 	if err := declared.Limits.applyTo(&c.Limits, p.config.Ceilings); err != nil {
 		return err
@@ -149,7 +150,8 @@ func (t *terms) checkGate(name string, gate annotation.Gate) error {
 }
 
 func (t *terms) tooLow(does string, required Tier) error {
-	return RefusedTier.Because("%s, which needs the tier `%s`, but its `tier` in `[%s]` is `%s`", does, required, table, t.tier).Wrapping(&Denial{Required: required, Allowed: t.tier})
+	return deny(&Denial{Required: required, Allowed: t.tier},
+		RefusedTier.Because("%s, which needs the tier `%s`, but its `tier` in `[%s]` is `%s`", does, required, table, t.tier))
 }
 
 func (t *terms) checkGranted() error {
@@ -158,5 +160,12 @@ func (t *terms) checkGranted() error {
 		return nil
 	}
 	granted := slices.DeleteFunc(t.permissions(), func(p Permission) bool { return !p.Granted })
-	return RefusedUngranted.Because("needs the player's permission for %s; it has been granted %s", listPermissions(missing), listPermissions(granted)).Wrapping(&Denial{Missing: missing})
+	return deny(&Denial{Missing: missing},
+		RefusedUngranted.Because("needs the player's permission for %s; it has been granted %s", listPermissions(missing), listPermissions(granted)))
+}
+
+// deny returns a refusal that has d for its Err.
+func deny(d *Denial, r *runtime.Refusal) error {
+	r.Err = d
+	return r
 }

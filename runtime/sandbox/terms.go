@@ -60,7 +60,7 @@ func (p *Policy) newTerms(mod *runtime.Source, d Declaration, known catalog) *te
 // is moved. A zip that is named for its mod counts as that mod's folder, since each
 // release has another version in its name.
 func placeOf(mod *runtime.Source) string {
-	path := cmp.Or(mod.Archive, mod.Folder)
+	path := cmp.Or(inner.Of(mod).Archive, mod.Folder)
 	absolute, err := filepath.Abs(path)
 	if path == "" || err != nil {
 		return ""
@@ -69,7 +69,7 @@ func placeOf(mod *runtime.Source) string {
 	if _, ok := installed.From(mod); ok {
 		return m.ID
 	}
-	if stem := strings.TrimSuffix(name, filepath.Ext(name)); mod.Archive != "" && (stem == m.ID || stem == m.ID+"-"+m.Version) {
+	if stem := strings.TrimSuffix(name, filepath.Ext(name)); inner.Of(mod).Archive != "" && (stem == m.ID || stem == m.ID+"-"+m.Version) {
 		return m.ID
 	}
 	return name

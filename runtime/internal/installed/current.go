@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages/archive"
@@ -65,7 +66,7 @@ func (m Mod) Read(limits runtime.Limits) (*runtime.Source, error) {
 	if err != nil {
 		return nil, m.refusal(err)
 	}
-	s.Folder, s.Archive = m.Folder(), objectIn(m.dir, m.Content)
+	s.Folder, inner.Of(s).Archive = m.Folder(), objectIn(m.dir, m.Content)
 	return s, nil
 }
 
@@ -75,8 +76,8 @@ func objectIn(dir string, content runtime.Fingerprint) string {
 
 // From returns the mods folder whose store a mod was read from, if it was.
 func From(s *runtime.Source) (dir string, ok bool) {
-	dir = filepath.Join(s.Archive, "..", "..", "..")
-	return dir, s.Archive == objectIn(dir, s.Fingerprint())
+	dir = filepath.Join(inner.Of(s).Archive, "..", "..", "..")
+	return dir, inner.Of(s).Archive == objectIn(dir, s.Fingerprint())
 }
 
 // Has reports whether the current generation of the store in dir has a mod of that id.

@@ -22,6 +22,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/installed"
 )
@@ -65,8 +66,8 @@ func Of(s *runtime.Source) *Mod {
 		if i := h.Find(m.fingerprint); i >= 0 {
 			m.lineage, m.first = h.Lineages[i], i == 0
 		}
-	} else if path := cmp.Or(s.Archive, s.Folder); path != "" {
-		if m.form = inFolder; s.Archive != "" {
+	} else if path := cmp.Or(inner.Of(s).Archive, s.Folder); path != "" {
+		if m.form = inFolder; inner.Of(s).Archive != "" {
 			m.form = inZip
 		}
 		path = absolute(path)

@@ -60,9 +60,6 @@ func termsOf(pkg *runtime.Package) *terms {
 	return &terms{}
 }
 
-// Offers returns the interfaces that a package exports for other mods, which must not be changed.
-func Offers(pkg *runtime.Package) []*schema.Interface { return termsOf(pkg).offers }
-
 func newAdmission(n *node, api runtime.API) *admission {
 	a := &admission{games: map[string]bool{}, declares: len(n.Needs.Dependencies) > 0}
 	for _, i := range slices.Concat(api.Imports, api.Exports) {
@@ -110,6 +107,7 @@ func (a *admission) Admit(c *runtime.Candidate) error {
 		return err
 	}
 	inner.Of(c).Needs = append(inner.Of(c).Needs, a.required...)
+	inner.Of(c).Offers = t.offers
 	termsKey.Set(c, t)
 	return nil
 }

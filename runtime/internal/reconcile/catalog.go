@@ -174,15 +174,16 @@ var ErrMissing = errors.New("the module has no file")
 
 func (c *catalog) readModule(f File) {
 	module, err := modfolder.ReadFile(f.Path, c.limits.ComponentBytes)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		c.setModule(f, nil, runtime.RefusedUnreadable.Because("has no file").Wrapping(errors.Join(ErrMissing, err)))
-	case err != nil:
-		c.setModule(f, nil, runtime.RefusedUnreadable.Because("cannot be read: %v", err).Wrapping(err))
-	default:
+	if err == nil {
 		s, err := c.wrap(f.ID, module)
 		c.setModule(f, s, err)
+		return
 	}
+	r := runtime.RefusedUnreadable.Because("cannot be read: %v", err)
+	if r.Err = err; errors.Is(err, fs.ErrNotExist) {
+		r.Reason, r.Err = "has no file", errors.Join(ErrMissing, err)
+	}
+	c.setModule(f, nil, r)
 }
 
 func (c *catalog) offer(id string, module []byte) {

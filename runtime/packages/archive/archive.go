@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/filekind"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -36,7 +37,7 @@ const (
 func ReadFile(path string, limits runtime.Limits) (*runtime.Source, error) {
 	s, err := fromFile(path, limits, runtime.ReadFS)
 	if err == nil {
-		s.Folder, s.Archive = filepath.Join(filepath.Dir(path), s.Manifest().ID), path
+		s.Folder, inner.Of(s).Archive = filepath.Join(filepath.Dir(path), s.Manifest().ID), path
 	}
 	return s, err
 }
