@@ -99,7 +99,7 @@ func (d describer) function(f *function) jen.Code {
 	if len(f.Params) > 0 {
 		params := make([]jen.Code, len(f.Params))
 		for i, param := range f.Params {
-			params[i] = d.field(param, f.part.side)
+			params[i] = d.field(param, f.schema.Params[i], f.part.side)
 		}
 		list := jen.Values(params...)
 		if len(params) > 2 {
@@ -113,11 +113,29 @@ func (d describer) function(f *function) jen.Code {
 	return lines("{", "}", append(fields, metaField(f.schema.Meta)...)...)
 }
 
-func (d describer) field(f wit.Field, side wit.Side) jen.Code {
+func (d describer) field(f wit.Field, lowered schema.Field, side wit.Side) jen.Code {
 	if f.Type == nil {
 		return jen.Values(key("Name", jen.Lit(f.Name)))
 	}
-	return jen.Values(key("Name", jen.Lit(f.Name)), key("Type", d.mention(f.Type, side)))
+	fields := []jen.Code{key("Name", jen.Lit(f.Name)), key("Type", d.mention(f.Type, side))}
+	if lowered.Default != "" {
+		fields = append(fields, key("Default", jen.Lit(lowered.Default)))
+	}
+	return jen.Values(fields...)
+}
+
+// withFallbacks adds the annotations of t's cases, if they have any, to the code that makes it.
+func withFallbacks(code *jen.Statement, t *schema.Type) jen.Code {
+	fallbacks := jen.Dict{}
+	for _, c := range t.Fields() {
+		if c.Fallback != "" {
+			fallbacks[jen.Lit(c.Name)] = jen.Lit(c.Fallback)
+		}
+	}
+	if len(fallbacks) == 0 {
+		return code
+	}
+	return code.Dot("WithFallbacks").Call(jen.Map(jen.String()).String().Values(fallbacks))
 }
 
 // metaField returns the field Meta of a literal, or nothing if m is empty.
@@ -157,7 +175,7 @@ func (d describer) structure(t *wit.Type, side wit.Side) jen.Code {
 	if t.Kind == wit.Alias {
 		return d.mention(t.Elem, side)
 	}
-	kind := t.Kind.String()
+	kind, lowered := t.Kind.String(), d.lowered.Type(t, side)
 	constructor := schemaName(strings.ToUpper(kind[:1]) + kind[1:])
 	var args []jen.Code
 	switch t.Kind {
@@ -171,12 +189,13 @@ func (d describer) structure(t *wit.Type, side wit.Side) jen.Code {
 		}
 		return constructor.Call(args...)
 	case wit.Enum, wit.Flags:
-		return constructor.Call(jen.Lit(t.Name), jen.Id(d.helperNames[helperKey{"names", d.typeOf(t, side).id}]).Op("..."))
+		names := jen.Id(d.helperNames[helperKey{"names", d.typeOf(t, side).id}])
+		return withFallbacks(constructor.Call(jen.Lit(t.Name), names.Op("...")), lowered)
 	case wit.Record, wit.Variant:
-		for _, f := range t.Fields {
-			args = append(args, schemaName("Field").Add(d.field(f, side)))
+		for i, f := range t.Fields {
+			args = append(args, schemaName("Field").Add(d.field(f, lowered.Fields()[i], side)))
 		}
-		return constructor.Add(lines("("+jen.Lit(t.Name).GoString()+",", ")", args...))
+		return withFallbacks(constructor.Add(lines("("+jen.Lit(t.Name).GoString()+",", ")", args...)), lowered)
 	}
 	return constructor
 }

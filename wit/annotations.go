@@ -140,7 +140,7 @@ func (c *annotationChecker) typeDef(t *Type) {
 func (c *annotationChecker) fields(fields []Field, what string) {
 	for _, f := range fields {
 		if strings.Contains(f.Docs, "@") {
-			c.place(&Decl{Docs: f.Docs, Pos: f.Pos}, what, nil)
+			c.place(f.decl(), what, annotation.GrowthNames)
 		}
 	}
 }
@@ -203,16 +203,22 @@ func (c *annotationChecker) place(d *Decl, what string, allowed []string) {
 	for _, a := range d.Annotations() {
 		switch meant := annotation.Meant(a); {
 		case meant != "":
-			fail(d.find(a), "unknown annotation `@%s`; did you mean `@%s`? If it is only prose, put it in backquotes", a.Name, meant)
+			misspelt(d, a, meant)
 		case a.Name == "phases" && !slices.Contains(allowed, a.Name):
 			fail(d.find(a), "`@phases` belongs on a world; did you mean `@phase`?")
 		case slices.Contains(allowed, a.Name):
 		case slices.Contains(annotation.ImportNames, a.Name):
 			fail(d.find(a), "`@%s` does not belong on %s", a.Name, what)
-		case slices.Contains(annotation.ExportNames, a.Name):
+		case a.Name == "default": // which other tools have too
+			c.Warnings = append(c.Warnings, errorf(d.find(a), "`@default` does nothing here; it belongs on %s", homes[a.Name]))
+		case homes[a.Name] != "":
 			misplaced(d, a)
 		}
 	}
+}
+
+func misspelt(d *Decl, a schema.Annotation, meant string) {
+	fail(d.find(a), "unknown annotation `@%s`; did you mean `@%s`? If it is only prose, put it in backquotes", a.Name, meant)
 }
 
 // failAt reports err, if there is one, in whichever declaration has its annotation.

@@ -18,8 +18,12 @@ func (d *Decl) marked(name string) (schema.Annotation, bool) {
 }
 
 func misplaced(d *Decl, a schema.Annotation) {
-	where := map[string]string{"start": "an exported function", "event": "an exported function or interface"}[a.Name]
-	fail(d.find(a), "`@%s` belongs on %s. If it is only prose, put it in backquotes", a.Name, where)
+	fail(d.find(a), "`@%s` belongs on %s. If it is only prose, put it in backquotes", a.Name, homes[a.Name])
+}
+
+var homes = map[string]string{
+	"start": "an exported function", "event": "an exported function or interface",
+	"default": "a record's field or a parameter", "fallback": "a case of an enum or a variant",
 }
 
 // notExported refuses both annotations on d.

@@ -273,7 +273,7 @@ func (l *Lowered) layOut(t *Type, side Side) *schema.Type {
 	case Record:
 		return schema.Record(t.Name, l.lowerFields(t.Fields, side)...)
 	case Variant:
-		return schema.Variant(t.Name, l.lowerFields(t.Fields, side)...)
+		return l.lowerVariant(t, side)
 	case Tuple:
 		members := t.Parts()
 		types := make([]*schema.Type, len(members))
@@ -282,10 +282,13 @@ func (l *Lowered) layOut(t *Type, side Side) *schema.Type {
 		}
 		return schema.Tuple(types...)
 	case Enum:
-		return schema.Enum(t.Name, fieldNames(t.Fields)...)
+		return withFallbacks(schema.Enum(t.Name, fieldNames(t.Fields)...), t.Fields)
 	case Flags:
 		if len(t.Fields) > maxFlags {
 			l.refuse(t.Fields[maxFlags].Pos, "more than 32 flags", "more than 32 flags in `"+t.Name+"`")
+		}
+		for _, f := range t.Fields {
+			f.growthNote("") // neither belongs on a flag
 		}
 		return schema.Flags(t.Name, fieldNames(t.Fields)...)
 	case Own:
@@ -298,14 +301,6 @@ func (l *Lowered) layOut(t *Type, side Side) *schema.Type {
 		l.refuse(t.Pos, t.Kind.String(), "`"+t.Kind.String()+"`")
 	}
 	return primitives[t.Kind]
-}
-
-func (l *Lowered) lowerFields(fields []Field, side Side) []schema.Field {
-	var out []schema.Field
-	for _, f := range fields {
-		out = append(out, schema.Field{Name: f.Name, Type: l.lowerType(f.Type, side)})
-	}
-	return out
 }
 
 func fieldNames(fields []Field) []string {

@@ -1,6 +1,6 @@
 // Package annotation reads what a doc comment in WIT says about an import: who
 // may call it, which is its [Gate], and with what, which are its [Check]s. It
-// also names those that say when the game calls an export. The WIT resolver, the
+// also names the others, on exports, fields and cases. The WIT resolver, the
 // generator and the runtime all read them here.
 package annotation
 
@@ -23,8 +23,10 @@ var (
 	ImportNames = slices.Concat(GateNames, StageNames, ArgumentNames, []string{"local"})
 	// ExportNames say when the game calls an export.
 	ExportNames = []string{"start", "event"}
+	// GrowthNames say what stands in for a field or a case in a mod that is older than it.
+	GrowthNames = []string{"default", "fallback"}
 
-	allNames = slices.Concat(ImportNames, ExportNames, []string{"phases", "optional"})
+	allNames = slices.Concat(ImportNames, ExportNames, GrowthNames, []string{"phases", "optional"})
 )
 
 // Gated reports whether an annotation calls for package runtime/sandbox.
@@ -55,9 +57,9 @@ func Spell(a schema.Annotation) string { return strings.TrimSpace("@" + a.Name +
 var (
 	// foreign are other documentation tools' tags, and plain words, that lie close to one of ours.
 	foreign = strings.Fields(`hide size site option options phrase timer
-		locale focal loyal vocal smart star stare stark stars stat stuart tart even evens vent`)
+		locale focal loyal vocal smart star stare stark stars stat stuart tart even evens vent callback rollback`)
 	// plurals are slips where they stand alone, and prose where they head a list.
-	plurals = []string{"events", "locals", "starts"}
+	plurals = []string{"defaults", "events", "fallbacks", "locals", "starts"}
 	// guesses are what people write for one of ours before they have looked it up.
 	guesses = map[string]string{
 		"cap": "capability", "capabilities": "capability", "permission": "capability", "permissions": "capability", "len": "length",

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/pfx-mod/pfx/internal/apifile"
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/meter"
@@ -40,7 +41,7 @@ func Start(m *runtime.Mod, w io.Writer) (*Recorder, error) {
 	r := &Recorder{mod: m, pkg: pkg, out: json.NewEncoder(w), firstTick: probe.Ticks()}
 	r.err = r.out.Encode(tape.Header{
 		Format: tape.Format, Version: tape.Version, Rules: meter.RulesVersion, Mod: m.ID(), Fingerprint: pkg.Fingerprint(),
-		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: tape.StoreAPI(probe.Program().API()), FollowsLimit: true,
+		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: apifile.Store(probe.Program().API()), FollowsLimit: true,
 	})
 	if r.err != nil {
 		return nil, r.failure()

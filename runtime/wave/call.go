@@ -25,7 +25,7 @@ type Call struct {
 
 // ParseCall reads a call, such as `bump(1)`, to one of the functions in
 // interfaces, which are usually an API's Exports. The function is named as
-// [Find] describes. Options at the end of the arguments may be left out.
+// [Find] describes. Options and parameters with defaults may be left out at the end.
 func ParseCall(interfaces []*schema.Interface, src string) (Call, error) {
 	var call Call
 	var refused error

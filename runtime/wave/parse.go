@@ -1,6 +1,7 @@
 package wave
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -14,7 +15,8 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// Parse reads a value of type t. Its error is an [*Error].
+// Parse reads a value of type t. A record may leave out a field that is an option or
+// has a [schema.Field.Default]. Its error is an [*Error].
 func Parse(t *schema.Type, src string) (v abi.Value, err error) {
 	if err := parse(src, func(p *parser) { v = p.value(t) }); err != nil {
 		return abi.Value{}, err
@@ -26,7 +28,12 @@ func Parse(t *schema.Type, src string) (v abi.Value, err error) {
 type parser struct {
 	scanner
 	size uint64 // of the strings and lists so far
+	// room is nil unless the text is a default. It counts down what more may be read for that.
+	room *int
 }
+
+// maxDefault bounds the text of a default, with those of the fields that it leaves out.
+const maxDefault = 4 << 10
 
 // parse calls read, which must use up src.
 func parse(src string, read func(*parser)) (err error) {
@@ -39,12 +46,15 @@ func parse(src string, read func(*parser)) (err error) {
 			panic(e)
 		}
 	}()
-	p := &parser{scanner: scanner{src: src}}
+	(&parser{scanner: scanner{src: src}}).readAll(read)
+	return nil
+}
+
+func (p *parser) readAll(read func(*parser)) {
 	p.advance(0)
 	if read(p); p.rest() != "" {
 		p.want("the end")
 	}
-	return nil
 }
 
 // grow counts bytes of string or list, of which a short text may ask for many.
@@ -204,17 +214,30 @@ func (p *parser) record(t *schema.Type) abi.Value {
 	return abi.RecordValue(t, values...)
 }
 
-// fillOmitted gives none to each option that has no value. Nothing else may lack one.
+// fillOmitted gives each field that has no value its default, or else none if it is an
+// option. Nothing else may lack one.
 func (p *parser) fillOmitted(values []abi.Value, fields []schema.Field, pos int, noun string) {
 	for i, f := range fields {
-		if values[i].Type() != nil {
-			continue
-		}
-		if f.Type.Kind() != schema.KindOption {
+		switch {
+		case values[i].Type() != nil:
+		case f.Default != "":
+			values[i] = p.defaultOf(f)
+		case f.Type.Kind() == schema.KindOption:
+			values[i] = abi.ZeroValue(f.Type)
+		default:
 			p.failAt(pos, "expected the %s `%s: %s`", noun, f.Name, f.Type)
 		}
-		values[i] = abi.ZeroValue(f.Type)
 	}
+}
+
+func (p *parser) defaultOf(f schema.Field) (v abi.Value) {
+	inner := &parser{scanner: scanner{src: f.Default}, size: p.size, room: cmp.Or(p.room, new(maxDefault))}
+	if *inner.room -= len(f.Default); *inner.room < 0 {
+		p.failAt(p.pos, "a default may take at most %d KiB to write out", maxDefault>>10)
+	}
+	inner.readAll(func(p *parser) { v = p.value(f.Type) })
+	p.size = inner.size
+	return v
 }
 
 func (p *parser) flags(t *schema.Type) abi.Value {

@@ -6,6 +6,8 @@
 // values. The package links none of the engine.
 package schema
 
+import "slices"
+
 // A Kind is the shape of a [Type].
 type Kind uint8
 
@@ -60,6 +62,11 @@ type Type struct {
 type Field struct {
 	Name string
 	Type *Type
+	// Default is the @default of a record's field or a parameter, in WAVE: the value
+	// that a mod which is older than the field is taken to give.
+	Default string
+	// Fallback is the @fallback of a case: what a mod which is older than it gets instead.
+	Fallback string
 }
 
 // A Resource is an abstract type, used through handles. Resources are told
@@ -114,6 +121,17 @@ func Enum(name string, cases ...string) *Type {
 	return build(Type{kind: KindEnum, name: name, fields: labels(cases)})
 }
 
+// WithFallbacks returns a copy of a variant or an enum whose cases have the given
+// [Field.Fallback], by their names.
+func (t *Type) WithFallbacks(fallbacks map[string]string) *Type {
+	out := *t
+	out.fields = slices.Clone(t.fields)
+	for i, c := range out.fields {
+		out.fields[i].Fallback = fallbacks[c.Name]
+	}
+	return &out
+}
+
 // Flags returns a set of at most 32 flags.
 func Flags(name string, flags ...string) *Type {
 	return build(Type{kind: KindFlags, name: name, fields: labels(flags)})
@@ -121,12 +139,12 @@ func Flags(name string, flags ...string) *Type {
 
 // Option returns option<some>, whose cases are none and some.
 func Option(some *Type) *Type {
-	return build(Type{kind: KindOption, elem: some, fields: []Field{{"none", nil}, {"some", some}}})
+	return build(Type{kind: KindOption, elem: some, fields: []Field{{Name: "none"}, {Name: "some", Type: some}}})
 }
 
 // Result returns result<ok, err>, whose cases are ok and err. Either may be nil.
 func Result(ok, err *Type) *Type {
-	return build(Type{kind: KindResult, fields: []Field{{"ok", ok}, {"err", err}}})
+	return build(Type{kind: KindResult, fields: []Field{{Name: "ok", Type: ok}, {Name: "err", Type: err}}})
 }
 
 // Own returns a handle that owns a resource.

@@ -5,6 +5,7 @@ package tape
 import (
 	"math"
 
+	"github.com/pfx-mod/pfx/internal/apifile"
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -28,7 +29,7 @@ type Header struct {
 	// Fuel is a full budget. Each call has its own, so the policy is not needed.
 	Fuel   uint64         `json:"fuel"`
 	Limits runtime.Limits `json:"limits"`
-	API    API            `json:"api"`
+	API    apifile.API    `json:"api"`
 	// FollowsLimit says that the mod's GOMEMLIMIT came from Limits, and not from its build.
 	FollowsLimit bool `json:"follows_limit"`
 }

@@ -1,4 +1,5 @@
-package tape
+// Package apifile stores an API as JSON, for a recording and for a mod that others call.
+package apifile
 
 import (
 	"errors"
@@ -6,11 +7,10 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/text"
-	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// An API is a [runtime.API] with numbers for pointers. They count from 1, and
+// An API is a [schema.World] with numbers for pointers. They count from 1, and
 // 0 is none.
 type API struct {
 	Name      string            `json:"name"`
@@ -34,6 +34,8 @@ type storedField struct {
 	Name     string `json:"name,omitempty"`
 	Type     int    `json:"type,omitempty"`
 	Resource int    `json:"resource,omitempty"` // only among an interface's types
+	Default  string `json:"default,omitempty"`
+	Fallback string `json:"fallback,omitempty"`
 }
 
 type storedInterface struct {
@@ -63,8 +65,8 @@ type apiWriter struct {
 	resources map[*schema.Resource]int
 }
 
-// StoreAPI returns api as a recording has it.
-func StoreAPI(api runtime.API) API {
+// Store returns api in its stored form.
+func Store(api schema.World) API {
 	w := apiWriter{API{Name: api.Name, Package: api.Package, Version: api.Version}, map[*schema.Type]int{}, map[*schema.Resource]int{}}
 	w.Imports, w.Exports = each(api.Imports, w.iface), each(api.Exports, w.iface)
 	return w.API
@@ -72,7 +74,7 @@ func StoreAPI(api runtime.API) API {
 
 func (w *apiWriter) iface(i *schema.Interface) storedInterface {
 	types := each(i.Types, func(def schema.TypeDef) storedField {
-		return storedField{def.Name, w.typ(def.Type), w.resource(def.Resource)}
+		return storedField{Name: def.Name, Type: w.typ(def.Type), Resource: w.resource(def.Resource)}
 	})
 	funcs := each(i.Funcs, func(f *schema.Func) storedFunc {
 		return storedFunc{f.Name, each(f.Params, w.field), w.typ(f.Result), f.Meta}
@@ -81,7 +83,7 @@ func (w *apiWriter) iface(i *schema.Interface) storedInterface {
 }
 
 func (w *apiWriter) field(f schema.Field) storedField {
-	return storedField{Name: f.Name, Type: w.typ(f.Type)}
+	return storedField{Name: f.Name, Type: w.typ(f.Type), Default: f.Default, Fallback: f.Fallback}
 }
 
 func (w *apiWriter) typ(t *schema.Type) int {
@@ -114,13 +116,13 @@ type apiReader struct {
 const maxDepth = 128
 
 // Load checks s, which may have come from anyone, and returns what it stands for.
-func (s API) Load() (runtime.API, error) {
+func (s API) Load() (schema.World, error) {
 	r := apiReader{depths: map[*schema.Type]int{}}
 	r.resources = each(s.Resources, func(name string) *schema.Resource { return &schema.Resource{Name: text.Safe(name)} })
 	for _, stored := range s.Types {
 		r.addType(stored)
 	}
-	api := runtime.API{
+	api := schema.World{
 		Name: text.Safe(s.Name), Package: text.Safe(s.Package), Version: s.Version,
 		Imports: each(s.Imports, r.iface), Exports: each(s.Exports, r.iface),
 	}
@@ -138,7 +140,7 @@ func lookUp[T any](r *apiReader, list []*T, n int) *T {
 }
 
 func (r *apiReader) field(f storedField) schema.Field {
-	return schema.Field{Name: text.Safe(f.Name), Type: lookUp(r, r.types, f.Type)}
+	return schema.Field{Name: text.Safe(f.Name), Type: lookUp(r, r.types, f.Type), Default: f.Default, Fallback: f.Fallback}
 }
 
 func (r *apiReader) iface(s storedInterface) *schema.Interface {
@@ -192,7 +194,11 @@ func newType(kind, name string, elem *schema.Type, resource *schema.Resource, fi
 	case kind == "variant" && len(fields) > 0:
 		return schema.Variant(name, fields...)
 	case kind == "enum" && len(fields) > 0:
-		return schema.Enum(name, labels...)
+		fallbacks := map[string]string{}
+		for _, c := range fields {
+			fallbacks[c.Name] = c.Fallback
+		}
+		return schema.Enum(name, labels...).WithFallbacks(fallbacks)
 	case kind == "flags" && len(fields) > 0 && len(fields) <= 32:
 		return schema.Flags(name, labels...)
 	case kind == "result" && len(fields) == 2:
