@@ -1,0 +1,227 @@
+package manager_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/testing/must"
+	"github.com/pfx-mod/pfx/internal/testing/town"
+	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/manager"
+	"github.com/pfx-mod/pfx/runtime/snapshot"
+)
+
+func (g *game) snapshot() *snapshot.Snapshot {
+	var s snapshot.Snapshot
+	must.Do(s.TakeSet(g))
+	return &s
+}
+
+func (g *game) hashes() map[string]uint64 { return maps.Collect(g.snapshot().Hashes()) }
+
+func TestTimersGoOnInASavedGame(t *testing.T) {
+	g := newGame(t).add("bank", plain).on("bank", town.Setup, town.Every(10, 1)).on("bank", town.Timer, town.Add(1)).start()
+	g.steps(104)
+	later := g.another().start()
+	equal(t, "the report", later.load(g.save()), manager.Report{})
+	later.steps(94)
+	later.wantTotal("bank", 19)
+	later.steps(1)
+	later.wantTotal("bank", 20)
+}
+
+func TestARestartGoesOnFromTheLastGoodState(t *testing.T) {
+	g := newGame(t).add("a", plain).on("a", town.Timer).start()
+	g.do("a", town.Add(5), town.Every(1000, 1))
+	g.steps(600)
+	g.do("a", town.Add(1), town.Cancel(1), town.After(1, 2))
+	g.crash("a")
+	g.step("a restarted")
+	g.wantTotal("a", 5)
+	g.wantHeard("a:1", func() { g.steps(1000) })
+
+	later := g.another().start()
+	later.load(g.save())
+	later.wantTotal("a", 5)
+	later.crash("a")
+	later.step("a restarted")
+	later.wantTotal("a", 5)
+}
+
+func TestOnePeerMaySaveAlone(t *testing.T) {
+	underEachPolicy(t, func(t *testing.T, g *game) {
+		g.add("lib", library).add("user", user, needs("lib = '1'")).
+			on("user", town.Save, town.Add(1), town.Ask(1), town.After(1, 1), kill(1)).on("lib", town.Tally, town.Add(1)).on("lib user", town.Killed, town.Add(1)).start()
+		peer := g.another().start()
+		for _, p := range []*game{g, peer} {
+			p.do("user", town.Add(3))
+		}
+		g.save()
+		for range 2 {
+			equal(t, "the hashes", g.hashes(), peer.hashes())
+			for _, p := range []*game{g, peer} {
+				p.crash("user")
+				p.step("user restarted")
+			}
+		}
+	})
+}
+
+func TestLoadReportsWhatDiffers(t *testing.T) {
+	g := newGame(t).add("same removed updated failing", plain).add("stateless", town.Puppet{Lacks: "save"}).start()
+	saved := g.save()
+	g.remove("removed").add("updated@1.1.0 added", plain).on("failing", town.Restore, town.Trap)
+	later := g.another().start()
+	report := later.load(saved)
+	equal(t, "the report", report, manager.Report{
+		Added: []string{"added"}, Removed: []string{"removed"}, Updated: []string{"updated"}, Stateless: []string{"stateless"}, Failed: []string{"failing"},
+	})
+	equal(t, "its text", report.String(), "added: `added`; removed: `removed`; updated: `updated`; failed to load: `failing`")
+	says(t, later.step("failing stopped"), "could not be loaded")
+}
+
+func TestAModLearnsWhichVersionSavedItsState(t *testing.T) {
+	g := newGame(t).add("a@3.0.0", plain).start()
+	saved := g.save()
+	g.on("a", town.RestoringFrom).add("a@4.0.0", plain)
+	g.wantHeard("a:3", func() { g.rescan("a swapped") })
+	g.wantHeard("a:3", func() { g.load(saved) })
+	g.wantHeard("a:4", func() { g.load(g.save()) })
+}
+
+func TestStateIsCarriedOnThroughAnyNumberOfSaves(t *testing.T) {
+	for name, ways := range map[string]struct{ away, back func(*game) }{
+		"off":               {func(g *game) { must.Do(g.open().Enable(g.ctx, "a", false)) }, func(g *game) { must.Do(g.open().Enable(g.ctx, "a", true)) }},
+		"missing":           {func(g *game) { g.remove("a") }, func(g *game) { g.add("a", plain) }},
+		"refused":           {func(g *game) { g.add("a", town.Puppet{Lacks: "bump"}) }, func(g *game) { g.add("a", plain) }},
+		"failing to start":  {func(g *game) { g.on("a", town.Setup, town.Trap) }, func(g *game) { g.on("a", town.Setup) }},
+		"failing to take":   {func(g *game) { g.on("a", town.Restore, town.Trap) }, func(g *game) { g.on("a", town.Restore) }},
+		"failing to save":   {func(g *game) { g.on("a", town.Save, town.Trap) }, func(g *game) { g.on("a", town.Save) }},
+		"looping in save":   {func(g *game) { g.on("a", town.Save, town.Burn(0)) }, func(g *game) { g.on("a", town.Save) }},
+		"without its state": {func(g *game) { g.add("a@2.0.0", town.Puppet{Lacks: "save restore"}) }, func(g *game) { g.add("a", plain) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGame(t, fuel(runtime.PerCall(1e6))).add("a b", plain).on("a", town.Timer, town.Add(100)).start()
+			g.do("a", town.Add(7), town.After(50, 1))
+			saved := g.save()
+			play := func() *game {
+				run := g.another().open()
+				run.Step(g.ctx)
+				run.load(saved)
+				run.Step(g.ctx)
+				saved = run.save()
+				return run
+			}
+			ways.away(g.another())
+			for range 3 {
+				play()
+			}
+			ways.back(g.another())
+			run := play()
+			run.wantTotal("a", 7)
+			run.steps(50)
+			run.wantTotal("a", 107)
+		})
+	}
+}
+
+func TestAStoppedModIsSavedAsItLastWas(t *testing.T) {
+	g := newGame(t).add("a", plain)
+	g.config.Faults.Faults = 1
+	g.start().bump("a", 3)
+	g.save()
+	g.bump("a", 1)
+	g.crash("a")
+	g.step("a stopped")
+	g.load(g.save())
+	g.wantTotal("a", 3)
+}
+
+func TestAFailingSaveIsANoticeAndStopsNothing(t *testing.T) {
+	g := newGame(t).add("a", plain).start()
+	g.bump("a", 3)
+	g.on("a", town.Save, town.Add(1), town.Trap).save()
+	says(t, g.step("a warning"), "could not be saved", "last good state")
+	g.wantTotal("a", 3)
+}
+
+func TestWaitingEventsAreSaved(t *testing.T) {
+	g := newGame(t, fuel(runtime.PerCall(1e6))).add("listener raiser", plain).on("listener", town.Said, town.Burn(999_700)).start()
+	say := func(text string) town.Action {
+		return town.Do(func(ctx context.Context) { town.EmitSaid(ctx, nil, text) })
+	}
+	g.do("raiser", say("a"), say("\"é\"\n"), say(""))
+	later := g.another().start()
+	later.load(g.save())
+	later.wantHeard("listener:5 listener:0", func() {
+		for range 3 {
+			later.Step(g.ctx)
+		}
+	})
+}
+
+func TestADamagedStreamChangesNoMod(t *testing.T) {
+	g := newGame(t).add("a", plain).start()
+	g.do("a", town.Add(1), town.Every(5, 1))
+	saved := g.save()
+	g.bump("a", 1)
+	before := g.hashes()
+	for i := range saved {
+		flipped := slices.Clone(saved)
+		flipped[i] ^= 0x10
+		for _, bad := range [][]byte{saved[:i], flipped} {
+			if _, err := g.Load(g.ctx, bytes.NewReader(bad)); err == nil {
+				t.Fatalf("a stream that is damaged at %d was loaded", i)
+			}
+		}
+	}
+	if _, err := g.Load(g.ctx, bytes.NewReader(saved[:len(saved)-1])); !errors.Is(err, manager.ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+	equal(t, "the hashes", g.hashes(), before)
+}
+
+func TestLoadReadsNothingPastTheEnd(t *testing.T) {
+	g := newGame(t).add("a", plain).start()
+	r := bytes.NewReader(append(g.save(), "the game's own"...))
+	must.Get(g.Load(g.ctx, r))
+	equal(t, "the rest", string(must.Get(io.ReadAll(r))), "the game's own")
+}
+
+func TestSaveAndLoadRefuseWithinACall(t *testing.T) {
+	g := newGame(t).add("a", plain).start()
+	saved := g.save()
+	g.do("a", town.Do(func(ctx context.Context) {
+		_, err := g.Load(ctx, bytes.NewReader(saved))
+		if !errors.Is(err, runtime.ErrBusy) || !errors.Is(g.Save(ctx, io.Discard), runtime.ErrBusy) {
+			t.Errorf("got %v", err)
+		}
+	}))
+}
+
+var writeSample = flag.Bool("write-sample", false, "write the sample of a saved game")
+
+func TestTheSampleOfASavedGameOpens(t *testing.T) {
+	const sample = "testdata/save-v1.bin"
+	g := newGame(t, fuel(runtime.PerCall(1e6))).add("a b gone", plain).on("a", town.Timer).on("b", town.Killed, town.Burn(999_700)).start()
+	if *writeSample {
+		g.do("a", town.Add(7), town.Every(2, 5), kill(1), kill(2))
+		g.do("gone", town.Add(9))
+		must.Do(os.WriteFile(sample, g.save(), 0o666))
+	}
+	g.remove("gone")
+	g = g.another().start()
+	report := g.load(must.Get(os.ReadFile(sample)))
+	equal(t, "the removed mods", report.Removed, []string{"gone"})
+	g.wantTotal("a", 7)
+	g.wantHeard("b:2 a:5", func() { g.steps(2) })
+	g.add("gone", plain).rescan("gone started")
+	g.wantTotal("gone", 9)
+}
