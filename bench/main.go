@@ -14,6 +14,7 @@ import (
 )
 
 //go:generate go -C .. tool pfxgen host --world calls --out bench/api/calls bench/wit
+//go:generate go -C .. tool pfxgen host --world events --out bench/api/events bench/guests/events/wit
 //go:generate go -C .. tool pfxgen host --world compute --out bench/api/compute bench/wit
 //go:generate go -C .. tool pfxgen guest --world compute --out bench/guests/gopher/compute bench/wit
 
@@ -36,6 +37,8 @@ var rows = []row{
 	{"load", loadRow},
 	{"crowd", crowdRow},
 	{"parallel", parallelRow},
+	{"events", eventsRow},
+	{"manager", managerRow},
 	{"commands", commandsRow},
 }
 
