@@ -19,6 +19,11 @@ func (p probe) Instance() *canon.Instance { return p.inst }
 // Ticks returns how often [Mod.Tick] has been called. A restore does not change it.
 func (p probe) Ticks() uint64 { return p.ticks.Load() }
 
+// Room returns the most that another mod may pass it in one call, by [canon.Value.Weight].
+// It must find the memory for its arguments, and spend fuel on them, before it can look at
+// them. A quarter of each leaves room for a wider encoding, a copy and the work itself.
+func (p probe) Room() int64 { return min(p.Package().limits.MemoryBytes, int64(p.FullBudget())) / 4 }
+
 // FullBudget returns the most fuel that a call can have.
 func (p probe) FullBudget() uint64 { return uint64(p.Package().limits.Fuel.most) }
 

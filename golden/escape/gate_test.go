@@ -62,6 +62,7 @@ func gate() []attack {
 		kind("compute", computeAttacks()),
 		kind("zips", zipAttacks()),
 		kind("links", linkAttacks()),
+		kind("floods", floodAttacks()),
 		kind("capabilities", capabilityAttacks()),
 		kind("files", append(fileAttacks(), specialFileAttacks()...)),
 		kind("data", dataAttacks()),

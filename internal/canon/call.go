@@ -47,6 +47,8 @@ type Call struct {
 	lent    []loan   // to be returned at the call's end
 	handles []Handle // that a heap's handles index
 
+	collected *Value // see Collect
+
 	seen context.Context // by NewContext
 
 	scratch [4 + engine.SpareSlots]uint64
@@ -96,7 +98,8 @@ func (c *Call) Invoke() {
 		err = c.core.Call(c.Flat)
 	case c.real != nil:
 		c.invokeHooked()
-	case c.in == nil: // it only collects its arguments
+	case c.in == nil:
+		c.collect()
 	default:
 		err = c.in.callCore(c.fn.core, c.Flat)
 	}
@@ -144,6 +147,9 @@ func (c *Call) Begin() (context.Context, error) {
 	}
 	return c.in.Monitor.Context(), nil
 }
+
+// Lifted returns the bytes of string and list that have left the mod in this call.
+func (c *Call) Lifted() uint64 { return c.lifted }
 
 // delivered notes that what was lifted has reached the game.
 func (c *Call) delivered() {

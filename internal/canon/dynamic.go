@@ -1,6 +1,7 @@
 package canon
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/pfx-mod/pfx/internal/layout"
@@ -76,8 +77,8 @@ func (c *Call) lowerResult(v Value) {
 }
 
 // Collect returns a Call that generated code can take for one to the export f, whose
-// parameters have the type params. Invoking it does nothing, and [Call.Args] then has a
-// copy of the arguments.
+// parameters have the type params. Once it is invoked [Call.Args] has a copy of the
+// arguments, and any result that is lifted is zero.
 func Collect(f *schema.Func, params *schema.Type) *Call {
 	flat, _ := layout.Of(params).Flat()
 	return &Call{fn: &function{member: member{fn: f}, params: params}, Flat: make([]uint64, max(len(flat), 1))}
@@ -85,9 +86,20 @@ func Collect(f *schema.Func, params *schema.Type) *Call {
 
 // Args returns the tuple of the arguments that were lowered into a Call from [Collect].
 func (c *Call) Args() (Value, error) {
-	args := c.liftValue(c.fn.params, c.paramsIn())
-	return args, c.err
+	if c.collected == nil {
+		return Value{}, c.err
+	}
+	return *c.collected, nil
 }
+
+func (c *Call) collect() {
+	if args := c.liftValue(c.fn.params, c.paramsIn()); c.err == nil {
+		c.collected = &args
+	}
+	c.fail(errNoResult)
+}
+
+var errNoResult = errors.New("the call only collects its arguments")
 
 // InvokeWith runs an export that has no result, with a tuple of arguments.
 func (c *Call) InvokeWith(args Value) {

@@ -34,6 +34,32 @@ func (v Value) Err() error { return v.heap.err }
 // Size returns the bytes of the heap that the value lies in.
 func (v Value) Size() int { return len(v.heap.mem) }
 
+// PieceBytes stands for the fuel and memory that it takes a mod to allocate once.
+const PieceBytes = 256
+
+// Weight returns the bytes of the value's strings and lists, with PieceBytes more for each.
+func (v Value) Weight() (weight int64) {
+	t := v.typ
+	switch {
+	case t == nil || !layout.Of(t).Contains(layout.Pointers):
+		return 0
+	case t.Kind() == schema.KindString:
+		return PieceBytes + int64(len(v.Contents()))
+	case t.HasCases():
+		_, payload := v.Case()
+		return payload.Weight()
+	case t.Kind() == schema.KindList:
+		weight = PieceBytes + int64(v.Len())*int64(layout.Of(t.Elem()).Size())
+		if !layout.Of(t.Elem()).Contains(layout.Pointers) {
+			return weight
+		}
+	}
+	for i := range v.Len() {
+		weight += v.Index(i).Weight()
+	}
+	return weight
+}
+
 // Core returns a scalar as a core value.
 func (v Value) Core() uint64 { return v.place().get(layout.Of(v.typ).Size()) }
 

@@ -258,6 +258,30 @@ func TestAFilterPastTheAllowanceIsCancelled(t *testing.T) {
 	})
 }
 
+func TestNoModCanStopAListenerWithMoreThanItHolds(t *testing.T) {
+	g := newGame(t, fuel(runtime.PerCall(200_000))).add("a b c", town.Puppet{Edits: true}).on("b c", town.Draft, town.Return(2000)).start()
+	huge := strings.Repeat("a", 1<<20)
+	var lengths []int
+	draft := func(ctx context.Context, text string) {
+		answer, _ := town.EmitDraft(ctx, g, text)
+		lengths = append(lengths, len(answer))
+	}
+	g.wantHeard("a:0 b:2 c:2000", func() {
+		g.do("a", town.Do(func(ctx context.Context) {
+			town.EmitSaid(ctx, g, huge)
+			draft(ctx, huge)
+			draft(ctx, "hi")
+		}))
+	})
+	says(t, g.step("a warning, b warning, c warning, b warning"), "`on-said` from mod `a` was dropped", "`on-draft` from mod `a` was cancelled")
+
+	// Nor can it by its answer to the game's own event.
+	g.on("a", town.Draft, town.Return(60_000))
+	g.wantHeard("a:2", func() { draft(g.ctx, "hi") })
+	says(t, g.step("b warning"), "too large for mod `b`")
+	equal(t, "the answers' lengths", lengths, []int{0, 2000, 0})
+}
+
 func TestAFilterThatCallsItsBusyRaiserIsUndone(t *testing.T) {
 	var outcomes []string
 	g := newGame(t).add("lib", library).add("user", user, needs("lib = '1'")).on("user", town.Damage, town.Add(7), town.Ask(0)).start()

@@ -49,6 +49,12 @@ var exports = &schema.Interface{
 			Result: schema.Option(typeHit),
 			Meta:   schema.Meta{Annotations: []schema.Annotation{{Name: "event", Text: ""}}},
 		},
+		{
+			Name:   "on-draft",
+			Params: []schema.Field{{Name: "text", Type: schema.String}},
+			Result: schema.Option(schema.String),
+			Meta:   schema.Meta{Annotations: []schema.Annotation{{Name: "event", Text: ""}}},
+		},
 	},
 }
 
@@ -57,6 +63,8 @@ var eventOnKilled = exports.Func("on-killed")
 var eventOnSaid = exports.Func("on-said")
 
 var eventOnDamage = exports.Func("on-damage")
+
+var eventOnDraft = exports.Func("on-draft")
 
 func lowerHit(c *abi.Call, flat []uint64, v Hit) {
 	flat[0] = uint64(v.Enemy)
@@ -68,6 +76,13 @@ func loadOptionHit(c *abi.Call, addr uint32) abi.Option[Hit] {
 		return abi.None[Hit]()
 	}
 	return abi.Some[Hit](loadHit(c, addr+4))
+}
+
+func loadOptionString(c *abi.Call, addr uint32) abi.Option[string] {
+	if c.LiftCase(c.Load8(addr), 2) == 0 {
+		return abi.None[string]()
+	}
+	return abi.Some[string](c.LiftString(c.LoadSpan(addr + 4)))
 }
 
 func loadHit(c *abi.Call, addr uint32) Hit {

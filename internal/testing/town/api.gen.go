@@ -161,6 +161,27 @@ func (m *Mod[T]) HasOnDamage() bool {
 	return m.Has(4)
 }
 
+// @event
+func (m *Mod[T]) CallOnDraft(ctx context.Context, text string) (abi.Option[string], error) {
+	c, err := m.Enter(ctx, 5)
+	if err != nil {
+		return abi.Option[string]{}, err
+	}
+	c.Flat[0], c.Flat[1] = c.LowerString(text).Flat()
+	c.Invoke()
+	addr := c.Region(c.Flat[0], 12, 4)
+	result := loadOptionString(c, addr)
+	if err := m.Leave(c); err != nil {
+		return abi.Option[string]{}, err
+	}
+	return result, nil
+}
+
+// HasOnDraft reports whether the mod has on-draft, which it may leave out.
+func (m *Mod[T]) HasOnDraft() bool {
+	return m.Has(5)
+}
+
 // EmitKilled tells the mods that listen for on-killed.
 // In an import, mods may be nil.
 func EmitKilled(ctx context.Context, mods abi.Emitter, enemy uint32) {
@@ -211,4 +232,32 @@ func EmitDamage(ctx context.Context, mods abi.Emitter, hit Hit) (Hit, bool) {
 		return Hit{}, false
 	}
 	return hit, true
+}
+
+// EmitDraft passes text through the mods that filter on-draft, and
+// returns what they made of it, or false if it was cancelled.
+// In an import, mods may be nil.
+func EmitDraft(ctx context.Context, mods abi.Emitter, text string) (string, bool) {
+	if mods == nil {
+		mods = abi.EmitterOf(ctx)
+	}
+	d, c := mods.Emit(ctx, eventOnDraft, 5)
+	for c != nil {
+		c.Flat[0], c.Flat[1] = c.LowerString(text).Flat()
+		c.Invoke()
+		addr := c.Region(c.Flat[0], 12, 4)
+		var answer string
+		some := c.LiftCase(c.Load8(addr), 2) == 1
+		if some {
+			answer = c.LiftString(c.LoadSpan(addr + 4))
+		}
+		var replace bool
+		if c, replace = d.Filtered(some); replace {
+			text = answer
+		}
+	}
+	if d != nil && d.Cancelled() {
+		return "", false
+	}
+	return text, true
 }

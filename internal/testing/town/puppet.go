@@ -28,6 +28,8 @@ var module []byte
 type Puppet struct {
 	// Lacks names the exports that it is to be without.
 	Lacks string
+	// Edits has it export the filter on-draft.
+	Edits bool
 	// Library has it export the interface tally for other mods.
 	Library bool
 	// Asks is what [Ask] calls: "tally" in a dependency, or a function of the game's. Default: "echo".
@@ -59,7 +61,9 @@ func (p Puppet) Component() []byte {
 	}
 	own := *schema.FindInterface(API.Exports, "")
 	own.Funcs = slices.Concat(own.Funcs, schema.FindInterface(others.Exports, "").Funcs)
-	lacks := func(name string) bool { return slices.Contains(strings.Fields(p.Lacks), name) }
+	lacks := func(name string) bool {
+		return slices.Contains(strings.Fields(p.Lacks), name) || name == "on-draft" && !p.Edits
+	}
 	own.Funcs = slices.DeleteFunc(own.Funcs, func(f *schema.Func) bool { return lacks(f.Name) })
 	if world.Exports = []*schema.Interface{&own}; p.Library {
 		world.Exports = append(world.Exports, &schema.Interface{Name: tally.Name, Funcs: tally.Funcs})
@@ -86,6 +90,7 @@ const (
 	Save
 	Restore
 	RestoringFrom // with the major version
+	Draft         // with the text's length
 )
 
 // An Action is one thing for a puppet to do.

@@ -50,6 +50,12 @@
     (i32.store (i32.const 20) (local.get $enemy))
     (i32.store (i32.const 24) (i32.add (local.get $amount) (local.get $more)))
     (i32.const 16))
+  ;; What it returns is the length of its answer.
+  (func (export "on-draft") (param i32 i32) (result i32)
+    (i32.store (i32.const 24) (call $run (i32.const 11) (local.get 1)))
+    (i32.store (i32.const 20) (i32.const 1024))
+    (i32.store (i32.const 16) (i32.const 1))
+    (i32.const 16))
   (func (export "on-timer") (param i32 i32 i64) (drop (call $run (i32.const 5) (i32.wrap_i64 (local.get 2)))))
   (func (export "on-setting") (param i32 i32) (drop (call $run (i32.const 6) (local.get 1))))
   (func (export "lib:count/tally@1.0.0#add") (param i32) (result i32) (call $run (i32.const 7) (local.get 0)))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -26,11 +27,14 @@ type delivery struct {
 	rest   []*Listener // those that have yet to have their turn
 	serial uint64      // the bus's, as it began
 
-	// current is the listener that call is to. Without one, call collects the arguments for late.
+	// current is the listener that call is to. Without one, call collects the arguments: a
+	// notification's for late, and a filter's to be weighed.
 	current   *Listener
 	call      *canon.Call
 	late      []*Listener // those for which a notification is to wait
 	cancelled bool
+	// weight is that of a filter's arguments, if a mod has had a say in them.
+	weight int64
 }
 
 // Emit implements [abi.Emitter].
@@ -60,7 +64,7 @@ func (b *Bus) begin(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
 	d := b.stack[b.nesting]
 	b.nesting++
 	b.holds++
-	d.event, d.ctx, d.rest, d.serial, d.cancelled = e, ctx, e.listeners, b.serial, false
+	d.event, d.ctx, d.rest, d.serial, d.cancelled, d.weight = e, ctx, e.listeners, b.serial, false, 0
 	if d.raiser != nil {
 		d.raiser, d.from = nil, origin{}
 	}
@@ -69,8 +73,16 @@ func (b *Bus) begin(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
 		if d.from = originOf(d.raiser); d.raiser != nil && !pays(d.raiser, e) {
 			return d, d.cancel()
 		}
+		if d.raiser != nil && e.fn.Result != nil && layout.Of(e.params).Contains(layout.Pointers) {
+			return d, d.collect()
+		}
 	}
 	return d, d.advance()
+}
+
+func (d *delivery) collect() *canon.Call {
+	d.current, d.call = nil, canon.Collect(d.fn, d.params)
+	return d.call
 }
 
 // raiserIn returns the mod that is in the import which was given ctx, or nil.
@@ -120,7 +132,7 @@ func (d *delivery) advance() *canon.Call {
 		}
 		var c *canon.Call
 		var err error
-		if d.raiser == nil && (d.fn.Result != nil || !l.behind()) && !l.blocked() {
+		if d.raiser == nil && (d.fn.Result != nil || !l.behind()) && !l.blocked() && (d.weight == 0 || l.takes(d.weight)) {
 			if c, err = l.mod.Enter(d.ctx, d.export); err == nil {
 				d.current, d.call = l, c
 				return c
@@ -133,8 +145,7 @@ func (d *delivery) advance() *canon.Call {
 		}
 	}
 	if len(d.late) > 0 {
-		d.current, d.call = nil, canon.Collect(d.fn, d.params)
-		return d.call
+		return d.collect()
 	}
 	return d.end()
 }
@@ -153,6 +164,8 @@ func (d *delivery) enterFilter(l *Listener, refused error) (_ *canon.Call, over 
 		trouble = "%s from %s was cancelled, since %s was in a call and could not filter it"
 	case d.bus.nesting > maxNesting:
 		trouble = "%s from %s was cancelled before it reached %s, since events nest too deeply"
+	case !l.takes(d.weight):
+		trouble = "%s from %s was cancelled, since it had become too large for %s"
 	case !l.laneFrom(from).allows():
 		trouble = "%s from %s was cancelled, since %s has used up its fuel for events in this tick"
 	}
@@ -192,9 +205,22 @@ func (d *delivery) Next() *abi.Call {
 	return d.advance()
 }
 
+// bulkyBytes is the size past which a filter's answer is weighed before the next listener gets it.
+const bulkyBytes = 1 << 10
+
+// takes reports whether the listener has room for arguments of that weight. A mod could
+// otherwise stop it with more than it can allocate.
+func (l *Listener) takes(weight int64) bool { return weight <= inner.Of(l.mod).Room() }
+
 // Filtered implements [abi.Delivery].
 func (d *delivery) Filtered(some bool) (next *abi.Call, replace bool) {
+	if d.current == nil {
+		args, _ := d.call.Args() // what cannot cross fails at the first listener
+		d.weight = args.Weight()
+		return d.advance(), false
+	}
 	var err error
+	bulky := d.call.Lifted() > bulkyBytes
 	if l, m := d.current, inner.Of(d.current.mod); !m.Aside() {
 		err = m.Leave(d.call)
 	} else {
@@ -208,6 +234,9 @@ func (d *delivery) Filtered(some bool) (next *abi.Call, replace bool) {
 	}
 	if err == nil && !some {
 		return d.cancel(), false
+	}
+	if err == nil && bulky && len(d.rest) > 0 {
+		return d.collect(), true
 	}
 	return d.advance(), err == nil
 }
@@ -248,7 +277,12 @@ func (b *Bus) enqueue(e *event, c *canon.Call, from origin, listeners []*Listene
 		b.serial += 2
 		w.serial = b.serial
 	}
+	weight := args.Weight()
 	for _, l := range listeners {
-		l.enqueue(from.account, w)
+		if from.account == game || l.takes(weight) {
+			l.enqueue(from.account, w)
+		} else {
+			l.warn("%s from %s was dropped, since it is too large for %s", e, from.account)
+		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
@@ -47,15 +48,22 @@ func (r *route) call(ctx context.Context, caller *runtime.Mod, args []abi.Value)
 	if t == nil {
 		return abi.Value{}, fmt.Errorf("its dependency `%s` was swapped for a build that does not export that function, with that type", r.id)
 	}
-	if room := roomIn(callee); !fits(args, room) {
+	if room := inner.Of(callee).Room(); weigh(args) > room {
 		return abi.Value{}, fmt.Errorf("the arguments are too large for its dependency `%s`, which takes %d bytes at once, counting %d for each string or list",
-			r.id, room, pieceBytes)
+			r.id, room, canon.PieceBytes)
 	}
 	result, err := callee.Call(ctx, t.name, args...)
 	if errors.Is(err, runtime.ErrBusy) && !callee.Stopped() {
 		err = inner.AbsentError{Err: err} // the game called this mod from within that one
 	}
 	return result, err
+}
+
+func weigh(args []abi.Value) (weight int64) {
+	for _, v := range args {
+		weight += canon.Value(v).Weight()
+	}
+	return weight
 }
 
 // absent says why a dependency cannot be called, if it has stopped or is held. That is

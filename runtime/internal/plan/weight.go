@@ -3,10 +3,7 @@ package plan
 import (
 	"fmt"
 
-	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/layout"
-	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -52,44 +49,4 @@ func (s *scale) count(t *schema.Type) int64 {
 	}
 	s.parts[t] = 1 + inner
 	return 1 + inner
-}
-
-// pieceBytes stands for the fuel and memory that it takes a mod to allocate once.
-const pieceBytes = 256
-
-// roomIn returns how much one call may pass to a mod, which must find the memory
-// for its arguments and spend fuel on them before it can look at them. A quarter of
-// each leaves room for a wider encoding, a copy and the work itself.
-func roomIn(m *runtime.Mod) int64 {
-	return min(m.Package().Limits().MemoryBytes, int64(inner.Of(m).FullBudget())) / 4
-}
-
-func fits(args []abi.Value, room int64) bool {
-	for _, v := range args {
-		room = take(room, v)
-	}
-	return room >= 0
-}
-
-// take returns what the strings and lists of v leave of room, and gives up below zero.
-func take(room int64, v abi.Value) int64 {
-	t := v.Type()
-	switch {
-	case t == nil || !layout.Of(t).Contains(layout.Pointers):
-		return room
-	case t.Kind() == schema.KindString:
-		return room - pieceBytes - int64(len(v.Text()))
-	case t.HasCases():
-		_, payload := v.Case()
-		return take(room, payload)
-	case t.Kind() == schema.KindList:
-		room -= pieceBytes + int64(v.Len())*int64(layout.Of(t.Elem()).Size())
-		if !layout.Of(t.Elem()).Contains(layout.Pointers) {
-			return room
-		}
-	}
-	for i := 0; i < v.Len() && room >= 0; i++ {
-		room = take(room, v.Index(i))
-	}
-	return room
 }
