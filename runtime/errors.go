@@ -124,7 +124,7 @@ func (m *Mod) closedError() *ModError {
 //
 //nolint:errorlint // as above
 func (m *Mod) explain(err error, used int64) *ModError {
-	e := &ModError{ID: m.id, Fuel: uint64(used), fate: m.fate(), blameless: m.servesCaller()}
+	e := &ModError{ID: m.id, Fuel: uint64(used), blameless: m.servesCaller()}
 	if trap, ok := err.(*engine.Trap); ok {
 		m.locate(e, trap)
 		if trap.Cause == engine.HostError {
@@ -166,7 +166,7 @@ func (m *Mod) explain(err error, used int64) *ModError {
 			e.Cause, e.Err, e.what = CauseError, err, "failed ("+retell(err)+")"
 		}
 	}
-	if e.Cause == CauseFuel {
+	if e.fate = m.fate(e.blameless); e.Cause == CauseFuel {
 		e.Fuel = uint64(m.budget)
 	}
 	return e
@@ -177,11 +177,11 @@ const (
 	fateUndone   = "; that call was undone"
 )
 
-func (m *Mod) fate() string {
+func (m *Mod) fate(blameless bool) string {
 	switch r := m.roster.Load(); {
 	case m.admit != nil:
 		return "; that ends only this call"
-	case r != nil && r.Supervised.Load():
+	case r != nil && r.Supervised.Load() && (blameless || r.Restarts.Load()):
 		return "; it is stopped"
 	}
 	return fateDisabled

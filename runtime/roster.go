@@ -19,8 +19,9 @@ type roster struct {
 	// changes counts the mods that have started, stopped, joined, moved or left, so
 	// that what depends on those is worked out only once.
 	changes atomic.Uint64
-	// Supervised is set once something reports the set's faults, and may restart its mods.
-	Supervised atomic.Bool
+	// Supervised is set once something reports the set's faults, and Restarts if that
+	// restarts a mod after a fault of its own.
+	Supervised, Restarts atomic.Bool
 	// Companion, if there is one, keeps state beside the mods.
 	Companion inner.Companion
 

@@ -1,22 +1,26 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/packages"
+	"github.com/pfx-mod/pfx/runtime/checks"
+	"github.com/pfx-mod/pfx/runtime/manager"
 )
 
 type checkCommand struct {
-	witPath, cache string
+	witPath, cache, phase string
 
 	wit     witFlags
 	limits  limitFlags
@@ -30,8 +34,8 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check MODS --wit WIT",
 		Short: "Load a folder of mods as the game would",
 		Long: `Check loads each folder, package and installed mod in MODS, under the game's API and limits,
-and starts it with imports that return zero values. It prints the id, version and fingerprint of
-each mod that starts, and exits 1 if any is refused or stops.`,
+as a game's manager does. It starts each, @start too, with imports that return zero values. It prints
+the id, version and fingerprint of each mod that starts, and exits 1 if any is refused or stops.`,
 		Example: `  pfxgen check mods --wit wit
   pfxgen check mods --wit api.wit --world play --memory-bytes 8388608 --json
   pfxgen check mods --wit wit --cache /var/cache/mygame`,
@@ -49,6 +53,7 @@ each mod that starts, and exits 1 if any is refused or stops.`,
 	c.wit.register(cmd)
 	c.report.register(cmd)
 	c.sandbox.register(cmd)
+	cmd.Flags().StringVar(&c.phase, "phase", "", "start mods in this `phase`, for imports that have a @phase")
 	c.limits.register(cmd, "serve pfx:mods/log (default: as limits.toml says, or without one, if the world imports it)")
 	return cmd
 }
@@ -80,35 +85,49 @@ func (c *checkCommand) run(ctx context.Context, dir string) error {
 	if ctx, err = c.sandbox.apply(ctx, game, c.witPath); err != nil {
 		return err
 	}
-	defer c.report.requests(game)
-	loaded, err := packages.LoadDir(game.Host, dir)
-	if err != nil {
+	ctx = checks.WithPhase(ctx, c.phase)
+	loaded := map[string]*runtime.Mod{}
+	var cacheErr error
+	mods, err := game.Open(ctx, standin.Cast{Config: manager.Config{Dirs: []string{dir}}}, func(m *runtime.Mod) {
+		loaded[m.ID()] = m
+		if err := m.Package().CacheError(); err != nil && c.cache != "" && cacheErr == nil {
+			cacheErr = fmt.Errorf("cannot keep mod `%s` in the cache: %w", m.ID(), err)
+		}
+	})
+	if err := cmp.Or(err, cacheErr); err != nil {
 		return err
 	}
-
-	for _, pkg := range loaded.Packages {
-		if err := pkg.CacheError(); err != nil && c.cache != "" {
-			return fmt.Errorf("cannot keep mod `%s` in the cache: %w", pkg.Manifest().ID, err)
-		}
-		c.start(ctx, game, pkg)
-	}
-	for _, refusal := range loaded.Refused {
-		c.report.failure(outcome{}, refusal)
-	}
-	if all := len(loaded.Packages) + len(loaded.Refused); !c.report.json {
-		c.report.result(fmt.Sprintf("%d of %s started", all-c.report.failures, countOf(all, "mod")))
-	}
+	c.print(standin.TakeNotices(mods), loaded)
 	return nil
 }
 
-func (c *checkCommand) start(ctx context.Context, game *standin.Game, pkg *runtime.Package) {
-	o := outcomeOf(pkg)
-	mod, err := game.Start(ctx, pkg)
-	if c.report.log(mod); err != nil {
-		c.report.failure(o, err)
-		return
+// print reports on the mods that loaded, and then on those that were refused.
+func (c *checkCommand) print(notices []manager.Notice, loaded map[string]*runtime.Mod) {
+	failed := map[string]bool{} // one that fails in `save` has started first
+	for _, n := range notices {
+		failed[n.ID] = failed[n.ID] || n.Kind == manager.NoticeStopped
 	}
-	c.report.success(o, o.ID+" "+o.Version+" "+o.Fingerprint)
+	var refused []manager.Notice
+	for _, n := range notices {
+		switch {
+		case isRefusal(n):
+			refused = append(refused, n)
+		case n.Kind == manager.NoticeStarted && !failed[n.ID]:
+			o := outcomeOf(loaded[n.ID].Package())
+			c.report.success(o, o.ID+" "+o.Version+" "+o.Fingerprint)
+		default:
+			c.report.notice(n, loaded)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(loaded)) {
+		c.report.log(loaded[id])
+	}
+	for _, n := range refused {
+		c.report.notice(n, loaded)
+	}
+	if all := len(loaded) + len(refused); !c.report.json {
+		c.report.result(fmt.Sprintf("%d of %s started", all-c.report.failures, countOf(all, "mod")))
+	}
 }
 
 // loadAPI is like loadWorld, and returns what the game's bindings would hold.

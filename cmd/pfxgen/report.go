@@ -13,6 +13,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/manager"
 )
 
 // An outcome is what became of a mod or a call, and a line of --json. Programs
@@ -48,6 +49,7 @@ type reporter struct {
 
 	failures int
 	dropped  map[string]uint64 // each mod's lines of log, as last reported
+	reported map[error]bool    // the stops
 	writeErr error
 }
 
@@ -57,6 +59,7 @@ func (r *reporter) register(cmd *cobra.Command) {
 
 func (r *reporter) begin(cmd *cobra.Command) {
 	r.stdout, r.stderr, r.dropped = cmd.OutOrStdout(), cmd.ErrOrStderr(), map[string]uint64{}
+	r.reported = map[error]bool{}
 }
 
 // end returns the command's error.
@@ -89,7 +92,7 @@ func (r *reporter) failure(o outcome, err error) {
 	if refusal, ok := errors.AsType[*runtime.Refusal](err); ok {
 		o = outcome{Folder: filepath.ToSlash(refusal.Folder), Refused: refusal.Error()}
 	} else if stop, ok := errors.AsType[*runtime.ModError](err); ok {
-		o.Cause, o.Fuel, backtrace = stop.Cause, &stop.Fuel, stop.Backtrace
+		o.Cause, o.Fuel, backtrace, r.reported[stop] = stop.Cause, &stop.Fuel, stop.Backtrace, true
 		if stop.At != nil {
 			o.At = &codePlace{stop.At.Func, stop.At.Offset}
 		}
@@ -107,13 +110,32 @@ func (r *reporter) failure(o outcome, err error) {
 	}
 }
 
-// log prints what a mod, which may be nil, has logged since it was last asked.
-func (r *reporter) log(m *runtime.Mod) {
-	if m == nil {
-		return
+// notice prints one of a manager's, unless it is good news or old. mods are those that have loaded.
+func (r *reporter) notice(n manager.Notice, mods map[string]*runtime.Mod) {
+	switch {
+	case isRefusal(n):
+		r.failure(outcome{}, n.Err)
+	case n.Kind == manager.NoticeAsked:
+		r.requests(n.Permissions)
+	case n.Kind == manager.NoticeLogged:
+		r.line(n.ID, n.Text)
+	case n.Kind == manager.NoticeStopped && !r.reported[n.Err]:
+		r.failure(outcomeOf(mods[n.ID].Package()), n.Err)
+	case n.Kind == manager.NoticeRestarted || n.Kind == manager.NoticeWarning:
+		fmt.Fprintln(r.stderr, n)
 	}
+}
+
+func isRefusal(n manager.Notice) bool {
+	return n.Kind == manager.NoticeRefused || n.Kind == manager.NoticeAsked && n.Err != nil
+}
+
+func (r *reporter) line(id, line string) { fmt.Fprintf(r.stderr, "[%s] %s\n", id, line) }
+
+// log prints what a mod has logged since it was last asked, and how much it has lost.
+func (r *reporter) log(m *runtime.Mod) {
 	for _, line := range m.TakeLog() {
-		fmt.Fprintf(r.stderr, "[%s] %s\n", m.ID(), line)
+		r.line(m.ID(), line)
 	}
 	if n := m.DroppedLines() - r.dropped[m.ID()]; n > 0 {
 		fmt.Fprintf(r.stderr, "mod `%s` passed --log-lines-per-tick, and lost %s\n", m.ID(), countOf(int(n), "line"))

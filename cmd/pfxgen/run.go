@@ -3,10 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,14 +11,14 @@ import (
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/abi/schema"
-	"github.com/pfx-mod/pfx/runtime/wave"
+	"github.com/pfx-mod/pfx/runtime/checks"
 )
 
 type runCommand struct {
-	invokes, imports []string
-	oneTick          bool
-	witPath, cache   string
+	steps          steps
+	imports        []string
+	oneTick        bool
+	witPath, cache string
 
 	wit     witFlags
 	limits  limitFlags
@@ -39,11 +36,16 @@ func newRunCommand() *cobra.Command {
 one instance. Arguments and results are in WAVE, which has no way to write a resource. The mod's
 imports return zero values, and its log goes to standard error.
 
-With --wit the mod must fit the game's API, and has the game's limits. Its dependencies are
-started from the folder around it. Without, it runs alone, and may import anything but WASI.`,
+Each call has a tick of its own, at the start of which timers fire. --invoke, --ticks, --set and
+--phase take effect in the order given. A --set or --phase that nothing follows counts as first.
+
+With --wit the mod must fit the game's API, has the game's limits, and is called for @start. Its
+dependencies are started from the folder around it. Without, it runs alone, and may import anything
+but WASI.`,
 		Example: `  pfxgen run mods/counter --invoke 'bump(1)' --invoke 'bump(2)'
   pfxgen run counter.wasm --import 'seed=7' --invoke 'roll()' --fuel 5000
-  pfxgen run mods/rammer --wit wit --invoke 'events.hit({x: 1, y: 2.5}, north)' --json`,
+  pfxgen run mods/rammer --wit wit --invoke 'events.hit({x: 1, y: 2.5}, north)' --json
+  pfxgen run mods/bank --wit wit --set rate=3 --phase setup --phase play --ticks 600 --invoke 'gold()'`,
 		Args: exactArgs("MOD"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c.report.begin(cmd)
@@ -54,7 +56,7 @@ started from the folder around it. Without, it runs alone, and may import anythi
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&c.invokes, "invoke", nil, "make this `call`, such as 'bump(1)' (may be repeated)")
+	c.steps.register(flags)
 	flags.StringArrayVar(&c.imports, "import", nil, "give an import's result, as `name=value`; repeat it for one result after another")
 	flags.BoolVar(&c.oneTick, "one-tick", false, "make all the calls in one tick, not each in its own")
 	c.report.register(cmd)
@@ -76,66 +78,43 @@ func (c *runCommand) run(ctx context.Context, path string) error {
 	if ctx, err = c.sandbox.apply(ctx, game, c.witPath); err != nil {
 		return err
 	}
-	defer c.report.requests(game)
-	pkgs := c.load(ctx, game, path)
-	if len(pkgs) == 0 {
-		return nil
-	}
-	pkg, dependencies := pkgs[len(pkgs)-1], pkgs[:len(pkgs)-1]
-	calls, err := c.parse(game, slices.Concat(game.API().Exports, inner.Of(pkg).Offers))
-	if err != nil {
-		return err
-	}
-	for _, dependency := range dependencies {
-		mod, err := game.Start(ctx, dependency)
-		if c.report.log(mod); err != nil {
-			c.report.failure(outcomeOf(dependency), err)
-		}
-	}
-
-	var mod *runtime.Mod
-	var profileErr error
-	err = game.StartWith(ctx, pkg, func(m *runtime.Mod) { mod, profileErr = m, c.profile.start(m) })
-	if profileErr != nil {
-		return profileErr
-	}
-	if c.report.log(mod); err != nil {
-		c.report.failure(outcomeOf(pkg), err)
-		return nil
-	}
-	for i, call := range calls {
-		if i == 0 || !c.oneTick {
-			game.Mods.Tick()
-		}
-		result, err := mod.Call(ctx, call.Name, call.Args...)
-		for m := range game.Mods.All() {
-			c.report.log(m)
-		}
-		if err != nil {
-			c.report.failure(outcome{Invoke: c.invokes[i]}, err)
-			continue
-		}
-		value := wave.Format(result)
-		c.report.success(outcome{Invoke: c.invokes[i], Value: value, Fuel: new(mod.FuelUsed())}, value)
-	}
-	return nil
-}
-
-// load returns the mod after its dependencies, or reports why it cannot.
-func (c *runCommand) load(ctx context.Context, game *standin.Game, path string) []*runtime.Package {
-	if c.witPath != "" {
-		pkgs, refused := game.LoadAmong(ctx, path)
-		for _, err := range refused {
-			c.report.failure(outcome{}, err)
-		}
-		return pkgs
-	}
-	pkg, err := game.LoadPath(path)
+	cast, err := game.Find(path, c.witPath != "")
 	if err != nil {
 		c.report.failure(outcome{}, err)
 		return nil
 	}
-	return []*runtime.Package{pkg}
+	var importErr error // which matters only if the mod loads
+	for _, assignment := range c.imports {
+		if err := game.Answer(assignment); err != nil && importErr == nil {
+			importErr = usagef("--import %s: %w", text.Quote(assignment), err)
+		}
+	}
+
+	r := &rehearsal{reporter: &c.report, lead: cast.Lead, loaded: map[string]*runtime.Mod{}, oneTick: c.oneTick}
+	steps := c.steps.arranged()
+	var phase string
+	var profileErr error
+	phase, cast.Settings = steps.atStart()
+	r.mods, err = game.Open(checks.WithPhase(ctx, phase), cast, func(m *runtime.Mod) {
+		if r.loaded[m.ID()] = m; m.ID() == cast.Lead {
+			profileErr = c.profile.start(m)
+		}
+	})
+	if err := cmp.Or(err, profileErr); err != nil {
+		return err
+	}
+	// Nothing has been printed yet, so a slip in the last flag is found before the first is acted on.
+	if mod := r.loaded[cast.Lead]; mod != nil {
+		exports := slices.Concat(game.API().Exports, inner.Of(mod.Package()).Offers)
+		if err := cmp.Or(importErr, steps.parse(exports), r.checkSettings(ctx, steps)); err != nil {
+			return err
+		}
+	}
+	if _, ok := r.mods.Get(cast.Lead); ok {
+		err = r.play(ctx, steps)
+	}
+	r.hear(standin.TakeNotices(r.mods))
+	return err
 }
 
 func (c *runCommand) newGame(path string) (*standin.Game, error) {
@@ -153,41 +132,4 @@ func (c *runCommand) newGame(path string) (*standin.Game, error) {
 		return nil, err
 	}
 	return newGame(api, limits, c.cache, c.profile.options()...)
-}
-
-// parse reads every --import and --invoke, so that a slip in the last is found
-// before the first runs.
-func (c *runCommand) parse(game *standin.Game, exports []*schema.Interface) ([]wave.Call, error) {
-	if len(c.invokes) == 0 {
-		return nil, usagef("missing --invoke%s", listExports(exports))
-	}
-	for _, assignment := range c.imports {
-		if err := game.Answer(assignment); err != nil {
-			return nil, usagef("--import %s: %w", text.Quote(assignment), err)
-		}
-	}
-	calls := make([]wave.Call, len(c.invokes))
-	for i, invoke := range c.invokes {
-		var err error
-		switch calls[i], err = wave.ParseCall(exports, invoke); {
-		case errors.Is(err, wave.ErrResource):
-			return nil, fmt.Errorf("cannot invoke %s: %w", text.Quote(invoke), err)
-		case err != nil:
-			return nil, usagef("--invoke %s: %w", text.Quote(invoke), err)
-		}
-	}
-	return calls, nil
-}
-
-func listExports(exports []*schema.Interface) string {
-	var s strings.Builder
-	for _, i := range exports {
-		for _, f := range i.Funcs {
-			fmt.Fprintf(&s, "\n  %s", text.Safe(i.Qualify(f.String())))
-		}
-	}
-	if s.Len() == 0 {
-		return ""
-	}
-	return "; the exports are:" + s.String()
 }

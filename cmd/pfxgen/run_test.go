@@ -9,11 +9,12 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/pflag"
 
+	"github.com/pfx-mod/pfx/internal/testing/town"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
 // TestRunAndCheck runs the scripts in testdata/run. They find the mods that lie
-// beside them in $DATA, and the echo world and its mod in $ECHO.
+// beside them in $DATA, the echo world and its mod in $ECHO, and a puppet in puppet.wasm.
 func TestRunAndCheck(t *testing.T) {
 	here, err := os.Getwd()
 	if err != nil {
@@ -23,7 +24,7 @@ func TestRunAndCheck(t *testing.T) {
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("DATA", filepath.Join(here, "testdata", "run"))
 		env.Setenv("ECHO", filepath.Join(here, "..", "..", "internal", "testing", "echo"))
-		return nil
+		return os.WriteFile(filepath.Join(env.WorkDir, "puppet.wasm"), town.Puppet{Lacks: "save restore restoring-from"}.Component(), 0o666)
 	}
 	testscript.Run(t, params)
 }

@@ -21,7 +21,7 @@ import (
 type sandboxFlags struct {
 	tier, grantsFile string
 	grant            []string
-	side, phase      string
+	side             string
 }
 
 func (f *sandboxFlags) register(cmd *cobra.Command) {
@@ -30,7 +30,6 @@ func (f *sandboxFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.grantsFile, "permissions", "", "take the player's grants from this `file` (default: whatever a mod requires is granted)")
 	flags.StringArrayVar(&f.grant, "grant", nil, "also grant this `permission` to any mod that declares it (may be repeated)")
 	flags.StringVar(&f.side, "side", "", "run mods on this `side`, client or server, for imports that have a @side")
-	flags.StringVar(&f.phase, "phase", "", "run mods in this `phase`, for imports that have a @phase")
 }
 
 // apply gives the game the terms of the one whose WIT is at witPath, which may be
@@ -60,7 +59,7 @@ func (f *sandboxFlags) apply(ctx context.Context, game *standin.Game, witPath st
 		return f.grantsFile == "" && !p.Optional || slices.Contains(f.grant, p.Name) || grants.Holds(p)
 	}
 	game.UseSandbox(config)
-	return checks.WithPhase(checks.WithSide(ctx, checks.Side(f.side)), f.phase), nil
+	return checks.WithSide(ctx, checks.Side(f.side)), nil
 }
 
 func readSandbox(witPath string) (sandbox.Config, error) {
@@ -83,8 +82,8 @@ func readSandbox(witPath string) (sandbox.Config, error) {
 }
 
 // requests prints what mods have asked the player for.
-func (r *reporter) requests(game *standin.Game) {
-	for _, p := range game.Policy.TakeRequests() {
+func (r *reporter) requests(permissions []sandbox.Permission) {
+	for _, p := range permissions {
 		fmt.Fprintf(r.stderr, "mod `%s` asked for the permission `%s` (%s); --grant gives it\n", p.Mod, p.Name, traits(p))
 	}
 }

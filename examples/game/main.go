@@ -52,16 +52,11 @@ func run(ctx context.Context, dir, data string, seed uint64, ticks, rollback uin
 	}
 	defer host.Close()
 
-	m, err := startMatch(ctx, host, dir, seed)
+	m, err := startMatch(ctx, host, dir, seed, watch)
 	if err != nil {
 		return err
 	}
-	if watch {
-		if err := m.watch(host, dir); err != nil {
-			return err
-		}
-		defer m.watcher.Close()
-	}
+	defer m.mods.Close()
 	switch {
 	case live:
 		if err := animate(ctx, m); err != nil {

@@ -6,14 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/pfx-mod/pfx/examples/game/driver"
 	"github.com/pfx-mod/pfx/examples/game/driver/game"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/faults"
 	"github.com/pfx-mod/pfx/runtime/files"
 	"github.com/pfx-mod/pfx/runtime/layers"
-	"github.com/pfx-mod/pfx/runtime/packages"
+	"github.com/pfx-mod/pfx/runtime/manager"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
@@ -34,12 +36,11 @@ func newHost(data string, options ...runtime.Option) (*runtime.Host[*seat], erro
 	if err != nil {
 		return nil, err
 	}
-	host, err := runtime.NewHost[*seat](driver.API, limits, options...)
+	host, err := driver.NewHost[*seat](limits, options...)
 	if err != nil {
 		return nil, err
 	}
-	game.AddToLinker(host.Linker(), func(s *seat) game.Host { return s })
-	// Any mod that declares `files` may have it. With Grants, the player would decide.
+	// Any mod that declares `files` may have it. Without this, the player would decide.
 	host.Use(sandbox.New(sandbox.Config{Approve: func(p sandbox.Permission) bool { return p.Name == "files" }}))
 	host.Use(files.New(files.Config{Root: data}))
 	host.Use(layers.Extension{Check: layers.Fits[rules](baseLayer)})
@@ -49,32 +50,36 @@ func newHost(data string, options ...runtime.Option) (*runtime.Host[*seat], erro
 // A match is an arena, and the mods that drive its cars.
 type match struct {
 	arena   *arena
-	mods    *runtime.Set[*driver.Mod[*seat]]
+	mods    *manager.Manager[*driver.Mod[*seat]]
 	seats   []*seat // one for each car, in the same order
 	refused []*runtime.Refusal
-	watcher *watcher // nil without -watch
+	news    []string // of the mods that came, went or changed, in the latest tick that had any
 }
 
 // startMatch gives a car to each mod in dir. A bad mod is not an error: it is
 // refused, or its car is a wreck from the start.
-func startMatch(ctx context.Context, host *runtime.Host[*seat], dir string, seed uint64) (*match, error) {
-	loaded, err := packages.LoadDir(host, dir)
+//
+// With watch set, the match takes each new build in dir. A driver that exports `save`
+// and `restore` keeps its state, and every car keeps its place and its score.
+func startMatch(ctx context.Context, host *runtime.Host[*seat], dir string, seed uint64, watch bool) (_ *match, err error) {
+	m := &match{}
+	m.mods, err = manager.Open(ctx, host, driver.Start, m.seat, manager.Config{
+		Dirs:   []string{dir},
+		Watch:  watch,
+		Faults: faults.Policy{Faults: 1}, // a wreck stays a wreck
+		Layers: func(mods []*layers.Layer) {
+			r, _ := rulesWith(mods...) // the host has refused any layer that does not fit
+			if m.arena == nil {
+				m.arena = newArena(r, seed)
+			}
+			m.arena.rules = r
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
-	r, err := rulesWith(layers.Of(loaded.Packages...)...)
-	if err != nil {
-		return nil, err
-	}
-	m := &match{arena: newArena(r, seed), refused: loaded.Refused}
-	mods, failed := driver.StartAll(ctx, host, loaded.Packages, m.seat)
-	for _, err := range failed {
-		if _, ok := errors.AsType[*runtime.ModError](err); !ok {
-			return nil, err // the game's own mistake
-		}
-	}
-	m.mods = mods
-	m.review()
+	m.step(ctx)
+	m.news = nil
 	return m, nil
 }
 
@@ -84,25 +89,25 @@ func (m *match) seat(mod *runtime.Mod) *seat {
 	if mod.Package().Passive() {
 		return &seat{arena: m.arena, index: -1, mod: mod}
 	}
-	for _, s := range m.seats {
-		if s.mod.ID() == mod.ID() {
-			s.mod = mod
-			return s
-		}
+	if s := m.seatOf(mod.ID()); s != nil {
+		s.mod = mod
+		return s
 	}
 	s := &seat{arena: m.arena, index: m.arena.add(mod.ID()), mod: mod}
 	m.seats = append(m.seats, s)
 	return s
 }
 
-// tick asks every driver for its push, moves the cars, and tells the drivers
-// what they hit. A call that fails has stopped its mod, which review sees.
-func (m *match) tick(ctx context.Context) {
-	if m.watcher != nil {
-		m.swapIn(ctx)
-	} else {
-		m.mods.Tick()
+func (m *match) seatOf(id string) *seat {
+	if i := slices.IndexFunc(m.seats, func(s *seat) bool { return s.mod.ID() == id }); i >= 0 {
+		return m.seats[i]
 	}
+	return nil
+}
+
+// tick asks every driver for its push, moves the cars, and tells the drivers
+// what they hit. A call that fails has stopped its mod, which step sees.
+func (m *match) tick(ctx context.Context) {
 	for mod := range m.mods.Running() {
 		c := mod.Game.car()
 		if push, err := mod.CallBump(ctx, c.public()); err == nil {
@@ -115,7 +120,7 @@ func (m *match) tick(ctx context.Context) {
 		m.tell(ctx, winner, game.Collision{Rival: loser, Won: true})
 		m.tell(ctx, loser, game.Collision{Rival: winner})
 	}
-	m.review()
+	m.step(ctx)
 }
 
 func (m *match) tell(ctx context.Context, id string, hit game.Collision) {
@@ -126,14 +131,29 @@ func (m *match) tell(ctx context.Context, id string, hit game.Collision) {
 	}
 }
 
-// review collects what the mods have logged, and wrecks the cars of those that
-// have stopped.
-func (m *match) review() {
-	for _, s := range m.seats {
-		for _, line := range s.mod.TakeLog() {
-			s.log = append(s.log, fmt.Sprintf("%d %s", m.arena.tick, line))
+// step ends a tick. It notes what has happened to the mods, and wrecks the cars of
+// those that have stopped.
+func (m *match) step(ctx context.Context) {
+	var news []string
+	for _, n := range m.mods.Step(ctx) {
+		switch n.Kind {
+		case manager.NoticeLogged:
+			if s := m.seatOf(n.ID); s != nil {
+				s.log = append(s.log[max(len(s.log)+1-logLines, 0):], fmt.Sprintf("%d %s", m.arena.tick, n.Text))
+			}
+		case manager.NoticeStopped: // the panel and the report show those
+		default:
+			news = append(news, n.String())
+			m.refused = slices.DeleteFunc(m.refused, func(r *runtime.Refusal) bool { return n.Tick > 0 && r.ID == n.ID })
+			if refusal, ok := errors.AsType[*runtime.Refusal](n.Err); ok {
+				m.refused = append(m.refused, refusal)
+			}
 		}
-		s.log = s.log[max(len(s.log)-logLines, 0):]
+	}
+	if news != nil {
+		m.news = news
+	}
+	for _, s := range m.seats {
 		s.car().wrecked = s.mod.Stopped()
 	}
 }

@@ -35,7 +35,7 @@ func playFolder(t *testing.T, dir string, seed uint64, ticks int, options ...run
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { host.Close() })
-	m, err := startMatch(t.Context(), host, dir, seed)
+	m, err := startMatch(t.Context(), host, dir, seed, false)
 	if err != nil {
 		t.Fatal(err)
 	}

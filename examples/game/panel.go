@@ -13,8 +13,8 @@ func panel(m *match, columns, rows int) []string {
 		return nil
 	}
 	lines := []string{tint(gray, fmt.Sprintf("tick %-5d space pause, q quit", m.arena.tick)), ""}
-	if m.watcher != nil && m.watcher.notices != nil {
-		for _, line := range wrap(m.watcher.notices[len(m.watcher.notices)-1], columns) {
+	if m.news != nil {
+		for _, line := range wrap(m.news[len(m.news)-1], columns) {
 			lines = append(lines, fmt.Sprintf("%.*s", columns, line))
 		}
 		lines = append(lines, "")

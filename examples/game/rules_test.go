@@ -18,7 +18,7 @@ func TestDataOnlyModChangesTheArena(t *testing.T) {
 	icy := classic
 	icy.Glide, icy.Size.X = 0.985, 70
 	for dir, want := range map[string]rules{"mods": classic, "pack": icy} {
-		if m, err := startMatch(t.Context(), host, dir, 1); err != nil {
+		if m, err := startMatch(t.Context(), host, dir, 1, false); err != nil {
 			t.Error(err)
 		} else if m.arena.rules != want {
 			t.Errorf("%s: got %+v, want %+v", dir, m.arena.rules, want)

@@ -22,8 +22,9 @@ func TestWatch(t *testing.T) {
 	host, err := newHost("")
 	check(err)
 	defer host.Close()
-	m, err := startMatch(t.Context(), host, dir, 1)
+	m, err := startMatch(t.Context(), host, dir, 1, true)
 	check(err)
+	defer m.mods.Close()
 	grudge := m.seats[0]
 	for len(grudge.log) == 0 {
 		if m.tick(t.Context()); m.arena.tick > 10_000 {
@@ -31,14 +32,12 @@ func TestWatch(t *testing.T) {
 		}
 	}
 	_, enemy, _ := strings.Cut(grudge.log[0], "you'll pay, ")
-	check(m.watch(host, dir))
-	defer m.watcher.Close()
 	// The cars stand still while it waits, so that the grudge is not settled.
 	await := func(words string) {
 		t.Helper()
-		for start := time.Now(); !strings.Contains(strings.Join(m.watcher.notices, "\n"), words); time.Sleep(2 * time.Millisecond) {
-			if m.swapIn(t.Context()); time.Since(start) > 2*time.Minute {
-				t.Fatalf("no notice said %q; the last were %q", words, m.watcher.notices)
+		for start := time.Now(); !strings.Contains(strings.Join(m.news, "\n"), words); time.Sleep(2 * time.Millisecond) {
+			if m.step(t.Context()); time.Since(start) > 2*time.Minute {
+				t.Fatalf("no notice said %q; the last were %q", words, m.news)
 			}
 		}
 	}
@@ -55,7 +54,7 @@ func TestWatch(t *testing.T) {
 
 	check(os.CopyFS(filepath.Join(dir, "grudge", "assets"), os.DirFS("testdata")))
 	await("kept its state (6 bytes")
-	if text := strings.Join(screen(m, 120, 40), "\n"); !strings.Contains(text, "I still remember, "+enemy) || !strings.Contains(text, "mod `grudge` swapped") {
+	if text := strings.Join(screen(m, 120, 40), "\n"); !strings.Contains(text, "I still remember, "+enemy) || !strings.Contains(text, "mod `grudge` was swapped") {
 		t.Errorf("the screen shows:\n%s", text)
 	}
 
@@ -66,7 +65,7 @@ func TestWatch(t *testing.T) {
 		t.Error("a car with no driver is not a wreck")
 	}
 	move(away, filepath.Join(dir, "rammer"))
-	await("`rammer` started")
+	await("`rammer` 1.0.0 started")
 	if m.tick(t.Context()); len(m.seats) != 3 || m.seats[2].car().wrecked {
 		t.Errorf("rammer did not get its car back, of %d", len(m.seats))
 	}

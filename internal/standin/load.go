@@ -16,31 +16,39 @@ import (
 	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/tomlfile"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/packages"
 )
 
-// LoadPath loads the mod in a folder or a zip, as [Game.LoadAlone] does, or else a
-// component or a core module that has no manifest. That is named for its file, and taken to be made
-// for the game's API.
-func (g *Game) LoadPath(path string) (*runtime.Package, error) {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		if e, err := packages.Open(path, g.Limits()); err == nil { // it is installed, and has no data yet
-			return g.LoadAlone(e)
-		}
-		return nil, &runtime.Refusal{Kind: runtime.RefusedUnreadable, Folder: path, Reason: "cannot be loaded, since there is no such file or folder", Err: err}
+// open returns the mod in a folder or a zip, or nil if path is a component or a core
+// module that has no manifest. That is named for its file, and taken to be made for the
+// game's API.
+func (g *Game) open(path string) (*packages.Entry, error) {
+	if isBare(path) && filepath.Base(path) != "mod.toml" {
+		return nil, nil
 	}
-	if filepath.Base(path) == "mod.toml" {
+	e, err := packages.Open(path, g.Limits())
+	switch _, statErr := os.Lstat(path); {
+	case err == nil: // if nothing is there, it is installed and has no data yet
+		return &e, nil
+	case errors.Is(statErr, fs.ErrNotExist):
+		return nil, &runtime.Refusal{Kind: runtime.RefusedUnreadable, Folder: path, Reason: "cannot be loaded, since there is no such file or folder", Err: statErr}
+	case filepath.Base(path) == "mod.toml":
 		return nil, &runtime.Refusal{Kind: runtime.RefusedLayout, Folder: path, Reason: "is only a manifest; name the folder that holds it"}
 	}
-	if !isBare(path) {
-		e, err := packages.Open(path, g.Limits())
-		if err != nil {
-			return nil, err
-		}
-		return g.LoadAlone(e)
+	return nil, err
+}
+
+// LoadPath loads the mod at a path with no manager, and stands in for its dependencies.
+func (g *Game) LoadPath(path string) (*runtime.Package, error) {
+	switch e, err := g.open(path); {
+	case err != nil:
+		return nil, err
+	case e != nil:
+		return g.loadAlone(*e)
 	}
 	binary, err := modfolder.ReadFile(path, g.Limits().ComponentBytes)
 	if err != nil {
@@ -70,7 +78,8 @@ func idFor(path string) string {
 }
 
 // OwnAPI returns the API that the mod at path fits: whatever it imports and
-// exports, but for WASI, which no game offers. If the mod cannot be read the API
+// exports, but for WASI, which no game offers. Only a game's WIT has annotations, so they
+// are whatever its manifest needs. If the mod cannot be read the API
 // is empty, and loading the mod says what is wrong with it.
 func OwnAPI(path string, limits runtime.Limits) runtime.API {
 	api := runtime.API{Name: idFor(path)}
@@ -102,7 +111,37 @@ func ownWorld(path string, limits runtime.Limits) (*schema.World, error) {
 	if err != nil {
 		return nil, err
 	}
-	return worldOf(source.Entry(), ownCapabilities(e.Manifest))
+	world, err := worldOf(source.Entry(), ownCapabilities(e.Manifest))
+	if err != nil {
+		return nil, err
+	}
+	for n, i := range world.Imports {
+		world.Imports[n] = markedLocal(i)
+	}
+	markEvents(world, e.Manifest)
+	return world, nil
+}
+
+// markedLocal returns a copy of an interface that a local mod may import.
+func markedLocal(i *schema.Interface) *schema.Interface {
+	i = new(*i)
+	i.Annotations = append(slices.Clip(i.Annotations), schema.Annotation{Name: "local"})
+	return i
+}
+
+// markEvents takes each export that a manifest gives a priority for an event.
+func markEvents(world *schema.World, m runtime.Manifest) {
+	doc, err := tomlfile.Parse(m.Bytes())
+	if err != nil {
+		return
+	}
+	for _, key := range doc.Keys("events") {
+		for _, i := range world.Exports {
+			if f := i.Func(strings.ReplaceAll(key, "_", "-")); f != nil {
+				f.Annotations = append(f.Annotations, schema.Annotation{Name: "event"})
+			}
+		}
+	}
 }
 
 // worldOf returns a component's world, with more imports.

@@ -10,6 +10,8 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/live"
+	"github.com/pfx-mod/pfx/runtime/manager"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
 )
@@ -18,14 +20,21 @@ import (
 // folder or zip.
 func isBare(path string) bool { return isFile(path) && !modfolder.IsArchive(path) }
 
-// LoadAlone loads a mod without its dependencies, and stands in for them too.
-func (g *Game) LoadAlone(e packages.Entry) (*runtime.Package, error) {
-	var options []packages.Option
+// alone returns a mod that needs no other, and stands in for those that it did.
+func (g *Game) alone(e packages.Entry) packages.Entry {
 	if len(e.Needs.Dependencies) > 0 {
-		options = append(options, packages.WithExtensions(dependencies{g}))
+		g.Use(dependencies{g})
 	}
-	e.Needs.Dependencies, e.Features = nil, []string{}
-	loaded, err := packages.Load(context.Background(), g.Host, []packages.Entry{e}, options...)
+	features := map[string]deps.Feature{}
+	for name := range e.Needs.Features {
+		features[name] = deps.Feature{}
+	}
+	e.Needs.Dependencies, e.Needs.Features = nil, features
+	return e
+}
+
+func (g *Game) loadAlone(e packages.Entry) (*runtime.Package, error) {
+	loaded, err := packages.Load(context.Background(), g.Host, []packages.Entry{g.alone(e)})
 	switch {
 	case err != nil:
 		return nil, err
@@ -48,7 +57,7 @@ func (d dependencies) Admit(c *runtime.Candidate) error {
 		if isGames || hasResources || base == "" || strings.HasPrefix(base, "wasi:") || strings.HasPrefix(base, "pfx:mods/") {
 			continue
 		}
-		c.API.Imports = append(c.API.Imports, i)
+		c.API.Imports = append(c.API.Imports, markedLocal(i))
 		for _, f := range i.Funcs {
 			c.Linker.Dynamic(f, func(context.Context, *runtime.Mod, []abi.Value) (abi.Value, error) {
 				return d.game.answer(nil, f), nil
@@ -58,34 +67,25 @@ func (d dependencies) Admit(c *runtime.Candidate) error {
 	return nil
 }
 
-// LoadAmong is [Game.LoadPath] with the mod's real dependencies, which it finds in
-// the folder around it. The mod is the last of the packages, unless there are
-// refusals: then they are its own and those of its dependencies.
-func (g *Game) LoadAmong(ctx context.Context, path string) ([]*runtime.Package, []error) {
-	e, err := packages.Open(path, g.Limits())
-	if isBare(path) || err != nil || len(e.Needs.Dependencies) == 0 {
-		pkg, err := g.LoadPath(path)
-		if err != nil {
-			return nil, []error{err}
-		}
-		return []*runtime.Package{pkg}, nil
+// Alone returns a cast of one mod, and stands in for its dependencies.
+func (g *Game) Alone(e packages.Entry) Cast {
+	return Cast{Config: manager.Config{Entries: []packages.Entry{g.alone(e)}}, Lead: e.Manifest.ID}
+}
+
+// Find returns a cast for the mod at a path, which is a folder, a zip or a .wasm. With
+// among set, it has the mod's real dependencies, from the folder around it.
+func (g *Game) Find(path string, among bool) (Cast, error) {
+	e, err := g.open(path)
+	switch {
+	case err != nil:
+		return Cast{}, err
+	case e == nil:
+		return Cast{Config: manager.Config{Modules: []live.File{{ID: idFor(path), Path: path}}}, Lead: idFor(path)}, nil
+	case !among || len(e.Needs.Dependencies) == 0:
+		return g.Alone(*e), nil
 	}
 	found, err := packages.Scan(g.Limits(), filepath.Join(path, "..")) // path may be "."
-	if err != nil {
-		return nil, []error{err}
-	}
-	loaded, err := packages.Load(ctx, g.Host, withNeeds(e, found.Entries))
-	if err != nil {
-		return nil, []error{err}
-	}
-	if i := slices.IndexFunc(loaded.Packages, func(p *runtime.Package) bool { return p.Manifest().ID == e.Manifest.ID }); i >= 0 {
-		return loaded.Packages[:i+1], nil
-	}
-	refused := make([]error, len(loaded.Refused))
-	for i, r := range loaded.Refused {
-		refused[i] = r
-	}
-	return nil, refused
+	return Cast{Config: manager.Config{Entries: withNeeds(*e, found.Entries)}, Lead: e.Manifest.ID}, err
 }
 
 // withNeeds returns e, and those of the others that it may need, however indirectly.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -29,6 +30,10 @@ type Game struct {
 	// host serves itself.
 	offered []*schema.Interface
 	answers map[*schema.Func][]abi.Value
+
+	// These are set by [Game.Open].
+	manager *Manager
+	scratch string
 }
 
 // A script counts how often one mod has called each import.
@@ -52,6 +57,14 @@ func New(api runtime.API, limits runtime.Limits, options ...runtime.Option) (*Ga
 		}
 	}
 	return g, nil
+}
+
+// Close closes the host, and what [Game.Open] made.
+func (g *Game) Close() (err error) {
+	if g.manager != nil {
+		err = g.manager.Close()
+	}
+	return errors.Join(err, g.Host.Close(), os.RemoveAll(g.scratch))
 }
 
 func isLog(i *schema.Interface) bool { return strings.HasPrefix(i.Name+"@", "pfx:mods/log@") }
@@ -113,7 +126,7 @@ func (g *Game) Answer(assignment string) error {
 	return err
 }
 
-// Start starts a mod. One that stops at its start is returned along with the
+// Start starts a mod with no manager. One that stops at its start is returned along with the
 // [*runtime.ModError], since what it logged may say why.
 func (g *Game) Start(ctx context.Context, pkg *runtime.Package) (mod *runtime.Mod, err error) {
 	err = g.StartWith(ctx, pkg, func(m *runtime.Mod) { mod = m })

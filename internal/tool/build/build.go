@@ -21,6 +21,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/manager"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/wit"
 )
@@ -160,13 +161,21 @@ func (p *project) check(ctx context.Context, shipped fs.FS) (*runtime.Package, e
 	if err != nil {
 		return nil, err
 	}
-	pkg, err := game.LoadAlone(entry)
+	var pkg *runtime.Package
+	mods, err := game.Open(ctx, game.Alone(entry), func(m *runtime.Mod) { pkg = m.Package() })
 	if err != nil {
 		return nil, err
 	}
-	// This only warns, since the real game's answers may be what the mod needs.
-	if _, err := game.Start(ctx, pkg); err != nil {
-		p.notef("warning: with imports that return zero, it does not start: %v", err)
+	// These only warn, since the real game's answers may be what the mod needs.
+	for _, n := range standin.TakeNotices(mods) {
+		switch {
+		case pkg == nil && n.Err != nil:
+			return nil, n.Err
+		case n.Kind == manager.NoticeStopped:
+			p.notef("warning: with imports that return zero, it does not start: %v", n.Err)
+		case n.Kind == manager.NoticeWarning:
+			p.notef("warning: with imports that return zero, %v", n)
+		}
 	}
 	return pkg, nil
 }

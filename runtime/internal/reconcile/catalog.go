@@ -124,6 +124,9 @@ func (c *catalog) reopen(e packages.Entry) (packages.Entry, error) {
 		return e, nil
 	}
 	now, err := packages.Open(e.Path, c.limits)
+	if bytes.Equal(now.Manifest.Bytes(), e.Manifest.Bytes()) {
+		now.Needs = e.Needs // which a tool that stands in for dependencies has changed
+	}
 	if e.Form != packages.Installed {
 		now.Features, now.Providers, now.Pin = e.Features, e.Providers, e.Pin
 	}

@@ -77,6 +77,7 @@ type Supervisor struct {
 // New returns a supervisor, which from now on is the one to report the set's faults.
 func New(mods runtime.Mods, policy Policy) *Supervisor {
 	inner.Of(mods).Supervised.Store(true)
+	inner.Of(mods).Restarts.Store(policy.Faults > 1)
 	return &Supervisor{
 		Policy: policy, mods: mods, Records: map[string]*Record{},
 		Restart: func(ctx context.Context, m *runtime.Mod) error { return m.Swap(ctx, m.Package()) },
