@@ -19,9 +19,6 @@ func (p probe) Export(name string) (export int, ok bool) {
 // Busy reports whether the mod is in a call.
 func (p probe) Busy() bool { return p.state.Load() == busy }
 
-// Aside reports whether the current call was begun by [probe.EnterAside].
-func (p probe) Aside() bool { return p.aside }
-
 // Traceless reports whether the current call will be undone, so that its imports must
 // change nothing.
 func (p probe) Traceless() bool { return p.journal != nil && p.journal.traceless }

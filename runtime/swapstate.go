@@ -74,6 +74,9 @@ func (m *Mod) Restore(ctx context.Context, state []byte) error {
 	return probe{m}.RestoreFrom(ctx, "", state)
 }
 
+// Saves reports whether the mod has the export `save`.
+func (p probe) Saves() bool { return p.Package().keeps.save.present }
+
 // Restores reports whether the mod has the export `restore`.
 func (p probe) Restores() bool { return p.Package().keeps.restore.present }
 

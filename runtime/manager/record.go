@@ -22,13 +22,13 @@ func (c *core) paths() owner.Paths { return owner.Paths{Dirs: c.config.Dirs} }
 // record returns a mod's state, timers and waiting events. If the mod is stopped or fails
 // to save, the state and the timers are its last good ones.
 func (c *core) record(ctx context.Context, m *member) *savefile.Record {
-	r, _ := c.freshRecord(ctx, m)
+	r, _ := c.freshRecord(ctx, m, m.timers.AppendCanonical)
 	r.Backlog = m.listener.Append(nil)
 	return r
 }
 
 // freshRecord is [core.record] without the waiting events. It reports whether the mod gave it just now.
-func (c *core) freshRecord(ctx context.Context, m *member) (_ *savefile.Record, fresh bool) {
+func (c *core) freshRecord(ctx context.Context, m *member, appendTimers func([]byte) []byte) (_ *savefile.Record, fresh bool) {
 	r := savefile.Record{ID: m.mod.ID()}
 	if last := cmp.Or(m.saved, m.checkpoint.record); last != nil {
 		r = *last
@@ -47,7 +47,7 @@ func (c *core) freshRecord(ctx context.Context, m *member) (_ *savefile.Record, 
 		}
 		return &r, false
 	}
-	r.Timers = m.timers.AppendCanonical(nil)
+	r.Timers = appendTimers(nil)
 	return &r, true
 }
 
@@ -103,18 +103,22 @@ const checkpointTicks = 600
 type checkpoint struct {
 	record *savefile.Record
 	bytes  []byte
+	empty  bool // whether it is known to be of a mod that was stateless
 }
 
+// stateless reports whether a checkpoint would have nothing of the mod's.
+func (m *member) stateless() bool { return m.timers.Len() == 0 && !inner.Of(m.mod).Saves() }
+
 func (c *core) checkpoint(ctx context.Context, m *member) {
-	if r, fresh := c.freshRecord(c.starting(ctx), m); fresh {
-		m.checkpoint, m.saved = checkpoint{record: r}, nil
+	if r, fresh := c.freshRecord(c.starting(ctx), m, m.timers.Append); fresh {
+		m.checkpoint, m.saved = checkpoint{record: r, empty: m.stateless()}, nil
 	}
 	m.unsettled = false
 }
 
 func (c *core) checkpointInTurn(ctx context.Context, turn uint64) {
 	for _, m := range c.inOrder() {
-		if m.turn == turn && m.runs() && ctx.Err() == nil {
+		if m.turn == turn && m.runs() && ctx.Err() == nil && (!m.checkpoint.empty || !m.stateless()) {
 			c.checkpoint(ctx, m)
 		}
 	}

@@ -52,7 +52,8 @@ type event struct {
 	export int
 
 	listeners []*Listener
-	shared    int // how many of them are not local
+	shared    int      // how many of them are not local
+	outermost delivery // for the fast path of Emit
 }
 
 // Is reports whether an export is an event.
@@ -80,7 +81,7 @@ func New(api runtime.API, own []*schema.Func, warn func(listener, raiser, text s
 	}
 	for i := range b.events {
 		if e := &b.events[i]; e.fn != nil {
-			b.byName[e.name] = e
+			b.byName[e.name], e.outermost = e, delivery{bus: b, event: e}
 		}
 	}
 	return b

@@ -19,7 +19,8 @@ const maxNesting = 8
 
 // A delivery is an event on its way: see [abi.Delivery].
 type delivery struct {
-	bus *Bus
+	bus     *Bus
+	stacked int // 1 if it is on the bus's stack
 	*event
 	ctx    context.Context
 	raiser *runtime.Mod // nil for the game
@@ -32,6 +33,7 @@ type delivery struct {
 	current   *Listener
 	call      *canon.Call
 	late      []*Listener // those for which a notification is to wait
+	plain     bool        // whether call is on the listener's own fuel
 	cancelled bool
 	// weight is that of a filter's arguments, if a mod has had a say in them.
 	weight int64
@@ -39,14 +41,26 @@ type delivery struct {
 
 // Emit implements [abi.Emitter].
 func (b *Bus) Emit(ctx context.Context, f *schema.Func, export int) (abi.Delivery, *abi.Call) {
-	if uint(export) < uint(len(b.events)) && !b.unsorted {
-		if e := &b.events[export]; e.fn == f {
-			if len(e.listeners) == 0 {
-				return nil, nil
-			}
-			return b.begin(ctx, e)
+	if uint(export) >= uint(len(b.events)) || b.events[export].fn != f || b.unsorted {
+		return b.sortAndEmit(ctx, f, export)
+	}
+	e := &b.events[export]
+	if len(e.listeners) == 0 {
+		return nil, nil
+	}
+	// The fast path is for an event of the game's, whose first listener has nothing to wait for.
+	if l := e.listeners[0]; b.holds == 0 && l.weight == 0 && !l.linked && !l.Muted && inner.Of(l.mod).Repeats(ctx) {
+		if c, err := l.mod.Enter(ctx, export); err == nil {
+			d := &e.outermost
+			b.holds, d.ctx, d.rest, d.serial, d.current, d.call = 1, ctx, e.listeners[1:], b.serial, l, c
+			d.plain, d.cancelled, d.weight = true, false, 0
+			return d, c
 		}
 	}
+	return b.begin(ctx, e)
+}
+
+func (b *Bus) sortAndEmit(ctx context.Context, f *schema.Func, export int) (abi.Delivery, *abi.Call) {
 	if uint(export) >= uint(len(b.events)) || b.events[export].fn != f {
 		panic(fmt.Sprintf("pfx: the event `%s` is from other bindings than the host was made with", f.Name))
 	}
@@ -59,7 +73,7 @@ func (b *Bus) begin(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
 		return b.outbox.emit(ctx, e)
 	}
 	if b.nesting == len(b.stack) {
-		b.stack = append(b.stack, &delivery{bus: b})
+		b.stack = append(b.stack, &delivery{bus: b, stacked: 1})
 	}
 	d := b.stack[b.nesting]
 	b.nesting++
@@ -81,7 +95,7 @@ func (b *Bus) begin(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
 }
 
 func (d *delivery) collect() *canon.Call {
-	d.current, d.call = nil, canon.Collect(d.fn, d.params)
+	d.current, d.call, d.plain = nil, canon.Collect(d.fn, d.params), false
 	return d.call
 }
 
@@ -134,7 +148,7 @@ func (d *delivery) advance() *canon.Call {
 		var err error
 		if d.raiser == nil && (d.fn.Result != nil || !l.behind()) && !l.blocked() && (d.weight == 0 || l.takes(d.weight)) {
 			if c, err = l.mod.Enter(d.ctx, d.export); err == nil {
-				d.current, d.call = l, c
+				d.current, d.call, d.plain = l, c, true
 				return c
 			}
 		}
@@ -162,7 +176,7 @@ func (d *delivery) enterFilter(l *Listener, refused error) (_ *canon.Call, over 
 		return d.cancel(), true
 	case m.Busy():
 		trouble = "%s from %s was cancelled, since %s was in a call and could not filter it"
-	case d.bus.nesting > maxNesting:
+	case d.bus.raised() > maxNesting:
 		trouble = "%s from %s was cancelled before it reached %s, since events nest too deeply"
 	case !l.takes(d.weight):
 		trouble = "%s from %s was cancelled, since it had become too large for %s"
@@ -177,8 +191,18 @@ func (d *delivery) enterFilter(l *Listener, refused error) (_ *canon.Call, over 
 	if err != nil {
 		return nil, false
 	}
-	d.current, d.call = l, c
+	d.current, d.call, d.plain = l, c, false
 	return c, false
+}
+
+// raised counts the events on their way that mods raised. The game's own may not be on the stack.
+func (b *Bus) raised() (n int) {
+	for _, d := range b.stack[:b.nesting] {
+		if d.raiser != nil {
+			n++
+		}
+	}
+	return n
 }
 
 // comesFrom reports whether m is the raiser, or one of the mods that called that one.
@@ -199,10 +223,19 @@ func (d *delivery) Next() *abi.Call {
 		return d.end()
 	}
 	_ = d.current.mod.Leave(d.call) // a fault is for the set's supervisor to report
-	if len(d.rest)+len(d.late) == 0 {
-		return d.end()
+	if d.done() {
+		return nil
 	}
 	return d.advance()
+}
+
+// done is the fast path of [delivery.advance]: it ends a delivery that has nothing left to do.
+func (d *delivery) done() bool {
+	if len(d.rest)|len(d.late)|len(d.bus.ready)|d.stacked != 0 {
+		return false
+	}
+	d.bus.holds--
+	return true
 }
 
 // bulkyBytes is the size past which a filter's answer is weighed before the next listener gets it.
@@ -214,14 +247,25 @@ func (l *Listener) takes(weight int64) bool { return weight <= inner.Of(l.mod).R
 
 // Filtered implements [abi.Delivery].
 func (d *delivery) Filtered(some bool) (next *abi.Call, replace bool) {
+	if !some || !d.plain || len(d.rest) > 0 {
+		return d.filtered(some)
+	}
+	if replace = d.current.mod.Leave(d.call) == nil; d.done() {
+		return nil, replace
+	}
+	return d.end(), replace
+}
+
+// filtered is Filtered for every case.
+func (d *delivery) filtered(some bool) (next *abi.Call, replace bool) {
 	if d.current == nil {
 		args, _ := d.call.Args() // what cannot cross fails at the first listener
 		d.weight = args.Weight()
 		return d.advance(), false
 	}
 	var err error
-	bulky := d.call.Lifted() > bulkyBytes
-	if l, m := d.current, inner.Of(d.current.mod); !m.Aside() {
+	bulky := len(d.rest) > 0 && d.call.Lifted() > bulkyBytes
+	if l, m := d.current, inner.Of(d.current.mod); d.plain {
 		err = m.Leave(d.call)
 	} else {
 		var fuel int64
@@ -235,7 +279,7 @@ func (d *delivery) Filtered(some bool) (next *abi.Call, replace bool) {
 	if err == nil && !some {
 		return d.cancel(), false
 	}
-	if err == nil && bulky && len(d.rest) > 0 {
+	if err == nil && bulky {
 		return d.collect(), true
 	}
 	return d.advance(), err == nil
@@ -259,7 +303,7 @@ func (d *delivery) end() *canon.Call {
 			inner.Of(inner.Of(d.raiser).Outermost()).Afterwards(b.flush)
 		}
 	}
-	b.nesting-- // only now, so that nothing reuses d before its Cancelled is read
+	b.nesting -= d.stacked // only now, so that nothing reuses d before its Cancelled is read
 	return nil
 }
 

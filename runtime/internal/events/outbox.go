@@ -37,8 +37,10 @@ func (b *Bus) Fork() (join func()) {
 	}
 	o := &outbox{bus: b}
 	b.outbox = o
+	b.holds++
 	return func() {
 		b.outbox = nil
+		b.holds--
 		slices.SortStableFunc(o.items, func(x, y *outgoing) int { return cmp.Compare(x.rank, y.rank) })
 		for _, item := range o.items {
 			listeners := slices.DeleteFunc(slices.Clone(item.listeners), func(l *Listener) bool { return !l.hears(item.origin) })

@@ -79,6 +79,9 @@ func (t *Table) Cancel(key Key) bool {
 		heap.Remove(&t.queue, old.place)
 		delete(t.byKey, key)
 	}
+	if t.Len() == 0 {
+		t.serial = 0 // so that all empty tables are stored alike
+	}
 	return old != nil
 }
 
