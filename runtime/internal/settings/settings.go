@@ -74,7 +74,7 @@ func (s Setting) Parse(value string) (string, error) {
 	return value, s.checkBounds(fmt.Sprintf("the text's length, %d,", n), float64(n))
 }
 
-func formatNumber(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }
+func formatNumber(f float64) string { return strconv.FormatFloat(cmp.Or(f, 0), 'f', -1, 64) } // Or makes -0 into 0
 
 func (s Setting) checkBounds(what string, f float64) error {
 	switch {
