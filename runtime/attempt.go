@@ -8,27 +8,24 @@ import (
 // An attempt is the latest try at loading and starting some mod. A watcher that takes
 // over a set needs it, to tell a mod that failed from one that the player left off.
 type attempt struct {
-	Failed bool
-	// Extensions are those of that load alone, which a new build must pass too.
-	Extensions []Extension
+	failed bool
+	// extensions are those of that load alone, which a new build must pass too.
+	extensions []Extension
 }
 
-// NoteLoad records a try at loading the mod with that id.
+// NoteLoad records a try at loading the mod with that id. The id "" stands for any mod
+// that a load of many would have taken, had it been there.
 func (p hostProbe) NoteLoad(id string, failed bool, extensions []Extension) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.attempts[id], p.latest = attempt{failed, extensions}, extensions
+	p.attempts[id] = attempt{failed, extensions}
 }
 
-// LastAttempt returns the latest for an id. If there has been none, it has the
-// extensions of the latest load of any mod.
-func (p hostProbe) LastAttempt(id string) attempt {
+// LastAttempt returns what the latest try for an id was loaded with, and whether it failed.
+func (p hostProbe) LastAttempt(id string) (extensions []Extension, failed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if a, ok := p.attempts[id]; ok {
-		return a
-	}
-	return attempt{Extensions: p.latest}
+	return p.attempts[id].extensions, p.attempts[id].failed
 }
 
 // noteUnread records a mod that could not be read, which may be known only by its folder.

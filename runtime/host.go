@@ -46,7 +46,6 @@ type hostCore struct {
 	mu         sync.Mutex
 	extensions []Extension
 	attempts   map[string]attempt
-	latest     []Extension // of the latest attempt
 	closed     bool
 	users      int // loads in progress and running mods, which need the engine
 	mods       map[*Mod]uint64

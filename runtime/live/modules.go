@@ -7,7 +7,6 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/internal/plan"
 	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
 )
 
@@ -72,31 +71,11 @@ func Open[T any, M runtime.Member](ctx context.Context, host *runtime.Host[T], f
 // no longer met, is removed. Nothing happens until [Modules.Watch] or [Modules.Changed].
 //
 // A mod that is there now and not in the set stays off, unless it was refused or failed
-// to start. So does one that the game removes. Each build must pass the extensions that
-// its mod was loaded with.
+// to start. So does one that the game removes. Each build is held to the terms that its
+// mod was loaded on: the extensions, the lock, and the features and pin of its entry.
 func Follow[T any, M runtime.Member](host *runtime.Host[T], set *runtime.Set[M], dir string, start StartFunc[T, M], newState func(*runtime.Mod) T) *Modules[M] {
-	// The host may load mods for other sets too, so this one's are asked first.
-	extensions, usual := map[string][]runtime.Extension{}, inner.Of(host).LastAttempt("").Extensions
-	for mod := range set.All() {
-		pkg := inner.Of(mod).Package()
-		extensions[pkg.Manifest().ID] = plan.Own(inner.Of(host).ExtensionsOf(pkg))
-		if plan.FactsOf(pkg).Mod.ID() != "" {
-			usual = inner.Of(host).ExtensionsOf(pkg)
-		}
-	}
-	m := newModules(host, set, "mod", reconcile.Config{Dirs: []string{dir}, Extensions: func(id string) []runtime.Extension {
-		if own, ok := extensions[id]; ok {
-			return own
-		}
-		return plan.Own(usual)
-	}}, start, newState)
-	m.reconciler.TakeOver(func(id string) bool {
-		attempt := inner.Of(host).LastAttempt(id)
-		if attempt.Failed && attempt.Extensions != nil {
-			extensions[id] = plan.Own(attempt.Extensions)
-		}
-		return attempt.Failed
-	})
+	m := newModules(host, set, "mod", reconcile.Config{Dirs: []string{dir}}, start, newState)
+	m.reconciler.TakeOver()
 	return m
 }
 

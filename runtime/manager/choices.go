@@ -18,8 +18,9 @@ import (
 
 // The files under [Config.Home].
 const (
-	choicesName = "mods.json"
-	grantsName  = "permissions.json"
+	choicesName  = "mods.json"
+	grantsName   = "permissions.json"
+	embeddedName = "embedded" // has a folder for the data of each mod that has none
 )
 
 // choices are the player's, as mods.json has them.
@@ -66,19 +67,16 @@ func (c *choices) setOff(id string, off bool) {
 }
 
 // reorder puts the listed mods in that order. One that is not there now keeps its place.
-func (c *core) reorder(all *choices, listed []string) {
-	if c.config.Lineup != nil {
-		listed = slices.DeleteFunc(slices.Clone(listed), func(id string) bool { return !c.planned.Load().byID[id].manifest.Local })
-	}
-	isListed, order := plan.Ranks(listed), all.Order[:0:0]
-	for _, id := range all.Order {
+func (c *choices) reorder(listed []string) {
+	isListed, order := plan.Ranks(listed), []string(nil)
+	for _, id := range c.Order {
 		if isListed(id) == 0 {
 			order = append(order, id)
 		} else if len(listed) > 0 {
 			order, listed = append(order, listed[0]), listed[1:]
 		}
 	}
-	all.Order = append(order, listed...)
+	c.Order = append(order, listed...)
 }
 
 // find returns the place of the settings that belong to a mod, or -1.
@@ -89,21 +87,42 @@ func (c *choices) find(l *listed, paths owner.Paths) int {
 	})
 }
 
-// claim returns the settings of a mod, marked as its latest build's, which it adds if need be.
-func (c *choices) claim(l *listed, paths owner.Paths) *chosen {
+func (c *choices) setValue(l *listed, paths owner.Paths, key, to string) {
 	i := c.find(l, paths)
 	if i < 0 {
 		i, c.Settings = len(c.Settings), append(c.Settings, chosen{Mod: l.id})
 	}
-	c.Settings[i].Mark = l.owner.Mark(paths)
-	return &c.Settings[i]
-}
-
-func (c *choices) setValue(l *listed, paths owner.Paths, key, to string) {
-	s := c.claim(l, paths)
+	s := &c.Settings[i]
+	s.Mark = l.owner.Mark(paths)
 	values := map[string]value{}
 	maps.Copy(values, s.Values)
 	values[key], s.Values = value(to), values
+}
+
+// homePaths spells the mods folders from Home, as the grants do, since games with other
+// folders may share it.
+func (c *core) homePaths() owner.Paths { return owner.Paths{Base: c.config.Home} }
+
+// markSettings has the settings of the mods that were updated or moved follow them.
+func (c *core) markSettings(all []*listed) {
+	paths := c.homePaths()
+	changed := slices.DeleteFunc(slices.Clone(all), func(l *listed) bool {
+		i := c.choices.find(l, paths)
+		return i < 0 || c.lineupDecides(l) || c.choices.Settings[i].Mark == l.owner.Mark(paths)
+	})
+	if len(changed) == 0 {
+		return
+	}
+	mark := func(all *choices) {
+		for _, l := range changed {
+			if i := all.find(l, paths); i >= 0 {
+				all.Settings[i].Mark = l.owner.Mark(paths)
+			}
+		}
+	}
+	c.choices = c.choices.clone()
+	mark(&c.choices)
+	_ = c.keep(mark) // the old marks still fit these builds
 }
 
 // chooseSettings gives a mod's settings the values that the lineup or the player has for them.
@@ -112,17 +131,11 @@ func (c *core) chooseSettings(l *listed) {
 		return
 	}
 	values := map[string]string{}
-	if c.config.Lineup != nil && !l.manifest.Local {
+	if c.lineupDecides(l) {
 		values = c.config.Lineup.Settings[l.id]
-	} else if i := c.choices.find(l, c.paths()); i >= 0 {
+	} else if i := c.choices.find(l, c.homePaths()); i >= 0 {
 		for key, v := range c.choices.Settings[i].Values {
 			values[key] = string(v)
-		}
-		if c.choices.Settings[i].Origin != l.owner.Mark(c.paths()).Origin { // it has moved, and its updates will come from there
-			follow := func(all *choices) { all.claim(l, c.paths()) }
-			c.choices = c.choices.clone()
-			follow(&c.choices)
-			_ = c.keep(follow) // the old mark still fits these bytes
 		}
 	}
 	var problems []error
@@ -165,6 +178,7 @@ func (c *core) keep(change func(*choices)) error {
 
 // openHome reads the player's choices and grants. A file that is damaged is set aside.
 func (c *core) openHome() (err error) {
+	defer func() { c.granted = c.grantsByMod() }()
 	if c.config.Home == "" {
 		return nil
 	}

@@ -21,7 +21,8 @@ import (
 type Config struct {
 	// Dirs are mods folders, which may hold folders, zips and installed mods, or be missing.
 	Dirs []string
-	// Embedded has a folder for each of the game's own mods. The player can turn them off too.
+	// Embedded has a folder for each of the game's own mods. The player can turn them off,
+	// but no other mod can take their ids.
 	Embedded fs.FS
 	// Entries are single mods, from [packages.Open] or [packages.FromFS].
 	Entries []packages.Entry
@@ -35,7 +36,7 @@ type Config struct {
 	// come and go. The clock decides the tick, so lockstep peers use [Manager.Rescan].
 	Watch bool
 
-	// Lock runs exactly the mods that it names, beside the modules and the embedded ones.
+	// Lock runs only the builds that it names, and the modules and embedded mods that it does not.
 	Lock *lock.Lock
 	// Lineup runs a server's mods, in its order and with its settings, in place of the
 	// player's. Only local mods follow the player's choices.
@@ -77,9 +78,10 @@ func (c Config) sources(limits runtime.Limits) (rc reconcile.Config, err error) 
 		}
 		rc.Lock = &l
 	}
+	rc.Own = func(e packages.Entry) bool { return c.isOwn(e.Form, e.Path) }
 	rc.Exempt = func(e packages.Entry) bool {
 		_, named := rc.Lock.Get(e.Manifest.ID)
-		return !named && (c.Lineup != nil || e.Form == packages.Embedded)
+		return !named && (c.Lineup != nil || rc.Own(e))
 	}
 	return rc, nil
 }
@@ -105,6 +107,7 @@ func (c Config) embedded(limits runtime.Limits) (entries []packages.Entry, _ err
 		if err != nil {
 			return nil, fmt.Errorf("in the embedded folder %s, %w", folder.Name(), err)
 		}
+		e.Path = "" // it is the game's own, even while it is read from disk
 		entries = append(entries, c.housed(e))
 	}
 	return entries, nil
@@ -113,7 +116,12 @@ func (c Config) embedded(limits runtime.Limits) (entries []packages.Entry, _ err
 // housed gives a mod that has no folder one for its data.
 func (c Config) housed(e packages.Entry) packages.Entry {
 	if e.Form == packages.Embedded && e.Path == "" && c.Home != "" {
-		e.Path = filepath.Join(c.Home, "embedded", e.Manifest.ID)
+		e.Path = filepath.Join(c.Home, embeddedName, e.Manifest.ID)
 	}
 	return e
+}
+
+// isOwn reports whether a mod is built into the game, and not in a folder that anyone might fill.
+func (c Config) isOwn(form packages.Form, path string) bool {
+	return form == packages.Embedded && (path == "" || filepath.Dir(path) == filepath.Join(c.Home, embeddedName))
 }

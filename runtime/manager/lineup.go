@@ -45,9 +45,12 @@ func (m *Manager[M]) Lineup() *Lineup {
 	return l
 }
 
+// lineupDecides reports whether a lineup takes the place of the player's choices for a mod.
+func (c *core) lineupDecides(l *listed) bool { return c.config.Lineup != nil && !l.manifest.Local }
+
 // compareGrants notes each optional permission that a mod holds only here, or only on the server.
 func (c *core) compareGrants(l *listed) {
-	if c.config.Lineup == nil || l.manifest.Local {
+	if !c.lineupDecides(l) {
 		return
 	}
 	for _, p := range l.permissions {

@@ -88,7 +88,7 @@ func (c *core) status(l *listed) (_ Status, reason string) {
 		return m.status(l)
 	case l.pkg != nil:
 		return Stopped, "could not start: it " + reconcile.Reason(c.reconciler.Failure(l.id))
-	case l.off && c.config.Lineup != nil && !l.manifest.Local:
+	case l.off && c.lineupDecides(l):
 		return Off, "is not in the lineup"
 	case l.off:
 		return Off, "is turned off"
@@ -110,7 +110,7 @@ func (m *member) status(l *listed) (_ Status, reason string) {
 	switch {
 	case l.refusal == nil:
 		return Running, ""
-	case l.refusal.Folder != l.path:
+	case l.refusal.Kind == packages.RefusedDuplicate || l.refusal.Folder != l.path && l.refusal.Folder != "":
 		return Running, "has a copy in " + text.Safe(l.refusal.Folder) + ", which " + l.refusal.Reason
 	}
 	return Running, "is on its last good build, since the new one " + l.refusal.Reason

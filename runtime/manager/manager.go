@@ -69,6 +69,8 @@ type core struct {
 	// These belong to whichever goroutine is planning.
 	choices choices
 	details map[build]*details
+	granted map[string][]sandbox.Grant // by id, as of the last check
+	unsaved []func() error             // revocations
 }
 
 // grace is how long the watcher lets a mod's files be gone before the mod is removed.

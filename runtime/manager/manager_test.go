@@ -87,7 +87,7 @@ func TestChoicesGoInAtTheNextStepAndAreKept(t *testing.T) {
 	must.Do(g.Enable(g.ctx, "lib", true))
 	must.Do(g.Move(g.ctx, "b", 0))
 	g.step("lib started, b started")
-	equal(t, "the order", g.order(), "c a lib b")
+	equal(t, "the order", g.order(), "lib b c a")
 	g.wantTotal("b", 7)
 
 	says(t, g.Enable(g.ctx, "libb", true), "no mod `libb`; did you mean `lib`?")
@@ -319,7 +319,9 @@ func TestTheSampleOfTheChoicesOpens(t *testing.T) {
 	sample := string(must.Get(os.ReadFile("testdata/mods-v1.json")))
 	byHand := "\uFEFF" + strings.NewReplacer("\n", "\r\n", `"7"`, "7").Replace(sample)
 	for _, text := range []string{sample, byHand, must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample))} {
-		g := newGame(t).add("a b", plain).add("c", plain, setting)
+		g := newGame(t)
+		g.dir = filepath.Join(g.config.Home, "..", "mods")
+		g.add("a b", plain).add("c", plain, setting).config.Dirs = []string{g.dir}
 		put(filepath.Join(g.config.Home, "mods.json"), []byte(text))
 		g.start().wantList("c a:off b")
 		equal(t, "the setting", g.do("c", town.AddSetting), 7)

@@ -80,6 +80,7 @@ func (c *core) prepare(p *reconcile.Plan) (begin func()) {
 			l.permissions = c.detailsOf(m, nil, known).permissions
 		}
 	}
+	c.markSettings(o.listed)
 	for _, l := range o.listed {
 		c.chooseSettings(l)
 		c.compareGrants(l)
@@ -131,7 +132,7 @@ func (c *core) readDetails(m plan.Mod, pkg *runtime.Package) *details {
 	if asks {
 		d.permissions, _ = c.policy.Review(c.api, source)
 	}
-	if m.Form == string(packages.Embedded) { // its folder is only for its data
+	if c.config.isOwn(packages.Form(m.Form), m.Path) { // its folder is only for its data
 		source = new(*source)
 		source.Folder = ""
 	}

@@ -112,10 +112,10 @@ func installedEntry(m installed.Mod) (Entry, error) {
 }
 
 // FromFS reads the manifest at the root of fsys: for a mod that is embedded, or is
-// in a folder named by number.
+// in a folder named by number. If fsys reads a folder on disk, that is its Path.
 func FromFS(fsys fs.FS, limits runtime.Limits) (Entry, error) {
 	fetch := func(limits runtime.Limits) (*runtime.Source, error) { return runtime.ReadFS(fsys, limits) }
-	return Entry{Form: Embedded, fetch: fetch}.with(runtime.ReadManifest(fsys, limits))
+	return Entry{Form: Embedded, Path: modfolder.OnDisk(fsys), fetch: fetch}.with(runtime.ReadManifest(fsys, limits))
 }
 
 func (e Entry) with(m runtime.Manifest, err error) (Entry, error) {

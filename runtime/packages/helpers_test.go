@@ -2,6 +2,7 @@ package packages_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -57,14 +58,17 @@ func put(path, contents string) {
 	must.Do(os.WriteFile(path, []byte(contents), 0o666))
 }
 
-// add writes a mod's folder. name is its id, with @version unless that is 1.0.0.
+// manifest returns a mod.toml. name is the mod's id, with @version unless that is 1.0.0.
+func manifest(name string, tables []string) []byte {
+	id, version, _ := strings.Cut(name, "@")
+	return fmt.Appendf(nil, "id = %q\nversion = %q\napi = '0.1.0'\nentry = 'mod.wasm'\n%s", id, cmp.Or(version, "1.0.0"), strings.Join(tables, "\n"))
+}
+
+// add writes a mod's folder.
 func (g *game) add(name string, component []byte, tables ...string) string {
-	id, version, ok := strings.Cut(name, "@")
-	if !ok {
-		version = "1.0.0"
-	}
+	id, _, _ := strings.Cut(name, "@")
 	folder := filepath.Join(g.dir, id)
-	put(filepath.Join(folder, "mod.toml"), fmt.Sprintf("id = %q\nversion = %q\napi = '0.1.0'\nentry = 'mod.wasm'\n%s", id, version, strings.Join(tables, "\n")))
+	put(filepath.Join(folder, "mod.toml"), string(manifest(name, tables)))
 	put(filepath.Join(folder, "mod.wasm"), string(component))
 	return folder
 }

@@ -99,29 +99,43 @@ func load[T any](ctx context.Context, host *runtime.Host[T], found Found, l *loc
 		}
 	}
 
-	planner, running := plan.New(host), map[*runtime.Package]bool{}
+	planner, running := plan.New(host), map[string]*runtime.Package{}
 	for i := 0; o.beside != nil && i < inner.Of(o.beside).Len(); i++ {
 		if m := inner.Of(o.beside).At(i); !asked[m.ID()] {
 			as := plan.FactsOf(m.Package()).Mod
 			as.Extensions = inner.Of(host).ExtensionsOf(m.Package())
 			planner.Adopt(m.Package(), as)
-			running[m.Package()] = true
+			running[m.ID()] = m.Package()
 		}
 	}
 	p, err := planner.Plan(ctx, in)
+	if err != nil {
+		return loaded, err
+	}
 	for _, pkg := range p.Packages {
-		if asked[pkg.Manifest().ID] {
+		if id := pkg.Manifest().ID; asked[id] {
 			loaded.Packages = append(loaded.Packages, pkg)
-		} else if !running[pkg] {
+		} else if running[id] != pkg {
 			pkg.Close() // it was loaded again only to check it against a new dependency
 		}
 	}
 	for _, r := range p.Refused {
-		if asked[r.ID] || slices.Contains(in.Refused, r.Refusal) {
+		if running[r.ID] == nil || slices.Contains(in.Refused, r.Refusal) {
 			loaded.Refused = append(loaded.Refused, r.Refusal)
 		}
 	}
-	return loaded, err
+
+	// A watcher that takes over must hold the mods that never reached the planner to the same terms.
+	if l != nil {
+		o.extensions = append(o.extensions, plan.LockedTo(*l))
+	}
+	for _, r := range in.Refused {
+		if id := plan.IDOf(r); !asked[id] {
+			inner.Of(host).NoteLoad(id, true, o.extensions)
+		}
+	}
+	inner.Of(host).NoteLoad("", false, o.extensions)
+	return loaded, nil
 }
 
 // planned returns the entry as package plan takes it.

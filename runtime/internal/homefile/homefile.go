@@ -17,6 +17,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
 	"github.com/pfx-mod/pfx/internal/filekind"
+	"github.com/pfx-mod/pfx/internal/strictjson"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -71,7 +72,10 @@ func (f Format[T]) parse(data []byte) (contents T, version int, err error) {
 	if err := json.Unmarshal(data, &head); err != nil {
 		return contents, 0, explain(data, err)
 	}
-	// A key that meant nothing here would be lost at the next change.
+	// A key that came twice, or meant nothing here, would be lost at the next change.
+	if err := strictjson.Check(data, func(int, []byte) error { return nil }); err != nil {
+		return contents, head.Version, err
+	}
 	strict := json.NewDecoder(bytes.NewReader(data))
 	strict.DisallowUnknownFields()
 	switch err := strict.Decode(&contents); {

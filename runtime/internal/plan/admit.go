@@ -23,6 +23,7 @@ const maxShared = 4096
 
 // An admission is the [runtime.Extension] for one mod, whose needs are met.
 type admission struct {
+	mod Mod
 	// games holds the names of the game's own interfaces, less their versions.
 	games map[string]bool
 	// declares is whether it has any dependencies.
@@ -61,7 +62,7 @@ func termsOf(pkg *runtime.Package) *terms {
 }
 
 func newAdmission(n *node, api runtime.API) *admission {
-	a := &admission{games: map[string]bool{}, declares: len(n.Needs.Dependencies) > 0}
+	a := &admission{mod: n.Mod, games: map[string]bool{}, declares: len(n.Needs.Dependencies) > 0}
 	for _, i := range slices.Concat(api.Imports, api.Exports) {
 		a.games[unversioned(i.Name)] = true
 	}
@@ -73,7 +74,7 @@ func newAdmission(n *node, api runtime.API) *admission {
 			continue
 		}
 		if need.asker == nil {
-			a.dependencies = append(a.dependencies, termsOf(need.met.pkg))
+			a.dependencies = append(a.dependencies, need.met.terms)
 		}
 		if need.firmness() <= 1 {
 			a.required = append(a.required, need.met.ID())
@@ -175,7 +176,7 @@ func withHint(n *outcome, loaded []*node) *runtime.Refusal {
 	}
 	hinted := *n.refusal
 	for _, other := range loaded {
-		if schema.FindInterface(termsOf(other.pkg).offers, string(name)) != nil && !slices.Contains(n.admission.absent, other.ID()) {
+		if schema.FindInterface(other.terms.offers, string(name)) != nil && !slices.Contains(n.admission.absent, other.ID()) {
 			hinted.Reason += fmt.Sprintf("; mod `%s` exports it, so put `%[1]s = \"^%s\"` in `[dependencies]`", other.ID(), other.Needs.Version)
 			break
 		}

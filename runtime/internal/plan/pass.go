@@ -72,8 +72,8 @@ func (r *run) decide(ctx context.Context, g *graph, n *node) (created bool, _ er
 	}
 	n.admission = newAdmission(n, r.api)
 	before, good := r.tried[n.reading()], r.good[n.ID()]
-	if n.stillHolds(before) {
-		n.pkg, n.refusal, n.build = before.pkg, before.refusal, before.build
+	if r.stillHolds(n, before) {
+		n.pkg, n.terms, n.refusal, n.build = before.pkg, before.terms, before.refusal, before.build
 		return false, nil
 	}
 
@@ -85,23 +85,26 @@ func (r *run) decide(ctx context.Context, g *graph, n *node) (created bool, _ er
 	if good != nil && (good.build != n.build || !good.mod.samePlace(n.Mod)) {
 		good = nil
 	}
-	if n.stillHolds(good) {
-		n.pkg = good.pkg
+	if r.stillHolds(n, good) {
+		n.pkg, n.terms = good.pkg, good.terms
 		return false, nil
 	}
 	if n.pkg, err = r.load(ctx, s, append(slices.Clip(n.Extensions), n.admission)...); err != nil {
 		return false, n.refuse(err)
 	}
+	n.terms = termsOf(n.pkg)
 	earlier := r.Running[n.ID()]
 	if good != nil {
 		earlier = good.pkg
 	}
-	if earlier != nil && FactsOf(earlier).Mod.samePlace(n.Mod) && equivalent(earlier, n.pkg) {
-		n.pkg.Close()
-		n.pkg = earlier
-		return false, nil
+	if earlier == nil || good == nil && !FactsOf(earlier).Mod.samePlace(n.Mod) || !equivalent(earlier, n.pkg) {
+		return true, nil
 	}
-	return true, nil
+	n.pkg.Close()
+	if n.pkg = earlier; termsOf(earlier).admission != nil {
+		n.terms = termsOf(earlier)
+	}
+	return false, nil
 }
 
 // read returns the mod's files, which a package has already if they have not changed.
@@ -122,15 +125,18 @@ func (n *node) refuse(err error) error {
 	return nil
 }
 
-// stillHolds reports whether loading the files of an outcome now would give it again.
-func (n *node) stillHolds(o *outcome) bool {
-	// A package that no plan made offers nothing to other mods.
-	return o != nil && !o.stale && o.admission.equal(n.admission) && (o.pkg == nil || !n.needed || termsOf(o.pkg).admission != nil)
+// stillHolds reports whether loading the files of an outcome for n would give it again.
+func (r *run) stillHolds(n *node, o *outcome) bool {
+	if o == nil || o.stale || !o.admission.equal(n.admission) {
+		return false
+	}
+	// A package that no plan made offers nothing, so it is loaded again once a mod needs it.
+	return o.pkg == nil || o.terms.admission != nil || !n.needed || r.Protect
 }
 
 // equivalent reports whether two packages have the same files, and run on the same terms.
 func equivalent(a, b *runtime.Package) bool {
 	x, y := inner.Of(a), inner.Of(b)
-	return a.Fingerprint() == b.Fingerprint() && termsOf(a).admission != nil && termsOf(a).height == termsOf(b).height && a.Limits() == b.Limits() &&
-		slices.Equal(x.Needs, y.Needs) && slices.Equal(x.Calls, y.Calls) && bytes.Equal(x.Sync, y.Sync)
+	return a.Fingerprint() == b.Fingerprint() && a.Limits() == b.Limits() && termsOf(a).height == termsOf(b).height &&
+		len(x.Offers) == len(y.Offers) && slices.Equal(x.Needs, y.Needs) && slices.Equal(x.Calls, y.Calls) && bytes.Equal(x.Sync, y.Sync)
 }

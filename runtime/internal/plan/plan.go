@@ -53,8 +53,21 @@ func (m Mod) ID() string { return m.Manifest.ID }
 // all that the lock has beneath it do too, even an optional dependency.
 func (m Mod) Under(l lock.Lock) Mod {
 	locked, _ := l.Get(m.ID())
-	m.together, m.Extensions = locked.Dependencies, append(slices.Clip(m.Extensions), lockedTo{l})
+	m.together, m.Extensions = locked.Dependencies, append(slices.Clip(m.Extensions), LockedTo(l))
 	return m
+}
+
+// LockedTo returns an extension that admits only the builds in a lock.
+func LockedTo(l lock.Lock) runtime.Extension { return lockedTo{l} }
+
+// LockIn returns the lock that the extensions of some load held it to, or nil.
+func LockIn(extensions []runtime.Extension) *lock.Lock {
+	for _, e := range extensions {
+		if l, ok := e.(lockedTo); ok {
+			return &l.Lock
+		}
+	}
+	return nil
 }
 
 // lockedTo is an extension, so that it also holds for a watcher that takes over the set.
@@ -63,8 +76,11 @@ type lockedTo struct{ lock.Lock }
 func (lockedTo) Tables() []string { return nil }
 
 func (l lockedTo) Admit(c *runtime.Candidate) error {
-	if m, ok := l.Get(c.Manifest().ID); !ok || m.Content != c.Fingerprint() {
+	switch m, ok := l.Get(c.Manifest().ID); {
+	case !ok:
 		return RefusedUnlocked.Because("is not in the lock")
+	case m.Content != c.Fingerprint():
+		return RefusedChanged.Because("has the fingerprint %.12s, but the lock needs %.12s", c.Fingerprint(), m.Content)
 	}
 	return nil
 }
@@ -95,7 +111,8 @@ type Input struct {
 	// Keep, if it is set, says whether a mod of the last plan stays although nothing
 	// is left of its files.
 	Keep func(Mod) bool
-	// Protect refuses a mod, rather than one that is kept and would have to make way for it.
+	// Protect says that the kept mods are running and will not be reloaded. A mod that one
+	// of them could not run beside is refused in its place.
 	Protect bool
 	// Running has packages of earlier plans that are still in use, by id. One is planned
 	// again in place of a new package of the same files, so that its mod need not be reloaded.

@@ -37,6 +37,7 @@ type outcome struct {
 	mod       Mod
 	admission *admission // what it was linked against
 	pkg       *runtime.Package
+	terms     *terms // of pkg. They have no admission if it was adopted and no plan made it
 	refusal   *runtime.Refusal
 	build     runtime.Fingerprint
 	stale     bool // whether an extension might now decide otherwise
@@ -51,17 +52,20 @@ func New[T any](host *runtime.Host[T]) *Planner {
 	}
 }
 
-// Adopt takes a package that was loaded some other way to be in the last plan. as has its
-// Form, Path, Stamp and Extensions.
-func (p *Planner) Adopt(pkg *runtime.Package, as Mod) {
-	m := FactsOf(pkg).Mod
+// Adopt takes a package that was loaded some other way to be in the last plan, and
+// returns it as a mod. as has its Form, Path, Stamp and Extensions.
+func (p *Planner) Adopt(pkg *runtime.Package, as Mod) Mod {
+	m, t, source := FactsOf(pkg).Mod, termsOf(pkg), p.sourceOf(pkg)
 	if m.ID() == "" {
 		m.Manifest = pkg.Manifest()
 		m.Needs, _ = deps.Parse(m.Manifest) // tables that it cannot read were another extension's
+		t = &terms{id: m.ID(), version: m.Manifest.Version, local: m.Manifest.Local}
 	}
 	m.Form, m.Path, m.Stamp, m.Extensions = as.Form, as.Path, as.Stamp, Own(as.Extensions)
-	o := &outcome{mod: m, admission: cmp.Or(termsOf(pkg).admission, &admission{}), pkg: pkg, build: pkg.Fingerprint()}
+	m.Read = func(runtime.Limits) (*runtime.Source, error) { return source, nil }
+	o := &outcome{mod: m, admission: cmp.Or(t.admission, &admission{}), pkg: pkg, terms: t, build: pkg.Fingerprint()}
 	p.tried[m.reading()], p.good[m.ID()] = o, o
+	return m
 }
 
 // Last returns the mod with that id in the last plan.
@@ -78,6 +82,17 @@ func Own(extensions []runtime.Extension) []runtime.Extension {
 		_, added := e.(*admission)
 		return added
 	})
+}
+
+// Requested returns the mod as it was given to a planner, from the extensions of its
+// load. It is zero if the load was not a planner's.
+func Requested(extensions []runtime.Extension) Mod {
+	for _, e := range extensions {
+		if a, ok := e.(*admission); ok {
+			return a.mod
+		}
+	}
+	return Mod{}
 }
 
 // Recheck has the next plan put a mod before the extensions again, as after a change
@@ -202,7 +217,7 @@ func (r *run) finish(g *graph) (plan Plan) {
 			}
 		}
 		if latest != nil && latest.refusal != nil {
-			r.noteLoad(n.ID(), true, n.Extensions)
+			r.noteLoad(n.ID(), true, append(slices.Clip(n.Extensions), &admission{mod: n.Mod}))
 			plan.Refused = append(plan.Refused, Refusal{withHint(latest, loaded), latest.build})
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"strings"
 
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
@@ -27,9 +26,9 @@ type Runner interface {
 type applier struct {
 	applied    *Plan
 	slots      map[string]*slot
-	complaints map[string]complaint // by subject
-	seen       uint64               // the set's count of changes after the last Apply
-	told       int                  // how many of the game's own changes the planner has been told of
+	complaints map[complaint]bool
+	seen       uint64 // the set's count of changes after the last Apply
+	told       int    // how many of the game's own changes the planner has been told of
 }
 
 // A slot is a mod that is planned, or that the game has added or removed.
@@ -43,13 +42,15 @@ type slot struct {
 	told int
 }
 
-// A complaint has been made, and is not made again until the bytes or the reason change.
+// A complaint is a refusal that has been reported, which it is not again while it stands.
 type complaint struct {
-	build runtime.Fingerprint
-	text  string
+	id, folder, reason string
+	build              runtime.Fingerprint
 }
 
-func subjectOf(r *runtime.Refusal) string { return plan.IDOf(r) + "\x00" + r.Folder }
+func complaintOf(r plan.Refusal) complaint {
+	return complaint{plan.IDOf(r.Refusal), r.Folder, r.Reason, r.Build}
+}
 
 // Failure returns why a planned mod is not in the set, or nil. It is for the game's goroutine.
 func (r *Reconciler) Failure(id string) error {
@@ -133,11 +134,11 @@ func (r *Reconciler) begin(p *Plan) {
 	if p.begin != nil {
 		p.begin()
 	}
-	complaints := map[string]complaint{}
+	complaints := map[complaint]bool{}
 	for _, refusal := range p.Refused {
-		subject, c := subjectOf(refusal.Refusal), complaint{refusal.Build, refusal.Reason}
-		if complaints[subject] = c; r.complaints[subject] != c {
-			r.runner.Report(Change{Kind: Refused, ID: plan.IDOf(refusal.Refusal), Err: refusal.Refusal})
+		c := complaintOf(refusal)
+		if complaints[c] = true; !r.complaints[c] {
+			r.runner.Report(Change{Kind: Refused, ID: c.id, Err: refusal.Refusal})
 		}
 	}
 	r.complaints = complaints
@@ -145,7 +146,7 @@ func (r *Reconciler) begin(p *Plan) {
 
 // forgetComplaints has the next refusal of a mod reported, even if it has been before.
 func (r *Reconciler) forgetComplaints(id string) {
-	maps.DeleteFunc(r.complaints, func(subject string, _ complaint) bool { return strings.HasPrefix(subject, id+"\x00") })
+	maps.DeleteFunc(r.complaints, func(c complaint, _ bool) bool { return c.id == id })
 }
 
 // removeUnplanned removes each mod that the plan leaves out or gives to a stranger, last first.
@@ -191,10 +192,14 @@ func (r *Reconciler) bringIn(ctx context.Context, pkg *runtime.Package) {
 		return
 	}
 	absent, stalled := r.needs(pkg)
+	stranded := s.mod != nil && absent && s.told == 0
+	if s.mod != nil && stalled && !stranded {
+		return // a new build waits with the old one's state, since its start may call them
+	}
 	changed := s.pkg != pkg
 	s.pkg = pkg
 	switch {
-	case s.mod != nil && absent && s.told == 0:
+	case stranded:
 		// A fresh start would not get this far, and says why.
 		r.remove(ctx, s)
 		r.start(ctx, s, true)

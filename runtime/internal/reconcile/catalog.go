@@ -2,14 +2,18 @@ package reconcile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/modfolder"
-	"github.com/pfx-mod/pfx/internal/watch"
+	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/installed"
 	"github.com/pfx-mod/pfx/runtime/internal/plan"
 	"github.com/pfx-mod/pfx/runtime/packages"
 )
@@ -21,6 +25,7 @@ type catalog struct {
 	wrap   func(id string, module []byte) (*runtime.Source, error)
 
 	found   packages.Found
+	copies  map[string][]packages.Entry // those of found, by id
 	stamps  map[place]uint64
 	modules map[string]*module
 	stamp   uint64 // the latest
@@ -68,13 +73,26 @@ func everything(string) bool { return true }
 
 // near returns the scope of a change at some paths: what lies in them, and what they lie in.
 func near(changed ...string) scope {
-	return func(path string) bool {
-		return path != "" && slices.ContainsFunc(changed, func(other string) bool {
-			_, inside := watch.Beneath(path, other)
-			_, around := watch.Beneath(other, path)
-			return inside || around
-		})
+	itself, around := map[string]bool{}, map[string]bool{}
+	for _, path := range changed {
+		for i, at := range upFrom(path) {
+			itself[at], around[at] = itself[at] || i == 0, true
+		}
 	}
+	return func(path string) bool {
+		up := upFrom(path)
+		return path != "" && (around[up[0]] || slices.ContainsFunc(up, func(at string) bool { return itself[at] }))
+	}
+}
+
+// upFrom returns a path and the folders above it, in lower case for the systems that ignore it.
+func upFrom(path string) []string {
+	whole, _ := filepath.Abs(path) // in a browser there is no working folder
+	up := []string{strings.ToLower(cmp.Or(whole, filepath.Clean(path)))}
+	for at := up[0]; filepath.Dir(at) != at; at = filepath.Dir(at) {
+		up = append(up, filepath.Dir(at))
+	}
+	return up
 }
 
 // refresh lists the mods again, and gives a new stamp to those that may have changed. A
@@ -83,6 +101,11 @@ func (c *catalog) refresh(changed scope, grace time.Duration) error {
 	found, err := packages.Scan(c.limits, c.config.Dirs...)
 	if err != nil {
 		return err
+	}
+	for _, r := range found.Refused {
+		if r.ID == "" && r.Folder == "" { // a damaged store, which needs a name in a list of mods
+			r.ID, r.Reason = installed.Dir, text.Safe("cannot be read, so nothing that was installed is loaded: "+r.Err.Error())
+		}
 	}
 	for _, e := range c.config.Entries {
 		e, err := c.reopen(e)
@@ -108,7 +131,10 @@ func (c *catalog) refresh(changed scope, grace time.Duration) error {
 		}
 	}
 	c.noteLeaving(found, grace)
-	c.found, c.stamps = found, stamps
+	c.found, c.stamps, c.copies = found, stamps, map[string][]packages.Entry{}
+	for _, e := range found.Entries {
+		c.copies[e.Manifest.ID] = append(c.copies[e.Manifest.ID], e)
+	}
 
 	for _, f := range c.config.Modules {
 		if changed(f.Path) {

@@ -20,7 +20,7 @@ func (r *Reconciler) input(p *Plan) plan.Input {
 	in.Order = append(in.Order, r.wishes.Order...)
 	in.Keep = func(m plan.Mod) bool {
 		_, leaving := c.leaving[m.ID()]
-		return leaving || c.modules[m.ID()] != nil || c.adopted[m.ID()].foreign
+		return leaving || c.modules[m.ID()] != nil
 	}
 	wanted := func(m runtime.Manifest) bool {
 		off := c.removed[m.ID] || r.wishes.Off != nil && r.wishes.Off(m)
@@ -30,7 +30,7 @@ func (r *Reconciler) input(p *Plan) plan.Input {
 		return !off
 	}
 
-	for _, m := range slices.Concat(r.modules(&in), r.entries(&in)) {
+	for _, m := range slices.Concat(r.modules(&in), r.entries(&in), r.foreign()) {
 		if p.Found = append(p.Found, m); wanted(m.Manifest) {
 			in.Mods = append(in.Mods, m)
 		}
@@ -60,13 +60,18 @@ func (r *Reconciler) modules(in *plan.Input) (mods []plan.Mod) {
 		}
 		mod := plan.Mod{
 			Manifest: m.source.Manifest(), Stamp: m.stamp, Features: []string{},
-			Extensions: append(slices.Clip(r.config.Extensions(id)), coremodule.Adapter{}),
+			Extensions: append(slices.Clip(r.extensions(id)), coremodule.Adapter{}),
 			Read:       func(runtime.Limits) (*runtime.Source, error) { return m.source, nil },
 		}
 		if i := slices.IndexFunc(r.config.Modules, func(f File) bool { return f.ID == id }); i >= 0 {
 			mod.Path = r.config.Modules[i].Path
 		} else if running, ok := r.planner.Last(id); ok {
 			mod.Form, mod.Path = running.Form, running.Path // it is a new build of that
+		}
+		if l := r.config.Lock; l != nil {
+			if _, named := l.Get(id); named {
+				mod = mod.Under(*l)
+			}
 		}
 		mods = append(mods, mod)
 	}
@@ -77,16 +82,22 @@ func (r *Reconciler) modules(in *plan.Input) (mods []plan.Mod) {
 func (r *Reconciler) entries(in *plan.Input) (mods []plan.Mod) {
 	c := r.catalog
 	free, locked := packages.Found{Refused: slices.Clone(c.found.Refused)}, packages.Found{}
+	own := map[string]bool{}
+	isOwn := func(e packages.Entry) bool { return r.config.Own != nil && r.config.Own(e) }
+	for _, e := range r.config.Entries {
+		own[e.Manifest.ID] = own[e.Manifest.ID] || isOwn(e)
+	}
 	for _, e := range c.found.Entries {
 		id := e.Manifest.ID
-		switch m := c.modules[id]; {
-		case m != nil && m.offered:
-		case m != nil || c.adopted[id].foreign:
+		m, a, isFree := c.modules[id], c.adopted[id], r.config.Lock == nil || r.config.Exempt(e)
+		switch {
+		case m != nil && m.offered, slices.Contains(a.passedOver, placeOf(e)) && c.stamps[a.picked] != 0:
+		case m != nil || a.foreign != nil || isFree && own[id] && !isOwn(e):
 			refusal := packages.RefusedDuplicate.Because("has the same id as one of the game's own")
 			refusal.ID, refusal.Folder = id, e.Path
 			free.Refused = append(free.Refused, refusal)
-		case r.config.Lock == nil || r.config.Exempt(e):
-			free.Entries = append(free.Entries, c.adopted[id].apply(e))
+		case isFree:
+			free.Entries = append(free.Entries, a.apply(e))
 		default:
 			locked.Entries = append(locked.Entries, e)
 		}
@@ -100,24 +111,43 @@ func (r *Reconciler) entries(in *plan.Input) (mods []plan.Mod) {
 		return mods
 	}
 
-	elsewhere := names(free)
+	elsewhere, taken := names(free), names(packages.Found{Entries: entries})
 	locked = locked.Locked(*r.config.Lock, r.limits)
 	for _, e := range locked.Entries {
-		if !slices.ContainsFunc(entries, func(other packages.Entry) bool { return other.Manifest.ID == e.Manifest.ID }) {
+		if !taken[e.Manifest.ID] {
 			mods = append(mods, r.planned(e).Under(*r.config.Lock))
 		}
 	}
 	for _, refusal := range locked.Refused {
-		if refusal.Kind != packages.RefusedMissing || !elsewhere[refusal.ID] && c.modules[refusal.ID] == nil {
+		id := refusal.ID
+		if refusal.Kind != packages.RefusedMissing || !elsewhere[id] && c.modules[id] == nil && c.adopted[id].foreign == nil {
 			in.Refused = append(in.Refused, refusal)
 		}
 	}
 	return mods
 }
 
+// foreign returns the mods that the game started from elsewhere, unless it has offered new builds.
+func (r *Reconciler) foreign() (mods []plan.Mod) {
+	for id, a := range r.catalog.adopted {
+		if a.foreign != nil && r.catalog.modules[id] == nil {
+			mods = append(mods, *a.foreign)
+		}
+	}
+	return mods
+}
+
+// extensions returns those to load a mod with: the same as before, if the game has loaded it.
+func (r *Reconciler) extensions(id string) []runtime.Extension {
+	if a, adopted := r.catalog.adopted[id]; adopted {
+		return a.extensions
+	}
+	return r.config.Extensions(id)
+}
+
 func (r *Reconciler) planned(e packages.Entry) plan.Mod {
 	return plan.Mod{
 		Manifest: e.Manifest, Needs: e.Needs, Form: string(e.Form), Path: e.Path, Features: e.Features, Providers: e.Providers, Pin: e.Pin,
-		Read: e.Read, Stamp: r.catalog.stamps[placeOf(e)], Extensions: r.config.Extensions(e.Manifest.ID),
+		Read: e.Read, Stamp: r.catalog.stamps[placeOf(e)], Extensions: r.extensions(e.Manifest.ID),
 	}
 }

@@ -29,7 +29,10 @@ type Config struct {
 	Dirs    []string
 	Entries []packages.Entry
 	Modules []File
-	// Lock, if there is one, holds for every mod but the modules and those that are Exempt.
+	// Own, if it is set, reports whether an entry is one of the game's own mods, which no
+	// other of its id displaces.
+	Own func(packages.Entry) bool
+	// Lock, if there is one, holds for every entry that is not Exempt, and for the modules that it names.
 	Lock   *lock.Lock
 	Exempt func(packages.Entry) bool
 	// Extensions returns those to load a mod with, after the host's.
@@ -74,6 +77,7 @@ type Reconciler struct {
 	runner       Runner
 	sourceOf     func(*runtime.Package) *runtime.Source
 	extensionsOf func(*runtime.Package) []runtime.Extension
+	lastAttempt  func(id string) (_ []runtime.Extension, failed bool)
 
 	// planning is held from reading a build to queueing its plan, so that an old build
 	// cannot overtake a new one. It guards the next fields.
@@ -102,12 +106,12 @@ type Reconciler struct {
 func New[T any](host *runtime.Host[T], mods runtime.Mods, runner Runner, config Config) *Reconciler {
 	return &Reconciler{
 		config: config, limits: host.Limits(), mods: mods, runner: runner,
-		sourceOf: inner.Of(host).SourceOf, extensionsOf: inner.Of(host).ExtensionsOf,
+		sourceOf: inner.Of(host).SourceOf, extensionsOf: inner.Of(host).ExtensionsOf, lastAttempt: inner.Of(host).LastAttempt,
 		planner: plan.New(host), open: map[*runtime.Package]bool{},
 		catalog: newCatalog(config, host.Limits(), func(id string, module []byte) (*runtime.Source, error) {
 			return coremodule.Source(host, id, module)
 		}),
-		applier: applier{slots: map[string]*slot{}, complaints: map[string]complaint{}},
+		applier: applier{slots: map[string]*slot{}, complaints: map[complaint]bool{}},
 	}
 }
 
@@ -129,6 +133,15 @@ func (e Edit) Reread(id string) { e.r.catalog.reread(id) }
 
 // Recheck puts mods before the extensions again, as after a change to their grants.
 func (e Edit) Recheck(which func(plan.Mod) bool) { e.r.planner.Recheck(which) }
+
+// Retry has a mod that failed to start tried again, although its files are the same.
+func (e Edit) Retry(id string) {
+	e.Commit(func() {
+		if s := e.r.slots[id]; s != nil && s.failure != nil {
+			s.pkg = nil
+		}
+	})
+}
 
 // Commit has f called just before the resulting plan, or a later one, is applied.
 func (e Edit) Commit(f func()) { e.r.commits = append(e.r.commits, f) }
