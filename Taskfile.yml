@@ -85,7 +85,7 @@ tasks:
 
   bless:
     desc: Rewrite the golden files from this machine's results
-    cmd: PFX_MOD_BLESS=1 go test -count 1 {{.PORTABLE}}
+    cmd: PFX_MOD_BLESS=1 go test -count 1 {{.PORTABLE}} ./internal/tool/reference
 
   cross:
     desc: Test on linux/arm64 and windows/amd64, and build for the other targets

@@ -30,6 +30,17 @@ type stubber struct {
 	partImpl     map[*part]string
 }
 
+// implName returns the name for the mod's type that implements an exported part.
+func (pt *part) implName() string {
+	if pt.item == nil {
+		return "mod"
+	}
+	return unexported(pt.label()) + "Exports"
+}
+
+// implName returns the name for the mod's type that implements a resource.
+func (t *typ) implName() string { return unexported(t.decl.Name) + "Resource" }
+
 func (s stubber) write() {
 	exports := s.parts[wit.Export]
 	for _, pt := range exports {
@@ -38,12 +49,11 @@ func (s stubber) write() {
 		}
 	}
 	for _, pt := range exports {
-		s.partImpl[pt] = "mod"
-		if pt.item != nil {
-			s.partImpl[pt] = s.private.unique(unexported(pt.label()) + "Exports")
+		if s.partImpl[pt] = pt.implName(); pt.item != nil {
+			s.partImpl[pt] = s.private.unique(pt.implName())
 		}
 		for _, r := range pt.resources {
-			s.resourceImpl[r] = s.private.unique(unexported(r.decl.Name) + "Resource")
+			s.resourceImpl[r] = s.private.unique(r.implName())
 		}
 	}
 	s.writeInit()

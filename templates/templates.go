@@ -3,10 +3,10 @@ package templates
 
 import "embed"
 
-// FS has a folder for a game, one for what every mod has, and one for what each
-// language adds to that. A file is a [text/template], and its name has ".tmpl"
+// FS has a folder for a game, one for what every mod has, one for a mod's own world,
+// and one for what each language adds to those. A file is a [text/template], and its name has ".tmpl"
 // after it, so that neither Go nor Git takes it for one of this repository's own.
 // The folder for a compute module also has its SDK, which examples/combat builds as it is.
 //
-//go:embed all:compute all:game all:mod all:go all:rust all:c
+//go:embed all:compute all:game all:mod all:world all:go all:rust all:c
 var FS embed.FS

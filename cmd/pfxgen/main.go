@@ -19,6 +19,7 @@ func commands() []*cobra.Command {
 		newHostCommand(),
 		newGuestCommand(),
 		newWitCommand(),
+		newDocsCommand(),
 		newCheckCommand(),
 		newRunCommand(),
 		newReplayCommand(),

@@ -13,7 +13,7 @@ import (
 
 func newNewCommand() *cobra.Command {
 	var flags witFlags
-	var opts scaffold.ModOptions
+	var language, witPath string
 	languages := strings.Join(scaffold.Languages, "|")
 	cmd := &cobra.Command{
 		Use:   "new DIR --lang " + languages + " --wit WIT",
@@ -26,24 +26,22 @@ A mod in C needs wit-bindgen on the PATH.`,
 		Example: `  pfxgen new hello --lang go --wit wit
   pfxgen new rammer --lang rust --wit ../game/wit --world driver`,
 		Args: exactArgs("DIR"),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
-			case opts.Language == "":
+			case language == "":
 				return usagef("missing --lang, which is one of %s", languages)
-			case !slices.Contains(scaffold.Languages, opts.Language):
-				return usagef("unknown language %q; --lang is one of %s", opts.Language, languages)
-			case opts.WIT == "":
+			case !slices.Contains(scaffold.Languages, language):
+				return usagef("unknown language %q; --lang is one of %s", language, languages)
+			case witPath == "":
 				return usagef("missing --wit, the game's API")
-			case opts.Language == "rust" && flags.options.AllFeatures:
+			case language == "rust" && flags.options.AllFeatures:
 				return usagef("Rust's bindings need each feature by name, so use --feature")
 			}
-			opts.Features = flags.options
-			if opts.Model, err = wit.Load(opts.WIT, opts.Features); err != nil {
+			opts, err := flags.loadGame(witPath)
+			if err != nil {
 				return err
 			}
-			if opts.World, err = flags.choose(opts.Model, opts.WIT); err != nil {
-				return err
-			}
+			opts.Language = language
 			if err := scaffold.Mod(cmd.Context(), args[0], opts); err != nil {
 				return err
 			}
@@ -58,10 +56,19 @@ A mod in C needs wit-bindgen on the PATH.`,
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&opts.Language, "lang", "", "the mod's `language`: "+languages)
-	cmd.Flags().StringVar(&opts.WIT, "wit", "", "the game's API: a WIT file, or a folder with deps/ (`path`)")
+	cmd.Flags().StringVar(&language, "lang", "", "the mod's `language`: "+languages)
+	cmd.Flags().StringVar(&witPath, "wit", "", "the game's API: a WIT file, or a folder with deps/ (`path`)")
 	// This fails only if there is no such flag.
 	_ = cmd.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(scaffold.Languages, cobra.ShellCompDirectiveNoFileComp))
 	flags.register(cmd)
 	return cmd
+}
+
+// loadGame reads the API that a mod is to be made for.
+func (f *witFlags) loadGame(path string) (game scaffold.ModOptions, err error) {
+	game = scaffold.ModOptions{WIT: path, Features: f.options}
+	if game.Model, err = wit.Load(path, f.options); err == nil {
+		game.World, err = f.choose(game.Model, path)
+	}
+	return game, err
 }

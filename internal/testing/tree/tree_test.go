@@ -53,7 +53,7 @@ var layers = [][]string{
 	// but cannot lie in runtime/internal, which pfxgen cannot see.
 	// The last reads WAVE, for both runtime and wit.
 	{"runtime", "internal/standin", "internal/coremodule", "internal/defaults"},
-	{"wit", "internal/handler"}, // which gen and pfxgen share
+	{"wit", "internal/handler", "internal/outline"}, // which gen and pfxgen share
 	{"gen", "templates"},
 	{"internal/tool"},
 	{"cmd"},

@@ -27,6 +27,7 @@ type writer struct {
 	// structs gives the mod's type for each resource that it exports.
 	structs map[*wit.Type]string
 	taken   map[string]bool
+	known   map[*wit.Type]contents
 	// parts counts what is in the zero value that is being written.
 	parts int
 }
@@ -39,7 +40,7 @@ func newWriter(model *wit.Model, world *wit.World) (*writer, error) {
 	lowered, err := handlers.World.Lower()
 	return &writer{
 		model: model, world: handlers.World, lowered: lowered, handlers: handlers,
-		modules: map[string]string{}, structs: map[*wit.Type]string{},
+		modules: map[string]string{}, structs: map[*wit.Type]string{}, known: map[*wit.Type]contents{},
 		taken: map[string]bool{"Mod": true, "bindings": true, "console": true, "wit_bindgen": true, "std": true, "core": true},
 	}, err
 }
@@ -118,7 +119,7 @@ func (w *writer) typ(t *wit.Type, side wit.Side) string {
 		return w.typ(t.Elem, side)
 	case wit.Borrow:
 		if _, owner := w.resolve(t.Elem, side); owner == wit.Export {
-			return w.typ(t.Elem, side) + "Borrow<'_>"
+			return strings.TrimSuffix(w.typ(t.Elem, side), "_") + "Borrow<'_>"
 		}
 		return "&" + w.typ(t.Elem, side)
 	case wit.Record, wit.Variant, wit.Enum, wit.Flags, wit.Resource:

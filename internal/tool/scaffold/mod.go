@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/txtar"
+
 	"github.com/pfx-mod/pfx/internal/handler"
 	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -36,10 +38,9 @@ type ModOptions struct {
 
 // modData is what a mod's templates can mention.
 type modData struct {
-	ID, API               string
-	Module, Crate         string
-	OwnPackage, GameWorld string
-	Stubs                 string
+	ID, API       string
+	Module, Crate string
+	Stubs         string
 }
 
 // Mod writes the source of a mod into dir, whose name becomes the mod's id.
@@ -51,20 +52,12 @@ func Mod(ctx context.Context, dir string, opts ModOptions) error {
 	if err := checkID(id); err != nil {
 		return err
 	}
-	if _, err := opts.World.Lower(); err != nil {
-		return err
+	data := opts.data(id)
+	files, err := opts.ownWIT()
+	if err == nil {
+		err = files.render("mod", data)
 	}
-	if slices.ContainsFunc(opts.Model.Packages, func(p *wit.Package) bool { return p.String() == build.OwnPackage }) {
-		return fmt.Errorf("%s has the package `%s`, which is the name of a mod's own. If that is another mod's WIT, "+
-			"give the game's; if it is the game's, the package needs another name", opts.WIT, build.OwnPackage)
-	}
-	data := modData{
-		ID: id, API: cmp.Or(opts.World.Package.Version, "0.1.0"),
-		Module: modulePath(id), Crate: crateName(id),
-		OwnPackage: build.OwnPackage, GameWorld: handler.WorldPath(opts.World),
-	}
-	files := tree{}
-	if err := errors.Join(files.render("mod", data), files.copyAPI(opts)); err != nil {
+	if err != nil {
 		return err
 	}
 
@@ -100,6 +93,44 @@ func Mod(ctx context.Context, dir string, opts ModOptions) error {
 		return err
 	}
 	return files.write(dir)
+}
+
+func (opts ModOptions) data(id string) modData {
+	return modData{
+		ID: id, API: cmp.Or(opts.World.Package.Version, "0.1.0"),
+		Module: modulePath(id), Crate: crateName(id),
+	}
+}
+
+// ownWIT returns a mod's wit folder.
+func (opts ModOptions) ownWIT() (tree, error) {
+	if _, err := opts.World.Lower(); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(opts.Model.Packages, func(p *wit.Package) bool { return p.String() == build.OwnPackage }) {
+		return nil, fmt.Errorf("%s has the package `%s`, which is the name of a mod's own. If that is another mod's WIT, "+
+			"give the game's; if it is the game's, the package needs another name", opts.WIT, build.OwnPackage)
+	}
+	files, names := tree{}, struct{ OwnPackage, GameWorld string }{build.OwnPackage, handler.WorldPath(opts.World)}
+	return files, errors.Join(files.render("world", names), files.copyAPI(opts))
+}
+
+// OwnModel returns the WIT that a new mod would have, whose one world includes the game's.
+// The names in a mod's bindings come from that world.
+func OwnModel(opts ModOptions) (*wit.Model, error) {
+	files, err := opts.ownWIT()
+	if err != nil {
+		return nil, err
+	}
+	var archive txtar.Archive
+	for name, data := range files {
+		archive.Files = append(archive.Files, txtar.File{Name: name, Data: data})
+	}
+	folder, err := txtar.FS(&archive)
+	if err != nil {
+		return nil, err
+	}
+	return wit.LoadFS(folder, build.WITFolder, opts.Features)
 }
 
 // checkID refuses a folder's name that no mod could have for its id.
