@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,7 +23,8 @@ func newNewCommand() *cobra.Command {
 a copy of the game's API and limits, a world of the mod's own that includes the game's, bindings,
 and a stub for each export. It builds at once with "pfxgen build".
 
-A mod in C needs wit-bindgen on the PATH.`,
+A mod in C needs wit-bindgen on the PATH. With --lang data the mod has no code, only a layer over the
+game's data, so DIR can be in the game's mods folder.`,
 		Example: `  pfxgen new hello --lang go --wit wit
   pfxgen new rammer --lang rust --wit ../game/wit --world driver`,
 		Args: exactArgs("DIR"),
@@ -44,6 +46,10 @@ A mod in C needs wit-bindgen on the PATH.`,
 			opts.Language = language
 			if err := scaffold.Mod(cmd.Context(), args[0], opts); err != nil {
 				return err
+			}
+			if language == "data" {
+				fmt.Fprintf(cmd.OutOrStdout(), "Made a mod in %s. Put its data in %s; it needs no build.\n", args[0], filepath.Join(args[0], "assets", "layer.toml"))
+				return nil
 			}
 			next := []string{"pfxgen build", args[0]}
 			for _, feature := range opts.Features.Features {

@@ -70,6 +70,9 @@ func Mod(ctx context.Context, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, inFolder(err, opts.Source)
 	}
+	if filepath.Ext(manifest.Entry) != ".wasm" && compilerFor(opts.Source) == nil {
+		return Result{}, fmt.Errorf("%s needs no build: put the folder itself in the game's mods folder", opts.Source)
+	}
 	p, err := openProject(opts)
 	if err != nil {
 		return Result{}, err

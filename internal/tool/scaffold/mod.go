@@ -24,7 +24,7 @@ import (
 )
 
 // Languages are those that [Mod] can write.
-var Languages = []string{"go", "rust", "c"}
+var Languages = []string{"go", "rust", "c", "data"}
 
 // ModOptions say what kind of mod to write.
 type ModOptions struct {
@@ -38,9 +38,9 @@ type ModOptions struct {
 
 // modData is what a mod's templates can mention.
 type modData struct {
-	ID, API       string
-	Module, Crate string
-	Stubs         string
+	ID, API, Entry string
+	Module, Crate  string
+	Stubs          string
 }
 
 // Mod writes the source of a mod into dir, whose name becomes the mod's id.
@@ -52,61 +52,59 @@ func Mod(ctx context.Context, dir string, opts ModOptions) error {
 	if err := checkID(id); err != nil {
 		return err
 	}
-	data := opts.data(id)
-	files, err := opts.ownWIT()
-	if err == nil {
-		err = files.render("mod", data)
+	if _, err := opts.World.Lower(); err != nil {
+		return err
+	}
+	data := modData{ID: id, API: cmp.Or(opts.World.Package.Version, "0.1.0"), Module: modulePath(id), Crate: crateName(id)}
+	files := tree{}
+	if opts.Language != "data" {
+		data.Entry = id + ".wasm"
+		files, data.Stubs, err = opts.source(ctx, data.Module)
 	}
 	if err != nil {
 		return err
 	}
-
-	// The generators read the mod's own WIT, so it has to be somewhere. Until all
-	// of them have succeeded, that is not dir.
-	scratch, err := os.MkdirTemp("", "pfxgen-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	if err := files.write(scratch); err != nil {
-		return err
-	}
-	ownPath := filepath.Join(scratch, build.WITFolder)
-	model, err := wit.Load(ownPath, opts.Features)
-	if err != nil {
-		return err
-	}
-	switch own := model.Root.Worlds[0]; opts.Language {
-	case "go":
-		err = files.addGo(own, data.Module)
-	case "rust":
-		data.Stubs, err = files.addRust(model, own, opts.Features)
-	case "c":
-		data.Stubs, err = files.addC(ctx, ownPath, own, opts.Features)
-	default:
-		err = fmt.Errorf("unknown language %q", opts.Language)
-	}
-	if err == nil {
-		err = files.render(opts.Language, data)
-	}
-	if err != nil {
+	if err := errors.Join(files.render("mod", data), files.render(opts.Language, data)); err != nil {
 		return err
 	}
 	return files.write(dir)
 }
 
-func (opts ModOptions) data(id string) modData {
-	return modData{
-		ID: id, API: cmp.Or(opts.World.Package.Version, "0.1.0"),
-		Module: modulePath(id), Crate: crateName(id),
+// source returns the WIT and the bindings of a mod that is compiled, and its stubs.
+func (opts ModOptions) source(ctx context.Context, module string) (files tree, stubs string, err error) {
+	if files, err = opts.ownWIT(); err != nil {
+		return nil, "", err
 	}
+	// wit-bindgen reads the mod's own WIT, so it has to be somewhere. Until all has
+	// gone well, that is not the mod's folder.
+	scratch, err := os.MkdirTemp("", "pfxgen-")
+	if err != nil {
+		return nil, "", err
+	}
+	defer os.RemoveAll(scratch)
+	if err := files.write(scratch); err != nil {
+		return nil, "", err
+	}
+	ownPath := filepath.Join(scratch, build.WITFolder)
+	model, err := wit.Load(ownPath, opts.Features)
+	if err != nil {
+		return nil, "", err
+	}
+	switch own := model.Root.Worlds[0]; opts.Language {
+	case "go":
+		err = files.addGo(own, module)
+	case "rust":
+		stubs, err = files.addRust(model, own, opts.Features)
+	case "c":
+		stubs, err = files.addC(ctx, ownPath, own, opts.Features)
+	default:
+		err = fmt.Errorf("unknown language %q", opts.Language)
+	}
+	return files, stubs, err
 }
 
 // ownWIT returns a mod's wit folder.
 func (opts ModOptions) ownWIT() (tree, error) {
-	if _, err := opts.World.Lower(); err != nil {
-		return nil, err
-	}
 	if slices.ContainsFunc(opts.Model.Packages, func(p *wit.Package) bool { return p.String() == build.OwnPackage }) {
 		return nil, fmt.Errorf("%s has the package `%s`, which is the name of a mod's own. If that is another mod's WIT, "+
 			"give the game's; if it is the game's, the package needs another name", opts.WIT, build.OwnPackage)
@@ -118,6 +116,9 @@ func (opts ModOptions) ownWIT() (tree, error) {
 // OwnModel returns the WIT that a new mod would have, whose one world includes the game's.
 // The names in a mod's bindings come from that world.
 func OwnModel(opts ModOptions) (*wit.Model, error) {
+	if _, err := opts.World.Lower(); err != nil { // so that a mistake is shown in the game's files
+		return nil, err
+	}
 	files, err := opts.ownWIT()
 	if err != nil {
 		return nil, err
