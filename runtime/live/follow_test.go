@@ -389,3 +389,12 @@ func TestSetUpComesBeforeRestore(t *testing.T) {
 	f.add("a@1.1.0", plain).changed("a swapped")
 	wantEqual(t, "the calls", f.calls, []town.Handler{town.Save, town.Setup, town.RestoringFrom, town.Restore})
 }
+
+func TestABrokenBuildHoldsBackNoUpdateAboveIt(t *testing.T) {
+	f := newFollower(t).add("base", plain).add("lib", library, "dependencies.base = '1'").add("app", user, needsLib).followAll()
+	f.add("base", town.Puppet{Lacks: "bump"})
+	check(t, f.Changed(t.Context(), filepath.Join(f.dir, "base")))
+	f.add("app@1.1.0", user, needsLib)
+	check(t, f.Changed(t.Context(), filepath.Join(f.dir, "app")))
+	f.tick("base refused, app swapped")
+}

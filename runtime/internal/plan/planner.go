@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -161,19 +162,22 @@ func (r *run) gather() {
 }
 
 // fallBack puts last good builds in place of refused ones, and reports whether there were any.
-// A mod waits for those that it needs to fall back first, since that may be all that it lacks.
+// A mod waits for those beneath it to fall back first, since that may be all that it lacks.
 func (r *run) fallBack(g *graph) bool {
-	can := func(n *node) bool {
-		good := r.good[n.ID()]
-		return n.refusal != nil && good != nil && good.mod.samePlace(n.Mod) && good.mod.Stamp != n.Stamp
-	}
-	var fell bool
-	for _, n := range g.nodes {
-		if can(n) && !slices.ContainsFunc(n.after, can) {
-			r.mods[n.ID()], r.replaced[n.ID()], fell = r.good[n.ID()].mod, n.outcome, true
+	mayLoad := map[*node]bool{} // those that are refused now, and might not be in the next pass
+	for _, n := range inOrder(g.nodes, func(n *node) []*node { return n.after }) {
+		switch good := r.good[n.ID()]; {
+		case n.refusal == nil:
+		case slices.ContainsFunc(n.after, func(other *node) bool { return mayLoad[other] }):
+			mayLoad[n] = true
+		case good == nil || !good.mod.samePlace(n.Mod) || good.mod.Stamp == n.Stamp:
+		case n.admission == nil && bytes.Equal(good.mod.Manifest.Bytes(), n.Manifest.Bytes()):
+			// It was refused for its needs, and the last good build has the same.
+		default:
+			r.mods[n.ID()], r.replaced[n.ID()], mayLoad[n] = good.mod, n.outcome, true
 		}
 	}
-	return fell
+	return len(mayLoad) > 0
 }
 
 // force refuses the mods that loaded without something that a lock has beneath them, or at
