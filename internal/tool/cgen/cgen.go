@@ -71,7 +71,7 @@ func (h *header) declaration(t *wit.Type) string {
 		}
 		fields = slices.Insert(fields, 0, tag)
 	}
-	var constants string
+	var constants strings.Builder
 	for n, f := range t.Fields {
 		value := fmt.Sprint(n)
 		switch t.Kind {
@@ -82,12 +82,12 @@ func (h *header) declaration(t *wit.Type) string {
 			value = "(1 << " + value + ")"
 		}
 		if field(f.Type, ident(f.Name)); t.Kind != wit.Record {
-			constants += "\n#define " + strings.ToUpper(h.prefix(t.Interface, h.Side)+"_"+snake(t.Name)+"_"+snake(f.Name)) + " " + value
+			fmt.Fprintf(&constants, "\n#define %s %s", strings.ToUpper(h.prefix(t.Interface, h.Side)+"_"+snake(t.Name)+"_"+snake(f.Name)), value)
 		}
 	}
 	switch size := layout.Of(h.lowered.Type(t, h.Side)); t.Kind {
 	case wit.Enum, wit.Flags:
-		return fmt.Sprintf("typedef uint%d_t %s;%s", 8*size.Size(), name, constants)
+		return fmt.Sprintf("typedef uint%d_t %s;%s", 8*size.Size(), name, &constants)
 	case wit.Alias:
 		return "typedef " + h.typ(t.Elem) + " " + name + ";"
 	case wit.Own, wit.Borrow:
@@ -105,7 +105,7 @@ func (h *header) declaration(t *wit.Type) string {
 		field(t.Err, "err")
 		union("bool is_err;")
 	}
-	return "typedef struct " + name + " " + braces(fields) + " " + name + ";" + constants
+	return "typedef struct " + name + " " + braces(fields) + " " + name + ";" + constants.String()
 }
 
 func braces(lines []string) string { return "{\n  " + strings.Join(lines, "\n  ") + "\n}" }

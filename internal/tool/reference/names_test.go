@@ -38,9 +38,9 @@ func pageOf(game scaffold.ModOptions) *Page {
 }
 
 // checkQuotes requires a page to show every item in a language, and each thing that it shows to be in real code.
-func checkQuotes(t *testing.T, p *Page, language, real string, normalize func(string) string, pieces func(code string) []string) {
+func checkQuotes(t *testing.T, p *Page, language, bindings string, normalize func(string) string, pieces func(code string) []string) {
 	t.Helper()
-	real = normalize(real)
+	bindings = normalize(bindings)
 	for _, g := range p.Groups {
 		for _, s := range g.Sections {
 			for _, item := range s.Items {
@@ -49,7 +49,7 @@ func checkQuotes(t *testing.T, p *Page, language, real string, normalize func(st
 					t.Errorf("%s has no %s", item.ID, language)
 				}
 				for _, piece := range pieces(code) {
-					if !strings.Contains(real, normalize(piece)) {
+					if !strings.Contains(bindings, normalize(piece)) {
 						t.Errorf("for %s, the bindings lack:\n%s", item.ID, piece)
 					}
 				}
@@ -84,15 +84,15 @@ func without(patterns ...string) func(string) string {
 func lines(code string) []string { return strings.Split(code, "\n") }
 
 func checkGo(t *testing.T, game scaffold.ModOptions, p *Page) {
-	var real strings.Builder
+	var bindings strings.Builder
 	for name, text := range must.Get(gen.Guest(must.Get(scaffold.OwnModel(game)).Root.Worlds[0], gen.Target{ImportPath: "example.com/my-mod/bindings"})) {
 		if filepath.Base(name) == "api.gen.go" {
-			real.Write(text)
+			bindings.Write(text)
 		}
 	}
 	// The bindings have a mod's functions as methods of an interface, or as the type that Export takes.
 	written := without(`^func \((?:mod|\w+Exports|\*\w+Resource)\)`, `^func export\w+`, `^import .*`, `^func init.*`, ` /\* unexported.*`)
-	checkQuotes(t, p, "go", real.String(), without(`//.*`, `\b[a-z]\w*\.`, `\s`), func(code string) (pieces []string) {
+	checkQuotes(t, p, "go", bindings.String(), without(`//.*`, `\b[a-z]\w*\.`, `\s`), func(code string) (pieces []string) {
 		for _, line := range lines(code) {
 			pieces = append(pieces, written(line))
 		}
@@ -135,9 +135,9 @@ func checkWithBindgen(t *testing.T, game scaffold.ModOptions, p *Page) {
 	if out, err := bindgen.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	real := string(must.Get(os.ReadFile(filepath.Join(dir, "mod.rs")))) + string(must.Get(rustgen.Bindings(model, model.Root.Worlds[0], wit.Options{})))
+	bindings := string(must.Get(os.ReadFile(filepath.Join(dir, "mod.rs")))) + string(must.Get(rustgen.Bindings(model, model.Root.Worlds[0], wit.Options{})))
 	normalize := without(`//.*`, `#\[.*\]`, `(?:::)?(?:\w+::)+([A-Z])`, `\s`, `::(<)`, `,([)}>])`, `->\(\)`)
-	checkQuotes(t, p, "rust", real, normalize, func(code string) []string {
+	checkQuotes(t, p, "rust", bindings, normalize, func(code string) []string {
 		switch all := lines(code); {
 		case strings.HasPrefix(code, "impl "):
 			return []string{all[1], strings.Fields(all[0])[1]}
@@ -159,7 +159,7 @@ func TestRustAndCAreThoseOfWitBindgen(t *testing.T) {
 
 func TestCorpusNames(t *testing.T) {
 	testenv.UseTools(t)
-	for _, suite := range []string{"codegen", "real"} {
+	for _, suite := range []string{"codegen", "bindings"} {
 		t.Run(suite, func(t *testing.T) {
 			dir, cases := testenv.WITCases(t, suite)
 			for _, name := range cases {

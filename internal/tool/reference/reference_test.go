@@ -47,7 +47,7 @@ func commentedWith(t *testing.T, comment string) *Page {
 
 func TestACommentStaysText(t *testing.T) {
 	tags := func(page []byte) [][]byte {
-		return regexp.MustCompile(`<[^>]*>`).FindAll(page[:bytes.Index(page, []byte("</html>"))], -1)
+		return regexp.MustCompile(`<[^>]*>`).FindAll(page[:len(page)-len(sign(nil))], -1)
 	}
 	harmless := tags(must.Get(commentedWith(t, "words").HTML()))
 	for comment, markdown := range map[string]string{
