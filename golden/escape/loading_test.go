@@ -65,6 +65,17 @@ func multipliers() []attack {
 		}
 		return assemble(append(sections, section(instanceSection, vec(instantiate(n))))...)
 	}
+	copies := func(n int, body *wasm.Code, l wasm.Locals) *guest {
+		return memoryless(loner().fn(void, body, l).with(func(g *guest) { g.Funcs = slices.Repeat(g.Funcs, n) }))
+	}
+	// A function that traps at once is within the limit on moves.
+	unusedLocals := func(functions int) *guest {
+		return copies(functions, code().Op(wasm.OpUnreachable), locals(2000, wasm.I32))
+	}
+	interpreted := func(a attack) attack {
+		a.interpret = true
+		return a
+	}
 	return []attack{
 		tooMuch("nested components", "nested", func() []byte {
 			c := assemble()
@@ -79,7 +90,15 @@ func multipliers() []attack {
 		tooMuch("millions of types", "steps", func() []byte { return assemble(section(typeSection, u32(8e6), strings.Repeat("\x70\x7d", 8e6))) }),
 		tooMuch("instances that double", "instances", func() []byte { return doubling(60, assemble()) }),
 		tooMuch("core instances that double", "core instances", func() []byte { return doubling(10, instantiating(1, wasm.ModuleHeader)) }),
-		tooMuch("much code instantiated often", "steps", func() []byte { return instantiating(32, string(memoryless(plainCode(1<<20)).Encode())) }),
+		tooMuch("much code instantiated often", "code in all", func() []byte { return instantiating(32, string(memoryless(plainCode(1<<20)).Encode())) }),
+		interpreted(tooMuch("cheap code instantiated often", "code in all", func() []byte {
+			return instantiating(32, string(copies(350, repeat(1000, drop(code().LocalGet(0))), counter).Encode()))
+		})),
+		interpreted(tooMuch("many locals instantiated often", "locals in all", func() []byte { return instantiating(26, string(unusedLocals(500).Encode())) })),
+		interpreted(tooMuch("many locals beside padding", "locals in all", func() []byte {
+			return unusedLocals(4500).fn(void, repeat(1<<20, code().Op(wasm.OpNop))).bare()
+		})),
+		interpreted(attack{name: "as many locals as any mod may have", mod: unusedLocals(524).bare}),
 		tooMuch("many elements instantiated often", "elements", func() []byte {
 			g := memoryless(loner().fn(void, code()))
 			g.Elems = []wasm.Elem{{Mode: wasm.Passive, Type: wasm.FuncRef, Init: wasm.FuncRefs(make([]uint32, 100_000)...)}}

@@ -59,10 +59,7 @@ func moduleCost(m *wasm.Module) int {
 		widest = max(widest, uint64(len(t.Params)+len(t.Results)))
 	}
 	for _, f := range m.Funcs {
-		values += widest * uint64(len(f.Code))
-		for _, locals := range f.Locals {
-			values += uint64(locals.Count)
-		}
+		values += widest*uint64(len(f.Code)) + f.DeclaredLocals()
 	}
 	definitions := len(m.Types) + len(m.Funcs) + len(m.Globals) + len(m.Elems) + len(m.Datas) + len(m.Customs)
 	return 2*definitions + int(min(values, wasm.ValuesAllowance)/64)

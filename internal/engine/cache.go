@@ -93,7 +93,13 @@ func (e *Engine) readEntry(ctx context.Context, key diskcache.Key, j job) (*comp
 		return nil, ErrNotCached
 	}
 	var store *codeStore
-	if !e.interpreter {
+	if e.interpreter {
+		done, err := claimAddresses(j.heapToInterpret(entry.Plan), false)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+	} else {
 		store = &codeStore{replay: true}
 		for _, size := range entry.CodeSizes {
 			store.modules = append(store.modules, rest.Next(max(size, 0)))

@@ -17,6 +17,8 @@ const (
 	// the cache, and to compile it.
 	heapPerReadByte     = 50
 	heapPerCompiledByte = 150
+	// The interpreter has an operation for each local, and at most one for a byte of metered code.
+	heapPerOperation = 80
 	// heapPerFunction is what it takes to compile the costliest function that the meter accepts.
 	heapPerFunction = 256 << 20
 )

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -99,6 +100,21 @@ func exhaustAddresses(t *testing.T) {
 		err = start()
 	}
 	runtime.KeepAlive(make([]byte, 128<<20)) // the game's own
+}
+
+// A call of two bytes is a dozen operations to the interpreter.
+func TestTheGameOutlivesAnInterpretedLoad(t *testing.T) {
+	if !withAddresses(t, unix.RLIMIT_AS, 700<<20) {
+		return
+	}
+	m := newModule().fn(sig(nil), repeat(code(), 200, func(c *wasm.Code, _ uint32) { c.Call(0) }))
+	m.Funcs = slices.Repeat(m.Funcs, 5000)
+	g, _ := alone(m.decode(t))
+	e := engine.New(engine.Config{Interpreter: true})
+	defer e.Close()
+	if _, err := e.Compile(t.Context(), g, nil, engine.Options{}); !errors.Is(err, engine.ErrAddressSpace) {
+		t.Fatal(err)
+	}
 }
 
 func TestAMemoryMoves(t *testing.T) {

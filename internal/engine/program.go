@@ -78,7 +78,11 @@ func (e *Engine) compile(ctx context.Context, j job, store *codeStore) (*compile
 	}
 	// As many as plan.Workers of its functions fit in the memory of the costliest.
 	workers := uint64(max(plan.Workers, 1))
-	done, err = claimAddresses(size*heapPerCompiledByte+heapPerFunction*min(uint64(runtime.GOMAXPROCS(0)), workers)/workers, true)
+	heap := size * heapPerCompiledByte
+	if e.interpreter {
+		heap = j.heapToInterpret(plan)
+	}
+	done, err = claimAddresses(heap+heapPerFunction*min(uint64(runtime.GOMAXPROCS(0)), workers)/workers, true)
 	if err != nil {
 		return nil, err
 	}

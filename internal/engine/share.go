@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
@@ -27,6 +28,20 @@ func (j job) codeBytes() (n uint64) {
 		}
 	}
 	return n
+}
+
+// heapToInterpret bounds what wazero's interpreter allocates for the job's plan.
+func (j job) heapToInterpret(plan *meter.Plan) uint64 {
+	var operations uint64
+	for _, g := range plan.Groups {
+		operations += uint64(len(g.Binary))
+	}
+	for _, u := range j.graph.Units {
+		for _, f := range u.Module.Funcs {
+			operations += f.DeclaredLocals()
+		}
+	}
+	return operations * heapPerOperation
 }
 
 // A sharedCode is the code for one job, for as long as a program has it or waits for it.

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "babc78385ed49e75a531cb3f56736bd471f1a83ed351b47a124a5248c409ed8b"
+const sourceStamp = "1278f52b3b0e709a1e741292704954ed6746d99700387e45922b0a86fdd88a66"

@@ -15,6 +15,12 @@ const (
 	maxActiveElems       = 10_000    // segments of one module
 	maxIndirectTailCalls = 100_000
 
+	// The interpreter keeps about 64 bytes for each instruction and each declared local, in
+	// every instance. These two limits keep that in proportion to the code of the distinct
+	// modules. To set a local and read it takes bytesPerLocal.
+	baseCode, codeCopies      = 4 << 20, 2
+	baseLocals, bytesPerLocal = 1 << 20, 4
+
 	// A graph may take baseWork, and workPerByte for each byte of code in its distinct
 	// modules, up to maxWork. Compilers' output takes at most 2/5 of workPerByte.
 	baseWork    work = 3e9
@@ -78,9 +84,10 @@ func newBudget(g *wasm.Graph) (*budget, error) {
 	if len(g.Units) > maxUnits {
 		return nil, &wasm.LimitError{What: "core instances", Max: maxUnits}
 	}
-	b := &budget{limit: baseWork, instances: map[*wasm.Module]work{}}
+	b := &budget{instances: map[*wasm.Module]work{}}
 	sizes := map[*wasm.Module]size{}
 	var total size
+	var distinctCode uint64
 	for _, u := range g.Units {
 		s, ok := sizes[u.Module]
 		if !ok {
@@ -89,14 +96,19 @@ func newBudget(g *wasm.Graph) (*budget, error) {
 				return nil, err
 			}
 			sizes[u.Module] = s
-			b.limit = min(maxWork, b.limit+workPerByte*work(s.code))
+			distinctCode += s.code
 		}
 		b.instances[u.Module]++
-		total = size{total.code + s.code, total.data + s.data, total.elements + s.elements, total.work + s.work}
+		total = size{total.code + s.code, total.data + s.data, total.elements + s.elements, total.locals + s.locals, total.work + s.work}
 	}
-	switch {
+	b.limit = min(maxWork, baseWork+workPerByte*work(distinctCode))
+	switch maxCode, maxLocals := baseCode+codeCopies*distinctCode, baseLocals+distinctCode/bytesPerLocal; {
 	case total.code+total.data > maxBytes:
 		return nil, &wasm.LimitError{What: "bytes of code and data in all core instances", Max: maxBytes}
+	case total.code > maxCode:
+		return nil, &wasm.LimitError{What: "bytes of code in all core instances, for the size of their modules", Max: maxCode}
+	case total.locals > maxLocals:
+		return nil, &wasm.LimitError{What: "locals in all core instances, for the size of their code", Max: maxLocals}
 	case total.elements > maxElements:
 		return nil, &wasm.LimitError{What: "elements in the segments of all core instances", Max: maxElements}
 	}
@@ -105,8 +117,8 @@ func newBudget(g *wasm.Graph) (*budget, error) {
 
 // A size measures a module.
 type size struct {
-	code, data, elements uint64
-	work                 work
+	code, data, elements, locals uint64
+	work                         work
 }
 
 func sizeOf(m *wasm.Module) (s size, err error) {
@@ -125,6 +137,7 @@ func sizeOf(m *wasm.Module) (s size, err error) {
 		}
 		t := m.Types[f.Type]
 		s.code += uint64(len(f.Code))
+		s.locals += f.DeclaredLocals()
 		s.work += perStep * work(len(t.Params)+len(t.Results))
 	}
 	for _, g := range m.Globals {

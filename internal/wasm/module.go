@@ -64,6 +64,14 @@ type Func struct {
 	Code []byte
 }
 
+// DeclaredLocals counts f's locals, without its parameters.
+func (f Func) DeclaredLocals() (n uint64) {
+	for _, run := range f.Locals {
+		n += uint64(run.Count)
+	}
+	return n
+}
+
 // Locals is a run of local variables of one type.
 type Locals struct {
 	Count uint32
