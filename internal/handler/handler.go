@@ -1,6 +1,6 @@
 // Package handler lists the exports that a mod has only if its author writes them:
-// the game's events, and the functions that pfx itself calls, such as save. The
-// generators for each language, and the build, share this one list.
+// the game's events, and the functions that pfx itself calls, such as save or an
+// optional @start. The generators for each language, and the build, share this one list.
 package handler
 
 import (
@@ -76,7 +76,7 @@ func Of(world *wit.World) (*Set, error) {
 		in := lowered.Interface(item.Interface, wit.Export)
 		if f := item.Func; f != nil {
 			fn := lowered.Func(f, wit.Export)
-			if event := marked(fn.Meta, "event"); event || marked(fn.Meta, "optional") && isBuiltin(fn) {
+			if event := marked(fn.Meta, "event"); event || marked(fn.Meta, "optional") && (isBuiltin(fn) || marked(fn.Meta, "start")) {
 				s.add(&Handler{Func: f, Export: f.Name, Implied: slices.Contains(implied, item), event: event})
 			}
 			continue

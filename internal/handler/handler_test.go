@@ -26,6 +26,7 @@ func TestOf(t *testing.T) {
 		"export save: func() -> list<u8>;":                                    " restore restoring-from",
 		"/// @optional\nexport save: func() -> list<u8>;":                     state,
 		"/// @optional\nexport taunt: func();":                                state,
+		"/// @optional\n/// @start\nexport setup: func();":                    " setup" + state,
 		"/// @event\nexport on-killed: func();":                               " on-killed" + state,
 		"export combat;":                                                      " on-hit" + state,
 		"export combat; export on-hit: func();":                               " combat-on-hit" + state,
