@@ -31,6 +31,9 @@ func (m *Mod) join(j *journal) {
 	before := spareStates.Get().(*modState)
 	if (probe{m}).capture(before) == nil {
 		j.entries = append(j.entries, journalEntry{m, before})
+		for _, w := range m.watchers {
+			w.Marked(before)
+		}
 	}
 }
 

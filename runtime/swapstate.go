@@ -33,15 +33,16 @@ func (m *Mod) saveTraceless(ctx context.Context, forgiving bool) ([]byte, error)
 	}
 	j := &journal{traceless: true, forgives: func(*ModError) bool { return forgiving }}
 	defer j.close()
-	m.join(j)
-	before := j.stateOf(m)
-	if before == nil {
-		return m.concludeSave(m.save(ctx))
-	}
 
 	// A call that leaves no trace is no part of a recording.
 	watchers := m.watchers
 	m.setWatchers(nil)
+	m.join(j)
+	before := j.stateOf(m)
+	if before == nil {
+		m.setWatchers(watchers)
+		return m.concludeSave(m.save(ctx))
+	}
 	state, why := m.save(ctx)
 	undone := (why == nil || forgiving) && m.putBack(before, why != nil)
 	j.entries, m.journal = j.entries[1:], nil

@@ -15,6 +15,8 @@ type watcher interface {
 	Starting()
 	// Settled follows the start and a call that fails, and may follow any other.
 	Settled(fuelUsed uint64, why *ModError)
+	// Marked comes before a call that may be undone. If it is, Restored is given the same s.
+	Marked(s *modState)
 	// Restored follows [probe.Rewind], and comes first for a mod that was watched
 	// with its state.
 	Restored(s *modState)

@@ -20,10 +20,11 @@ func newReplayCommand() *cobra.Command {
 		Short: "Repeat a game's recording of a mod, with no game",
 		Long: `Replay makes the calls that a game recorded in FILE on MOD, which is a mod's folder or a .wasm,
 and gives its imports the recorded answers. The recording has the API and the limits, so no WIT is
-needed. The mod's log and its fault go to standard error.
+needed. The mod's log and its faults go to standard error.
 
 MOD may be another build than was recorded, if the recording began at the mod's start. Replay then
-names the first call in which it does something else.
+names the first call in which it does something else. Where a manager reloaded the mod, it repeats
+what was recorded of MOD's build, or else of the last.
 
 It exits 1 if the mod ends in a fault or differs from the recording.`,
 		Example: `  pfxgen replay crash.jsonl mods/rammer
@@ -37,7 +38,11 @@ It exits 1 if the mod ends in a fault or differs from the recording.`,
 			if err != nil {
 				return err
 			}
-			if report.result(result.String()); result.Fault != nil {
+			report.result(result.String())
+			for _, fault := range result.Restarts {
+				report.restart(fault)
+			}
+			if result.Fault != nil {
 				report.failure(outcome{}, result.Fault)
 			} else if result.Difference != nil {
 				report.failures++

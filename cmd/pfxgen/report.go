@@ -110,6 +110,16 @@ func (r *reporter) failure(o outcome, err error) {
 	}
 }
 
+// restart prints a fault that the mod got over.
+func (r *reporter) restart(fault *runtime.ModError) {
+	fmt.Fprintf(r.stderr, "mod `%s` %s after %d fuel; it was restarted\n", fault.ID, fault.Reason(), fault.Fuel)
+	for _, more := range []string{fault.Message, fault.Backtrace.String()} {
+		if more != "" {
+			fmt.Fprintln(r.stderr, more)
+		}
+	}
+}
+
 // notice prints one of a manager's, unless it is good news or old. mods are those that have loaded.
 func (r *reporter) notice(n manager.Notice, mods map[string]*runtime.Mod) {
 	switch {

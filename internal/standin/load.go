@@ -50,14 +50,8 @@ func (g *Game) LoadPath(path string) (*runtime.Package, error) {
 	case e != nil:
 		return g.loadAlone(*e)
 	}
-	binary, err := modfolder.ReadFile(path, g.Limits().ComponentBytes)
-	if err != nil {
-		return nil, &runtime.Refusal{
-			Kind: runtime.RefusedUnreadable, Folder: path, Reason: "cannot be read: " + text.Safe(err.Error()), Err: err,
-		}
-	}
 	var pkg *runtime.Package
-	s, err := coremodule.Source(g.Host, idFor(path), binary)
+	s, err := g.readBare(path)
 	if err == nil {
 		pkg, err = g.LoadSource(context.Background(), s, coremodule.Adapter{})
 	}
@@ -65,6 +59,27 @@ func (g *Game) LoadPath(path string) (*runtime.Package, error) {
 		refusal.Folder = path
 	}
 	return pkg, err
+}
+
+// Read reads the mod at a path, and does not load it.
+func (g *Game) Read(path string) (*runtime.Source, error) {
+	switch e, err := g.open(path); {
+	case err != nil:
+		return nil, err
+	case e != nil:
+		return e.Read(g.Limits())
+	}
+	return g.readBare(path)
+}
+
+func (g *Game) readBare(path string) (*runtime.Source, error) {
+	binary, err := modfolder.ReadFile(path, g.Limits().ComponentBytes)
+	if err != nil {
+		return nil, &runtime.Refusal{
+			Kind: runtime.RefusedUnreadable, Folder: path, Reason: "cannot be read: " + text.Safe(err.Error()), Err: err,
+		}
+	}
+	return coremodule.Source(g.Host, idFor(path), binary)
 }
 
 var notInID = regexp.MustCompile(`[^a-z0-9_-]+`)
@@ -111,7 +126,7 @@ func ownWorld(path string, limits runtime.Limits) (*schema.World, error) {
 	if err != nil {
 		return nil, err
 	}
-	world, err := worldOf(source.Entry(), ownCapabilities(e.Manifest))
+	world, err := worldOf(source.Entry(), Capabilities(e.Manifest))
 	if err != nil {
 		return nil, err
 	}

@@ -29,9 +29,9 @@ func Generous() sandbox.Config {
 	}
 }
 
-// ownCapabilities returns an empty interface that names every capability which a
+// Capabilities returns an empty interface that names every capability which a
 // manifest asks for, so that an API made to fit the mod has them.
-func ownCapabilities(m runtime.Manifest) *schema.Interface {
+func Capabilities(m runtime.Manifest) *schema.Interface {
 	own := &schema.Interface{Name: "pfx:standin/capabilities"}
 	declared, _ := sandbox.Declared(m) // loading the mod says what is wrong with it
 	for _, permission := range append(declared.Required, declared.Optional...) {

@@ -109,4 +109,5 @@ func (t *tree) Starting() { t.begin() }
 
 func (t *tree) Settled(used uint64, _ *runtime.ModError) { t.end(int64(used)) }
 
+func (*tree) Marked(*inner.State[runtime.ModError])   {}
 func (*tree) Restored(*inner.State[runtime.ModError]) {}

@@ -5,7 +5,6 @@ package record
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -27,7 +26,8 @@ type Recorder struct {
 	out       *json.Encoder
 	firstTick uint64
 	starting  bool
-	err       error // the first, after which nothing is written
+	marked    *inner.State[runtime.ModError] // the state at the latest mark
+	err       error                          // the first, after which nothing is written
 }
 
 // Start begins recording m to w. Call it while making the game's state for the mod,
@@ -35,21 +35,26 @@ type Recorder struct {
 // kind can be replayed on a rebuilt mod.
 //
 // Each event is one Write, made as it happens, so a file is good up to a crash. A
-// restart or a restore is recorded too, and a swap to another package ends the recording.
+// restart or a restore is recorded too. A manager's reload begins a new part of the
+// recording, and any other swap to another package ends it.
 func Start(m *runtime.Mod, w io.Writer) (*Recorder, error) {
-	pkg, probe := m.Package(), inner.Of(m)
-	r := &Recorder{mod: m, pkg: pkg, out: json.NewEncoder(w), firstTick: probe.Ticks()}
-	r.err = r.out.Encode(tape.Header{
-		Format: tape.Format, Version: tape.Version, Rules: meter.RulesVersion, Mod: m.ID(), Fingerprint: pkg.Fingerprint(),
-		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: apifile.Store(probe.Program().API()), FollowsLimit: true,
-	})
-	if r.err != nil {
+	r := &Recorder{mod: m, out: json.NewEncoder(w), firstTick: inner.Of(m).Ticks()}
+	if r.beginPart(); r.err != nil {
 		return nil, r.failure()
 	}
-	if err := probe.Watch((*watcher)(r), true); err != nil {
+	if err := inner.Of(m).Watch((*watcher)(r), true); err != nil {
 		return nil, err
 	}
 	return r, nil
+}
+
+// beginPart writes the header for the mod's present package.
+func (r *Recorder) beginPart() {
+	pkg, probe := r.mod.Package(), inner.Of(r.mod)
+	r.pkg, r.err = pkg, r.out.Encode(tape.Header{
+		Format: tape.Format, Version: tape.Version, Rules: meter.RulesVersion, Mod: r.mod.ID(), Fingerprint: pkg.Fingerprint(),
+		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: apifile.Store(probe.Program().API()), FollowsLimit: true,
+	})
 }
 
 // Close ends the recording, between calls, and returns whatever cut it short. That
@@ -80,8 +85,12 @@ func (w *watcher) write(e tape.Event) {
 func (w *watcher) tick() uint64 { return inner.Of(w.mod).Ticks() - w.firstTick }
 
 func (w *watcher) Starting() {
-	if pkg := w.mod.Package(); pkg.Fingerprint() != w.pkg.Fingerprint() || pkg.Limits() != w.pkg.Limits() {
-		w.err = cmp.Or(w.err, fmt.Errorf("it was swapped for the package %.12s", pkg.Fingerprint()))
+	switch pkg := w.mod.Package(); {
+	case w.err != nil || pkg.Fingerprint() == w.pkg.Fingerprint() && pkg.Limits() == w.pkg.Limits():
+	case inner.Of(w.mod).Companion() != nil: // the game has no chance to begin another recording
+		(*Recorder)(w).beginPart()
+	default:
+		w.err = fmt.Errorf("it was swapped for the package %.12s", pkg.Fingerprint())
 	}
 	w.starting = true
 	w.write(tape.Event{Kind: tape.KindStart, Tick: w.tick()})
@@ -96,7 +105,16 @@ func (w *watcher) Settled(used uint64, why *runtime.ModError) {
 	w.starting = false
 }
 
+func (w *watcher) Marked(s *inner.State[runtime.ModError]) {
+	w.marked = s
+	w.write(tape.Event{Kind: tape.KindMark, Tick: w.tick()})
+}
+
 func (w *watcher) Restored(s *inner.State[runtime.ModError]) {
+	if s == w.marked { // unlike a snapshot, this fits any build
+		w.write(tape.Event{Kind: tape.KindUndo, Tick: w.tick()})
+		return
+	}
 	if w.err != nil {
 		return
 	}

@@ -31,6 +31,7 @@ type player struct {
 	mod     *runtime.Mod // nil until the first event
 	current tape.Event   // the call or the start
 	args    abi.Value    // of the call
+	marked  snapshot.Snapshot
 }
 
 // A function is one of the API's, or the drop of one of its resources.
@@ -82,6 +83,10 @@ func (p *player) perform(ctx context.Context) error {
 		return p.start(ctx)
 	case e.Kind == tape.KindSnapshot:
 		return p.restore(ctx)
+	case e.Kind == tape.KindMark && p.mod != nil:
+		return p.marked.Take(p.mod)
+	case e.Kind == tape.KindUndo && p.mod != nil:
+		p.undo()
 	case e.Kind == tape.KindCall && p.mod != nil:
 		p.call(ctx)
 	case e.Kind == tape.KindStop:
@@ -109,6 +114,9 @@ func (p *player) launch(ctx context.Context, prepare func(*runtime.Mod)) error {
 }
 
 func (p *player) start(ctx context.Context) error {
+	if p.Fault != nil {
+		p.Restarts = append(p.Restarts, p.Fault)
+	}
 	p.Fault, p.Interrupted = nil, ""
 	var failed, err error
 	if p.mod == nil {
@@ -146,6 +154,13 @@ func (p *player) restore(ctx context.Context) error {
 		return p.attach(m)
 	}
 	return nil
+}
+
+func (p *player) undo() {
+	p.Fault, p.Interrupted = nil, ""
+	if err := p.marked.Restore(p.mod); err != nil {
+		p.fail(p.line-1, err)
+	}
 }
 
 func (p *player) call(ctx context.Context) {

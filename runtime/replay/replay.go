@@ -11,7 +11,6 @@ package replay
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -49,24 +48,35 @@ func File(ctx context.Context, recording, mod string, o Options) (*Report, error
 // API and the limits are the recorded ones, and imports give their recorded answers. It
 // goes on until the recording ends or the mod does something else.
 //
+// A recording has a part for each build that a manager reloaded. Run takes the latest that
+// is of this build, or else the last.
+//
 // A fault of the mod's is in the report. The error is for a damaged recording, a
 // [*runtime.Refusal], or the end of ctx.
 func Run(ctx context.Context, recording io.Reader, mod string, o Options) (*Report, error) {
-	events, h, err := newReader(recording)
+	parts, recording, err := listParts(recording)
 	if err != nil {
 		return nil, err
 	}
-	game, err := newGame(h, o.Host)
+	n, err := choose(parts, mod)
 	if err != nil {
-		return nil, fmt.Errorf("the recording is damaged at line 1: %s", brief(err.Error()))
+		return nil, err
+	}
+	h := parts[n].Header
+	game, err := parts[n].game(o.Host)
+	if err != nil {
+		return nil, err
 	}
 	defer game.Close()
 	pkg, err := game.LoadPath(mod)
 	if err != nil {
 		return nil, err
 	}
-	p := &player{Options: o, reader: events, game: game, pkg: pkg, imports: listFuncs(game.API().Imports), exports: listFuncs(game.API().Exports)}
+	p := &player{Options: o, reader: parts[n].events(recording), game: game, pkg: pkg, imports: listFuncs(game.API().Imports), exports: listFuncs(game.API().Exports)}
 	p.olderRules = h.Rules < meter.RulesVersion
+	if len(parts) > 1 {
+		p.Part, p.Parts = n+1, len(parts)
+	}
 	p.Rebuilt = pkg.Fingerprint() != h.Fingerprint
 	if err := p.play(ctx); err != nil {
 		return nil, err

@@ -290,7 +290,7 @@ func TestACutOrDamagedRecording(t *testing.T) {
 
 	for words, change := range map[string][2]string{
 		"not a recording":     {"pfx-recording", "diary"},
-		"version 9":           {`"version":1`, `"version":9`},
+		"version 9":           {`"version":2`, `"version":9`},
 		"damaged near line 2": {`{"event":"start"}`, `{"event":`},
 		"out of place":        {`"start"`, `"end"`},
 		"has no `shrink`":     {`"func":"grow"`, `"func":"shrink"`},

@@ -21,7 +21,12 @@ type Report struct {
 	Rebuilt bool
 	// CutOff is set if the recording ends in the middle of a call or of a line.
 	CutOff bool
+	// Part is the one that was replayed, from 1, of the recording's Parts. Both are 0
+	// if it is all of one build.
+	Part, Parts int
 
+	// Restarts has each failure after which the mod was started again.
+	Restarts []*runtime.ModError
 	// Fault is the failure that the mod ended in, or nil.
 	Fault *runtime.ModError
 	// Interrupted is the recorded error, if the mod ended in a stop that does not repeat:
@@ -40,6 +45,12 @@ func (r *Report) Fixed() bool { return r.Difference.pastFault() && r.Fault == ni
 func (r *Report) String() string {
 	var s strings.Builder
 	fmt.Fprintf(&s, "calls replayed: %d; fuel: %d", r.Calls, r.Fuel)
+	if len(r.Restarts) > 0 {
+		fmt.Fprintf(&s, "; restarts after a fault: %d", len(r.Restarts))
+	}
+	if r.Parts > 1 {
+		fmt.Fprintf(&s, "\nthis is part %d of %d in the recording, which has one for each build that ran", r.Part, r.Parts)
+	}
 	if r.Rebuilt {
 		s.WriteString("\nthe mod is not the package that was recorded, so its fuel is not compared")
 	}

@@ -12,13 +12,13 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// What a [Header] says of the format.
+// What a [Header] says of the format. Version 1 has one part, and no marks.
 const (
 	Format  = "pfx-recording"
-	Version = 1
+	Version = 2
 )
 
-// A Header is a recording's first line.
+// A Header is the first line of each part of a recording. A part is of one build.
 type Header struct {
 	Format      string              `json:"format"`
 	Version     int                 `json:"version"`
@@ -41,6 +41,8 @@ type Kind string
 const (
 	KindStart    Kind = "start"    // the start functions run
 	KindSnapshot Kind = "snapshot" // the mod is put in a state
+	KindMark     Kind = "mark"     // the calls that follow may be undone
+	KindUndo     Kind = "undo"     // the mod is put back as it was at the latest mark
 	KindCall     Kind = "call"     // the game calls the mod
 	KindImport   Kind = "import"   // the mod called the game, which answered
 	KindReturn   Kind = "return"   // the call or the start succeeded
