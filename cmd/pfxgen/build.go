@@ -50,6 +50,7 @@ interrupted. A build that fails is reported, and leaves the last good one in pla
 	cmd.Flags().BoolVar(&watch, "watch", false, "build again at each change, until interrupted")
 	_ = cmd.MarkFlagDirname("out") // fails only if there is no such flag
 	flags.register(cmd)
+	registerTables(cmd, &opts.Tables)
 	return cmd
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
@@ -39,7 +41,7 @@ that the game's API cannot run are passed over. Either all of it happens, or non
 
 A mod's grants and data go on only to an update that you ask for: by name, --upgrade or --lock.
 
-A game sees installed mods only if it loads them with packages.LoadDir.`,
+A game sees installed mods only if it loads them with a manager, or packages.LoadDir.`,
 		Example: `  pfxgen install racer-2.0.0.pfxmod --mods mods
   pfxgen install racer base@^1.2 --from downloads --enable racer/storms
   pfxgen install --upgrade --from downloads
@@ -88,7 +90,9 @@ func (c *installCommand) run(r *storeRun, args []string) error {
 			fmt.Fprintln(&r.notes, "passed over:", refusal)
 		}
 		for _, e := range found.Entries {
-			if err := r.checkAPI(e); err != nil {
+			if err := build.CheckTables(e.Manifest, e.Path); err != nil {
+				fmt.Fprintln(&r.notes, "passed over:", err)
+			} else if err := r.checkAPI(e); err != nil {
 				unsuited = append(unsuited, err)
 			} else {
 				order.From = append(order.From, e)
@@ -134,7 +138,7 @@ func (c *installCommand) add(r *storeRun, order *store.Order, arg string) (err e
 			return err
 		}
 		order.Packages = append(order.Packages, e)
-		return r.checkAPI(e)
+		return cmp.Or(build.CheckTables(e.Manifest, e.Path), r.checkAPI(e))
 	}
 	if _, twice := order.Ranges[id]; twice || id == "" {
 		return usagef("%s must name a mod, and one that no other argument does", text.Quote(arg))

@@ -28,7 +28,7 @@ func newPackCommand() *cobra.Command {
 players drop into their mods folder. It has the folder's fingerprint, and the same files give
 the same bytes on every machine. The mod's data folder is left out.
 
-A game sees packages only if it loads its mods with packages.LoadDir.`,
+A game sees packages only if it loads its mods with a manager, or packages.LoadDir.`,
 		Example: `  pfxgen pack mods/counter                        writes counter-1.0.0.pfxmod
   pfxgen pack mods/counter --out dist/counter.pfxmod`,
 		Args: exactArgs("DIR"),
@@ -84,6 +84,9 @@ func readToPack(dir string, limits runtime.Limits) (_ *runtime.Source, err error
 	defer root.Close()
 	e, err := packages.FromFS(root.FS(), limits)
 	if err != nil {
+		return nil, err
+	}
+	if err := build.CheckTables(e.Manifest, dir); err != nil {
 		return nil, err
 	}
 	return e.Read(limits)

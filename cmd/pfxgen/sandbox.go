@@ -17,10 +17,10 @@ import (
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
-// sandboxFlags stand in for what a game tells packages sandbox and checks.
+// sandboxFlags stand in for what a game gives its host, and tells package checks.
 type sandboxFlags struct {
 	tier, grantsFile string
-	grant            []string
+	grant, tables    []string
 	side             string
 }
 
@@ -29,7 +29,12 @@ func (f *sandboxFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.tier, "highest-tier", "", "host mods up to this `tier` (default: as sandbox.toml beside the WIT says, or extended)")
 	flags.StringVar(&f.grantsFile, "permissions", "", "take the player's grants from this `file` (default: whatever a mod requires is granted)")
 	flags.StringArrayVar(&f.grant, "grant", nil, "also grant this `permission` to any mod that declares it (may be repeated)")
+	registerTables(cmd, &f.tables)
 	flags.StringVar(&f.side, "side", "", "run mods on this `side`, client or server, for imports that have a @side")
+}
+
+func registerTables(cmd *cobra.Command, tables *[]string) {
+	cmd.Flags().StringArrayVar(tables, "table", nil, "accept the table of this `name` in mod.toml, which the game's own extension claims (may be repeated)")
 }
 
 // apply gives the game the terms of the one whose WIT is at witPath, which may be
@@ -59,6 +64,7 @@ func (f *sandboxFlags) apply(ctx context.Context, game *standin.Game, witPath st
 		return f.grantsFile == "" && !p.Optional || slices.Contains(f.grant, p.Name) || grants.Holds(p)
 	}
 	game.UseSandbox(config)
+	game.Use(standin.Tables(f.tables))
 	return checks.WithSide(ctx, checks.Side(f.side)), nil
 }
 

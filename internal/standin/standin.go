@@ -144,3 +144,12 @@ func (g *Game) StartWith(ctx context.Context, pkg *runtime.Package, prepare func
 	}
 	return err
 }
+
+// Tables is an extension that claims those tables of a manifest, as the game's own would.
+type Tables []string
+
+// Tables implements [runtime.Extension].
+func (t Tables) Tables() []string { return t }
+
+// Admit implements [runtime.Extension].
+func (Tables) Admit(*runtime.Candidate) error { return nil }

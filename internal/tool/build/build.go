@@ -44,6 +44,8 @@ type Options struct {
 	// mod's own, in its wit folder, includes.
 	WIT, World string
 	Features   wit.Options
+	// Tables are those of a manifest that the game's own extensions claim.
+	Tables []string
 
 	// Output gets what the compiler prints, and warnings.
 	Output io.Writer
@@ -69,6 +71,9 @@ func Mod(ctx context.Context, opts Options) (Result, error) {
 	manifest, err := runtime.ParseManifest(manifestText)
 	if err != nil {
 		return Result{}, inFolder(err, opts.Source)
+	}
+	if err := CheckTables(manifest, opts.Source); err != nil {
+		return Result{}, err
 	}
 	if filepath.Ext(manifest.Entry) != ".wasm" && compilerFor(opts.Source) == nil {
 		return Result{}, fmt.Errorf("%s needs no build: put the folder itself in the game's mods folder", opts.Source)
@@ -160,6 +165,7 @@ func (p *project) check(ctx context.Context, shipped fs.FS) (*runtime.Package, e
 	}
 	defer game.Close()
 	game.UseSandbox(standin.Generous()) // what the game allows is for `pfxgen check` to say
+	game.Use(standin.Tables(p.Tables))
 	entry, err := packages.FromFS(shipped, p.limits)
 	if err != nil {
 		return nil, err
