@@ -2,13 +2,17 @@ package main
 
 import (
 	"fmt"
+	"go/parser"
+	"go/token"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
 )
 
@@ -56,4 +60,35 @@ func TestTutorials(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The tutorial's main.go is all of its game that touches pfx. Every line of its functions counts,
+// but for blank ones and those that only close a block.
+func TestAGameTakesUnderFortyLines(t *testing.T) {
+	page := string(must.Get(os.ReadFile("../../docs/game-authors.md")))
+	var imports []string
+	lines := 0
+	for _, block := range fencedBlock.FindAllStringSubmatch(page, -1) {
+		name, source := block[2], block[3]
+		if block[1] != "go" || strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		file, touches := must.Get(parser.ParseFile(token.NewFileSet(), name, source, 0)), false
+		for _, spec := range file.Imports {
+			path := must.Get(strconv.Unquote(spec.Path.Value))
+			if own, ok := strings.CutPrefix(path, "github.com/pfx-mod/pfx/"); ok {
+				imports = append(imports, own)
+			}
+			touches = touches || strings.Contains(path, ".")
+		}
+		for line := range strings.Lines(source[file.Decls[0].End():]) {
+			if touches && strings.Trim(line, "}\t\n") != "" {
+				lines++
+			}
+		}
+	}
+	if lines >= 40 || strings.Join(imports, " ") != "runtime runtime/manager" {
+		t.Errorf("the game has %d lines, and imports %s", lines, imports)
+	}
+	t.Log(lines, "lines")
 }
