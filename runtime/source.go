@@ -22,14 +22,14 @@ type Source struct {
 	// Folder is where the mod lies, for messages and extensions. It may be empty.
 	Folder string
 
-	originPart
+	originPart  //nolint:unused // inner.Of opens it
 	manifest    Manifest
 	entry       []byte
 	assets      fs.FS
 	fingerprint Fingerprint
 }
 
-type originPart = inner.Part[inner.Origin]
+type originPart = inner.Part[inner.Origin] //nolint:unused // inner.Of opens it
 
 // Manifest returns the mod's mod.toml.
 func (s *Source) Manifest() Manifest { return s.manifest }

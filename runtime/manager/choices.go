@@ -76,7 +76,7 @@ func (c *choices) reorder(listed []string) {
 			order, listed = append(order, listed[0]), listed[1:]
 		}
 	}
-	c.Order = append(order, listed...)
+	c.Order = slices.Concat(order, listed)
 }
 
 // find returns the place of the settings that belong to a mod, or -1.
