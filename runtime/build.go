@@ -11,6 +11,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/component"
+	"github.com/pfx-mod/pfx/internal/defaults"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -104,7 +105,7 @@ func (h *hostCore) decodeEntry(name string, binary []byte) (*component.Interned,
 }
 
 func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports) (*canon.Program, *Refusal) {
-	terms := canon.Terms{MadeFor: c.manifest.API}
+	terms := canon.Terms{MadeFor: c.manifest.API, Default: defaults.Of}
 	if c.Passive {
 		terms.Waived = len(h.api.Exports)
 	}

@@ -175,8 +175,8 @@ func TestRefusedComponents(t *testing.T) {
 		"stranger":        {runtime.RefusedImport, "`other:game/cheats@1.0.0`"},
 		"unknown-func":    {runtime.RefusedImport, "`pfx-test:play/game@0.1.0#cheat`"},
 		"next-import":     {runtime.RefusedImport, "it has `pfx-test:play/game@0.1.0`"},
-		"wrong-import":    {runtime.RefusedType, "it has `seed: func() -> u32`, but the game's `play` API has `seed: func() -> u64`"},
-		"wrong-export":    {runtime.RefusedType, "`bump: func(by: u64) -> u32`"},
+		"wrong-import":    {runtime.RefusedType, "differs in the game's `play` API: result: u32 became u64"},
+		"wrong-export":    {runtime.RefusedType, "by: u64 became u32"},
 		"start-count":     {runtime.RefusedExport, "does not export `bump`"},
 	} {
 		_, err := host.Load(manifest(name), fixture(t, name))

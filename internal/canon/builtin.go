@@ -61,9 +61,12 @@ func (h *host) CallHost(index int, stack []uint64) (err error) {
 
 func (in *Instance) newImport(fn *function) *Call {
 	c := in.newCall(fn)
-	c.lowered, c.serve = true, in.Imports.call(fn.fn)
+	c.lowered, c.serve = true, in.Imports.call(fn.api().fn)
 	if in.Hook != nil {
 		c.serve = hookImport(c.serve)
+	}
+	if fn.adapter != nil {
+		c.serve = adaptImport(c, c.serve)
 	}
 	return c
 }

@@ -33,7 +33,8 @@ type Call struct {
 	memory *engine.Memory
 	core   *engine.Func      // of an export, unless it is a built-in
 	serve  func(*Call) error // an import of the game's
-	real   *Call             // what a heap stands in for, when there is a hook
+	real   *Call             // the mod's own, if this is a heap that is staged in its place
+	hooked *Call             // what a hook passes a staged export on to: real, or its adapter's
 
 	// simple is whether an export leaves nothing to do once its result is lifted.
 	simple bool
@@ -51,6 +52,8 @@ type Call struct {
 
 	seen context.Context // by NewContext
 
+	room uint64 // for a value to swell by, if it is leaving a heap
+
 	scratch [4 + engine.SpareSlots]uint64
 }
 
@@ -62,7 +65,7 @@ func (in *Instance) newCall(fn *function) *Call {
 	if fn.core != 0 {
 		flat, _ := layout.Of(fn.params).Flat()
 		c.Flat = make([]uint64, max(len(flat), layout.MaxFlatResults)+engine.SpareSlots)
-		c.simple = fn.postReturn == 0 && !functype.Mentions(fn.fn, layout.Pointers|layout.Handles)
+		c.simple = fn.postReturn == 0 && !functype.Mentions(fn.api().fn, layout.Pointers|layout.Handles)
 	}
 	if fn.core > 0 {
 		c.core = in.box.Func(int(fn.core - 1))
@@ -96,8 +99,10 @@ func (c *Call) Invoke() {
 		return
 	case c.core != nil:
 		err = c.core.Call(c.Flat)
-	case c.real != nil:
+	case c.hooked != nil:
 		c.invokeHooked()
+	case c.real != nil:
+		err = c.invokeAdapted()
 	case c.in == nil:
 		c.collect()
 	default:
@@ -117,6 +122,7 @@ func (c *Call) Finish() error {
 
 func (c *Call) finish() error {
 	if c.in == nil {
+		c.empty()
 		return c.err
 	}
 	if c.borrows != 0 {

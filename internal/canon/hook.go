@@ -1,6 +1,8 @@
 package canon
 
 import (
+	"cmp"
+
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -27,17 +29,20 @@ type Crossing struct {
 
 // stage returns a heap that generated code can take for c.
 func stage(c *Call) *Call {
-	return &Call{real: c, fn: c.fn, Flat: make([]uint64, layout.MaxFlatParams+1)}
+	return &Call{real: c.mods(), hooked: c, fn: c.fn, Flat: make([]uint64, layout.MaxFlatParams+1)}
 }
+
+// mods returns the mod's own Call: c, or the one that c is staged for.
+func (c *Call) mods() *Call { return cmp.Or(c.real, c) }
 
 // invokeHooked carries the arguments in a staged Call to the mod, and brings
 // the result back.
 func (c *Call) invokeHooked() {
 	args := c.liftValue(c.fn.params, c.paramsIn())
 	result, err := c.real.in.Hook(Crossing{false, c.fn.iface, c.fn.fn}, args, func(args Value) (Value, error) {
-		c.real.lowerValue(c.fn.params, c.real.paramsOut(), args)
-		result := c.real.invokeForValue()
-		return result, c.real.Finish()
+		c.hooked.lowerValue(c.fn.params, c.hooked.paramsOut(), args)
+		result := c.hooked.invokeForValue()
+		return result, c.hooked.Finish()
 	})
 	if err != nil {
 		c.fail(err)
@@ -56,7 +61,7 @@ func hookImport(serve func(*Call) error) func(*Call) error {
 		if c.err != nil {
 			return c.err
 		}
-		result, err := c.in.Hook(Crossing{true, c.fn.iface, c.fn.fn}, args, func(args Value) (Value, error) {
+		result, err := c.mods().in.Hook(Crossing{true, c.fn.iface, c.fn.fn}, args, func(args Value) (Value, error) {
 			s := stage(c)
 			s.lowerValue(s.fn.params, s.paramsOut(), args)
 			s.makeRoomForResult(s.fn.resultSlot())
@@ -66,7 +71,7 @@ func hookImport(serve func(*Call) error) func(*Call) error {
 			return s.liftValue(s.fn.fn.Result, s.resultOut()), s.err
 		})
 		if err == nil {
-			c.delivered() // to the hook, if it answered by itself
+			c.mods().delivered() // to the hook, if it answered by itself
 			c.lowerResult(result)
 		}
 		return err

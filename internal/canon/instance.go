@@ -178,7 +178,7 @@ func (in *Instance) Export(export int) *Call {
 	if !in.prog.Has(export) {
 		return nil
 	}
-	c := in.newCall(in.prog.exports[export])
+	c := in.newCall(in.prog.exports[export]).adapted()
 	if in.Hook != nil {
 		return stage(c)
 	}

@@ -25,7 +25,7 @@ type match struct {
 	// games holds the resources that the game implements.
 	games map[*schema.Resource]bool
 
-	types functype.Comparer
+	types functype.Differ
 }
 
 // A member is a function together with its interface.
@@ -134,8 +134,8 @@ func (m *match) otherVersion(matched *schema.Interface, name string) string {
 
 func (m *match) importTypes(wanted *schema.Interface) *Mismatch {
 	for _, f := range wanted.Funcs {
-		if want := m.imports[f].fn; !m.types.Funcs(want, f) {
-			return m.wrongType(false, wanted, want, f)
+		if err := m.checkType(false, wanted, m.imports[f].fn, f); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -171,21 +171,30 @@ func (m *match) exportFuncs(want *schema.Interface) *Mismatch {
 		case fn == nil:
 			return &Mismatch{Export: true, Interface: want.Name, Text: fmt.Sprintf(
 				"does not export `%s`, which the game's `%s` API needs: %s", want.Qualify(f.Name), m.api.Name, f)}
-		case !m.types.Funcs(f, fn):
-			return m.wrongType(true, have, f, fn)
 		default:
+			if err := m.checkType(true, have, f, fn); err != nil {
+				return err
+			}
 			m.exports[f] = fn
 		}
 	}
 	return nil
 }
 
-func (m *match) wrongType(export bool, i *schema.Interface, want, have *schema.Func) *Mismatch {
+// checkType returns nil if the component's function has the API's type, or can be adapted
+// to it. i is the component's interface.
+func (m *match) checkType(export bool, i *schema.Interface, want, have *schema.Func) *Mismatch {
+	wrong, refused := m.types.Refusal(want, have, export, functype.Older(m.madeFor, m.api.Version))
+	if !refused {
+		return nil
+	}
+	if wrong.Adapted && m.api.Version != "" {
+		wrong.Advice = "build it again, or set its `api` to the older version that it was built for"
+	}
 	verb := "imports"
 	if export {
 		verb = "exports"
 	}
 	return &Mismatch{Export: export, Type: true, Interface: i.Name, Text: fmt.Sprintf(
-		"%s %s with the wrong type: it has `%s`, but the game's `%s` API has `%s`",
-		verb, text.Quote(i.Qualify(have.Name)), text.Safe(have.Expanded()), m.api.Name, want.Expanded())}
+		"%s %s with the wrong type, which differs in the game's `%s` API: %s", verb, text.Quote(i.Qualify(have.Name)), m.api.Name, wrong)}
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// A place is where a value lies: in core values if flat is not nil, and else in
-// the Call's memory.
+// A place is where a value lies: in the Call's memory, or among its core values. It is
+// small enough for Go to keep in registers, which halves the interpreter's time.
 type place struct {
 	c    *Call
-	flat []uint64
-	addr uint32
+	addr uint32 // an index in c.Flat, if flat
+	flat bool
 }
 
 // valuesPerPoll is how many values move between components in about a millisecond.
@@ -46,13 +46,10 @@ func move(t *schema.Type, to, from place) {
 			slot += len(flat)
 		}
 	case t.HasCases():
-		n := from.c.LiftCase(from.get(layout.Of(t).TagSize()), uint32(len(t.Fields())))
-		if flat, _ := layout.Of(t).Flat(); to.flat != nil {
-			clear(to.flat[:len(flat)])
-		}
-		to.put(layout.Of(t).TagSize(), uint64(n))
+		n := from.getCase(t)
+		to.putCase(t, n)
 		if payload := t.Fields()[n].Type; payload != nil {
-			move(payload, to.part(1, layout.Of(t).Offset(0)), from.part(1, layout.Of(t).Offset(0)))
+			move(payload, to.payload(t), from.payload(t))
 		}
 	default:
 		to.put(layout.Of(t).Size(), moveScalar(t, to.c, from.c, from.get(layout.Of(t).Size())))
@@ -146,16 +143,37 @@ func canonicaliseInMemory[T Number](list []T) {
 
 // part returns the place that lies so many slots, or else bytes, into p.
 func (p place) part(slots int, bytes uint32) place {
-	if p.flat != nil {
-		return place{c: p.c, flat: p.flat[slots:]}
+	if p.flat {
+		return place{p.c, p.addr + uint32(slots), true}
 	}
 	return place{c: p.c, addr: p.addr + bytes}
 }
 
+// item returns the place of item i in a list of elem.
+func item(elem *schema.Type, c *Call, list Span, i uint32) place {
+	return place{c: c, addr: list.Addr + i*layout.Of(elem).Size()}
+}
+
+// getCase returns which of t's cases is at p.
+func (p place) getCase(t *schema.Type) uint32 {
+	return p.c.LiftCase(p.get(layout.Of(t).TagSize()), uint32(len(t.Fields())))
+}
+
+// putCase puts case n of t at p, but for its payload.
+func (p place) putCase(t *schema.Type, n uint32) {
+	if flat, _ := layout.Of(t).Flat(); p.flat {
+		clear(p.c.Flat[p.addr:][:len(flat)])
+	}
+	p.put(layout.Of(t).TagSize(), uint64(n))
+}
+
+// payload returns the place of the payload of whichever of t's cases is at p.
+func (p place) payload(t *schema.Type) place { return p.part(1, layout.Of(t).Offset(0)) }
+
 func (p place) get(size uint32) uint64 {
 	switch {
-	case p.flat != nil:
-		return p.flat[0]
+	case p.flat:
+		return p.c.Flat[p.addr]
 	case size == 1:
 		return p.c.Load8(p.addr)
 	case size == 2:
@@ -168,8 +186,8 @@ func (p place) get(size uint32) uint64 {
 
 func (p place) put(size uint32, core uint64) {
 	switch {
-	case p.flat != nil:
-		p.flat[0] = core
+	case p.flat:
+		p.c.Flat[p.addr] = core
 	case size == 1:
 		p.c.Store8(p.addr, core)
 	case size == 2:
@@ -182,15 +200,15 @@ func (p place) put(size uint32, core uint64) {
 }
 
 func (p place) span() Span {
-	if p.flat != nil {
-		return SpanOf(p.flat[0], p.flat[1])
+	if p.flat {
+		return SpanOf(p.c.Flat[p.addr], p.c.Flat[p.addr+1])
 	}
 	return p.c.LoadSpan(p.addr)
 }
 
 func (p place) putSpan(s Span) {
-	if p.flat != nil {
-		p.flat[0], p.flat[1] = s.Flat()
+	if p.flat {
+		p.c.Flat[p.addr], p.c.Flat[p.addr+1] = s.Flat()
 		return
 	}
 	p.c.StoreSpan(p.addr, s)
@@ -199,7 +217,7 @@ func (p place) putSpan(s Span) {
 // paramsIn returns where the mod put the parameters of an import.
 func (c *Call) paramsIn() place {
 	if _, flat := layout.Of(c.fn.params).Flat(); flat {
-		return place{c: c, flat: c.Flat}
+		return place{c: c, flat: true}
 	}
 	return c.pointed(c.fn.params, 0)
 }
@@ -208,7 +226,7 @@ func (c *Call) paramsIn() place {
 func (c *Call) paramsOut() place {
 	t := c.fn.params
 	if _, flat := layout.Of(t).Flat(); flat {
-		return place{c: c, flat: c.Flat}
+		return place{c: c, flat: true}
 	}
 	addr := c.Alloc(layout.Of(t).Size(), layout.Of(t).Align())
 	c.Flat[0] = uint64(addr)
@@ -220,7 +238,7 @@ func (c *Call) resultIn() place {
 	if functype.ResultInMemory(c.fn.fn) {
 		return c.pointed(c.fn.fn.Result, 0)
 	}
-	return place{c: c, flat: c.Flat}
+	return place{c: c, flat: true}
 }
 
 // resultOut returns where the mod wants the result of an import.
@@ -228,7 +246,7 @@ func (c *Call) resultOut() place {
 	if functype.ResultInMemory(c.fn.fn) {
 		return c.pointed(c.fn.fn.Result, c.fn.resultSlot())
 	}
-	return place{c: c, flat: c.Flat}
+	return place{c: c, flat: true}
 }
 
 // resultSlot returns which parameter of an import points to room for its result.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -37,6 +38,17 @@ type function struct {
 
 	component.Options
 	core, realloc, postReturn coreFunc
+
+	// adapter is set if the API's types have grown since the mod's, which are then the ones above.
+	adapter *adapter
+}
+
+// api returns the function as the game has it.
+func (f *function) api() *function {
+	if f.adapter != nil {
+		return f.adapter.api
+	}
+	return f
 }
 
 // A coreFunc is a core function that Go calls. A positive one is an entry of
@@ -71,10 +83,13 @@ type binding struct {
 	iface *schema.Interface // that exports it, if held
 }
 
-// Terms say which of an API's exports a component may leave out.
+// Terms say how a component may differ from an API.
 type Terms struct {
-	// MadeFor is the version of the API that the mod was made for.
+	// MadeFor is the version of the API that the mod was made for. It may lack the exports
+	// that came later, and is adapted to the types that have grown since.
 	MadeFor string
+	// Default gives the value of a field that it lacks, as package defaults does.
+	Default func(schema.Field) (Value, error)
 	// Waived is how many of the API's leading exported interfaces the component need not
 	// have. A library for other mods has all of the game's waived, and none of its own.
 	Waived int
@@ -112,17 +127,22 @@ func Link(plan *component.Plan, api schema.World, terms Terms) (*Program, error)
 		params:    map[*schema.Func]*schema.Type{},
 	}
 	p.linkResources(m)
+	r := newGrower(&m.types.Comparer, terms.Default)
 	for _, i := range api.Exports {
 		for _, f := range i.Funcs {
 			var fn *function
 			if own := m.exports[f]; own != nil {
 				fn = p.lifted(member{i, f}, plan.Exports[own])
+				fn = p.adapt(fn, own, r, functype.IsFilter(f))
 			}
 			p.exports = append(p.exports, fn)
 		}
 	}
 	for _, b := range plan.Builtins {
-		p.builtins = append(p.builtins, p.linkBuiltin(m, b))
+		p.builtins = append(p.builtins, p.linkBuiltin(m, r, b))
+	}
+	if r.err != nil {
+		return nil, &Mismatch{Type: true, Text: "cannot be adapted to a type that has grown, since " + r.err.Error()}
 	}
 	p.entryOf, p.params = nil, nil
 	return p, nil
@@ -185,13 +205,13 @@ func (p *Program) linkResources(m *match) {
 	}
 }
 
-func (p *Program) linkBuiltin(m *match, b component.Builtin) builtin {
+func (p *Program) linkBuiltin(m *match, r *grower, b component.Builtin) builtin {
 	out := builtin{op: b.Op, instance: b.Options.Instance}
 	switch {
 	case b.Op != component.Lower:
 		out.res = p.resources[b.Resource].resource
 	case b.Func.Import != nil:
-		out.lowered = p.function(m.imports[b.Func.Type], b.Options)
+		out.lowered = p.adapt(p.function(m.imports[b.Func.Type], b.Options), b.Func.Type, r, false)
 	default:
 		inner := member{fn: b.Func.Type}
 		out.lowered, out.callee = p.function(inner, b.Options), p.lifted(inner, b.Func)
@@ -213,6 +233,16 @@ func (p *Program) function(as member, o component.Options) *function {
 		member: as, params: p.params[as.fn], Options: o,
 		realloc: p.entry(o.Realloc), postReturn: p.entry(o.PostReturn),
 	}
+}
+
+// adapt returns api, or a function with an adapter if the component's own has older types.
+func (p *Program) adapt(api *function, own *schema.Func, r *grower, filter bool) *function {
+	if r.types.Funcs(api.fn, own) {
+		return api
+	}
+	fn := p.function(member{api.iface, own}, api.Options)
+	fn.core, fn.adapter = api.core, &adapter{api, r.ofParams(api.fn, own), r.of(api.fn.Result, own.Result), filter}
+	return fn
 }
 
 // entry notes that Go will call f.

@@ -22,7 +22,9 @@ func Fallbacks(t *schema.Type) []int {
 		} else {
 			fallbacks[i] = -1
 		}
-		numbers[c.Name] = i
+		if !has(numbers, c.Name) {
+			numbers[c.Name] = i
+		}
 	}
 	return fallbacks
 }

@@ -122,7 +122,7 @@ func appendItems(b []byte, v abi.Value) []byte {
 func appendFields(b []byte, v abi.Value) []byte {
 	start := len(b)
 	for i, f := range v.Type().Fields() {
-		if field := v.Index(i); !isNone(field) {
+		if field := v.Index(i); !isNone(field) || f.Default != "" {
 			b = append(separate(b, start), f.Name...)
 			b = appendValue(append(b, ": "...), field)
 		}

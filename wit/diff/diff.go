@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -18,7 +19,11 @@ type Report struct {
 	Breaks []Change
 	// Additions lists the other changes, which old mods do not notice.
 	Additions []Change
+	// Warnings lists what old mods may do to the game's values, though they load.
+	Warnings []Change
 
+	// grown is set if old mods need to be adapted.
+	grown bool
 	// outgrown is set if a game with the old API cannot run every mod made for the new.
 	outgrown bool
 }
@@ -26,7 +31,9 @@ type Report struct {
 // A Change is one difference.
 type Change struct {
 	What     string // such as "import `my-game:play/game#seed` is gone"
-	Old, New string // the item as WIT, where it exists
+	Old, New string // the item as WIT, if it is new or gone
+	// Details has a line for each place at which its type differs, as "unit.at: field w added".
+	Details []string
 }
 
 // Compare returns the difference between two versions of an API.
@@ -35,15 +42,18 @@ type Change struct {
 // still paired by name, so that the report says whether they could have been.
 func Compare(older, newer *schema.World) *Report {
 	r := &Report{OldVersion: older.Version, NewVersion: newer.Version}
-	for _, m := range mismatches(newer, older) {
+	forOldMods := mismatches(newer, older)
+	for _, m := range forOldMods {
 		c := Change{Old: m.mod, New: m.game}
 		switch m.cause {
 		case noImport:
 			c.What = "import `%s` is gone"
 		case wrongImport:
-			c.What = "import `%s` has another type"
+			r.addRetyped("import", m)
+			continue
 		case wrongExport:
-			c.What = "export `%s` has another type"
+			r.addRetyped("export", m)
+			continue
 		case noExport:
 			c.What = "export `%s` is new and required; give it a later `@since`, or mark it `@optional`"
 		case maybeNoExport:
@@ -57,10 +67,11 @@ func Compare(older, newer *schema.World) *Report {
 			r.Breaks = append(r.Breaks, c)
 		}
 	}
+	r.warnOfResets(forOldMods)
 	r.compareAnnotations(older, newer)
 	for _, m := range mismatches(older, newer) {
 		c := Change{Old: m.game, New: m.mod}
-		r.outgrown = r.outgrown || m.cause != absentExport
+		r.outgrown = r.outgrown || m.cause != absentExport && !m.sameTypes
 		switch m.cause {
 		case noImport:
 			c.What = "import `%s` is new"
@@ -118,10 +129,14 @@ func (r *Report) String() string {
 			if c.New != "" {
 				fmt.Fprintf(&b, "  new: %s\n", c.New)
 			}
+			for _, line := range c.Details {
+				fmt.Fprintf(&b, "  %s\n", line)
+			}
 		}
 	}
 	list("breaking", r.Breaks)
 	list("compatible", r.Additions)
+	list("warning", r.Warnings)
 
 	fmt.Fprintln(&b, r.verdict())
 	if needs := r.Needs(); needs != r.OldVersion {
@@ -135,7 +150,7 @@ func (r *Report) verdict() string {
 	switch {
 	case r.Breaks != nil:
 		return mods + " break"
-	case !schema.Compatible(r.NewVersion, r.OldVersion):
+	case !schema.Compatible(r.NewVersion, r.OldVersion), r.grown && r.OldVersion != "" && !functype.Older(r.OldVersion, r.NewVersion):
 		return mods + " would still work, but version " + r.NewVersion + " refuses them"
 	}
 	return mods + " still load"

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/functype"
-	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -25,6 +24,9 @@ type mismatch struct {
 	cause     cause
 	name      string
 	game, mod string // as WIT
+
+	differences []functype.Difference // of a function's type
+	sameTypes   bool                  // whether those are only of annotations
 }
 
 // A matcher checks all mods that could be made for one API against a game with another.
@@ -75,7 +77,7 @@ func (m *matcher) add(c cause, i *schema.Interface, item, game, mod string) {
 	if base, _, _ := strings.Cut(i.Name, "@"); base != "" && item != "" {
 		name = base + "#" + item
 	}
-	m.found = append(m.found, mismatch{c, name, game, mod})
+	m.found = append(m.found, mismatch{cause: c, name: name, game: game, mod: mod})
 }
 
 func (m *matcher) checkImport(wanted, offered *schema.Interface) {
@@ -144,14 +146,13 @@ func (m *matcher) checkExport(wanted, made *schema.Interface) {
 }
 
 func (m *matcher) checkType(c cause, i *schema.Interface, game, mod *schema.Func) {
-	if m.types.Funcs(game, mod) {
-		return
+	// Each function has a Differ of its own, so that it lists a type that others have too.
+	differ := functype.Differ{Comparer: m.types}
+	if differences := differ.Differences(game, mod, c == wrongExport); differences != nil {
+		m.add(c, i, mod.Name, "", "")
+		last := &m.found[len(m.found)-1]
+		last.differences, last.sameTypes = differences, m.types.Funcs(game, mod)
 	}
-	a, b := game.Expanded(), mod.Expanded()
-	if a == b && (layout.Of(game.ParamsType()).Contains(layout.Handles) || game.Result != nil && layout.Of(game.Result).Contains(layout.Handles)) {
-		a += " (a resource in it is another of the same name)"
-	}
-	m.add(c, i, mod.Name, a, b)
 }
 
 func funcsOf(i *schema.Interface) map[string]*schema.Func {

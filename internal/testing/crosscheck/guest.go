@@ -8,6 +8,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/wasm"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
 // heapTop is the guest's one global: the end of what it has allocated.
@@ -22,6 +23,10 @@ func guest(seed uint64, encoding component.Encoding) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return guestFor(world, encoding)
+}
+
+func guestFor(world *schema.World, encoding component.Encoding) ([]byte, error) {
 	m := builder{&wasm.Module{
 		Memories: []wasm.Limits{{Min: 256}},
 		Globals:  []wasm.Global{{Type: wasm.GlobalType{Type: wasm.I32, Mutable: true}, Init: wasm.ConstI32(0)}},

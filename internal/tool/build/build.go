@@ -12,15 +12,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/pfx-mod/pfx/internal/apifile"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
 	"github.com/pfx-mod/pfx/internal/publish"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/manager"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/wit"
@@ -138,19 +141,30 @@ func (p *project) component(ctx context.Context, manifest runtime.Manifest) ([]b
 		return nil, err
 	}
 
+	own, err := p.handlers.World.Schema()
+	if err != nil {
+		return nil, err
+	}
 	// A world that the module carries is the one that its bindings were made for.
 	out, err := wrap.Component(module, nil, opts)
 	if errors.Is(err, wrap.ErrNoWorld) {
-		own, lowerErr := p.handlers.World.Schema()
-		if lowerErr != nil {
-			return nil, lowerErr
-		}
 		out, err = wrap.Component(module, own, opts)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s compiles, but %w", p.Source, err)
 	}
-	return out, nil
+	return p.withAnnotations(out, own)
+}
+
+// withAnnotations adds what the mod's WIT says of the interfaces that it has for other mods.
+func (p *project) withAnnotations(component []byte, own *schema.World) ([]byte, error) {
+	game, err := p.game.Schema()
+	if err != nil {
+		return nil, err
+	}
+	return apifile.Embed(component, slices.DeleteFunc(slices.Clone(own.Exports), func(i *schema.Interface) bool {
+		return i.Name == "" || schema.FindInterface(game.Exports, i.Name) != nil
+	}))
 }
 
 // check loads the mod as the game would. The package that it returns cannot start.

@@ -50,6 +50,7 @@ type event struct {
 	fn     *schema.Func // nil for an export that is no event
 	params *schema.Type
 	export int
+	stored []*schema.Interface // has fn as it is read from a saved game, once one has been
 
 	listeners []*Listener
 	shared    int      // how many of them are not local

@@ -1,10 +1,13 @@
 package events
 
 import (
+	"slices"
+
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/wire"
 	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/wave"
 )
 
@@ -69,8 +72,50 @@ func (e *event) parse(text string) (args canon.Value, ok bool) {
 	if e == nil || e.fn.Result != nil {
 		return args, false
 	}
-	v, err := wave.Parse(e.params, text)
-	return canon.Value(v), err == nil
+	if e.stored == nil {
+		e.stored = []*schema.Interface{{Funcs: []*schema.Func{{Name: "f", Params: padded{}.fields(e.fn.Params)}}}}
+	}
+	call, err := wave.ParseCall(e.stored, "f"+text)
+	if err != nil {
+		return args, false
+	}
+	return canon.Value(abi.RecordValue(e.params, call.Args...)), true
+}
+
+// padded makes copies of types in which every field has a default, so that an event that
+// was stored before its types grew can still be read. Where the WIT gives none, it is zero.
+type padded map[*schema.Type]*schema.Type
+
+func (p padded) fields(fields []schema.Field) []schema.Field {
+	fields = slices.Clone(fields)
+	for i, f := range fields {
+		if fields[i].Type = p.of(f.Type); f.Type != nil && f.Default == "" {
+			fields[i].Default = wave.Format(abi.ZeroValue(f.Type))
+		}
+	}
+	return fields
+}
+
+func (p padded) of(t *schema.Type) *schema.Type {
+	if t == nil || p[t] != nil {
+		return p[t]
+	}
+	fields := p.fields(t.Fields())
+	switch p[t] = t; t.Kind() {
+	case schema.KindList:
+		p[t] = schema.List(p.of(t.Elem()))
+	case schema.KindOption:
+		p[t] = schema.Option(fields[1].Type)
+	case schema.KindResult:
+		p[t] = schema.Result(fields[0].Type, fields[1].Type)
+	case schema.KindRecord:
+		p[t] = schema.Record(t.Name(), fields...)
+	case schema.KindVariant:
+		p[t] = schema.Variant(t.Name(), fields...)
+	case schema.KindTuple:
+		p[t] = (&schema.Func{Params: fields}).ParamsType()
+	}
+	return p[t]
 }
 
 // Restore replaces the listener's allowance and lanes.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/apifile"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/layout"
@@ -129,9 +130,35 @@ func (t *terms) offer(c *runtime.Candidate) error {
 			t.offers = append(t.offers, &schema.Interface{Name: i.Name, Funcs: slices.DeleteFunc(slices.Clone(i.Funcs), passesResources)})
 		}
 	}
+	if err := annotate(t.offers, c.Entry()); err != nil {
+		return runtime.RefusedInvalid.Because("cannot offer its interfaces to other mods, since %v", err)
+	}
 	c.Passive = c.Passive || shares && !plays(c)
 	c.API.Exports = append(c.API.Exports, t.offers...)
 	return nil
+}
+
+// annotate gives the functions that a mod offers the defaults and fallbacks that its entry has for them.
+func annotate(offers []*schema.Interface, entry []byte) error {
+	if len(offers) == 0 {
+		return nil
+	}
+	embedded, err := apifile.Embedded(entry)
+	annotated := map[string]*schema.Func{}
+	for _, i := range embedded {
+		for _, f := range i.Funcs {
+			annotated[i.Qualify(f.Name)] = f
+		}
+	}
+	var types functype.Comparer
+	for _, i := range offers {
+		for n, f := range i.Funcs {
+			if own := annotated[i.Qualify(f.Name)]; own != nil && types.Funcs(f, own) {
+				i.Funcs[n] = &schema.Func{Name: f.Name, Params: own.Params, Result: own.Result}
+			}
+		}
+	}
+	return err
 }
 
 // plays reports whether a mod is meant for the game to call, and not only for other mods.

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/defaults"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
@@ -55,20 +56,21 @@ func (t *terms) linkInterface(c *runtime.Candidate, wanted *schema.Interface, sc
 			text.Quote(wanted.Name), from.id)
 	}
 
-	var types functype.Comparer
+	bridges := canon.NewBridgeMaker(defaults.Of)
 	for _, f := range wanted.Funcs {
 		name, theirs := text.Quote(wanted.Qualify(f.Name)), offered.Func(f.Name)
 		switch {
 		case theirs == nil:
 			return nil, runtime.RefusedImport.Because("imports %s, which version %s of `%s` does not export", name, from.version, from.id)
-		case !scale.allows(f):
+		case !scale.allows(f) || !scale.allows(theirs):
 			return nil, runtime.RefusedTooLarge.Because("imports %s, whose types are too intricate to pass between mods: %s", name, scaleRule)
-		case !types.Funcs(theirs, f):
-			return nil, runtime.RefusedType.Because("imports %s with the wrong type: it has `%s`, but version %s of `%s` has `%s`",
-				name, f.Expanded(), from.version, from.id, theirs.Expanded())
 		}
-		linked.Funcs = append(linked.Funcs, theirs)
-		c.Linker.Dynamic(theirs, newRoute(from, offered, theirs).call)
+		r := &route{id: from.id, iface: wanted.Name, fn: f}
+		if _, err := r.aim(from, offered, theirs, bridges); err != nil {
+			return nil, runtime.RefusedType.Because("imports %s with the wrong type, which differs in version %s of `%s`: %v", name, from.version, from.id, err)
+		}
+		linked.Funcs = append(linked.Funcs, f)
+		c.Linker.Dynamic(f, r.call)
 	}
 	if !slices.Contains(inner.Of(c).Calls, from.id) {
 		inner.Of(c).Calls = append(inner.Of(c).Calls, from.id)

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/defaults"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
@@ -26,12 +28,24 @@ type route struct {
 type target struct {
 	build *terms
 	name  string
+	// bridge is set if the export's type has grown since the caller was built.
+	bridge *canon.Bridge
 }
 
-func newRoute(to *terms, iface *schema.Interface, fn *schema.Func) *route {
-	r := &route{id: to.id, iface: iface.Name, fn: fn}
-	r.latest.Store(&target{to, iface.Qualify(fn.Name)})
-	return r
+// aim returns the target for a function of one build, and makes it the latest.
+func (r *route) aim(build *terms, iface *schema.Interface, fn *schema.Func, bridges *canon.BridgeMaker) (*target, error) {
+	bridge, err := bridges.Between(r.fn, fn, functype.Older(versionOf(r.iface), versionOf(iface.Name)))
+	if err != nil {
+		return nil, err
+	}
+	t := &target{build, iface.Qualify(fn.Name), bridge}
+	r.latest.Store(t)
+	return t, nil
+}
+
+func versionOf(iface string) string {
+	_, version, _ := strings.Cut(iface, "@")
+	return version
 }
 
 // call is the import. Its error stops the caller, and its context makes the caller
@@ -48,15 +62,43 @@ func (r *route) call(ctx context.Context, caller *runtime.Mod, args []abi.Value)
 	if t == nil {
 		return abi.Value{}, fmt.Errorf("its dependency `%s` was swapped for a build that does not export that function, with that type", r.id)
 	}
-	if room := inner.Of(callee).Room(); weigh(args) > room {
-		return abi.Value{}, fmt.Errorf("the arguments are too large for its dependency `%s`, which takes %d bytes at once, counting %d for each string or list",
-			r.id, room, canon.PieceBytes)
+	args, err := r.arguments(t, caller, inner.Of(callee).Room(), args)
+	if err != nil {
+		return abi.Value{}, err
 	}
 	result, err := callee.Call(ctx, t.name, args...)
 	if errors.Is(err, runtime.ErrBusy) && !callee.Stopped() {
 		err = inner.AbsentError{Err: err} // the game called this mod from within that one
 	}
-	return result, err
+	if err != nil || t.bridge == nil {
+		return result, err
+	}
+	narrow, err := t.bridge.Narrow(canon.Value(result))
+	return abi.Value(narrow), err
+}
+
+// arguments returns the caller's as the target takes them, if it has room. The caller pays
+// for the bytes that they gain, as it has for its own.
+func (r *route) arguments(t *target, caller *runtime.Mod, room int64, args []abi.Value) ([]abi.Value, error) {
+	if t.bridge != nil {
+		wide, gained := t.bridge.Widen(canon.Value(abi.RecordValue(t.bridge.Params(), args...)), uint64(room))
+		if wide.Type() == nil {
+			return nil, r.tooLarge(room)
+		}
+		if err := caller.Charge(gained); err != nil {
+			return nil, err
+		}
+		args = abi.Value(wide).Items()
+	}
+	if weigh(args) > room {
+		return nil, r.tooLarge(room)
+	}
+	return args, nil
+}
+
+func (r *route) tooLarge(room int64) error {
+	return fmt.Errorf("the arguments are too large for its dependency `%s`, which takes %d bytes at once, counting %d for each string or list",
+		r.id, room, canon.PieceBytes)
 }
 
 func weigh(args []abi.Value) (weight int64) {
@@ -84,10 +126,13 @@ func (r *route) targetIn(build *terms) *target {
 		return t
 	}
 	i := schema.FindInterface(build.offers, r.iface)
-	if i == nil || i.Func(r.fn.Name) == nil || !new(functype.Comparer).Funcs(r.fn, i.Func(r.fn.Name)) {
+	if i == nil {
 		return nil
 	}
-	t := &target{build, i.Qualify(r.fn.Name)}
-	r.latest.Store(t)
+	fn := i.Func(r.fn.Name)
+	if fn == nil || !new(scale).allows(fn) {
+		return nil
+	}
+	t, _ := r.aim(build, i, fn, canon.NewBridgeMaker(defaults.Of))
 	return t
 }

@@ -1,0 +1,33 @@
+package events
+
+import (
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/testing/guest"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/wave"
+)
+
+func TestAStoredEventIsReadAfterItsTypesHaveGrown(t *testing.T) {
+	api := guest.World(`
+		enum kind { a, b }
+		record pos { x: u8, y: u8,
+			/// @default some(3)
+			z: option<u8> }
+		variant move { to(list<tuple<pos>>), wait }
+		/// @event
+		export on-move: func(move: option<move>, kind: kind,
+			/// @default "why"
+			note: string);`)
+	e := New(*api, nil, nil).byName["on-move"]
+	for stored, want := range map[string]string{
+		`(some(to([({x: 1})])))`:                       `(some(to([({x: 1, y: 0, z: some(3)})])), a, "why")`,
+		`(some(to([({x: 1, y: 2, z: none})])), b, "")`: `(some(to([({x: 1, y: 2, z: none})])), b, "")`,
+		`(some(run))`:      "",
+		`(none, a, "", 1)`: "",
+	} {
+		if args, ok := e.parse(stored); ok != (want != "") || ok && wave.Format(abi.Value(args)) != want {
+			t.Errorf("%s became %s, want %q", stored, wave.Format(abi.Value(args)), want)
+		}
+	}
+}
