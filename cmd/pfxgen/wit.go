@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pfx-mod/pfx/gen"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/wit"
 	"github.com/pfx-mod/pfx/wit/diff"
@@ -119,29 +120,45 @@ func newWitDiffCommand() *cobra.Command {
 		Use:   "diff OLD NEW",
 		Short: "Say whether mods made for one version of an API load on another",
 		Long: `Diff lists what in NEW would break mods made for OLD, what NEW adds, and the version that
-NEW therefore needs. It exits 1 when NEW's version claims a compatibility that it lacks.`,
+NEW therefore needs. It exits 1 when NEW's version claims a compatibility that it lacks,
+or when a compatible version changes a name in generated Go.`,
 		Example: `  pfxgen wit diff released/wit wit
   pfxgen wit diff v1.wit v2.wit --world play`,
 		Args: exactArgs("OLD", "NEW"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			var worlds [2]*wit.World
 			var apis [2]*schema.World
 			for i, path := range args {
 				world, err := flags.loadWorld(path)
 				if err != nil {
 					return err
 				}
+				worlds[i] = world
 				if apis[i], err = world.Schema(); err != nil {
 					return err
 				}
 			}
+			renamed, err := gen.Renamed(worlds[0], worlds[1])
+			if err != nil {
+				return err
+			}
+			for _, line := range renamed {
+				fmt.Fprintln(cmd.OutOrStdout(), "renamed:", line)
+			}
 			report := diff.Compare(apis[0], apis[1])
 			fmt.Fprint(cmd.OutOrStdout(), report)
+			if len(renamed) > 0 && schema.Compatible(report.NewVersion, report.OldVersion) {
+				return errors.Join(report.Err(), errRenamed)
+			}
 			return report.Err()
 		},
 	}
 	flags.register(cmd)
 	return cmd
 }
+
+var errRenamed = errors.New("Go code would lose a name that it uses, or get something else by it; " + //nolint:staticcheck // Go is a proper noun
+	"give what is new another name, or a `@since` if it is a type or a function")
 
 // countOf returns "1 mod" or "2 mods".
 func countOf(n int, noun string) string {
