@@ -16,6 +16,7 @@ import (
 //go:generate go -C .. tool pfxgen host --world calls --out bench/api/calls bench/wit
 //go:generate go -C .. tool pfxgen host --world events --out bench/api/events bench/guests/events/wit
 //go:generate go -C .. tool pfxgen host --world compute --out bench/api/compute bench/wit
+//go:generate go -C .. tool pfxgen host --out bench/api/grown bench/api/grown/grown.wit
 //go:generate go -C .. tool pfxgen guest --world compute --out bench/guests/gopher/compute bench/wit
 
 // A row is one kind of work. It adds one or more lines to the table.
@@ -28,6 +29,7 @@ var rows = []row{
 	{"scalar", scalarRow},
 	{"import", importRow},
 	{"record", recordRow},
+	{"adapted", adaptedRow},
 	{"bulk", bulkRow},
 	{"compute", computeRow},
 	{"yield", yieldRow},
