@@ -24,7 +24,7 @@ func TestRunAndCheck(t *testing.T) {
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("DATA", filepath.Join(here, "testdata", "run"))
 		env.Setenv("ECHO", filepath.Join(here, "..", "..", "internal", "testing", "echo"))
-		return os.WriteFile(filepath.Join(env.WorkDir, "puppet.wasm"), town.Puppet{Lacks: "save restore restoring-from"}.Component(), 0o666)
+		return os.WriteFile(filepath.Join(env.WorkDir, "puppet.wasm"), town.Puppet{}.Component(), 0o666)
 	}
 	testscript.Run(t, params)
 }

@@ -37,29 +37,29 @@ const (
 func (s step) acts() bool { return s.kind == invokeStep || s.kind == ticksStep }
 
 func (all *steps) register(flags *pflag.FlagSet) {
-	add := func(s step) error {
-		*all = append(*all, s)
-		return nil
-	}
 	flags.Func("invoke", "make this `call`, such as 'bump(1)' (may be repeated)", func(call string) error {
-		return add(step{kind: invokeStep, value: call})
+		*all = append(*all, step{kind: invokeStep, value: call})
+		return nil
 	})
 	flags.Func("ticks", "let `N` ticks pass with no call, for the mod's timers (may be repeated)", func(count string) error {
 		n, err := strconv.ParseUint(strings.ReplaceAll(count, "_", ""), 10, 64)
 		if err != nil {
 			return errors.New("expected a number of ticks, such as 60")
 		}
-		return add(step{kind: ticksStep, ticks: n})
+		*all = append(*all, step{kind: ticksStep, ticks: n})
+		return nil
 	})
 	flags.Func("set", "give one of the mod's settings a value, as `key=value` (may be repeated)", func(assignment string) error {
 		key, value, ok := strings.Cut(assignment, "=")
 		if !ok {
 			return errors.New("expected a setting's key and its value, as in `factor=2.5`")
 		}
-		return add(step{kind: setStep, key: strings.TrimSpace(key), value: value})
+		*all = append(*all, step{kind: setStep, key: strings.TrimSpace(key), value: value})
+		return nil
 	})
 	flags.Func("phase", "go on in this `phase`, for imports that have a @phase; the first is that of the start (may be repeated)", func(phase string) error {
-		return add(step{kind: phaseStep, value: phase})
+		*all = append(*all, step{kind: phaseStep, value: phase})
+		return nil
 	})
 }
 

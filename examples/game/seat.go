@@ -23,6 +23,8 @@ type seat struct {
 	shake int      // the tick until which its car shows a collision
 }
 
+var _ game.Host = (*seat)(nil)
+
 func (s *seat) car() *car { return &s.arena.cars[s.index] }
 
 // permissions returns what the mod has been granted, to show the player.

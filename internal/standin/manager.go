@@ -54,7 +54,7 @@ func (g *Game) Open(ctx context.Context, cast Cast, prepare func(*runtime.Mod)) 
 	}
 	g.manager, err = manager.Open(ctx, g.Host, start, func(m *runtime.Mod) script {
 		s := script{}
-		_ = m.SetHook(g.overrule(s)) // it cannot fail before the start
+		_ = m.SetHook(g.overrule(m, s)) // it cannot fail before the start
 		prepare(m)
 		return s
 	}, cast.Config)
@@ -79,7 +79,7 @@ func (c Cast) chooseSettings() error {
 
 // overrule returns a hook that gives the answers from [Game.Answer] for the imports that
 // pfx serves itself, or nil if there are none.
-func (g *Game) overrule(s script) abi.Hook {
+func (g *Game) overrule(m *runtime.Mod, s script) abi.Hook {
 	answered := map[string]*schema.Func{}
 	for _, i := range g.offered {
 		for _, f := range i.Funcs {
@@ -94,7 +94,7 @@ func (g *Game) overrule(s script) abi.Hook {
 	return func(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
 		result, err := next(args)
 		if f := answered[x.Interface.Qualify(x.Func.Name)]; f != nil && x.Import && err == nil {
-			result = g.answer(s, f)
+			result = g.answer(m, s, f)
 		}
 		return result, err
 	}

@@ -59,8 +59,8 @@ func (d dependencies) Admit(c *runtime.Candidate) error {
 		}
 		c.API.Imports = append(c.API.Imports, markedLocal(i))
 		for _, f := range i.Funcs {
-			c.Linker.Dynamic(f, func(context.Context, *runtime.Mod, []abi.Value) (abi.Value, error) {
-				return d.game.answer(nil, f), nil
+			c.Linker.Dynamic(f, func(_ context.Context, m *runtime.Mod, _ []abi.Value) (abi.Value, error) {
+				return d.game.answer(m, nil, f), nil
 			})
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -79,8 +80,8 @@ func (g *Game) offer(i *schema.Interface) error {
 		if err != nil {
 			return err
 		}
-		g.Linker().Dynamic(f, func(_ context.Context, s script, _ []abi.Value) (abi.Value, error) {
-			return g.answer(s, f), nil
+		g.Linker().Dynamic(f, func(ctx context.Context, s script, _ []abi.Value) (abi.Value, error) {
+			return g.answer(runtime.Caller(ctx), s, f), nil
 		}, rules...)
 	}
 	for _, def := range i.Types {
@@ -91,7 +92,7 @@ func (g *Game) offer(i *schema.Interface) error {
 	return nil
 }
 
-func (g *Game) answer(s script, f *schema.Func) abi.Value {
+func (g *Game) answer(m *runtime.Mod, s script, f *schema.Func) abi.Value {
 	answers := g.answers[f]
 	switch {
 	case f.Result == nil:
@@ -99,8 +100,11 @@ func (g *Game) answer(s script, f *schema.Func) abi.Value {
 	case len(answers) == 0:
 		return abi.ZeroValue(f.Result)
 	}
-	s[f] = min(s[f]+1, len(answers))
-	return answers[s[f]-1]
+	turn := min(s[f], len(answers)-1)
+	if !inner.Of(m).Traceless() { // a manager's call to `save` uses up no answer
+		s[f] = turn + 1
+	}
+	return answers[turn]
 }
 
 // Answer takes an import's name and a result for it in WAVE, as in "seed=7".

@@ -42,7 +42,7 @@ func TestAModOutlivesEachFailure(t *testing.T) {
 	for want, f := range map[error]func(context.Context) error{
 		refused:            func(context.Context) error { return refused },
 		runtime.CauseError: func(context.Context) error { panic("oops") },
-		runtime.CauseFuel:  func(ctx context.Context) error { _ = runtime.Caller(ctx).Charge(1 << 40); return nil },
+		runtime.CauseFuel:  func(ctx context.Context) error { return runtime.Caller(ctx).Charge(1 << 40) },
 	} {
 		if err := m.Call(t.Context(), f); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)

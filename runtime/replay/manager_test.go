@@ -145,7 +145,7 @@ func TestAllThatAManagerDoesReplays(t *testing.T) {
 			equal(t, "the calls replayed", calls, strings.Count(tape.String(), `"event":"call"`))
 		}
 	}
-	for _, word := range strings.Fields("setup on-killed on-said on-damage on-timer on-setting restore restoring-from undo snapshot stop") {
+	for word := range strings.FieldsSeq("setup on-killed on-said on-damage on-timer on-setting restore restoring-from undo snapshot stop") {
 		if !strings.Contains(all.String(), strconv.Quote(word)) {
 			t.Errorf("no recording has %s", word)
 		}

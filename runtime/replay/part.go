@@ -84,7 +84,8 @@ func (p part) game(options []runtime.Option) (*standin.Game, error) {
 // events returns a reader that has the part's first event next.
 func (p part) events(recording io.Reader) *reader {
 	r := newReader(recording)
-	for r.line < p.line && r.scan() {
+	for more := true; more && r.line < p.line; {
+		more = r.scan()
 	}
 	r.advance()
 	return r
