@@ -21,6 +21,9 @@ import (
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
+// grantsName is what games usually call their file of grants.
+const grantsName = "permissions.json"
+
 type permissionsCommand struct {
 	file, witPath string
 	wit           witFlags
@@ -35,7 +38,7 @@ func newPermissionsCommand() *cobra.Command {
 		Long: `Permissions works on the player's grants, which a game keeps in permissions.json.
 A game that is running sees a change when it next reads the file.`,
 	}
-	cmd.PersistentFlags().StringVar(&c.file, "file", "permissions.json", "the `file` of grants")
+	cmd.PersistentFlags().StringVar(&c.file, "file", grantsName, "the `file` of grants")
 
 	list := &cobra.Command{
 		Use:   "list [MOD...]",

@@ -6,6 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,8 +16,10 @@ import (
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 	"github.com/pfx-mod/pfx/runtime/packages/store"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
 // storeFlags are the flags of every command that works on a store.
@@ -30,6 +34,7 @@ type storeFlags struct {
 type storeRun struct {
 	*store.Store
 	*cobra.Command
+	mods       string
 	limits     runtime.Limits
 	api        *runtime.API // nil without --wit
 	out, notes strings.Builder
@@ -65,7 +70,7 @@ func (f *storeFlags) open(cmd *cobra.Command) (_ *storeRun, err error) {
 	case err == nil && !info.IsDir():
 		return nil, fmt.Errorf("the mods folder %s is a file", f.mods)
 	}
-	r := &storeRun{Command: cmd}
+	r := &storeRun{Command: cmd, mods: f.mods}
 	if f.witPath != "" {
 		api, err := f.wit.loadAPI(f.witPath)
 		if err != nil {
@@ -103,7 +108,7 @@ func (r *storeRun) changed(c store.Change, err error) error {
 	for _, id := range c.Repaired {
 		r.printf("repaired %s", id)
 	}
-	for _, id := range c.SetAside {
+	for _, id := range append(c.SetAside, r.withOthersGrants(c)...) {
 		m, _ := c.After.Lock.Get(id)
 		fmt.Fprintf(&r.notes, "mod `%s` %s does not count as an update of the `%[1]s` before it, whose grants and data are set aside; "+
 			"a rollback, or installing that one again, brings them back\n", id, m.Version)
@@ -114,6 +119,45 @@ func (r *storeRun) changed(c store.Change, err error) error {
 	}
 	r.printf("%s at generation %d, with %s", state, c.After.Number, countOf(len(c.After.Lock.Mods), "mod"))
 	return nil
+}
+
+// withOthersGrants returns the mods that a change has added, beyond those in c.SetAside,
+// whose ids have grants that they do not hold. Where a game keeps data outside its mods
+// folder, those are the only sign of an earlier mod that was put there by hand.
+func (r *storeRun) withOthersGrants(c store.Change) (ids []string) {
+	grants, err := sandbox.OpenGrants(filepath.Join(r.mods, "..", grantsName))
+	if err != nil {
+		return nil // the game reports a damaged file
+	}
+	granted := map[string]bool{}
+	for _, g := range grants.List() {
+		granted[g.Mod] = true
+	}
+	for _, d := range c.Differences() {
+		if granted[d.ID] && d.Kind == lock.Missing && !slices.Contains(c.SetAside, d.ID) {
+			ids = append(ids, d.ID)
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	policy := sandbox.New(sandbox.Config{Grants: grants})
+	found, _ := packages.Scan(r.limits, r.mods) // the change has just read it
+	for _, e := range found.Entries {
+		if i := slices.Index(ids, e.Manifest.ID); i >= 0 && holdsAny(policy, e, r.limits) {
+			ids = slices.Delete(ids, i, i+1)
+		}
+	}
+	return ids
+}
+
+func holdsAny(policy *sandbox.Policy, e packages.Entry, limits runtime.Limits) bool {
+	mod, err := e.Read(limits)
+	if err != nil {
+		return false
+	}
+	asked, _ := policy.Review(runtime.API{}, mod) // a mod that is refused holds nothing
+	return slices.ContainsFunc(asked, func(p sandbox.Permission) bool { return p.Granted })
 }
 
 // A progressLine is a terminal's last line, rewritten as work goes on. It writes
