@@ -14,6 +14,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/publish"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
 )
 
 // contents are what goes into a mod's folder.
@@ -70,10 +71,12 @@ func checkFolder(folder string, manifest []byte) error {
 	old, err := os.ReadFile(filepath.Join(folder, manifestName))
 	entries, _ := os.ReadDir(folder) // publishing says why it cannot be read
 	inUse := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !modfolder.IsClutter(e.Name()) && e.Name() != dataName })
-	switch {
+	switch m, invalid := runtime.ParseManifest(old); {
 	case publish.Recorded(folder):
 	case compilerFor(folder) != nil && !bytes.Equal(old, manifest):
 		return fmt.Errorf("%s holds a mod's source, so nothing is written there; choose another --out", folder)
+	case invalid == nil && m.Entry == "":
+		return fmt.Errorf("%s holds a mod that has no code, and so was not built; move it away, or choose another --out", folder)
 	case errors.Is(err, fs.ErrNotExist) && inUse:
 		return fmt.Errorf("%s is not a mod's folder, since it has no %s, so nothing is written there; choose another --out", folder, manifestName)
 	}

@@ -88,6 +88,7 @@ func TestPublishWritesOnlyToMods(t *testing.T) {
 	for want, before := range map[string]files{
 		"holds a mod's source":  {"m/mod.toml": "v1", "m/Cargo.toml": ""},
 		"is in the way":         {"m/mod.toml": "v2", "m/Cargo.toml": "", "m/assets/art/car": "blue"},
+		"that has no code":      {"m/mod.toml": "id = 'm'\nversion = '1.0.0'\napi = '0.1.0'\n[sandbox]\ntier = 'data-only'\n"},
 		"is not a mod's folder": {"m/thesis.tex": "years of work"},
 	} {
 		mods := before.Write(t.TempDir())
