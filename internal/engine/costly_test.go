@@ -57,6 +57,16 @@ var costly = map[string]func(n int) *module{
 		c := setLocals(code(), n).Block(wasm.Void).LocalGet(0).BrIf(0).Loop(wasm.Void).LocalGet(0).BrTable(slices.Repeat([]uint32{1}, n), 0)
 		return one(useLocals(c.End().End(), n), n)
 	},
+	// An interpreter's loop, as clang makes it with -O0: each value has a local of its own.
+	"temporaries in the cases of a switch": func(n int) *module {
+		const each = 50
+		c := repeat(code().Loop(wasm.Void).Block(wasm.Void), n, func(c *wasm.Code, i uint32) {
+			repeat(c.GlobalGet(0).If(wasm.Void), each, func(c *wasm.Code, j uint32) {
+				c.GlobalGet(0).LocalSet(1 + i*each + j).LocalGet(1 + i*each + j).GlobalSet(0)
+			}).Br(1).End()
+		})
+		return one(c.End().Br(0).End(), n*each)
+	},
 	"locals turned in a loop": func(n int) *module {
 		c := setLocals(code(), n).Loop(wasm.Void)
 		repeat(c, n, func(c *wasm.Code, i uint32) { c.LocalGet(i).LocalSet(i + 1).LocalGet(0).BrIf(0) })

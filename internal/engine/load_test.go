@@ -47,6 +47,7 @@ func TestRealShapesAreAccepted(t *testing.T) {
 	// Each is at least twice what has been seen in Rust, C and Go.
 	for name, n := range map[string]int{
 		"exits to nested blocks": 3500, "ifs in a row": 3500, "one long br_table": 10_000, "locals across ifs": 500,
+		"temporaries in the cases of a switch": 160,
 	} {
 		if _, err := admit(t.Context(), costly[name](n), meter.Options{}); err != nil {
 			t.Errorf("%s: %v", name, err)

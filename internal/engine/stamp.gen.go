@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "1278f52b3b0e709a1e741292704954ed6746d99700387e45922b0a86fdd88a66"
+const sourceStamp = "49bb4d8abe30843eca491cb468e8f50eb5692df2d3a1eac840dac87e14f9868c"

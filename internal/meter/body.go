@@ -28,6 +28,8 @@ type body struct {
 	frame StackBudget
 	// weight bounds its frame, and slack is the part of that which the passes may still use.
 	weight, slack uint64
+	// merges are what [estimate] leaves to [estimateMerges].
+	merges []merge
 }
 
 // An instr is an instruction, its effect on the stack, and the passes' marks.
@@ -160,7 +162,7 @@ func (b *blocks[T]) at(label uint32) *T { return &(*b)[len(*b)-1-int(label)] }
 // read makes b the ith function that u defines. It reuses b's memory.
 func (b *body) read(u *unit, v *wasm.Validator, i int) error {
 	fn := &u.module.Funcs[i]
-	*b = body{unit: u, index: u.Imported(wasm.KindFunc) + uint32(i), fn: fn, typ: u.Types[fn.Type], code: slices.Grow(b.code[:0], len(fn.Code)/2)}
+	*b = body{unit: u, index: u.Imported(wasm.KindFunc) + uint32(i), fn: fn, typ: u.Types[fn.Type], code: slices.Grow(b.code[:0], len(fn.Code)/2), merges: b.merges[:0]}
 	open := blocks[int]{-1}
 	opener := func(label uint32) *instr {
 		if at := *open.at(label); at >= 0 {

@@ -83,15 +83,23 @@ type estimator struct {
 	height work
 	// phiSites are the loops, and the joins that come after one.
 	phiSites []phiSite
+	merges   []merge
+}
+
+// A merge is a join whose moves can be priced only once [countPhis] has run. To go by
+// the locals that are set in it would refuse unoptimised C, where thousands are, and none is live.
+type merge struct {
+	opener           *instr
+	passed, branches work
 }
 
 // A phiSite is a join at which wazero makes an incomplete phi for every live local.
 type phiSite struct{ liveCost, branches work }
 
-// estimate returns the work for a body that the passes have marked, beyond [perFunction],
-// and the part of it that takes memory as well as time.
+// estimate returns the work for a body that the passes have marked, beyond [perFunction]
+// and [estimateMerges], and the part of it that takes memory as well as time.
 func estimate(b *body, perCall work) (all, heavy work) {
-	e := estimator{open: blocks[region]{{opener: &b.outer, loop: -1}}, locals: make([]liveRange, len(b.locals))}
+	e := estimator{open: blocks[region]{{opener: &b.outer, loop: -1}}, locals: make([]liveRange, len(b.locals)), merges: b.merges}
 	e.steps = perMove * work(len(b.locals))
 	for i := range b.code {
 		in := &b.code[i]
@@ -146,7 +154,21 @@ func estimate(b *body, perCall work) (all, heavy work) {
 	e.rest += 2 * e.liveCost // the meter's own locals
 	e.addLocals()
 	heavy = e.steps + 2*(max(e.steps, smallFunction)-smallFunction) + e.rest
+	b.merges = e.merges
 	return heavy + e.parallelMoves, heavy
+}
+
+// estimateMerges returns the work of ordering the moves into the phis of a body.
+func estimateMerges(b *body) (w work) {
+	for _, m := range b.merges {
+		w = addMoves(w, min(work(m.opener.phis), work(m.opener.assigned))+m.passed+1, m.branches)
+	}
+	return w
+}
+
+// addMoves adds to w the work of ordering the moves of some values, on each of some edges.
+func addMoves(w, values, branches work) work {
+	return min(w+perMovePair*values*values*branches, 2*maxWork) // far from overflowing
 }
 
 // addLocals adds what the locals cost through their live ranges.
@@ -166,14 +188,16 @@ func (e *estimator) addLocals() {
 	for _, c := range e.phiSites {
 		started, _ := slices.BinarySearch(starts, c.liveCost)
 		ended, _ := slices.BinarySearch(ends, c.liveCost)
-		e.addPhis(perIncompletePhi, work(started-ended), c.branches)
+		live := work(started - ended)
+		e.rest += perIncompletePhi * live * c.branches
+		e.parallelMoves = addMoves(e.parallelMoves, live, c.branches)
 	}
 }
 
 // addPhis adds the work for the phis of a join, to which some branches lead.
-func (e *estimator) addPhis(price, values, branches work) {
-	e.rest += price * values * branches
-	e.parallelMoves = min(e.parallelMoves+perMovePair*values*values*branches, 2*maxWork) // far from overflowing
+func (e *estimator) addPhis(opener *instr, passed, branches work) {
+	e.rest += perPhiArgument * (work(opener.assigned) + passed + 1) * branches
+	e.merges = append(e.merges, merge{opener, passed, branches})
 }
 
 // get extends a local's liveRange to a read of it.
@@ -213,23 +237,26 @@ func (e *estimator) branch(to *region) {
 }
 
 // join starts the basic block where the branches to a region meet.
-func (e *estimator) join(r *region, values work) {
+func (e *estimator) join(r *region, passed work) {
 	if r.branches > 0 {
 		e.now = r.first
 	}
 	if e.block(); r.branches > 1 {
 		e.now.run = 0
 		e.liveCost += perJoin
-		e.addPhis(perPhiArgument, values+1, r.branches+1)
+		e.addPhis(r.opener, passed, r.branches+1)
 		if r.hasLoop {
 			e.phiSites = append(e.phiSites, phiSite{e.liveCost, r.branches})
 		}
 	}
 }
 
+// plainIf opens a diamond. It sets no local of the mod's.
+var plainIf instr
+
 // diamond adds a short `if` of the meter's.
 func (e *estimator) diamond() {
-	var r region
+	r := region{opener: &plainIf}
 	e.block()
 	e.rest += perAddress * e.now.addresses // for the other arm
 	e.branch(&r)
@@ -259,7 +286,7 @@ func (e *estimator) control(in *instr, at int) {
 			if in.hasSlowPath() {
 				ways++
 			}
-			e.addPhis(perPhiArgument, work(in.assigned+in.pushes+1), ways+1)
+			e.addPhis(in, work(in.pushes), ways+1)
 			e.phiSites = append(e.phiSites, phiSite{e.liveCost, ways})
 			e.now.run, r.loop, r.hasLoop = 0, at, true
 			e.check()
@@ -292,7 +319,7 @@ func (e *estimator) control(in *instr, at int) {
 		if r.opener.Op == wasm.OpIf {
 			r.first = r.entry
 		}
-		e.join(&r, work(r.opener.assigned+in.pushes))
+		e.join(&r, work(in.pushes))
 	default:
 		from := e.now
 		in.targets(len(e.open), func(label uint32) {

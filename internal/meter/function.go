@@ -42,6 +42,9 @@ func (r *rewriter) analyse(u *unit, i int, budget *budget) error {
 	if budget == nil {
 		return nil
 	}
+	if err := budget.spend(estimateMerges(b) * budget.instances[u.module]); err != nil {
+		return err
+	}
 	return budget.spendOnOverhead(b)
 }
 
