@@ -43,12 +43,13 @@ func calling(body *wasm.Code, l ...wasm.Locals) *guest {
 	return running(forever(repeat(100, code().Call(firstFunc+1)))).fn(void, body, l...).globals(1, wasm.I32).globals(1, wasm.V128)
 }
 
-// scattered returns a guest whose functions, each of n locals, tail-call one another out of order.
-func scattered(count uint32, n int) *guest {
+// scattered returns a guest whose functions, each of n locals, use some fuel and
+// tail-call one another out of order.
+func scattered(count uint32, n, fuel int) *guest {
 	const stride = 7919 // a prime
 	g := running(code().Index(wasm.OpReturnCall, firstFunc+1))
 	for i := range count {
-		g.fn(void, code().Index(wasm.OpReturnCall, firstFunc+1+(i+stride)%count), locals(uint32(n), wasm.I64))
+		g.fn(void, repeat(fuel-1, drop(push(0))).Index(wasm.OpReturnCall, firstFunc+1+(i+stride)%count), locals(uint32(n), wasm.I64))
 	}
 	return g
 }
@@ -76,8 +77,10 @@ func overheads() []overhead {
 		{"unused locals, by tail calls", 128, func(n int) *guest {
 			return running(code().Index(wasm.OpReturnCall, firstFunc), locals(uint32(n), wasm.I64))
 		}},
-		{"unused locals, in all the code that the cache holds", 128, func(n int) *guest { return scattered(128, n) }},
-		{"unused locals, in more code than the cache holds", 16, func(n int) *guest { return scattered(15_000, n) }},
+		{"unused locals, in all the code that the cache holds", 128, func(n int) *guest { return scattered(128, n, 1) }},
+		{"unused locals, in more code than the cache holds", 16, func(n int) *guest { return scattered(15_000, n, 1) }},
+		{"unused locals, in many short runs", 192, func(n int) *guest { return scattered(5000, n, 6) }},
+		{"unused locals, in long runs", 1856, func(n int) *guest { return scattered(500, n, 32) }},
 		{"locals that a call skips", 204, func(n int) *guest { return calling(join(unlessZero(set(n)), unlessZero(use(n))), vectors(n)) }},
 		{"locals carried round a loop", 171, func(n int) *guest {
 			return spinning(forever(unlessZero(join(use(n), set(n)))), vectors(n))

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "49bb4d8abe30843eca491cb468e8f50eb5692df2d3a1eac840dac87e14f9868c"
+const sourceStamp = "336178f4a642182068c7afb9fc136ce36b3c2057d6598e7ed6a3fb1a0b4835af"

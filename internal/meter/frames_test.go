@@ -129,7 +129,7 @@ func checkProgram(t *testing.T, path string) {
 	}
 	rate := debt(1)
 	eachBody(t, g, func(b *body) {
-		for !withinOverhead(b, rate, coldLocalMoves) {
+		for !withinOverhead(b, rate, b.coldClearing()) {
 			rate++
 		}
 	})

@@ -21,10 +21,13 @@ const (
 
 	// The interpreter has an instruction to clear each local, or each half of a vector. That
 	// is one move while it stays in the cache, as it does for maxHotLocals. Any other
-	// function must keep to the limit at the greater price.
-	hotLocalMoves  = 1
-	coldLocalMoves = 8
-	maxHotLocals   = 1 << 14
+	// function must keep to the limit at a greater price: most for its first locals, and
+	// less once the CPU is fetching ahead.
+	hotLocalMoves      = 1
+	maxHotLocals       = 1 << 14
+	coldLocalMoves     = 8
+	coldLocals         = 64
+	streamedLocalMoves = 2
 
 	// A phi is one move.
 	loopMoves = 16 // the check at the head of a loop
@@ -44,23 +47,31 @@ const unreached debt = math.MinInt64 / 2
 // clearedSlots counts the locals that a function declares, and each vector twice.
 func (b *body) clearedSlots() uint64 { return sizeOfSlots(b.locals[len(b.typ.Params):]) / wordWeight }
 
+// coldClearing returns the moves to clear the locals of a function that is not in the cache.
+func (b *body) coldClearing() debt {
+	all := debt(b.clearedSlots())
+	first := min(all, coldLocals)
+	return coldLocalMoves*first + streamedLocalMoves*(all-first)
+}
+
 // spendOnOverhead refuses a function that has too much overhead. One that is within the
 // limit only while it is in the cache takes its locals from the graph's allowance.
 func (b *budget) spendOnOverhead(f *body) error {
-	if withinOverhead(f, maxMovesPerFuel, coldLocalMoves) ||
-		withinOverhead(f, maxMovesPerFuel, hotLocalMoves) && b.hotLocals.Add(f.clearedSlots()*uint64(b.instances[f.unit.module])) <= maxHotLocals {
+	if withinOverhead(f, maxMovesPerFuel, f.coldClearing()) ||
+		withinOverhead(f, maxMovesPerFuel, hotLocalMoves*debt(f.clearedSlots())) && b.hotLocals.Add(f.clearedSlots()*uint64(b.instances[f.unit.module])) <= maxHotLocals {
 		return nil
 	}
 	return f.tooLarge("moves of locals, results and nested blocks for each unit of fuel", maxMovesPerFuel)
 }
 
 // withinOverhead reports whether a function keeps to rate moves for each unit of fuel: on
-// every path from its entry to an exit, and on every path around a loop.
+// every path from its entry to an exit, and on every path around a loop. Its locals take
+// clearing moves.
 //
 // That is a longest path, and takes one pass. A loop's head dominates its body, so the
 // worst way round is the debt at a back edge less that at the head; and if no way round
 // adds to the debt, no longest path needs a back edge.
-func withinOverhead(b *body, rate, localMoves debt) bool {
+func withinOverhead(b *body, rate, clearing debt) bool {
 	type block struct {
 		opener *instr
 		// label is the debt at the label, and otherArm that as an if's second arm starts.
@@ -68,7 +79,7 @@ func withinOverhead(b *body, rate, localMoves debt) bool {
 	}
 	open := blocks[block]{{&b.outer, unreached, unreached}}
 	// A call allows no moves: its fuel goes on reaching the callee, which may miss the cache.
-	now := localMoves*debt(b.clearedSlots()) + resultMoves*debt(len(b.typ.Results)) - rate*entryFuel
+	now := clearing + resultMoves*debt(len(b.typ.Results)) - rate*entryFuel
 	ok := true
 	for i := 0; i < len(b.code) && ok; i++ {
 		in := &b.code[i]
