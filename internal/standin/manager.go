@@ -2,7 +2,9 @@ package standin
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,17 +36,15 @@ type Cast struct {
 // Nothing of the player's is touched: what mods write goes in a folder that [Game.Close]
 // removes. That closes the manager too, so a Game opens only one.
 func (g *Game) Open(ctx context.Context, cast Cast, prepare func(*runtime.Mod)) (_ *Manager, err error) {
-	keepsFiles := schema.FindInterface(g.API().Imports, filesapi.Interface.Name) != nil
-	if keepsFiles || len(cast.Settings) > 0 {
-		if g.scratch, err = os.MkdirTemp("", "pfxgen-"); err != nil {
-			return nil, err
-		}
+	// The folder is made at the first write, so a load needs no room there, and leaves nothing.
+	g.scratch = filepath.Join(os.TempDir(), "pfxgen-"+rand.Text())
+	if len(cast.Settings) > 0 {
 		cast.Home = g.scratch
 		if err := cast.chooseSettings(); err != nil {
 			return nil, err
 		}
 	}
-	if keepsFiles {
+	if schema.FindInterface(g.API().Imports, filesapi.Interface.Name) != nil {
 		g.Use(files.New(files.Config{Root: filepath.Join(g.scratch, "files")}))
 	}
 	cast.Faults = faults.Policy{Faults: 1}
@@ -71,7 +71,7 @@ func (c Cast) chooseSettings() error {
 		Version  int      `json:"version"`
 		Settings []chosen `json:"settings"`
 	}{1, []chosen{{c.Lead, c.Settings}}})
-	if err != nil {
+	if err := errors.Join(err, os.Mkdir(c.Home, 0o700)); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(c.Home, "mods.json"), data, 0o600)

@@ -65,7 +65,11 @@ func (g *Game) Close() (err error) {
 	if g.manager != nil {
 		err = g.manager.Close()
 	}
-	return errors.Join(err, g.Host.Close(), os.RemoveAll(g.scratch))
+	err = errors.Join(err, g.Host.Close())
+	if _, absent := os.Lstat(g.scratch); absent != nil {
+		return err
+	}
+	return errors.Join(err, os.RemoveAll(g.scratch))
 }
 
 func isLog(i *schema.Interface) bool { return strings.HasPrefix(i.Name+"@", "pfx:mods/log@") }
