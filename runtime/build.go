@@ -11,7 +11,6 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/component"
-	"github.com/pfx-mod/pfx/internal/defaults"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -105,7 +104,7 @@ func (h *hostCore) decodeEntry(name string, binary []byte) (*component.Interned,
 }
 
 func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports) (*canon.Program, *Refusal) {
-	terms := canon.Terms{MadeFor: c.manifest.API, Default: defaults.Of}
+	terms := canon.Terms{MadeFor: c.manifest.API}
 	if c.Passive {
 		terms.Waived = len(h.api.Exports)
 	}

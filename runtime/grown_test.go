@@ -8,6 +8,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/testing/guest"
 	"github.com/pfx-mod/pfx/internal/testing/must"
+	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/wave"
@@ -65,6 +66,24 @@ func TestAnEventWithAnUnknownCasePassesAnOldModOver(t *testing.T) {
 		if got != want || (m.FuelUsed() == 0) == (want == "none") {
 			t.Errorf("%s gave %s for %d fuel, want %s", call, got, m.FuelUsed(), want)
 		}
+	}
+}
+
+// Events weigh an answer by this, so that a bulky one cannot stop the next listener.
+func TestAStagedCallKnowsWhatLeftTheMod(t *testing.T) {
+	world := func(more string) string { return "record r { s: string" + more + " } export f: func() -> r;" }
+	answer := guest.Code().I32Const(4004).I32Const(2000).Mem(wasm.OpI32Store, 0).I32Const(4000)
+	m, _, err := startOnGrown(t, "0.1.0", world(""), world(", n: option<u8>"), guest.Bodies{"f": answer})
+	must.Do(err)
+	for range 2 {
+		c := must.Get(m.Enter(t.Context(), 0))
+		if c.Invoke(); c.Lifted() != 2000 {
+			t.Errorf("%d bytes were lifted", c.Lifted())
+		}
+		must.Do(m.Leave(c))
+		must.Do(m.SetHook(func(_ abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+			return next(args)
+		}))
 	}
 }
 

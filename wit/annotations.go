@@ -162,6 +162,7 @@ func (c *annotationChecker) function(f *Func, iface schema.Meta, outer ...*Decl)
 	failAt(err, decls...)
 	for _, check := range checks {
 		failAt(c.checkPhases(check), decls...)
+		failAt(checkDefaults(check, lowered), decls...)
 	}
 }
 

@@ -1,12 +1,14 @@
 package wit
 
 import (
+	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
-	"github.com/pfx-mod/pfx/internal/defaults"
 	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/literal"
 	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -53,7 +55,7 @@ func (l *Lowered) lowerFields(fields []Field, side Side) (out []schema.Field) {
 	for _, f := range fields {
 		lowered := schema.Field{Name: f.Name, Type: l.lowerType(f.Type, side), Default: f.growthNote("default")}
 		if lowered.Default != "" {
-			if _, err := defaults.Of(lowered); err != nil {
+			if _, err := literal.Default(lowered); err != nil {
 				f.failIn("default", lowered.Default, err.Error())
 			}
 		}
@@ -104,11 +106,54 @@ func checkFallback(t *schema.Type, n, older int) string {
 		return "there is no case " + text.Quote(name) + " before `" + c.Name + "`" + spell.Hint(name, names)
 	}
 	if hasPayload {
-		if _, err := defaults.Of(schema.Field{Type: t, Default: c.Fallback}); err != nil {
+		if _, err := literal.Default(schema.Field{Type: t, Default: c.Fallback}); err != nil {
 			return err.Error()
 		}
 	} else if payload := t.Fields()[older].Type; payload != nil && (c.Type == nil || !sameType(payload, c.Type)) {
 		return "`" + name + "` carries a `" + payload.String() + "` and `" + c.Name + "` does not, so give one, as in `@fallback " + name + "(…)`"
 	}
 	return ""
+}
+
+// checkDefaults refuses a @range or a @length that a @default along its path fails, since
+// that would stop an old mod for a value that it never gave.
+func checkDefaults(check annotation.Check, f *schema.Func) error {
+	if check.Min == "" {
+		return nil
+	}
+	field := f.Params[check.Param]
+	for path := check.Path; ; path = path[1:] {
+		if field.Default != "" {
+			if v, _ := literal.Default(field); !passes(check, path, v) {
+				return &annotation.Error{Annotation: check.Annotation, Problem: "the `@default` of `" + field.Name + "` is out of bounds, so it would stop every old mod"}
+			}
+		}
+		switch {
+		case len(path) == 0:
+			return nil
+		case path[0] >= 0:
+			field = field.Type.Fields()[path[0]]
+		default:
+			field = schema.Field{Type: field.Type.Elem()}
+		}
+	}
+}
+
+// passes reports whether all that path leads to from v is within the check's bounds.
+func passes(check annotation.Check, path []annotation.Step, v literal.Value) bool {
+	if len(path) > 0 {
+		items := v.Items // all of a list's, or an option's payload
+		if field := path[0]; field >= 0 {
+			items = items[field:][:1]
+		}
+		return !slices.ContainsFunc(items, func(item literal.Value) bool { return !passes(check, path[1:], item) })
+	}
+	number := v.Text
+	if check.Name == "length" {
+		number = strconv.Itoa(len(v.Text) + len(v.Items)) // of a string, or of a list
+	}
+	least, _ := new(big.Rat).SetString(check.Min)
+	most, _ := new(big.Rat).SetString(check.Max)
+	n, finite := new(big.Rat).SetString(number)
+	return finite && least.Cmp(n) <= 0 && n.Cmp(most) <= 0
 }

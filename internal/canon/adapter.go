@@ -35,7 +35,7 @@ func (c *Call) empty() {
 		c.mem = nil
 	}
 	clear(c.mem)
-	c.mem, c.handles = c.mem[:0], c.handles[:0]
+	c.mem, c.handles, c.lifted = c.mem[:0], c.handles[:0], 0
 }
 
 // invokeAdapted carries the arguments in a staged Call to the mod, and brings the result back.
@@ -49,6 +49,7 @@ func (c *Call) invokeAdapted() error {
 	a.params.narrow(mod.paramsOut(), args)
 	if mod.Invoke(); a.result != nil {
 		c.widenResult(a, args)
+		c.lifted = mod.lifted
 	}
 	return mod.Finish()
 }

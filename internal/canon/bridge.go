@@ -12,17 +12,10 @@ import (
 type Bridge struct{ params, result *growth }
 
 // A BridgeMaker makes the bridges between two mods, and does the work for each type once.
-// After an error it is of no more use.
+// The zero BridgeMaker is ready for use, and after an error it is of no more.
 type BridgeMaker struct {
 	types  functype.Differ
 	grower *grower
-}
-
-// NewBridgeMaker returns one that has defaults from defaultOf: see [Terms].
-func NewBridgeMaker(defaultOf func(schema.Field) (Value, error)) *BridgeMaker {
-	m := &BridgeMaker{}
-	m.grower = newGrower(&m.types.Comparer, defaultOf)
-	return m
 }
 
 // Between returns the bridge from the caller's type for a function to the callee's, or nil
@@ -36,6 +29,9 @@ func (m *BridgeMaker) Between(caller, callee *schema.Func, grown bool) (*Bridge,
 	}
 	if m.types.Funcs(callee, caller) {
 		return nil, nil
+	}
+	if m.grower == nil {
+		m.grower = newGrower(&m.types.Comparer)
 	}
 	return &Bridge{m.grower.ofParams(callee, caller), m.grower.of(callee.Result, caller.Result)}, m.grower.err
 }

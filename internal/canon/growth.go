@@ -6,6 +6,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
+	"github.com/pfx-mod/pfx/internal/literal"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -55,18 +56,17 @@ type fallback struct {
 
 // A grower makes growths, one for each pair of types. It keeps its first error.
 type grower struct {
-	types     *functype.Comparer
-	defaultOf func(schema.Field) (Value, error)
-	made      map[[2]*schema.Type]*growth
-	bytes     int // of all the values that it has kept
-	err       error
+	types *functype.Comparer
+	made  map[[2]*schema.Type]*growth
+	bytes int // of all the values that it has kept
+	err   error
 }
 
 // maxDefaults bounds the values that one mod needs, which another may have chosen.
 const maxDefaults = 16 << 20
 
-func newGrower(types *functype.Comparer, defaultOf func(schema.Field) (Value, error)) *grower {
-	return &grower{types: types, defaultOf: defaultOf, made: map[[2]*schema.Type]*growth{}}
+func newGrower(types *functype.Comparer) *grower {
+	return &grower{types: types, made: map[[2]*schema.Type]*growth{}}
 }
 
 func (r *grower) of(game, mod *schema.Type) *growth {
@@ -155,14 +155,15 @@ func (r *grower) fallBack(g *growth) {
 
 func (r *grower) value(f schema.Field, annotation string) Value {
 	if r.err == nil {
-		v, err := r.defaultOf(f)
-		if err != nil {
-			r.fail(f, annotation, err)
-		} else if r.bytes += v.Size(); r.bytes > maxDefaults {
-			r.err = fmt.Errorf("the defaults take more than %d MiB", maxDefaults>>20)
-		} else {
+		l, err := literal.Default(f)
+		if err == nil {
+			v := ValueOf(l)
+			if r.bytes += v.Size(); r.bytes > maxDefaults {
+				r.err = fmt.Errorf("the defaults take more than %d MiB", maxDefaults>>20)
+			}
 			return v
 		}
+		r.fail(f, annotation, err)
 	}
 	return Value{f.Type, &Call{}, 0} // which reads as zeros
 }

@@ -42,6 +42,7 @@ func (c *Call) invokeHooked() {
 	result, err := c.real.in.Hook(Crossing{false, c.fn.iface, c.fn.fn}, args, func(args Value) (Value, error) {
 		c.hooked.lowerValue(c.fn.params, c.hooked.paramsOut(), args)
 		result := c.hooked.invokeForValue()
+		c.lifted = c.hooked.lifted
 		return result, c.hooked.Finish()
 	})
 	if err != nil {

@@ -88,8 +88,6 @@ type Terms struct {
 	// MadeFor is the version of the API that the mod was made for. It may lack the exports
 	// that came later, and is adapted to the types that have grown since.
 	MadeFor string
-	// Default gives the value of a field that it lacks, as package defaults does.
-	Default func(schema.Field) (Value, error)
 	// Waived is how many of the API's leading exported interfaces the component need not
 	// have. A library for other mods has all of the game's waived, and none of its own.
 	Waived int
@@ -127,7 +125,7 @@ func Link(plan *component.Plan, api schema.World, terms Terms) (*Program, error)
 		params:    map[*schema.Func]*schema.Type{},
 	}
 	p.linkResources(m)
-	r := newGrower(&m.types.Comparer, terms.Default)
+	r := newGrower(&m.types.Comparer)
 	for _, i := range api.Exports {
 		for _, f := range i.Funcs {
 			var fn *function

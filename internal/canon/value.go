@@ -7,6 +7,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
+	"github.com/pfx-mod/pfx/internal/literal"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -23,6 +24,33 @@ type Value struct {
 func NewValue(t *schema.Type) Value {
 	heap := &Call{}
 	return Value{t, heap, heap.Alloc(layout.Of(t).Size(), layout.Of(t).Align())}
+}
+
+// ValueOf returns the value that some WAVE stood for.
+func ValueOf(l literal.Value) Value {
+	v := NewValue(l.Type)
+	v.setLiteral(l)
+	return v
+}
+
+func (v Value) setLiteral(l literal.Value) {
+	switch kind := v.typ.Kind(); {
+	case kind == schema.KindString:
+		v.SetText(l.Text)
+	case v.typ.HasCases():
+		if payload := v.SetCase(int(l.Core)); l.Items != nil {
+			payload.setLiteral(l.Items[0])
+		}
+	case kind == schema.KindList:
+		v.SetLen(len(l.Items))
+		fallthrough
+	case kind == schema.KindRecord || kind == schema.KindTuple:
+		for i, item := range l.Items {
+			v.Index(i).setLiteral(item)
+		}
+	default:
+		v.SetCore(l.Core)
+	}
 }
 
 // Type returns the value's type, or nil for the zero Value.

@@ -31,6 +31,14 @@ func TestADependencyWhoseInterfaceHasGrown(t *testing.T) {
 	wantBump(t, app, 4, 20)
 }
 
+func TestVersion1OfTheSectionForASharedInterface(t *testing.T) {
+	const stored = `{"name":"","types":[{"kind":"u32"}],"exports":[{"name":"lib:count/tally@1.1.0","funcs":[` +
+		`{"name":"add","params":[{"name":"n","type":1},{"name":"by","type":1,"default":"7"}],"result":1}]}]}`
+	base := wasm.AppendCustom(grownTally("1.1.0", "by: u32", multiply), wasm.Custom{Name: "pfx:shared-api/1", Data: []byte(stored)})
+	_, app := newGame(t).pair(base, driver)
+	wantBump(t, app, 3, 21)
+}
+
 func TestAResultThatHasGrownBetweenMods(t *testing.T) {
 	text := func(version, more string) string {
 		return "package lib:count@" + version + " { interface tally { enum size { small, large" + more + " } add: func(n: u32) -> size; } }"

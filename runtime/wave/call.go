@@ -1,20 +1,21 @@
 package wave
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
+	"github.com/pfx-mod/pfx/internal/literal"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
 // ErrResource is wrapped by the error for a call that takes or returns a handle.
-var ErrResource = errors.New("WAVE has no way to write a resource")
+var ErrResource = literal.ErrResource
 
 // A Call is a function and the arguments for it.
 type Call struct {
@@ -29,31 +30,25 @@ type Call struct {
 func ParseCall(interfaces []*schema.Interface, src string) (Call, error) {
 	var call Call
 	var refused error
-	err := parse(src, func(p *parser) {
-		name := p.upTo(func(r rune) bool { return r == '(' || unicode.IsSpace(r) })
-		if name == "" {
-			p.want("the name of a function")
-		}
+	args, err := literal.ParseCall(src, func(name string) (*schema.Func, error) {
 		i, f, err := Find(interfaces, name)
 		if err != nil {
-			p.failAt(p.pos, "%v", err)
+			return nil, err
 		}
-		if layout.Of(f.ParamsType()).Contains(layout.Handles) || f.Result != nil && layout.Of(f.Result).Contains(layout.Handles) {
+		if call.Name = i.Qualify(f.Name); functype.Mentions(f, layout.Handles) {
 			refused = fmt.Errorf("`%s` passes a resource, and %w", f, ErrResource)
 		}
-		if p.advance(len(name)); !p.accept("(") {
-			p.want("`(` and the arguments of `%s`", f)
-		}
-		given, end := p.inOrder(f.Params, f.String)
-		call = Call{i.Qualify(f.Name), make([]abi.Value, len(f.Params))}
-		copy(call.Args, given)
-		p.fillOmitted(call.Args, f.Params, end, "argument")
+		return f, nil
 	})
 	switch {
 	case refused != nil: // whatever is wrong with the arguments, mending them would not help
 		return Call{}, refused
 	case err != nil:
-		return Call{}, err
+		return Call{}, public(err)
+	}
+	call.Args = make([]abi.Value, len(args))
+	for i, arg := range args {
+		call.Args[i] = abi.Value(canon.ValueOf(arg))
 	}
 	return call, nil
 }
@@ -121,7 +116,7 @@ func listMembers(some, all []member) string {
 			uses[name]++
 		}
 	}
-	return choices(len(some), func(n int) string {
+	return literal.Choices(len(some), func(n int) string {
 		for _, name := range some[n].names() {
 			if uses[name] == 1 {
 				return name

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pfx-mod/pfx/internal/layout"
+	"github.com/pfx-mod/pfx/internal/literal"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -77,18 +78,12 @@ func appendFloat(b []byte, f float64, bits int) []byte {
 	return b
 }
 
-// The characters that have an escape of two characters, and its letter for each.
-const (
-	escaped       = "\\\"'\t\n\r"
-	escapeLetters = `\"'tnr`
-)
-
 func appendQuoted(b []byte, quote byte, s string) []byte {
 	b = append(b, quote)
 	for _, r := range s {
-		switch i := strings.IndexRune(escaped, r); {
+		switch i := strings.IndexRune(literal.Escaped, r); {
 		case i >= 0:
-			b = append(b, '\\', escapeLetters[i])
+			b = append(b, '\\', literal.EscapeLetters[i])
 		case !unicode.IsPrint(r) || combines(r):
 			b = append(strconv.AppendInt(append(b, `\u{`...), int64(r), 16), '}')
 		default:
@@ -153,31 +148,9 @@ func appendFlags(b []byte, v abi.Value) []byte {
 
 func appendCase(b []byte, v abi.Value) []byte {
 	n, payload := v.Case()
-	b = append(b, caseName(v.Type(), n)...)
+	b = append(b, literal.CaseName(v.Type(), n)...)
 	if payload.Type() == nil {
 		return b
 	}
 	return append(appendValue(append(b, '('), payload), ')')
-}
-
-// caseName returns case n of t as it is written.
-func caseName(t *schema.Type, n int) string {
-	name := t.Fields()[n].Name
-	if !isWrapper(t) && isKeyword(name) {
-		return "%" + name
-	}
-	return name
-}
-
-// isWrapper reports whether t is an option or a result, whose cases are keywords.
-func isWrapper(t *schema.Type) bool {
-	return t.Kind() == schema.KindOption || t.Kind() == schema.KindResult
-}
-
-func isKeyword(word string) bool {
-	switch word {
-	case "true", "false", "inf", "nan", "some", "none", "ok", "err":
-		return true
-	}
-	return false
 }

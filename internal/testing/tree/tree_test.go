@@ -49,10 +49,9 @@ func short(path string) string { return strings.TrimPrefix(path, module) }
 // holds it, and may import only from its own layer and those beneath.
 var layers = [][]string{
 	{"internal", "runtime/abi/schema"},
-	// Two of these act as a game does, for both package replay and pfxgen. So they import runtime,
+	// These two act as a game does, for both package replay and pfxgen. So they import runtime,
 	// but cannot lie in runtime/internal, which pfxgen cannot see.
-	// The last reads WAVE, for both runtime and wit.
-	{"runtime", "internal/standin", "internal/coremodule", "internal/defaults"},
+	{"runtime", "internal/standin", "internal/coremodule"},
 	{"wit", "internal/handler", "internal/outline"}, // which gen and pfxgen share
 	{"gen", "templates"},
 	{"internal/tool"},

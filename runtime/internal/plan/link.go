@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/canon"
-	"github.com/pfx-mod/pfx/internal/defaults"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
@@ -56,7 +55,7 @@ func (t *terms) linkInterface(c *runtime.Candidate, wanted *schema.Interface, sc
 			text.Quote(wanted.Name), from.id)
 	}
 
-	bridges := canon.NewBridgeMaker(defaults.Of)
+	bridges := new(canon.BridgeMaker)
 	for _, f := range wanted.Funcs {
 		name, theirs := text.Quote(wanted.Qualify(f.Name)), offered.Func(f.Name)
 		switch {

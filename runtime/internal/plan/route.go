@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/canon"
-	"github.com/pfx-mod/pfx/internal/defaults"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
@@ -133,6 +132,6 @@ func (r *route) targetIn(build *terms) *target {
 	if fn == nil || !new(scale).allows(fn) {
 		return nil
 	}
-	t, _ := r.aim(build, i, fn, canon.NewBridgeMaker(defaults.Of))
+	t, _ := r.aim(build, i, fn, new(canon.BridgeMaker))
 	return t
 }

@@ -1,4 +1,4 @@
-package wave
+package literal
 
 import (
 	"fmt"
@@ -166,8 +166,8 @@ func (s *scanner) unescape(b []byte, pos, end int) []byte {
 
 func (s *scanner) escape(pos, end int) (r rune, size int) {
 	rest := s.src[pos+1 : end]
-	if i := strings.IndexAny(escapeLetters, rest[:min(len(rest), 1)]); i >= 0 {
-		return rune(escaped[i]), 2
+	if i := strings.IndexAny(EscapeLetters, rest[:min(len(rest), 1)]); i >= 0 {
+		return rune(Escaped[i]), 2
 	}
 	rest, ok := strings.CutPrefix(rest, "u{")
 	if !ok {
@@ -180,3 +180,9 @@ func (s *scanner) escape(pos, end int) (r rune, size int) {
 	}
 	return rune(n), len(`\u{}`) + len(digits)
 }
+
+// The characters that have an escape of two characters, and its letter for each.
+const (
+	Escaped       = "\\\"'\t\n\r"
+	EscapeLetters = `\"'tnr`
+)
