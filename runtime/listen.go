@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/pfx-mod/pfx/internal/canon"
 )
@@ -58,6 +59,9 @@ func (p probe) EnterAside(ctx context.Context, export int, raiser *Mod, undoable
 		p.release()
 		return nil, ErrAbsent
 	}
+	if raiser != nil && raiser.timeLimit > 0 {
+		raiser.pausedAt = time.Now()
+	}
 	if undoable {
 		p.join(&journal{forgives: func(why *ModError) bool { return errors.Is(why, ErrBusy) }})
 	}
@@ -74,6 +78,9 @@ const bytesPerFuel = 64
 
 // LeaveAside ends a call that [probe.EnterAside] began, and returns what it cost.
 func (p probe) LeaveAside(c *canon.Call) (fuel int64, _ error) {
+	if p.raiser != nil {
+		defer p.raiser.resumeClocks()
+	}
 	before, j := p.spent, p.journal
 	why := p.settle(c.Finish())
 	if fuel = int64(p.spent - before); j != nil {
@@ -81,4 +88,15 @@ func (p probe) LeaveAside(c *canon.Call) (fuel int64, _ error) {
 		defer j.close()
 	}
 	return fuel, p.conclude(why)
+}
+
+// resumeClocks gives a raiser, and the mods that are calling it, back the time that a listener took.
+func (m *Mod) resumeClocks() {
+	var paused time.Duration
+	if m.timeLimit > 0 {
+		paused = time.Since(m.pausedAt)
+	}
+	for ; m != nil; m = m.caller {
+		m.deadline, m.grace.polled = m.deadline.Add(paused), time.Time{}
+	}
 }

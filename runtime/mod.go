@@ -61,6 +61,7 @@ type Mod struct {
 	timed     bool          // whether the clock and the context can stop a call
 	timeLimit time.Duration // of each call, or 0 for none
 	deadline  time.Time
+	pausedAt  time.Time // when it last began to wait for a listener
 	grace     grace
 
 	id   string

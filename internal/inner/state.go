@@ -38,6 +38,9 @@ type Companion interface {
 // CompanionKey is the key under which an import's context has the [Companion] of its mod.
 type CompanionKey struct{}
 
+// PhaseKey is the key under which a context has its phase, as a *string.
+type PhaseKey struct{}
+
 // An Extra is what a [Companion] keeps, as bytes.
 type Extra struct {
 	// Live is what changes from tick to tick. A state hash covers it.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -29,8 +30,11 @@ type stage struct {
 type stageKey struct{}
 
 func (s *stage) Value(key any) any {
-	if _, ok := key.(stageKey); ok {
+	switch key.(type) {
+	case stageKey:
 		return s
+	case inner.PhaseKey:
+		return &s.phase
 	}
 	return s.Context.Value(key)
 }

@@ -39,10 +39,7 @@ func (c companion) Capture(id string, e *inner.Extra) {
 	if m == nil {
 		return // it has left the set
 	}
-	if m.checkpoint.bytes == nil && m.checkpoint.record != nil {
-		m.checkpoint.bytes = m.checkpoint.record.Append(nil)
-	}
-	e.Live, e.Shared = c.appendFaults(m.listener.Append(m.timers.Append(m.settings.Append(e.Live))), m), m.checkpoint.bytes
+	e.Live, e.Shared = c.appendFaults(m.listener.Append(m.timers.Append(m.settings.Append(e.Live))), m), m.checkpoint.encoded()
 }
 
 func (c companion) appendFaults(b []byte, m *member) []byte {
@@ -93,7 +90,7 @@ func (c companion) prepareWhole(e inner.Extra) (restore func(), _ error) {
 		c.supervisor.Ticks, c.parked = tick, parked
 		c.bus.SetSerial(serial)
 		for _, m := range c.members {
-			if m.savedAt > tick { // that has now not happened
+			if m.savedAt > tick { // that save is of a future which has been undone
 				m.saved = nil
 			}
 		}
@@ -121,6 +118,9 @@ func (c companion) prepareMember(m *member, e inner.Extra) (restore func(), _ er
 		return nil, errBadExtra
 	}
 	return func() {
+		if !bytes.Equal(point.bytes, m.checkpoint.encoded()) {
+			m.saved = nil // it may be older than this checkpoint
+		}
 		m.timers, m.checkpoint, m.registered = *table, point, !counted
 		m.listener.Restore(backlog)
 		r := &supervise.Record{Build: m.mod.Package().Fingerprint(), Faults: faults, Waiting: waiting}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	goruntime "runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -357,4 +358,39 @@ func TestAnEventAllocatesNothing(t *testing.T) {
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
+}
+
+func TestAFloodDuringParallelCallsIsCapped(t *testing.T) {
+	g := newGame(t).add("a", town.Puppet{Lacks: "on-said"}).add("b", plain).start()
+	var grown uint64
+	g.on("a", town.Bump, town.Do(func(ctx context.Context) {
+		before, text := liveBytes(), strings.Repeat("a", 1<<20)
+		for range 100 {
+			town.EmitSaid(ctx, nil, text)
+		}
+		grown = max(liveBytes(), before) - before
+	}))
+	parallel.Call(g, func(m mod) (uint32, error) { return m.CallBump(g.ctx, 0) })
+	if grown > 40<<20 {
+		t.Errorf("the events took %d MiB", grown>>20)
+	}
+	says(t, g.Step(g.ctx), "`on-said` from mod `a` was dropped")
+}
+
+func liveBytes() uint64 {
+	var stats goruntime.MemStats
+	goruntime.GC()
+	goruntime.ReadMemStats(&stats)
+	return stats.HeapAlloc
+}
+
+func TestAFilterThatOnlyItsRaiserHearsPassesDuringParallelCalls(t *testing.T) {
+	var outcomes []string
+	g := newGame(t).add("a", plain).on("a", town.Bump, strike(&outcomes)).start()
+	call := func() { parallel.Call(g, func(m mod) (uint32, error) { return m.CallBump(g.ctx, 0) }) }
+	call()
+	g.add("b", plain).rescan("b started")
+	call()
+	equal(t, "the outcomes", outcomes, []string{"100", "cancelled"})
+	g.step("b warning")
 }

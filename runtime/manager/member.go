@@ -27,13 +27,16 @@ type member struct {
 	listener *events.Listener
 	settings settings.List
 	owner    *owner.Mod
-	// registered is whether the game may have anything of this instance's to forget.
+	// registered is whether [Config.Forget] has yet to be called for this instance.
 	registered bool
 
-	// checkpoint is what a restart goes on from, and unsettled whether the mod has started since.
+	// checkpoint is what a restart goes on from.
 	checkpoint checkpoint
-	unsettled  bool
-	// saved is what the game last saved of it, at savedAt, if that is later than the checkpoint.
+	// unsettled is set from a start until the checkpoint that follows it, and overdue
+	// from the mod's turn for one until it has been taken.
+	unsettled, overdue bool
+	// saved is what the game last saved of it, at the tick savedAt, if that is later than the
+	// checkpoint. Peers that did not save lack it, so it goes only into later saves.
 	saved   *savefile.Record
 	savedAt uint64
 }
@@ -79,7 +82,7 @@ func (c *core) leave(m *member, record *savefile.Record) error {
 	m.listener.Remove()
 	delete(c.members, id)
 	c.supervisor.SetRecord(id, nil)
-	c.parked.add(record, m.mod.Package().Manifest().Local)
+	c.parked.add(m, record)
 	return err
 }
 
@@ -99,7 +102,7 @@ func (m *member) tick() {
 }
 
 // updateSettings gives each mod the values of the plan that is in force, and tells it which have changed.
-func (c *core) updateSettings() {
+func (c *core) updateSettings(ctx context.Context) {
 	for _, m := range c.inOrder() {
 		planned := c.applied.Load().byID[m.mod.ID()]
 		if planned == nil || planned.pkg != m.mod.Package() {
@@ -109,7 +112,7 @@ func (c *core) updateSettings() {
 			if s.Value != m.settings[i].Value {
 				args := canon.NewValue(onSetting.ParamsType())
 				args.Index(0).SetText(s.Key)
-				m.listener.Post(onSetting.Name, args)
+				m.listener.Post(ctx, onSetting.Name, args)
 			}
 		}
 		m.settings = planned.settings

@@ -1,7 +1,6 @@
 package manager
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -20,24 +19,34 @@ import (
 func (c *core) paths() owner.Paths { return owner.Paths{Dirs: c.config.Dirs} }
 
 // record returns a mod's state, timers and waiting events. If the mod is stopped or fails
-// to save, the state and the timers are its last good ones.
-func (c *core) record(ctx context.Context, m *member) *savefile.Record {
-	r, _ := c.freshRecord(ctx, m, m.timers.AppendCanonical)
+// to save, the state and the timers are those of its checkpoint, and fresh is false.
+func (c *core) record(ctx context.Context, m *member) (_ *savefile.Record, fresh bool) {
+	r, fresh := c.freshRecord(ctx, m, m.timers.AppendCanonical)
 	r.Backlog = m.listener.Append(nil)
-	return r
+	return r, fresh
 }
 
-// freshRecord is [core.record] without the waiting events. It reports whether the mod gave it just now.
+// asSaved returns a mod's record as a saved game is to have it: no older than in the last one.
+func (m *member) asSaved(r *savefile.Record) *savefile.Record {
+	if m.saved == nil {
+		return r
+	}
+	later := *m.saved
+	later.Backlog = r.Backlog
+	return &later
+}
+
+// freshRecord is [core.record] without the waiting events.
 func (c *core) freshRecord(ctx context.Context, m *member, appendTimers func([]byte) []byte) (_ *savefile.Record, fresh bool) {
 	r := savefile.Record{ID: m.mod.ID()}
-	if last := cmp.Or(m.saved, m.checkpoint.record); last != nil {
-		r = *last
+	if m.checkpoint.record != nil {
+		r = *m.checkpoint.record
 	}
 	r.Mark = m.owner.Mark(c.paths())
 	if m.mod.Stopped() {
 		return &r, false
 	}
-	switch state, err := inner.Of(m.mod).TrySave(ctx); {
+	switch state, err := inner.Of(m.mod).TrySave(c.starting(ctx)); {
 	case err == nil:
 		r.State, r.Version = state, m.mod.Package().Manifest().Version
 	case errors.Is(err, runtime.ErrAbsent): // what an earlier build saved waits for one that can restore it
@@ -47,7 +56,7 @@ func (c *core) freshRecord(ctx context.Context, m *member, appendTimers func([]b
 		}
 		return &r, false
 	}
-	r.Timers = appendTimers(nil)
+	r.Timers, m.saved = appendTimers(nil), nil
 	return &r, true
 }
 
@@ -106,19 +115,31 @@ type checkpoint struct {
 	empty  bool // whether it is known to be of a mod that was stateless
 }
 
+// encoded returns the record's bytes, which are made only once.
+func (c *checkpoint) encoded() []byte {
+	if c.bytes == nil && c.record != nil {
+		c.bytes = c.record.Append(nil)
+	}
+	return c.bytes
+}
+
 // stateless reports whether a checkpoint would have nothing of the mod's.
 func (m *member) stateless() bool { return m.timers.Len() == 0 && !inner.Of(m.mod).Saves() }
 
 func (c *core) checkpoint(ctx context.Context, m *member) {
-	if r, fresh := c.freshRecord(c.starting(ctx), m, m.timers.Append); fresh {
-		m.checkpoint, m.saved = checkpoint{record: r, empty: m.stateless()}, nil
+	if r, fresh := c.freshRecord(ctx, m, m.timers.Append); fresh {
+		m.checkpoint = checkpoint{record: r, empty: m.stateless()}
 	}
 	m.unsettled = false
 }
 
-func (c *core) checkpointInTurn(ctx context.Context, turn uint64) {
+// checkpointOverdue takes a checkpoint of each mod whose turn has come, unless ctx has ended.
+func (c *core) checkpointOverdue(ctx context.Context) {
 	for _, m := range c.inOrder() {
-		if m.turn == turn && m.runs() && ctx.Err() == nil && (!m.checkpoint.empty || !m.stateless()) {
+		if !m.overdue || ctx.Err() != nil {
+			continue
+		}
+		if m.overdue = false; m.runs() && (!m.checkpoint.empty || !m.stateless()) {
 			c.checkpoint(ctx, m)
 		}
 	}
@@ -139,33 +160,4 @@ func (c *core) checkpointStarted(ctx context.Context) {
 			}
 		}
 	}
-}
-
-// parked holds the records of the mods that are not in the set, in the order that they came.
-type parked struct {
-	shared, local []*savefile.Record
-	bytes         []byte // of shared, once a snapshot has asked for them
-}
-
-func (p *parked) add(r *savefile.Record, local bool) {
-	switch {
-	case r == nil:
-	case local:
-		p.local = append(p.local, r)
-	default:
-		p.shared, p.bytes = append(slices.Clip(p.shared), r), nil
-	}
-}
-
-// take removes and returns the latest record that belongs to a mod, or nil.
-func (p *parked) take(m *member, paths owner.Paths) *savefile.Record {
-	for _, list := range []*[]*savefile.Record{&p.shared, &p.local} {
-		for i, r := range slices.Backward(*list) {
-			if r.ID == m.mod.ID() && m.owner.Owns(r.Mark, paths) {
-				*list, p.bytes = slices.Delete(slices.Clone(*list), i, i+1), nil
-				return r
-			}
-		}
-	}
-	return nil
 }

@@ -30,7 +30,7 @@ func (r runner) Start(ctx context.Context, pkg *runtime.Package) error {
 func (r runner) Reload(ctx context.Context, mod *runtime.Mod, pkg *runtime.Package) (runtime.Swapped, error) {
 	ctx = r.starting(ctx)
 	m := r.members[mod.ID()]
-	record := r.record(ctx, m)
+	record, _ := r.record(ctx, m)
 	swapped := inner.Of(mod).Crossing(pkg, len(record.State))
 	if record.Version == "" && swapped.Outcome == runtime.Kept {
 		swapped = runtime.Swapped{Outcome: runtime.FreshSaveFailed}
@@ -46,28 +46,31 @@ func (r runner) Reload(ctx context.Context, mod *runtime.Mod, pkg *runtime.Packa
 // Remove takes a mod out, and parks its state.
 func (r runner) Remove(ctx context.Context, mod *runtime.Mod) error {
 	m := r.members[mod.ID()]
-	return r.leave(m, r.record(r.starting(ctx), m))
+	record, _ := r.record(ctx, m)
+	return r.leave(m, record)
 }
 
 // restart starts a mod that has failed, from its checkpoint.
 func (c *core) restart(ctx context.Context, mod *runtime.Mod) error {
 	ctx = c.starting(ctx)
 	m := c.members[mod.ID()]
-	if err := mod.Swap(ctx, mod.Package()); err != nil {
+	err := mod.Swap(ctx, mod.Package())
+	m.unsettled = false // the checkpoint still stands
+	if err != nil {
 		return err
 	}
 	m.timers.Started()
-	m.unsettled = false // the checkpoint still stands
 	return c.resume(ctx, m, m.checkpoint.record)
 }
 
 // resumeOrStop is [core.resume] from a record that becomes the mod's checkpoint. A mod that
 // cannot take it is not restarted, since that would only fail again, nor started clean,
-// since the next save would make the loss permanent.
+// since the next save would make the loss permanent. The exception is one that
+// another mod made fail.
 func (c *core) resumeOrStop(ctx context.Context, m *member, record *savefile.Record) error {
 	m.checkpoint, m.saved = checkpoint{record: withoutBacklog(record)}, nil
 	err := c.resume(ctx, m, record)
-	if err != nil {
+	if fault, blameless := inner.Of(m.mod).Fault(); fault != nil && !blameless {
 		c.supervisor.Disable(m.mod)
 		c.takeLog(m)
 		c.forget(m)

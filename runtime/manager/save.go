@@ -30,11 +30,13 @@ func (m *Manager[M]) Save(ctx context.Context, w io.Writer) error {
 	if err := c.idle(ctx); err != nil {
 		return fmt.Errorf("cannot save the mods: %w", err)
 	}
-	file := savefile.File{Tick: c.supervisor.Ticks, Serial: c.bus.Serial(), Records: slices.Concat(c.parked.shared, c.parked.local)}
+	file := savefile.File{Tick: c.supervisor.Ticks, Serial: c.bus.Serial(), Records: c.parked.asSaved()}
 	for _, m := range c.inOrder() {
-		r := c.record(context.WithoutCancel(ctx), m)
-		m.saved, m.savedAt = withoutBacklog(r), file.Tick
-		file.Records = append(file.Records, r)
+		r, fresh := c.record(ctx, m)
+		if fresh {
+			m.saved, m.savedAt = withoutBacklog(r), file.Tick
+		}
+		file.Records = append(file.Records, m.asSaved(r))
 	}
 	slices.SortStableFunc(file.Records, func(a, b *savefile.Record) int { return cmp.Compare(a.ID, b.ID) })
 	return file.Write(w)
@@ -130,29 +132,25 @@ func (c *core) load(ctx context.Context, file savefile.File) (report Report) {
 	}
 	c.bus.Hold()
 	for _, m := range members {
-		if err := c.resumeAfter(ctx, m, records[m], failures[m]); err != nil {
-			report.Failed = append(report.Failed, m.mod.ID())
+		err := cmp.Or(failures[m], c.resumeOrStop(ctx, m, records[m]))
+		if _, blameless := inner.Of(m.mod).Fault(); err != nil && !blameless {
 			c.tell(NoticeStopped, m.mod.ID(), err, "could not be loaded: it %s", reconcile.Reason(err))
 		}
 	}
 	c.bus.Release(ctx)
+	c.review(ctx) // which restarts the mods that another one made fail
 	c.checkpointStarted(ctx)
 
+	for _, m := range members {
+		if m.mod.Stopped() {
+			report.Failed = append(report.Failed, m.mod.ID())
+		}
+	}
 	for _, r := range c.parked.shared {
 		report.Removed = append(report.Removed, r.ID)
 	}
 	report.Removed = slices.Compact(slices.Sorted(slices.Values(report.Removed)))
 	return report
-}
-
-// resumeAfter is [core.resumeOrStop] for a mod that may have failed to start.
-func (c *core) resumeAfter(ctx context.Context, m *member, r *savefile.Record, failure error) error {
-	err := c.resumeOrStop(ctx, m, r)
-	if failure != nil && err == nil {
-		c.supervisor.Disable(m.mod)
-		c.forget(m)
-	}
-	return cmp.Or(failure, err)
 }
 
 func (r *Report) add(m *member, saved *savefile.Record) {

@@ -14,6 +14,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/town"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/checks"
 	"github.com/pfx-mod/pfx/runtime/manager"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
@@ -224,4 +225,119 @@ func TestTheSampleOfASavedGameOpens(t *testing.T) {
 	g.wantHeard("b:2 a:5", func() { g.steps(2) })
 	g.add("gone", plain).rescan("gone started")
 	g.wantTotal("gone", 9)
+}
+
+func TestAPeerThatSavedRevivesAStoppedModAsTheOthersDo(t *testing.T) {
+	turn := func(g *game, on bool) {
+		must.Do(g.Enable(g.ctx, "a", on))
+		g.Step(g.ctx)
+	}
+	for name, revive := range map[string]func(*game){
+		"updated":    func(g *game) { g.add("a@1.0.1", plain).rescan("a swapped") },
+		"off and on": func(g *game) { turn(g, false); turn(g, true) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := newGame(t).add("a", plain)
+			g.config.Faults.Faults, g.config.Home = 1, ""
+			peers := []*game{g.start(), g.another().start()}
+			for _, p := range peers {
+				if p.bump("a", 3); p == g {
+					p.save()
+				}
+				p.crash("a")
+				p.step("a stopped")
+				revive(p)
+			}
+			equal(t, "the hashes", g.hashes(), peers[1].hashes())
+		})
+	}
+}
+
+func TestAStoppedModThatIsTurnedOffIsSavedAsItLastWas(t *testing.T) {
+	g := newGame(t).add("a", plain)
+	g.config.Faults.Faults, g.config.Home = 1, ""
+	g.start().bump("a", 3)
+	g.save()
+	g.crash("a")
+	must.Do(g.Enable(g.ctx, "a", false))
+	g.step("a stopped, a removed")
+	later := g.another().start()
+	later.load(g.save())
+	later.wantTotal("a", 3)
+}
+
+func TestASnapshotFromLaterOutdatesWhatWasSaved(t *testing.T) {
+	g := newGame(t).add("a", plain)
+	g.config.Faults.Faults = 1
+	ahead := g.another().start()
+	ahead.bump("a", 7)
+	ahead.steps(600)
+	ahead.crash("a")
+	g.start().save()
+	must.Do(ahead.snapshot().RestoreSet(g))
+	g.load(g.save())
+	g.wantTotal("a", 7)
+}
+
+func TestARollbackUndoesARestartThatFailed(t *testing.T) {
+	g := newGame(t).add("a", plain).start()
+	g.do("a", town.Add(3), town.After(1, 1))
+	before := g.snapshot()
+	g.on("a", town.Timer, town.Trap).on("a", town.Setup, town.Trap).step("a stopped")
+	must.Do(before.RestoreSet(g))
+	g.on("a", town.Timer).on("a", town.Setup).step("")
+	g.crash("a")
+	g.step("a restarted")
+	g.wantTotal("a", 0) // as on a peer that did not guess wrong, and so took no checkpoint
+}
+
+func TestACheckpointWaitsForAContextThatHasNotEnded(t *testing.T) {
+	g := newGame(t).add("a", plain).start()
+	g.bump("a", 3)
+	ended, cancel := context.WithCancel(g.ctx)
+	cancel()
+	for range 600 {
+		g.Step(ended)
+	}
+	g.steps(1)
+	g.crash("a")
+	g.step("a restarted")
+	g.wantTotal("a", 3)
+}
+
+func TestSaveAlwaysHasTheValuesOfOpen(t *testing.T) {
+	g := newGame(t).add("a", plain)
+	plainCtx := g.ctx
+	g.ctx = checks.WithSide(g.ctx, checks.Server)
+	g.start().on("a", town.Save, town.Do(func(ctx context.Context) {
+		if err := checks.OnSide(ctx, checks.Server); err != nil {
+			t.Error(err)
+		}
+	}))
+	g.wantHeard("a:0", func() { must.Do(g.Save(plainCtx, io.Discard)) })
+}
+
+func TestSaveDeliversNothing(t *testing.T) {
+	g := newGame(t).add("a", plain).on("a", town.Save, kill(2)).add("b", plain).on("b", town.Killed).start()
+	ended, cancel := context.WithCancel(g.ctx)
+	cancel()
+	town.EmitKilled(ended, g, 1)
+	g.wantHeard("a:0", func() { g.save() })
+}
+
+func TestALocalModGoesOnFromItsLatestState(t *testing.T) {
+	g := newGame(t).add("hud", town.Puppet{Lacks: "on-damage"}, local).start()
+	turn := func(on bool) {
+		must.Do(g.Enable(g.ctx, "hud", on))
+		g.Step(g.ctx)
+	}
+	turn(false)
+	g.load(g.save())
+	before := g.snapshot()
+	turn(true)
+	g.bump("hud", 3)
+	must.Do(before.RestoreSet(g))
+	turn(false)
+	turn(true)
+	g.wantTotal("hud", 3)
 }

@@ -37,12 +37,13 @@ func (c *core) step(ctx context.Context) {
 	timed, turn := false, c.supervisor.Ticks%checkpointTicks
 	for _, m := range c.inOrder() {
 		m.tick()
-		timed = timed || m.timers.Len() > 0 || m.turn == turn
+		m.overdue = m.overdue || m.turn == turn
+		timed = timed || m.timers.Len() > 0 || m.overdue
 	}
 	c.bus.Flush(ctx)
 	if timed {
 		c.fireTimers(ctx)
-		c.checkpointInTurn(ctx, turn)
+		c.checkpointOverdue(ctx)
 	}
 
 	c.review(ctx)
@@ -88,7 +89,7 @@ func (c *core) apply(ctx context.Context) {
 	c.bus.Hold()
 	c.reconciler.Apply(ctx)
 	c.tellLayers(c.running())
-	c.updateSettings()
+	c.updateSettings(ctx)
 	c.bus.Release(ctx)
 	c.checkpointStarted(ctx)
 }

@@ -102,7 +102,7 @@ type Listener struct {
 
 	allowance
 	lanes  []*lane // by raiser
-	weight int     // of all that waits in them
+	weight int64   // of all that waits in them
 }
 
 // Add makes a listener of a mod, which may still be starting.

@@ -68,9 +68,16 @@ func (b *Bus) sortAndEmit(ctx context.Context, f *schema.Func, export int) (abi.
 	return b.Emit(ctx, f, export)
 }
 
+// begin is the slow path of [Bus.Emit].
 func (b *Bus) begin(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
+	var raiser *runtime.Mod
+	if b.outbox != nil || !inner.Of(e.listeners[0].mod).Repeats(ctx) {
+		if raiser = raiserIn(ctx); raiser != nil && !pays(raiser, e) {
+			return refusal{}, nil
+		}
+	}
 	if b.outbox != nil {
-		return b.outbox.emit(ctx, e)
+		return b.outbox.emit(ctx, e, raiser)
 	}
 	if b.nesting == len(b.stack) {
 		b.stack = append(b.stack, &delivery{bus: b, stacked: 1})
@@ -79,21 +86,21 @@ func (b *Bus) begin(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
 	b.nesting++
 	b.holds++
 	d.event, d.ctx, d.rest, d.serial, d.cancelled, d.weight = e, ctx, e.listeners, b.serial, false, 0
-	if d.raiser != nil {
-		d.raiser, d.from = nil, origin{}
-	}
-	if !inner.Of(e.listeners[0].mod).Repeats(ctx) {
-		d.raiser = raiserIn(ctx)
-		if d.from = originOf(d.raiser); d.raiser != nil && !pays(d.raiser, e) {
-			return d, d.cancel()
-		}
-		if d.raiser != nil && e.fn.Result != nil && layout.Of(e.params).Contains(layout.Pointers) {
-			return d, d.collect()
-		}
+	d.raiser, d.from = raiser, originOf(raiser)
+	if raiser != nil && e.fn.Result != nil && layout.Of(e.params).Contains(layout.Pointers) {
+		return d, d.collect()
 	}
 	return d, d.advance()
 }
 
+// A refusal is the [abi.Delivery] of an event that is cancelled before it reaches anyone.
+type refusal struct{}
+
+func (refusal) Next() *abi.Call                 { return nil }
+func (refusal) Filtered(bool) (*abi.Call, bool) { return nil, false }
+func (refusal) Cancelled() bool                 { return true }
+
+// collect returns a call that reaches no mod, and only copies the arguments.
 func (d *delivery) collect() *canon.Call {
 	d.current, d.call, d.plain = nil, canon.Collect(d.fn, d.params), false
 	return d.call
@@ -170,7 +177,7 @@ func (d *delivery) enterFilter(l *Listener, refused error) (_ *canon.Call, over 
 	m, from := inner.Of(l.mod), d.from.account
 	var trouble string
 	switch {
-	case m.HeldFor() != "" || errors.Is(refused, runtime.ErrAbsent) || d.comesFrom(l.mod):
+	case m.HeldFor() != "" || errors.Is(refused, runtime.ErrAbsent) || l.isRaising(d.raiser):
 		return nil, false
 	case d.raiser == nil && d.ctx.Err() != nil:
 		return d.cancel(), true
@@ -205,10 +212,10 @@ func (b *Bus) raised() (n int) {
 	return n
 }
 
-// comesFrom reports whether m is the raiser, or one of the mods that called that one.
-func (d *delivery) comesFrom(m *runtime.Mod) bool {
-	for caller := d.raiser; caller != nil; caller = inner.Of(caller).CalledBy() {
-		if caller == m {
+// isRaising reports whether the listener is the raiser, or one of the mods that called that one.
+func (l *Listener) isRaising(raiser *runtime.Mod) bool {
+	for caller := raiser; caller != nil; caller = inner.Of(caller).CalledBy() {
+		if caller == l.mod {
 			return true
 		}
 	}
@@ -218,7 +225,7 @@ func (d *delivery) comesFrom(m *runtime.Mod) bool {
 // Next implements [abi.Delivery].
 func (d *delivery) Next() *abi.Call {
 	if d.current == nil {
-		d.bus.enqueue(d.event, d.call, d.from, d.late, d.serial)
+		d.bus.enqueue(d.event, noteOf(d.ctx, d.event, d.call), d.from, d.late, d.serial)
 		d.late = d.late[:0]
 		return d.end()
 	}
@@ -271,7 +278,7 @@ func (d *delivery) filtered(some bool) (next *abi.Call, replace bool) {
 		var fuel int64
 		fuel, err = m.LeaveAside(d.call)
 		from := d.from.account
-		if l.laneFrom(from).spend(deliveryFuel + fuel); err != nil && !m.Stopped() {
+		if l.laneFrom(from).spend(deliveryFuel + fuel); errors.Is(err, runtime.ErrBusy) {
 			l.warn("%s from %s was cancelled, since to filter it %s called a mod that was in a call", d.event, from)
 			return d.cancel(), false
 		}
@@ -307,23 +314,30 @@ func (d *delivery) end() *canon.Call {
 	return nil
 }
 
-// enqueue makes a notification, whose arguments c has collected, wait for some listeners.
-// before is the bus's serial when it was raised.
-func (b *Bus) enqueue(e *event, c *canon.Call, from origin, listeners []*Listener, before uint64) {
+// noteOf returns the notification whose arguments c has collected, or nil if they cannot cross.
+func noteOf(ctx context.Context, e *event, c *canon.Call) *note {
 	args, err := c.Args()
 	if err != nil {
+		return nil
+	}
+	return newNote(e, args, phaseOf(ctx))
+}
+
+// enqueue makes the result of [noteOf] wait for some listeners. before is the bus's serial when it was raised.
+func (b *Bus) enqueue(e *event, n *note, from origin, listeners []*Listener, before uint64) {
+	if n == nil {
 		listeners[0].warn("%s from %s was dropped before it reached %s, since the game passed a value that cannot cross", e, from.account)
 		return
 	}
-	// Only what every peer sees may move the serial on. The rest goes between.
-	w := waiting{&note{event: e, args: args}, before + 1}
+	// The serial is part of a snapshot, so only an event from one shared mod to another takes
+	// the next, which is even. Any other gets the odd number after the last.
+	w := waiting{n, before + 1}
 	if from.account != game && !from.local && slices.ContainsFunc(listeners, func(l *Listener) bool { return !l.local }) {
 		b.serial += 2
 		w.serial = b.serial
 	}
-	weight := args.Weight()
 	for _, l := range listeners {
-		if from.account == game || l.takes(weight) {
+		if from.account == game || l.takes(n.size) {
 			l.enqueue(from.account, w)
 		} else {
 			l.warn("%s from %s was dropped, since it is too large for %s", e, from.account)

@@ -14,11 +14,8 @@ import (
 // game is the raiser of the game's own events.
 const game = ""
 
-// A listener may have 16 MiB of events waiting, and each counts as at least 1 KiB.
-const (
-	maxWeight   = 16 << 20
-	leastWeight = 1 << 10
-)
+// maxWeight is the most that a listener may have waiting.
+const maxWeight = 16 << 20
 
 // A lane is what one raiser has waiting for one listener, and has drawn on its allowance.
 type lane struct {
@@ -26,25 +23,10 @@ type lane struct {
 	from   string
 	debt   int64
 	queue  []waiting
-	weight int
+	weight int64
 	parked bool // until the next tick
 	place  int  // in the bus's ready lanes, from 1, or 0
 }
-
-// A waiting is a notification in a lane.
-type waiting struct {
-	*note
-	serial uint64
-}
-
-// A note is an event with its arguments, which its listeners share.
-type note struct {
-	*event
-	args canon.Value
-	text string // the arguments in WAVE, once they have been stored
-}
-
-func (n *note) weight() int { return max(n.args.Size(), leastWeight) }
 
 // laneFrom returns the listener's lane for a raiser, which it makes if need be.
 func (l *Listener) laneFrom(raiser string) *lane {
@@ -89,8 +71,8 @@ func (l *Listener) enqueue(raiser string, w waiting) {
 
 func (n *lane) push(w waiting) {
 	n.queue = append(n.queue, w)
-	n.weight += w.weight()
-	n.to.weight += w.weight()
+	n.weight += w.weight
+	n.to.weight += w.weight
 	n.to.bus.ready.add(n)
 }
 
@@ -103,8 +85,8 @@ func (n *lane) take(i int) waiting {
 	} else {
 		n.queue = n.queue[:i]
 	}
-	n.weight -= w.weight()
-	n.to.weight -= w.weight()
+	n.weight -= w.weight
+	n.to.weight -= w.weight
 	n.to.bus.ready.add(n)
 	return w
 }
@@ -130,7 +112,7 @@ func (b *Bus) Flush(ctx context.Context) {
 		}
 		w := n.take(0)
 		if export, ok := inner.Of(l.mod).Export(w.name); ok { // a new build may not listen
-			n.call(ctx, export, int64(w.args.Size()), func(c *canon.Call) { c.InvokeWith(w.args) })
+			n.call(w.inPhase(ctx), export, w.size, func(c *canon.Call) { c.InvokeWith(w.args) })
 		}
 	}
 }
@@ -152,9 +134,9 @@ func (n *lane) call(ctx context.Context, export int, bytes int64, invoke func(*c
 }
 
 // Post makes one of the bus's own events wait for the listener alone, as if from the game.
-func (l *Listener) Post(name string, args canon.Value) {
+func (l *Listener) Post(ctx context.Context, name string, args canon.Value) {
 	if _, listens := inner.Of(l.mod).Export(name); listens {
-		l.enqueue(game, waiting{&note{event: l.bus.byName[name], args: args}, l.bus.serial + 1})
+		l.enqueue(game, waiting{newNote(l.bus.byName[name], args, phaseOf(ctx)), l.bus.serial + 1})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
@@ -17,16 +18,28 @@ type outbox struct {
 
 	mu    sync.Mutex
 	items []*outgoing
+	// weights has how much each raiser has raised of each event. What no queue could hold is not kept.
+	weights map[stream]int64
 }
 
-// An outgoing is an event in an outbox. It is its own [abi.Delivery].
-type outgoing struct {
+// A stream is the events of one kind from one raiser.
+type stream struct {
 	*event
-	call *canon.Call
 	origin
+}
+
+// An outgoing is an event in an outbox. For a notification it is the [abi.Delivery] too.
+type outgoing struct {
+	refusal
+	stream
+	outbox *outbox
+	call   *canon.Call // that collects the arguments
+	note   *note
 	// ctx and rank are those of the game's call, and of its mod, that led to the event.
 	ctx  context.Context
 	rank int
+	// missed is a listener that a filter was cancelled for.
+	missed *Listener
 }
 
 // Fork lets mods raise events on several goroutines at once. join then delivers the
@@ -35,7 +48,7 @@ func (b *Bus) Fork() (join func()) {
 	if b.unsorted {
 		b.sort()
 	}
-	o := &outbox{bus: b}
+	o := &outbox{bus: b, weights: map[stream]int64{}}
 	b.outbox = o
 	b.holds++
 	return func() {
@@ -44,12 +57,10 @@ func (b *Bus) Fork() (join func()) {
 		slices.SortStableFunc(o.items, func(x, y *outgoing) int { return cmp.Compare(x.rank, y.rank) })
 		for _, item := range o.items {
 			listeners := slices.DeleteFunc(slices.Clone(item.listeners), func(l *Listener) bool { return !l.hears(item.origin) })
-			switch {
-			case len(listeners) == 0:
-			case item.call == nil:
-				listeners[0].warn("%s from %s was cancelled before it reached %s, since a filter cannot run during parallel.Call", item.event, item.account)
-			default:
-				b.enqueue(item.event, item.call, item.origin, listeners, b.serial)
+			if item.missed != nil {
+				item.missed.warn("%s from %s was cancelled before it reached %s, since a filter cannot run during parallel.Call", item.event, item.account)
+			} else if len(listeners) > 0 {
+				b.enqueue(item.event, item.note, item.origin, listeners, b.serial)
 			}
 		}
 		if len(o.items) > 0 {
@@ -58,13 +69,9 @@ func (b *Bus) Fork() (join func()) {
 	}
 }
 
-func (o *outbox) emit(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
-	raiser := raiserIn(ctx)
-	item := &outgoing{event: e, origin: originOf(raiser), ctx: ctx, rank: -1}
+func (o *outbox) emit(ctx context.Context, e *event, raiser *runtime.Mod) (abi.Delivery, *abi.Call) {
+	item := &outgoing{stream: stream{e, originOf(raiser)}, outbox: o, ctx: ctx, rank: -1}
 	if raiser != nil {
-		if !pays(raiser, e) {
-			return item, nil
-		}
 		outermost := inner.Of(raiser).Outermost()
 		if l := o.bus.listeners[outermost.ID()]; l != nil {
 			item.ctx, item.rank = inner.Of(outermost).Context(), l.rank
@@ -72,13 +79,34 @@ func (o *outbox) emit(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
 	}
 	if e.fn.Result == nil {
 		item.call = canon.Collect(e.fn, e.params)
+		return item, item.call
 	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.items = append(o.items, item)
-	return item, item.call
+	// Whether another mod has stopped by now is a race, so even a stopped one counts.
+	i := slices.IndexFunc(e.listeners, func(l *Listener) bool { return !item.local && !l.isRaising(raiser) })
+	if i < 0 {
+		return nil, nil
+	}
+	item.missed = e.listeners[i]
+	o.keep(item, maxWeight) // one or two are enough for the warning
+	return refusal{}, nil
 }
 
-func (*outgoing) Next() *abi.Call                 { return nil }
-func (*outgoing) Filtered(bool) (*abi.Call, bool) { return nil, false }
-func (*outgoing) Cancelled() bool                 { return true }
+// Next implements [abi.Delivery].
+func (item *outgoing) Next() *abi.Call {
+	weight := int64(leastWeight)
+	if item.note, item.call = noteOf(item.ctx, item.event, item.call), nil; item.note != nil {
+		weight = min(item.note.weight, maxWeight)
+	}
+	item.outbox.keep(item, weight)
+	return nil
+}
+
+// keep adds an item, unless its stream has overfilled a queue. The one that did so is kept, to be dropped with a warning.
+func (o *outbox) keep(item *outgoing, weight int64) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.weights[item.stream] <= maxWeight {
+		o.weights[item.stream] += weight
+		o.items = append(o.items, item)
+	}
+}

@@ -28,7 +28,7 @@ func (l *Listener) Append(b []byte) []byte {
 			if w.text == "" {
 				w.text = wave.Format(abi.Value(w.args))
 			}
-			b = wire.AppendBytes(wire.AppendBytes(wire.AppendU64(b, w.serial), w.name), w.text)
+			b = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(wire.AppendU64(b, w.serial), w.name), w.text), w.phase)
 		}
 	}
 	return b
@@ -45,19 +45,19 @@ type Backlog struct {
 // Decode reads what [Listener.Append] wrote, which may have come from anyone.
 func (b *Bus) Decode(d *wire.Decoder) (log Backlog) {
 	fuel := func() int64 { return int64(min(d.U64(), 1<<62)) }
-	weight := 0
+	var weight int64
 	var last *string
 	log.used = fuel()
 	log.lanes = wire.List(d, 17, func() (n lane) {
 		n.from, n.debt, n.parked = d.Text(), fuel(), d.Bool()
 		d.Require((n.from == game || modid.Valid(n.from)) && (last == nil || *last < n.from))
 		last = new(n.from)
-		wire.List(d, 16, func() struct{} {
-			serial, e, text := d.U64(), b.byName[d.Text()], d.Text()
+		wire.List(d, 20, func() struct{} {
+			serial, e, text, phase := d.U64(), b.byName[d.Text()], d.Text(), d.Text()
 			if args, ok := e.parse(text); ok {
-				n.queue = append(n.queue, waiting{&note{e, args, text}, serial})
-				weight += n.queue[len(n.queue)-1].weight()
-				d.Require(weight <= 2*maxWeight)
+				w := waiting{newNote(e, args, phase), serial}
+				w.text, n.queue, weight = text, append(n.queue, w), weight+w.weight
+				d.Require(weight <= 4*maxWeight) // its types may have grown
 			} else {
 				log.Lost++
 			}

@@ -1,8 +1,10 @@
 package events
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/testing/guest"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/wave"
@@ -29,5 +31,16 @@ func TestAStoredEventIsReadAfterItsTypesHaveGrown(t *testing.T) {
 		if args, ok := e.parse(stored); ok != (want != "") || ok && wave.Format(abi.Value(args)) != want {
 			t.Errorf("%s became %s, want %q", stored, wave.Format(abi.Value(args)), want)
 		}
+	}
+}
+
+// A peer that has rolled back holds the stored form, and must spend the same allowance on it.
+func TestAStoredEventWeighsTheSame(t *testing.T) {
+	e := New(*guest.World("/// @event\nexport on-wave: func(ids: list<u32>, names: list<string>);"), nil, nil).byName["on-wave"]
+	stored, _ := e.parse("([" + strings.Repeat("7, ", 1000) + `7], ["a", "bcd"])`)
+	raised := canon.NewValue(e.params)
+	raised.Set(stored)
+	if a, b := newNote(e, raised, ""), newNote(e, stored, ""); a.size != b.size || a.weight != b.weight || a.size < 4004 {
+		t.Errorf("it weighed %d as it was raised, and %d once stored", a.size, b.size)
 	}
 }

@@ -1,0 +1,51 @@
+package events
+
+import (
+	"context"
+
+	"github.com/pfx-mod/pfx/internal/canon"
+	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/layout"
+	"github.com/pfx-mod/pfx/runtime/checks"
+)
+
+// leastWeight is what the smallest notification counts as, in a queue.
+const leastWeight = 1 << 10
+
+// A note is a copy of a notification, which all the listeners that it waits for share.
+type note struct {
+	*event
+	args  canon.Value
+	text  string // the arguments in WAVE, once they have been stored
+	phase string // in which it was raised
+	// size is what the arguments cost a listener's allowance, and weight its queue. They
+	// depend on the values alone, so that they are the same after a rollback.
+	size, weight int64
+}
+
+func newNote(e *event, args canon.Value, phase string) *note {
+	size := int64(layout.Of(e.params).Size()) + args.Weight()
+	return &note{event: e, args: args, phase: phase, size: size, weight: max(size, leastWeight)}
+}
+
+// A waiting is a note in a lane.
+type waiting struct {
+	*note
+	serial uint64
+}
+
+func phaseOf(ctx context.Context) string {
+	if phase, ok := ctx.Value(inner.PhaseKey{}).(*string); ok {
+		return *phase
+	}
+	return ""
+}
+
+// inPhase returns ctx in the phase that the note was raised in. In a later one its listener
+// could be stopped by a @phase check, for no more than having had to wait.
+func (n *note) inPhase(ctx context.Context) context.Context {
+	if phaseOf(ctx) == n.phase {
+		return ctx
+	}
+	return checks.WithPhase(ctx, n.phase)
+}
