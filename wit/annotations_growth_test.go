@@ -37,7 +37,7 @@ func TestMistakesInDefaultsAndFallbacks(t *testing.T) {
 		"record r {\n/// @fallback a\nb: u8 }":                                                                       "`@fallback` belongs on a case",
 		"record r {\n/// @default \"" + strings.Repeat("x", 5000) + "\"\nb: string }":                                "at most 4 KiB",
 		"resource h; import f: func(\n/// @default 1\nb: h);":                                                        "no way to write a resource",
-		"export f: func(\n/// @defualt 1\nb: u8);":                                                                   "did you mean `@default`?",
+		"export f: func(\n/// @defaulr 1\nb: u8);":                                                                   "did you mean `@default`?",
 		"export f: func(\n/// @default -1\nb: u8);":                                                                  "expected a u8",
 		"export i: interface { record r {\n/// @default x\nb: bool } }":                                              "expected `true` or `false`",
 		"\n/// @range n 1..5\nimport f: func(\n/// @default 0\nn: f32);":                                             "the `@default` of `n` is out of bounds",

@@ -22,7 +22,7 @@ func (g *growth) narrow(to, from place) {
 	case kind == schema.KindList:
 		s, elem := from.span(), layout.Of(g.elem.mod)
 		out := to.c.lowerElements(int(s.Len), elem.Size(), elem.Align())
-		for i := uint32(0); i < s.Len; i++ {
+		for i := range s.Len {
 			g.elem.narrow(item(g.elem.mod, to.c, out, i), item(g.elem.game, from.c, s, i))
 		}
 		to.putSpan(out)

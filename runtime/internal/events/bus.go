@@ -26,8 +26,9 @@ import (
 // A Bus has the listeners of one set. Like the set, it is for one goroutine at a time,
 // except between [Bus.Fork] and its join.
 type Bus struct {
-	events []event // by export number
-	byName map[string]*event
+	events  []event // by export number
+	byName  map[string]*event
+	exports []*schema.Interface // the API's
 
 	listeners map[string]*Listener
 	unsorted  bool // whether the events' lists of listeners are out of date
@@ -66,7 +67,7 @@ func Is(f *schema.Func) bool {
 // New returns a bus for an API's events. own are more, which only [Listener.Post] raises.
 // warn is told what a game's author would want to know: it names a listener and a raiser.
 func New(api runtime.API, own []*schema.Func, warn func(listener, raiser, text string)) *Bus {
-	b := &Bus{byName: map[string]*event{}, listeners: map[string]*Listener{}, warnings: warnings{tell: warn, told: map[warning]bool{}}}
+	b := &Bus{exports: api.Exports, byName: map[string]*event{}, listeners: map[string]*Listener{}, warnings: warnings{tell: warn, told: map[warning]bool{}}}
 	b.flush = b.Flush
 	for _, i := range api.Exports {
 		for _, f := range i.Funcs {

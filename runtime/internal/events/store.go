@@ -2,6 +2,7 @@ package events
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/modid"
@@ -53,7 +54,7 @@ func (b *Bus) Decode(d *wire.Decoder) (log Backlog) {
 		d.Require((n.from == game || modid.Valid(n.from)) && (last == nil || *last < n.from))
 		last = new(n.from)
 		wire.List(d, 20, func() struct{} {
-			serial, e, text, phase := d.U64(), b.byName[d.Text()], d.Text(), d.Text()
+			serial, e, text, phase := d.U64(), b.find(d.Text()), d.Text(), d.Text()
 			if args, ok := e.parse(text); ok {
 				w := waiting{newNote(e, args, phase), serial}
 				w.text, n.queue, weight = text, append(n.queue, w), weight+w.weight
@@ -66,6 +67,17 @@ func (b *Bus) Decode(d *wire.Decoder) (log Backlog) {
 		return n
 	})
 	return log
+}
+
+// find returns the event that was stored under a name, whose interface may since have
+// moved on to a compatible version, or nil.
+func (b *Bus) find(name string) *event {
+	if iface, fn, qualified := strings.Cut(name, "#"); qualified {
+		if i := schema.FindInterface(b.exports, iface); i != nil {
+			name = i.Qualify(fn)
+		}
+	}
+	return b.byName[name]
 }
 
 func (e *event) parse(text string) (args canon.Value, ok bool) {

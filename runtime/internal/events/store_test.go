@@ -44,3 +44,12 @@ func TestAStoredEventWeighsTheSame(t *testing.T) {
 		t.Errorf("it weighed %d as it was raised, and %d once stored", a.size, b.size)
 	}
 }
+
+func TestAStoredEventIsFoundInALaterVersionOfItsInterface(t *testing.T) {
+	b := New(*guest.World("export a:b/chat@1.3.0;", "package a:b@1.3.0 {\n/// @event\ninterface chat { on-said: func(); } }"), nil, nil)
+	for name, found := range map[string]bool{"a:b/chat@1.2.0#on-said": true, "a:b/chat@0.1.0#on-said": false, "a:b/chat@1.2.0#on-won": false, "on-said": false} {
+		if (b.find(name) != nil) != found {
+			t.Errorf("%s: found is not %v", name, found)
+		}
+	}
+}
