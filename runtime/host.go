@@ -37,6 +37,7 @@ type hostCore struct {
 	exports *exportList
 	limits  Limits
 	engine  *engine.Engine
+	spares  spareStates
 
 	components *component.Interner
 	// checkImports returns an error if the game has left one of the imports undefined.

@@ -20,20 +20,20 @@ type journalEntry struct {
 	before *modState
 }
 
-var spareStates = sync.Pool{New: func() any { return new(modState) }}
-
 // join makes a claimed mod's call part of the journal's. A mod that cannot be snapshotted
 // cannot be put back.
 func (m *Mod) join(j *journal) {
 	if m.journal, m.slowLeave = j, true; j.stateOf(m) != nil {
 		return
 	}
-	before := spareStates.Get().(*modState)
-	if (probe{m}).capture(before) == nil {
-		j.entries = append(j.entries, journalEntry{m, before})
-		for _, w := range m.watchers {
-			w.Marked(before)
-		}
+	before := m.Package().host.spares.get()
+	if (probe{m}).capture(before) != nil {
+		m.Package().host.spares.put(before)
+		return
+	}
+	j.entries = append(j.entries, journalEntry{m, before})
+	for _, w := range m.watchers {
+		w.Marked(before)
 	}
 }
 
@@ -44,11 +44,11 @@ func (j *journal) stateOf(m *Mod) *modState {
 	return nil
 }
 
-// size returns about how many bytes it took to keep.
+// size returns about how many bytes the copies took, to price them.
 func (j *journal) size() (bytes int64) {
 	for _, e := range j.entries {
 		for _, memory := range e.before.Instance.Memories {
-			bytes += int64(len(memory.Data)) + int64(memory.Pages)<<12 // finding the zeros is quicker than copying
+			bytes += int64(len(memory.Data)) + int64(memory.Pages)<<12 // a sixteenth of each page, for finding the zeros
 		}
 	}
 	return bytes
@@ -61,7 +61,7 @@ func (j *journal) close() {
 			e.mod.putBack(e.before, false)
 			e.mod.release()
 		}
-		spareStates.Put(e.before)
+		e.mod.Package().host.spares.put(e.before)
 	}
 }
 
@@ -74,15 +74,20 @@ func (m *Mod) forgiven(why *ModError) bool {
 	return before != nil && m.putBack(before, true)
 }
 
-// putBack returns a busy mod to an earlier state, in a new instance if its last call failed.
-// It reports false, having done nothing, if the mod has gained or dropped any of the game's
-// resources since, which the game would not know to undo.
+// putBack returns a busy mod to an earlier state, in a new instance if its last call failed,
+// and drops the game's resources that it has got since. It reports false, having done
+// nothing, if the mod has given any up, since the game cannot be asked to return them.
 func (m *Mod) putBack(s *modState, failed bool) bool {
 	old := m.inst
-	if m.closing.Load() || !old.HoldsAsIn(&s.Instance) || failed && m.instantiate() != nil {
+	dropGained, ok := old.Gained(&s.Instance)
+	if m.closing.Load() || !ok || failed && m.instantiate() != nil {
 		return false
 	}
 	err := m.inst.Restore(&s.Instance)
+	if err == nil {
+		m.box = nil // so that they charge nothing
+		dropGained()
+	}
 	if failed {
 		if err != nil {
 			m.inst, old = old, m.inst
@@ -95,4 +100,33 @@ func (m *Mod) putBack(s *modState, failed bool) bool {
 	}
 	probe{m}.finishRestore(s)
 	return true
+}
+
+// spareStates keeps the storage of a few states for the next journal. A [sync.Pool] would
+// lose it between two checkpoints, and fresh pages cost several times what the copy does.
+type spareStates struct {
+	mu     sync.Mutex
+	states []*modState
+}
+
+const maxSpareStates = 4
+
+func (p *spareStates) get() *modState {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	n := len(p.states)
+	if n == 0 {
+		return new(modState)
+	}
+	s := p.states[n-1]
+	p.states = slices.Delete(p.states, n-1, n)
+	return s
+}
+
+func (p *spareStates) put(s *modState) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.states) < maxSpareStates {
+		p.states = append(p.states, s)
+	}
 }

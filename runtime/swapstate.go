@@ -46,7 +46,7 @@ func (m *Mod) saveTraceless(ctx context.Context, forgiving bool) ([]byte, error)
 	state, why := m.save(ctx)
 	undone := (why == nil || forgiving) && m.putBack(before, why != nil)
 	j.entries, m.journal = j.entries[1:], nil
-	spareStates.Put(before)
+	m.Package().host.spares.put(before)
 	m.setWatchers(watchers)
 	switch {
 	case undone && why != nil:

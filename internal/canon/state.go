@@ -164,8 +164,10 @@ func (t *table) restore(s *TableState, resources []*resource) {
 	slices.Reverse(t.free)
 }
 
-// HoldsAsIn reports whether the instance has the very resources of the game's that it had in s.
-func (in *Instance) HoldsAsIn(s *State) bool {
+// Gained returns a function that drops the game's resources which the instance has got since
+// s, to be called once it is back in that state. ok is false if it has given up any that it had.
+func (in *Instance) Gained(s *State) (drop func(), ok bool) {
+	gained := slices.Clone(in.inTransit)
 	for i, before := range s.Tables {
 		now := in.table(i).entries
 		for n := range max(len(now), len(before.Slots)) {
@@ -176,12 +178,23 @@ func (in *Instance) HoldsAsIn(s *State) bool {
 			if n < len(before.Slots) && before.Slots[n].Resource != 0 && in.prog.numbered[before.Slots[n].Resource-1].instance < 0 {
 				had = Slot{Resource: before.Slots[n].Resource, Rep: before.Slots[n].Rep}
 			}
-			if has != had {
-				return false
+			switch {
+			case has == had:
+			case had != Slot{}:
+				return nil, false
+			default:
+				gained = append(gained, now[n])
 			}
 		}
 	}
-	return len(in.inTransit) == 0
+	return func() {
+		in.inTransit = nil
+		for _, e := range gained {
+			if e.res != nil && e.res.instance < 0 && e.scope == nil {
+				_ = in.dropGames(e) // the call that got it is undone, so there is none to fail
+			}
+		}
+	}, true
 }
 
 // Forget empties the tables of handles, so that [Instance.Close] drops nothing.

@@ -16,7 +16,7 @@ import (
 // one when it must.
 type backing struct {
 	region []byte
-	// The memory is region[start:end].
+	// The memory, at its largest so far, is region[start:end].
 	start, end int
 	// outgrown are the regions that the memory has left. They stay mapped, so that a
 	// slice which is out of date can never fault. emptied counts those that hold no pages.
@@ -69,7 +69,7 @@ func (b *backing) grow(size, most uint64) (_ []byte, err error) {
 	if err := commit(b.region[:end]); err != nil {
 		return nil, err
 	}
-	b.end = end
+	b.end = max(b.end, end)
 	return b.region[b.start:end:end], nil
 }
 

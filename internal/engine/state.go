@@ -73,7 +73,7 @@ func (s *Sandbox) Restore(st *State) (*Sandbox, error) {
 	if !s.hasSizesOf(st) {
 		s.program.refs.share()
 		next := s.program.newSandbox(s.limits, s.host)
-		if err := next.instantiateFor(st); err != nil {
+		if err := next.takeOver(s, st); err != nil {
 			next.Close()
 			return nil, err
 		}
@@ -93,6 +93,27 @@ func (s *Sandbox) hasSizesOf(st *State) bool {
 		}
 	}
 	return s.started == len(s.program.plan.Units)
+}
+
+// takeOver is [Sandbox.instantiateFor] on the pages of those of old's memories that need not
+// grow, since fresh pages cost several times what filling them does. An error leaves them with old.
+func (s *Sandbox) takeOver(old *Sandbox, st *State) error {
+	var taken []int
+	for i := range s.memories {
+		if st.Memories[i].size() <= uint64(len(old.memories[i].bytes)) {
+			taken, s.memories[i].backing = append(taken, i), old.memories[i].backing
+		}
+	}
+	err := s.instantiateFor(st)
+	for _, i := range taken {
+		if from := &old.memories[i]; err != nil {
+			s.memories[i].backing = backing{}
+		} else {
+			from.clearBlocks(from.findTouched(), len(s.memories[i].bytes)/BlockSize, len(from.bytes)/BlockSize)
+			from.backing = backing{}
+		}
+	}
+	return err
 }
 
 // instantiateFor starts every unit as far as its tables, with memories of the sizes in st.
