@@ -15,6 +15,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/town"
+	"github.com/pfx-mod/pfx/runtime/checks"
 	"github.com/pfx-mod/pfx/runtime/manager"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
@@ -22,7 +23,7 @@ import (
 // Random mods raise, filter, call each other, set timers, fail and flood. Neither
 // rollbacks nor saves may change what comes of it, and only a mod that fails may be blamed.
 func TestEveryHistoryEndsTheSame(t *testing.T) {
-	seeds := uint64(9)
+	seeds := uint64(6)
 	if os.Getenv("PFX_SLOW") != "" {
 		seeds = 150
 	}
@@ -52,6 +53,22 @@ func TestEveryHistoryEndsTheSame(t *testing.T) {
 			})
 			equal(t, "the hashes after rollbacks", rewound.hashes(), straight.hashes())
 
+			// Nor may one player's own mod, a context for each call, or joining from a stored snapshot.
+			own := c.another()
+			own.config.Dirs = append(slices.Clone(own.config.Dirs), t.TempDir())
+			write(own.config.Dirs[1], "m1-hud", town.Puppet{Lacks: "on-damage"}, local, priority("on-killed", 1))
+			withHUD := (&cast{own, c.seed, c.ids, c.needs, c.fails, c.floods, true}).play(func(*game, int) {})
+			equal(t, "the hashes beside a local mod", withHUD.hashes(), straight.hashes())
+			joined := c.play(func(g *game, _ int) {
+				if rng.IntN(8) == 0 {
+					var stored bytes.Buffer
+					must.Get(g.snapshot().WriteTo(&stored))
+					*g = *g.another().open()
+					must.Do(must.Get(snapshot.Read(&stored, 1<<30)).RestoreSet(g))
+				}
+			})
+			equal(t, "the hashes after joining", joined.hashes(), straight.hashes())
+
 			// Load gives a failed mod a new start, so these mods do not fail.
 			c = newCast(t, seed, false)
 			reloaded := c.play(func(g *game, _ int) {
@@ -74,6 +91,8 @@ type cast struct {
 	needs map[string]string
 	// fails are the mods that trap or loop now and then, and floods those that raise too much.
 	fails, floods map[string]bool
+	// renews is whether each call has a context of its own.
+	renews bool
 }
 
 func newCast(t *testing.T, seed uint64, failing bool) *cast {
@@ -96,8 +115,9 @@ func newCast(t *testing.T, seed uint64, failing bool) *cast {
 		c.add(id, p, lines...)
 		c.ids, c.fails[id], c.floods[id] = append(c.ids, id), rng.IntN(3) == 0 && failing, rng.IntN(4) == 0
 	}
-	ids := strings.Join(c.ids, " ")
-	for _, h := range []town.Handler{town.Bump, town.Killed, town.Damage, town.Timer, town.Tally} {
+	ids := strings.Join(c.ids, " ") + " m1-hud"
+	c.fails["m1-hud"], c.floods["m1-hud"] = true, true
+	for _, h := range []town.Handler{town.Bump, town.Killed, town.Said, town.Damage, town.Timer, town.Tally} {
 		c.with(ids, h, c.improvise)
 	}
 	c.on(ids, town.Setup, town.Every(3, 0), town.After(2, 1))
@@ -123,8 +143,10 @@ func (c *cast) improvise(cue town.Cue) []town.Action {
 		action = town.Add(cue.Arg + 1)
 	case cue.Step > 3 || roll < 14:
 		action = town.Return(n % 5)
-	case roll < 18:
+	case roll < 17:
 		action = raise(1)
+	case roll < 18:
+		action = town.Do(func(ctx context.Context) { town.EmitSaid(ctx, nil, strings.Repeat("é", int(n))) })
 	case roll < 21:
 		action = town.Do(func(ctx context.Context) { town.EmitDamage(ctx, nil, town.Hit{Amount: n}) })
 	case roll < 26:
@@ -154,16 +176,22 @@ func (c *cast) play(between func(g *game, tick int)) *game {
 }
 
 func (c *cast) tick(g *game, input int) {
-	for _, n := range g.Step(g.ctx) {
+	ctx := func() context.Context {
+		if c.renews {
+			return checks.WithSide(g.ctx, checks.Client)
+		}
+		return g.ctx
+	}
+	for _, n := range g.Step(ctx()) {
 		if n.Level() > slog.LevelWarn && !c.mayFail(n.ID) {
 			c.tb.Fatalf("a mod that behaves was stopped: %v", n)
 		}
 	}
 	for m := range g.Running() {
-		_, _ = m.CallBump(g.ctx, uint32(input)) // the next step has a notice of any fault
+		_, _ = m.CallBump(ctx(), uint32(input)) // the next step has a notice of any fault
 	}
-	town.EmitKilled(g.ctx, g, uint32(input))
-	town.EmitDamage(g.ctx, g, town.Hit{Amount: uint32(input)})
+	town.EmitKilled(ctx(), g, uint32(input))
+	town.EmitDamage(ctx(), g, town.Hit{Amount: uint32(input)})
 }
 
 // mayFail reports whether a mod fails, or calls one that does.

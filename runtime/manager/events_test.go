@@ -394,3 +394,18 @@ func TestAFilterThatOnlyItsRaiserHearsPassesDuringParallelCalls(t *testing.T) {
 	equal(t, "the outcomes", outcomes, []string{"100", "cancelled"})
 	g.step("b warning")
 }
+
+func TestWhatAnEndedContextLeftWaitingArrivesAlikeAfterARollback(t *testing.T) {
+	g := newGame(t).add("a", plain).on("a", town.Killed, town.Burn(1000)).start()
+	peer := g.another().start()
+	ended, cancel := context.WithCancel(g.ctx)
+	cancel()
+	for _, p := range []*game{g, peer} {
+		p.steps(1)
+		if town.EmitKilled(ended, p, 1); p == g {
+			must.Do(p.snapshot().RestoreSet(p))
+		}
+		p.steps(1)
+	}
+	equal(t, "the hashes", g.hashes(), peer.hashes())
+}

@@ -28,6 +28,7 @@ func (m *Manager[M]) Step(ctx context.Context) []Notice {
 
 func (c *core) step(ctx context.Context) {
 	c.supervisor.Ticks++
+	c.bus.Postpone() // or it would arrive early on a peer that has something to review
 	c.review(ctx)
 	if c.reconciler.Due() {
 		c.apply(ctx)

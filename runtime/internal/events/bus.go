@@ -168,7 +168,14 @@ func (b *Bus) Release(ctx context.Context) {
 	}
 }
 
-// Tick refills the allowances, and lets the lanes that had to stop try again.
+// Postpone keeps all that is waiting until the next [Bus.Tick], whatever is raised before then.
+func (b *Bus) Postpone() {
+	for len(b.ready) > 0 {
+		b.ready.park(b.ready[0])
+	}
+}
+
+// Tick refills the allowances, and lets the parked lanes try again.
 func (b *Bus) Tick(tick uint64) {
 	b.warnings.tick(tick)
 	b.active = slices.DeleteFunc(b.active, func(l *Listener) bool {

@@ -106,8 +106,7 @@ func (b *Bus) Flush(ctx context.Context) {
 			if available {
 				l.warn("%s from %s has to wait, since %s has used up its fuel for events in this tick", n.queue[0].event, n.from)
 			}
-			b.ready.remove(n)
-			n.parked = true
+			b.ready.park(n)
 			continue
 		}
 		w := n.take(0)
@@ -191,6 +190,12 @@ func (h *lanes) remove(n *lane) {
 	if n.place != 0 {
 		heap.Remove(h, n.place-1)
 	}
+}
+
+// park takes a lane out of the heap until the next tick.
+func (h *lanes) park(n *lane) {
+	h.remove(n)
+	n.parked = true
 }
 
 func (h *lanes) reorder() { heap.Init(h) }
