@@ -125,12 +125,14 @@ func glue(source []byte) string {
 	for node := range ast.Preorder(file) {
 		switch node := node.(type) {
 		case *ast.FuncDecl:
-			if node.Recv == nil && strings.HasPrefix(node.Name.Name, "New") {
+			if node.Recv == nil && node.Type.TypeParams == nil && strings.HasPrefix(node.Name.Name, "New") {
 				constructors += node.Name.Name + ", "
 			}
 		case *ast.InterfaceType:
 			for _, method := range node.Methods.List {
-				methods += relay(method.Names[0].Name, method.Type.(*ast.FuncType))
+				if f, ok := method.Type.(*ast.FuncType); ok { // and not an embedded interface
+					methods += relay(method.Names[0].Name, f)
+				}
 			}
 		}
 	}
