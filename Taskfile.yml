@@ -67,6 +67,7 @@ tasks:
     desc: Rebuild the committed .wasm files
     cmds:
       - bash .ci/fixtures
+      - bash .ci/lua
       - task: drifter
 
   # The example's driver in C. Its debug information is most of its size, and

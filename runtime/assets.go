@@ -18,39 +18,42 @@ const (
 	maxAssetPath = 1024
 )
 
-// assets reads the assets folder, if there is one.
-func (f folder) assets(l Limits) ([]txtar.File, *Refusal) {
-	e, r := f.lookUp(assetsName)
+// tree reads the folder of assets or of scripts, if there is one.
+func (f folder) tree(name string, maxFiles int, maxBytes int64) ([]txtar.File, *Refusal) {
+	e, r := f.lookUp(name)
 	switch {
 	case e == nil:
 		return nil, r
 	case !e.IsDir():
-		return nil, notPlain(assetsName, filekind.Of(f.fsys, assetsName, e.Type()), "folder")
+		return nil, notPlain(name, filekind.Of(f.fsys, name, e.Type()), "folder")
 	}
-	w := assetWalk{folder: f, limits: l}
-	if r := w.walk(assetsName); r != nil {
+	w := treeWalk{folder: f, top: name, maxFiles: maxFiles, maxBytes: maxBytes}
+	if r := w.walk(name); r != nil {
 		return nil, r
 	}
 	slices.SortFunc(w.files, func(a, b txtar.File) int { return strings.Compare(a.Name, b.Name) })
 	return w.files, nil
 }
 
-type assetWalk struct {
+type treeWalk struct {
 	folder
-	limits Limits
-	files  []txtar.File
-	count  int // of files and folders
-	bytes  int64
+	top      string
+	maxFiles int
+	maxBytes int64
+
+	files []txtar.File
+	count int // of files and folders
+	bytes int64
 }
 
-func (w *assetWalk) walk(dir string) *Refusal {
+func (w *treeWalk) walk(dir string) *Refusal {
 	entries, err := fs.ReadDir(w.fsys, dir)
 	if err != nil {
 		return unreadable(text.Quote(dir), err)
 	}
 	entries = slices.DeleteFunc(entries, isClutter)
-	if w.count += len(entries); w.count > w.limits.AssetFiles {
-		return RefusedTooLarge.Because("has too many assets: the limit is %d files and folders", w.limits.AssetFiles)
+	if w.count += len(entries); w.count > w.maxFiles {
+		return RefusedTooLarge.Because("has too many %s: the limit is %d files and folders", w.top, w.maxFiles)
 	}
 	byFold := map[string]string{}
 	for _, e := range entries {
@@ -58,10 +61,10 @@ func (w *assetWalk) walk(dir string) *Refusal {
 		fold := strings.ToLower(name)
 		switch {
 		case !utf8.ValidString(name) || strings.Contains(name, `\`) || text.Safe(name) != name || len(name) > maxAssetPath:
-			return RefusedLayout.Because("has an asset %s whose name would not work on every system; rename it", text.Quote(name))
+			return RefusedLayout.Because("has %s %s whose name would not work on every system; rename it", w.one(), text.Quote(name))
 		case byFold[fold] != "":
-			return RefusedLayout.Because("has assets %s and %s, which differ only in letter case; rename one",
-				text.Quote(byFold[fold]), text.Quote(name))
+			return RefusedLayout.Because("has %s %s and %s, which differ only in letter case; rename one",
+				w.top, text.Quote(byFold[fold]), text.Quote(name))
 		}
 		byFold[fold] = name
 		if r := w.add(name, e); r != nil {
@@ -71,19 +74,26 @@ func (w *assetWalk) walk(dir string) *Refusal {
 	return nil
 }
 
-func (w *assetWalk) add(name string, e fs.DirEntry) *Refusal {
+func (w *treeWalk) add(name string, e fs.DirEntry) *Refusal {
 	if e.IsDir() {
 		return w.walk(name)
 	}
-	data, r := w.read(name, e, w.limits.AssetBytes-w.bytes)
+	data, r := w.read(name, e, w.maxBytes-w.bytes)
 	switch {
 	case r != nil && r.Kind == RefusedTooLarge:
-		return RefusedTooLarge.Because("has assets that are too large: with %s they pass the limit of %d bytes",
-			text.Quote(name), w.limits.AssetBytes)
+		return RefusedTooLarge.Because("has %s that are too large: with %s they pass the limit of %d bytes",
+			w.top, text.Quote(name), w.maxBytes)
 	case r != nil:
 		return r
 	}
 	w.bytes += int64(len(data))
-	w.files = append(w.files, txtar.File{Name: strings.TrimPrefix(name, assetsName+"/"), Data: data})
+	w.files = append(w.files, txtar.File{Name: strings.TrimPrefix(name, w.top+"/"), Data: data})
 	return nil
+}
+
+func (w *treeWalk) one() string {
+	if w.top == assetsName {
+		return "an asset"
+	}
+	return "a script"
 }

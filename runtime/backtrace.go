@@ -14,7 +14,8 @@ import (
 
 // A Frame is a place in a core module, as the mod shipped it.
 type Frame struct {
-	// Func is the function's index, and Offset counts bytes from the module's start.
+	// Func is the function's index, and Offset counts bytes from the module's start. Both
+	// are 0 in a script.
 	Func, Offset uint32
 	// Name is the function's, if the module names it.
 	Name string
@@ -55,9 +56,15 @@ const (
 	maxMessage   = 8 << 10
 )
 
+func frameName(name string) string { return text.Safe(text.Cut(name, maxFrameName)) }
+
 // locate fills in where a trap happened, and what the mod said about it. Names and
 // debug information are read only now, so they cost a healthy mod nothing.
 func (m *Mod) locate(e *ModError, trap *engine.Trap) {
+	if p := m.Package().script; p != nil && m.box != nil {
+		e.locateInScript(p.Stack(nil, m.box, maxScriptFrames))
+		return
+	}
 	graph := m.Package().program.Graph()
 	frames := slices.DeleteFunc(slices.Clone(trap.Frames), func(f engine.Frame) bool { return isShim(graph.Units[f.Unit].Module) })
 	if len(frames) == 0 {
@@ -69,14 +76,13 @@ func (m *Mod) locate(e *ModError, trap *engine.Trap) {
 		places[module] = append(places[module], backtrace.Place{Func: f.Func, Offset: f.Offset})
 	}
 	calls := map[*wasm.Module][][]backtrace.Call{}
-	safe := func(name string) string { return text.Safe(text.Cut(name, maxFrameName)) }
 	for _, f := range frames {
 		module := graph.Units[f.Unit].Module
 		if calls[module] == nil {
 			calls[module] = backtrace.Resolve(module, places[module])
 		}
 		for _, c := range calls[module][0] {
-			e.Backtrace = append(e.Backtrace, Frame{Func: f.Func, Offset: f.Offset, Name: safe(c.Name), File: safe(c.File), Line: c.Line})
+			e.Backtrace = append(e.Backtrace, Frame{Func: f.Func, Offset: f.Offset, Name: frameName(c.Name), File: frameName(c.File), Line: c.Line})
 		}
 		calls[module] = calls[module][1:]
 	}

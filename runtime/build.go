@@ -13,6 +13,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -43,17 +44,21 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 	}
 	api := offering(h.api, provided(extensions)...)
 	api.Exports = slices.Clone(api.Exports)
-	binary, r := adapt(s, api, h.limits, extensions)
+	scripted, done, r := h.interpret(ctx, s, script.Request{API: api}, extensions)
+	defer done()
 	if r != nil {
 		return nil, r
 	}
-	entry, r := h.decodeEntry(s.manifest.Entry, binary)
+	entry, r := h.entryOf(s, scripted, api, extensions)
 	if r != nil {
 		return nil, r
 	}
 
 	c := &Candidate{Source: s, World: entry.Plan.World, API: api, Linker: &abi.Linker[*Mod]{}, Passive: s.manifest.Entry == "", Limits: h.limits}
 	terms := inner.Of(c)
+	if scripted != nil {
+		c.Passive, terms.Sync = scripted.Passive, slices.Clip(scripted.Sync)
+	}
 	if r := c.admit(extensions); r != nil {
 		return nil, r
 	}
@@ -61,11 +66,11 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 		return nil, RefusedPolicy.Because("cannot run on the terms that it was given: %v", err)
 	}
 	plan, digest := entry.Plan, entry.Digest
-	if !terms.KeepsBuiltLimit {
+	if !terms.KeepsBuiltLimit && scripted == nil {
 		plan, digest = wasi.ForMemoryLimit(entry, uint64(c.Limits.MemoryBytes))
 	}
 	keeps := findStateExports(plan.World, c.API)
-	program, r := h.link(c, plan, keeps)
+	program, r := h.link(c, plan, keeps, scripted)
 	if r = cmp.Or(r, checkCounts(&plan.Graph, c.Limits)); r != nil {
 		return nil, r
 	}
@@ -74,7 +79,7 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 	}
 
 	pkg = &Package{compiled: &compiled{
-		host: h, source: *s, entry: entry, program: program, keeps: keeps, exports: h.exports,
+		host: h, source: *s, entry: entry, script: scripted, program: program, keeps: keeps, exports: h.exports,
 		limits: c.Limits, linker: c.Linker, passive: c.Passive, extensions: own, termsPart: c.termsPart,
 		dependencies: slices.Compact(slices.Sorted(slices.Values(slices.Concat(terms.Needs, terms.Calls)))),
 	}}
@@ -92,7 +97,16 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 // emptyComponent stands in for the entry of a data-only mod.
 const emptyComponent = "\x00asm\x0d\x00\x01\x00"
 
-func (h *hostCore) decodeEntry(name string, binary []byte) (*component.Interned, *Refusal) {
+// entryOf returns the mod's component, or what stands for one if its entry is a script.
+func (h *hostCore) entryOf(s *Source, scripted *script.Program, api API, extensions []Extension) (*component.Interned, *Refusal) {
+	if scripted != nil {
+		return &component.Interned{Plan: scripted.Plan, Digest: scripted.Digest}, nil
+	}
+	name := s.manifest.Entry
+	binary, r := adapt(s, api, h.limits, extensions)
+	if r != nil {
+		return nil, r
+	}
 	if r := checkPreamble(name, binary); r != nil {
 		return nil, r
 	}
@@ -103,8 +117,11 @@ func (h *hostCore) decodeEntry(name string, binary []byte) (*component.Interned,
 	return entry, nil
 }
 
-func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports) (*canon.Program, *Refusal) {
+func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports, scripted *script.Program) (*canon.Program, *Refusal) {
 	terms := canon.Terms{MadeFor: c.manifest.API}
+	if scripted != nil {
+		terms.Entries = scripted.Entries
+	}
 	if c.Passive {
 		terms.Waived = len(h.api.Exports)
 	}

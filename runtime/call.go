@@ -109,8 +109,8 @@ func (m *Mod) unavailable() error {
 	return m.cannot("called", ErrBusy)
 }
 
-// finish is Leave for every case. It ends the start too.
-func (m *Mod) finish(err error) error { return m.conclude(m.settle(err)) }
+// finish is Leave for every case.
+func (m *Mod) finish(err error) error { return m.endCall(m.settle(err)) }
 
 // settle does a call's accounts, and returns why it failed. The mod stays busy.
 func (m *Mod) settle(err error) *ModError {

@@ -40,12 +40,14 @@ const (
 	CauseTable    Cause = "table"    // it passed Limits.TableElements or Limits.Handles
 	CauseError    Cause = "error"    // an import failed or panicked, or the game passed a bad value
 	CauseDeadline Cause = "deadline" // it passed Limits.Deadline, or ran on after its context had ended
+	CauseScript   Cause = "script"   // its script did not catch an error, which may end only that call
 	CauseDisabled Cause = "disabled" // it had stopped before, or was closed
 )
 
 func (c Cause) Error() string { return string(c) }
 
-// A ModError says why a mod stopped.
+// A ModError says why a mod stopped. With [CauseScript] it may be only a call that
+// failed, and [Mod.Stopped] says which.
 type ModError struct {
 	ID    string
 	Cause Cause
@@ -56,7 +58,7 @@ type ModError struct {
 	At *Frame
 	// Backtrace is At and the calls that led there.
 	Backtrace Backtrace
-	// Message is what the mod printed as it panicked, if anything.
+	// Message is what the mod printed as it panicked, if anything, or a script's traceback.
 	Message string
 	// Err is the error that an import returned or panicked with, or the
 	// context's. [errors.Is] and [errors.As] see it.
@@ -82,7 +84,9 @@ func (e *ModError) Error() string {
 		s.WriteByte(',') // or the import's own words would run into ours
 	}
 	fmt.Fprintf(&s, " after %d fuel", e.Fuel)
-	if e.At != nil {
+	if e.At != nil && e.At.Offset == 0 { // in a script
+		fmt.Fprintf(&s, " in %s", e.At)
+	} else if e.At != nil {
 		fmt.Fprintf(&s, " in function %d at offset %#x", e.At.Func, e.At.Offset)
 	}
 	s.WriteString(cmp.Or(e.fate, fateDisabled))
@@ -126,6 +130,10 @@ func (m *Mod) closedError() *ModError {
 func (m *Mod) explain(err error, used int64) *ModError {
 	e := &ModError{ID: m.id, Fuel: uint64(used), blameless: m.servesCaller()}
 	if trap, ok := err.(*engine.Trap); ok {
+		if m.raised(e, trap) {
+			e.fate = fateDisabled
+			return e
+		}
 		m.locate(e, trap)
 		if trap.Cause == engine.HostError {
 			err = trap.Err
@@ -174,13 +182,14 @@ func (m *Mod) explain(err error, used int64) *ModError {
 
 const (
 	fateDisabled = "; it is stopped and disabled for this run"
+	fateCallOnly = "; that ends only this call"
 	fateUndone   = "; that call was undone"
 )
 
 func (m *Mod) fate(blameless bool) string {
 	switch r := m.roster.Load(); {
 	case m.admit != nil:
-		return "; that ends only this call"
+		return fateCallOnly
 	case r != nil && r.Supervised.Load() && (blameless || r.Restarts.Load()):
 		return "; it is stopped"
 	}

@@ -87,7 +87,7 @@ func (p probe) LeaveAside(c *canon.Call) (fuel int64, _ error) {
 		fuel += j.size() / bytesPerFuel
 		defer j.close()
 	}
-	return fuel, p.conclude(why)
+	return fuel, p.endCall(why)
 }
 
 // resumeClocks gives a raiser, and the mods that are calling it, back the time that a listener took.

@@ -20,7 +20,7 @@ func (m *Mod) TakeLog() []string {
 	defer m.log.mu.Unlock()
 	lines := m.log.lines
 	m.log.lines = nil
-	m.log.waiting.Store(false)
+	m.log.waiting.Store(len(m.log.errors) > 0)
 	return lines
 }
 
@@ -42,11 +42,12 @@ func (logHost) Line(ctx context.Context, line string) error {
 }
 
 type logBuffer struct {
-	waiting atomic.Bool // whether there are lines
+	waiting atomic.Bool // whether there are lines or errors
 
 	mu      sync.Mutex
 	limits  LogLimits
 	lines   []string
+	errors  []*ModError // see [probe.TakeErrors]
 	tick    uint64
 	kept    int // in that tick
 	dropped uint64

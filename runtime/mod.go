@@ -69,6 +69,8 @@ type Mod struct {
 	err  atomic.Pointer[ModError] // set before the state is stopped
 	hook canon.Hook
 	log  logBuffer
+	// errorTicks are when its script raised the errors that may still count.
+	errorTicks []uint64
 
 	watchers    []watcher
 	admit       func() error // see [probe.Lend]

@@ -7,6 +7,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
@@ -28,6 +29,7 @@ type compiled struct {
 	host    *hostCore
 	source  Source
 	entry   *component.Interned // held so that the next load of the same bytes finds it
+	script  *script.Program     // nil unless its entry is a script
 	program *canon.Program
 	closed  atomic.Bool
 	keeps   stateExports
@@ -52,7 +54,7 @@ func (p *Package) Manifest() Manifest { return p.source.manifest }
 // is empty if there is no such folder.
 func (p *Package) Assets() fs.FS { return p.source.assets }
 
-// Fingerprint identifies the bytes of the manifest, the component and the assets.
+// Fingerprint identifies the bytes of the manifest, the entry, the assets and the scripts.
 func (p *Package) Fingerprint() Fingerprint { return p.source.fingerprint }
 
 // Folder returns where the mod was loaded from, or "" if that was not a path.

@@ -77,7 +77,7 @@ func (p probe) Fault() (fault *ModError, blameless bool) {
 // whether that is news.
 func (p probe) MarkReported(fault *ModError) bool { return p.reported.Swap(fault) != fault }
 
-// HasLog reports whether [Mod.TakeLog] would return any lines.
+// HasLog reports whether [Mod.TakeLog] or [probe.TakeErrors] would return anything.
 func (p probe) HasLog() bool { return p.log.waiting.Load() }
 
 // BeforeStart has f called each time that the mod is about to start again, once its

@@ -13,6 +13,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/modid"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
@@ -41,7 +42,7 @@ func (s *Source) Entry() []byte { return s.entry }
 // Assets returns the files of the mod's assets folder.
 func (s *Source) Assets() fs.FS { return s.assets }
 
-// Fingerprint identifies the bytes of the manifest, the component and the assets.
+// Fingerprint identifies the bytes of the manifest, the entry, the assets and the scripts.
 func (s *Source) Fingerprint() Fingerprint { return s.fingerprint }
 
 // ReadFS reads the mod whose mod.toml is at the root of fsys. If that is a folder on
@@ -135,15 +136,19 @@ func readFS(fsys fs.FS, limits Limits, name string) (*Source, *Refusal) {
 	} else if e := f.find(func(name string) bool { return strings.EqualFold(filepath.Ext(name), ".wasm") }); e != nil {
 		return nil, RefusedManifest.Because("has %s, but its %s has no `entry` that names it", text.Quote(e.Name()), manifestName).of(m)
 	}
-	assets, r := f.assets(limits)
+	assets, r := f.tree(assetsName, limits.AssetFiles, limits.AssetBytes)
+	var scripts []txtar.File
+	if r == nil && script.IsEntry(m.Entry) {
+		scripts, r = f.tree(script.Folder, limits.AssetFiles, limits.ComponentBytes)
+	}
 	if r != nil {
 		return nil, r.of(m)
 	}
-	return newSource(m, entry, assets)
+	return newSource(m, entry, assets, scripts...)
 }
 
-// newSource takes assets that are sorted, and named from within their folder.
-func newSource(m Manifest, entry []byte, assets []txtar.File) (*Source, *Refusal) {
+// newSource takes assets and scripts that are sorted, and named from within their folders.
+func newSource(m Manifest, entry []byte, assets []txtar.File, scripts ...txtar.File) (*Source, *Refusal) {
 	fsys, err := txtar.FS(&txtar.Archive{Files: assets})
 	if err != nil {
 		return nil, RefusedLayout.Because("has bad assets: %v", err).of(m)
@@ -155,7 +160,13 @@ func newSource(m Manifest, entry []byte, assets []txtar.File) (*Source, *Refusal
 		d.sized([]byte(assetsName + "/" + f.Name))
 		d.sized(f.Data)
 	}
-	return &Source{manifest: m, entry: entry, assets: fsys, fingerprint: d.sum()}, nil
+	for _, f := range scripts {
+		d.sized([]byte(script.Folder + "/" + f.Name))
+		d.sized(f.Data)
+	}
+	s := &Source{manifest: m, entry: entry, assets: fsys, fingerprint: d.sum()}
+	inner.Of(s).Scripts = scripts
+	return s, nil
 }
 
 // BareSource returns a Source for code that has no mod.toml, and so is made for the

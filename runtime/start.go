@@ -93,6 +93,7 @@ func (m *Mod) adopt(pkg *Package) {
 	m.pkg.Store(pkg.unbound)
 	m.policy, m.left = pkg.limits.Fuel, pkg.limits.Fuel.most
 	m.owed.Store(0)
+	m.errorTicks = nil
 	m.forgetContext() // so that the next call chooses its path afresh
 	m.changed()
 	if m.timed, m.timeLimit = pkg.limits.yields(), pkg.limits.Deadline; m.timed {
@@ -129,7 +130,7 @@ func (m *Mod) start(ctx context.Context) *ModError {
 	for _, w := range m.watchers {
 		w.Starting()
 	}
-	if why := m.settle(m.inst.Start()); why != nil {
+	if why := m.settle(m.Package().boot(m.inst)); why != nil {
 		return why
 	}
 	return m.setUp(ctx)

@@ -29,6 +29,7 @@ func (p probe) capture(s *modState) error {
 	ticks := m.ticks.Load()
 	s.Fingerprint, s.FuelUsed = m.Package().Fingerprint(), m.used.Load()
 	s.LinesKept, s.LinesDropped = m.log.counters(ticks)
+	s.ErrorAges = m.errorAges(s.ErrorAges[:0], ticks)
 	if m.inst == nil {
 		s.FuelLeft, s.Stop, s.Instance.Serial = 0, m.err.Load(), m.serial
 		s.Reason, s.Blameless = s.Stop.what, s.Stop.blameless
@@ -151,6 +152,10 @@ func (p probe) finishRestore(s *modState) {
 	p.left, p.refilled = int64(s.FuelLeft), p.ticks.Load()
 	p.used.Store(s.FuelUsed)
 	p.owed.Store(0)
+	p.errorTicks = p.errorTicks[:0]
+	for _, age := range s.ErrorAges {
+		p.errorTicks = append(p.errorTicks, p.refilled-age)
+	}
 	p.log.setCounters(p.refilled, s.LinesKept, s.LinesDropped)
 	for _, w := range p.watchers {
 		w.Restored(s)

@@ -44,6 +44,7 @@ func (m *Mod) saveTraceless(ctx context.Context, forgiving bool) ([]byte, error)
 		return m.concludeSave(m.save(ctx))
 	}
 	state, why := m.save(ctx)
+	forgiving = forgiving || why != nil && why.Cause == CauseScript
 	undone := (why == nil || forgiving) && m.putBack(before, why != nil)
 	j.entries, m.journal = j.entries[1:], nil
 	m.Package().host.spares.put(before)
@@ -59,7 +60,7 @@ func (m *Mod) saveTraceless(ctx context.Context, forgiving bool) ([]byte, error)
 }
 
 func (m *Mod) concludeSave(state []byte, why *ModError) ([]byte, error) {
-	if err := m.conclude(why); err != nil {
+	if err := m.endCall(why); err != nil {
 		return nil, err
 	}
 	return state, nil

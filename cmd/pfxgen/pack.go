@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pfx-mod/pfx/internal/modfolder"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/runtime"
@@ -24,7 +25,7 @@ func newPackCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pack DIR [--out FILE]",
 		Short: "Make a mod's folder into one file",
-		Long: `Pack writes the mod.toml, the component and the assets of the mod in DIR as a .pfxmod, which
+		Long: `Pack writes the mod.toml, the entry, the assets and any Lua scripts of the mod in DIR as a .pfxmod, which
 players drop into their mods folder. It has the folder's fingerprint, and the same files give
 the same bytes on every machine. The mod's data folder is left out.
 
@@ -59,6 +60,9 @@ func pack(dir, out, witPath string, stdout, stderr io.Writer) error {
 	}
 	if isWithin(filepath.Join(dir, "assets"), out) {
 		return usagef("--out must not be among the mod's assets, or the package would hold itself")
+	}
+	if script.IsEntry(m.Entry) && isWithin(filepath.Join(dir, script.Folder), out) {
+		return usagef("--out must not be among the mod's scripts, or the package would hold itself")
 	}
 	if err := writePackage(out, mod, limits); err != nil {
 		return err
@@ -124,9 +128,13 @@ func isWithin(dir, path string) bool {
 // leftOut names what an author might have expected in the package.
 func leftOut(dir string, m runtime.Manifest) (names []string) {
 	entries, _ := os.ReadDir(dir) // only a note rests on this
+	packed := []string{"mod.toml", m.Entry, "assets", "data"}
+	if script.IsEntry(m.Entry) {
+		packed = append(packed, script.Folder)
+	}
 	for _, e := range entries {
 		name := e.Name()
-		if !modfolder.IsClutter(name) && !modfolder.IsArchive(name) && !slices.Contains([]string{"mod.toml", m.Entry, "assets", "data"}, name) {
+		if !modfolder.IsClutter(name) && !modfolder.IsArchive(name) && !slices.Contains(packed, name) {
 			names = append(names, name)
 		}
 	}

@@ -23,7 +23,7 @@ func (h *host) CallHost(index int, stack []uint64) (err error) {
 	c := in.imports[index]
 	if c == nil {
 		b := &in.prog.builtins[index]
-		if b.op != component.Lower || b.callee != nil {
+		if b.lowered == nil || b.callee != nil {
 			return in.settle(in.builtin(b, stack))
 		}
 		c = in.newImport(b.lowered)
@@ -112,6 +112,9 @@ func (in *Instance) builtin(b *builtin, stack []uint64) error {
 		return err
 	case b.op == component.ResourceDrop:
 		return in.dropHandle(b.instance, uint32(stack[0]), b.res)
+	}
+	if b.callee == nil {
+		return Violation("it called an import that it was not given")
 	}
 	return in.callComponent(b, stack)
 }

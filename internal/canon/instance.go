@@ -13,7 +13,7 @@ import (
 const maxNesting = 64
 
 // An Instance is a running component. It serves one goroutine at a time, and
-// after any error it is good only for [Instance.Close].
+// after any error it is good only for [Instance.Close] or [Instance.Recover].
 type Instance struct {
 	box *engine.Sandbox
 	Config
@@ -158,6 +158,10 @@ func (in *Instance) Charge(n uint64) error {
 	in.box.SetFuel(left - int64(n))
 	return nil
 }
+
+// Recover makes the instance fit for more calls, after one in which its code put
+// itself in order before it trapped.
+func (in *Instance) Recover() { in.SetHook(in.Hook) } // which forgets each Call, with its fault
 
 // SetHook puts h in the way of later calls. Nil takes it away.
 func (in *Instance) SetHook(h Hook) {

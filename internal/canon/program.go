@@ -91,6 +91,9 @@ type Terms struct {
 	// Waived is how many of the API's leading exported interfaces the component need not
 	// have. A library for other mods has all of the game's waived, and none of its own.
 	Waived int
+	// Entries are compiled first, and in that order, whether or not the API calls them. So
+	// an interpreter's code is the same whichever exports its script has.
+	Entries []wasm.Extern
 }
 
 // offered returns as much of some exported interfaces as a component has, by name.
@@ -123,6 +126,9 @@ func Link(plan *component.Plan, api schema.World, terms Terms) (*Program, error)
 		resources: map[*schema.Resource]binding{},
 		entryOf:   map[wasm.Extern]coreFunc{},
 		params:    map[*schema.Func]*schema.Type{},
+	}
+	for _, f := range terms.Entries {
+		p.entry(&f)
 	}
 	p.linkResources(m)
 	r := newGrower(&m.types.Comparer)
@@ -208,6 +214,7 @@ func (p *Program) linkBuiltin(m *match, r *grower, b component.Builtin) builtin 
 	switch {
 	case b.Op != component.Lower:
 		out.res = p.resources[b.Resource].resource
+	case b.Func == nil: // an import that an interpreter has, and its script may not call
 	case b.Func.Import != nil:
 		out.lowered = p.adapt(p.function(m.imports[b.Func.Type], b.Options), b.Func.Type, r, false)
 	default:

@@ -13,6 +13,8 @@ type State[ModError any] struct {
 	FuelLeft, FuelUsed uint64
 	// LinesKept counts the lines logged in this tick, and LinesDropped all that were lost.
 	LinesKept, LinesDropped uint64
+	// ErrorAges says how many ticks ago its script raised each error that still counts.
+	ErrorAges []uint64
 
 	// Stop is why the mod stopped, or nil. Reason is the part of its text that
 	// completes the sentence "The mod …".

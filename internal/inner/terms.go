@@ -1,6 +1,8 @@
 package inner
 
 import (
+	"golang.org/x/tools/txtar"
+
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -93,4 +95,6 @@ type Origin struct {
 	// Archive is its zip, if it has one. The source's Folder then comes from the id that
 	// it claims, and so says nothing of who it is.
 	Archive string
+	// Scripts are those that lay beside its entry, if that is not WebAssembly.
+	Scripts []txtar.File
 }

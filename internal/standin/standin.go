@@ -16,6 +16,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/checks"
 	"github.com/pfx-mod/pfx/runtime/layers"
+	"github.com/pfx-mod/pfx/runtime/lua"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 	"github.com/pfx-mod/pfx/runtime/wave"
 )
@@ -49,6 +50,7 @@ func New(api runtime.API, limits runtime.Limits, options ...runtime.Option) (*Ga
 	}
 	g := &Game{Host: host, answers: map[*schema.Func][]abi.Value{}}
 	host.Use(layers.Extension{})
+	host.Use(lua.New())
 	for _, i := range api.Imports {
 		if isLog(i) {
 			continue

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
@@ -19,6 +20,7 @@ const (
 	NoticeSwapped   Kind = "swapped"   // a new build has taken over
 	NoticeRemoved   Kind = "removed"   // a mod has left: it is off, gone or refused
 	NoticeRefused   Kind = "refused"   // a build does not load. The last good one stays, if it may
+	NoticeFailed    Kind = "failed"    // a script's error ended one call, and the mod goes on
 	NoticeRestarted Kind = "restarted" // a mod failed, and runs again
 	NoticeStopped   Kind = "stopped"   // a mod failed, and does not run
 	NoticeAsked     Kind = "asked"     // a mod wants Permissions: see [Manager.Grant]
@@ -52,7 +54,7 @@ func (n Notice) String() string {
 // Level returns how much the notice matters.
 func (n Notice) Level() slog.Level {
 	switch n.Kind {
-	case NoticeRefused, NoticeRestarted, NoticeStopped:
+	case NoticeRefused, NoticeFailed, NoticeRestarted, NoticeStopped:
 		return slog.LevelError
 	case NoticeAsked, NoticeWarning:
 		return slog.LevelWarn
@@ -78,10 +80,13 @@ func (c *core) warnOfEvent(listener, raiser, trouble string) {
 	c.notify(Notice{Kind: NoticeWarning, ID: listener, Raiser: raiser, Text: "the event " + trouble})
 }
 
-// takeLog gives a notice for each line that a mod has logged.
+// takeLog gives a notice for each line that a mod has logged, and each error that it has outlived.
 func (c *core) takeLog(m *member) {
 	for _, line := range m.mod.TakeLog() {
 		c.notify(Notice{Kind: NoticeLogged, ID: m.mod.ID(), Text: line})
+	}
+	for _, err := range inner.Of(m.mod).TakeErrors() {
+		c.tell(NoticeFailed, err.ID, err, "%s; that ends only that call", reconcile.Reason(err))
 	}
 }
 

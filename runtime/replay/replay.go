@@ -18,6 +18,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/meter"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -92,7 +93,9 @@ func newGame(h tape.Header, options []runtime.Option) (*standin.Game, error) {
 	// The recording has the call to @start as it has any other, so the host must not make it too.
 	for _, i := range api.Exports {
 		for _, f := range i.Funcs {
-			f.Annotations = slices.DeleteFunc(f.Annotations, func(a schema.Annotation) bool { return a.Name == "start" })
+			if n := slices.IndexFunc(f.Annotations, func(a schema.Annotation) bool { return a.Name == "start" }); n >= 0 {
+				f.Annotations[n].Name = script.RecordedStart
+			}
 		}
 	}
 	h.Limits.Fuel, h.Limits.Deadline = runtime.PerCall(h.Fuel), 0

@@ -42,26 +42,26 @@ func (t *trial) wantStop(err error, cause runtime.Cause) {
 	t.fuel = append(t.fuel, t.FuelUsed())
 }
 
-func TestTheGamesResource(t *testing.T) {
-	withAndWithoutHook(t, shared(t), func(t *trial) {
-		wallet := t.Wallet()
-		a, b := call(t, wallet.CallMint, 5), call(t, wallet.CallMint, 6)
-		equal(t, "a token", call(t, wallet.CallEchoToken, a), a)
-		equal(t, "a borrowed token's worth", call(t, wallet.CallWorth, b), 6)
-		merged, err := wallet.CallMerge(t.Context(), a, b)
-		t.done(err)
-		equal(t, "the tokens", t.Game.worth, map[tokens.Token]uint32{b: 6, merged: 11})
+func TestTheGamesResource(t *testing.T) { withAndWithoutHook(t, shared(t), theGamesResource) }
 
-		all := t.mint(4)
-		purse := tokens.Purse{First: all[0], Rest: all[1:3], Spare: abi.Some(all[3])}
-		equal(t, "a purse", call(t, wallet.CallEchoPurse, purse), purse)
-		t.wantDropped() // the mod gave back or borrowed each of them
+func theGamesResource(t *trial) {
+	wallet := t.Wallet()
+	a, b := call(t, wallet.CallMint, 5), call(t, wallet.CallMint, 6)
+	equal(t, "a token", call(t, wallet.CallEchoToken, a), a)
+	equal(t, "a borrowed token's worth", call(t, wallet.CallWorth, b), 6)
+	merged, err := wallet.CallMerge(t.Context(), a, b)
+	t.done(err)
+	equal(t, "the tokens", t.Game.worth, map[tokens.Token]uint32{b: 6, merged: 11})
 
-		equal(t, "the total", call(t, wallet.CallTotal, all), 1+2+3+4)
-		t.wantDropped(all...)
-		t.done(t.Close())
-		t.wantDropped(all...)
-	})
+	all := t.mint(4)
+	purse := tokens.Purse{First: all[0], Rest: all[1:3], Spare: abi.Some(all[3])}
+	equal(t, "a purse", call(t, wallet.CallEchoPurse, purse), purse)
+	t.wantDropped() // the mod gave back or borrowed each of them
+
+	equal(t, "the total", call(t, wallet.CallTotal, all), 1+2+3+4)
+	t.wantDropped(all...)
+	t.done(t.Close())
+	t.wantDropped(all...)
 }
 
 func TestHeldResourcesAreDroppedOnce(t *testing.T) {
@@ -143,34 +143,34 @@ func (t *trial) leave(fuel uint64) {
 	equal(t, "the fuel left", t.FuelLeft(), fuel)
 }
 
-func TestTheModsResource(t *testing.T) {
-	withAndWithoutHook(t, shared(t), func(t *trial) {
-		ctx, e := t.Context(), t.Counters()
-		wantAlive := func(want uint32) {
-			t.Helper()
-			got, err := e.CallAlive(ctx)
-			t.done(err)
-			equal(t, "counters alive", got, want)
-		}
-		a, b, c := call(t, e.CallNewCounter, 1), call(t, e.CallNewCounter, 10), call(t, e.CallNewCounter, 100)
-		equal(t, "the count", call(t, a.Add, 2), 3)
-		equal(t, "the total", call(t, e.CallTotal, []counters.Counter{a, b, c, a}), 116)
+func TestTheModsResource(t *testing.T) { withAndWithoutHook(t, shared(t), theModsResource) }
 
-		merged, err := e.CallCounterMerge(ctx, a, b)
+func theModsResource(t *trial) {
+	ctx, e := t.Context(), t.Counters()
+	wantAlive := func(want uint32) {
+		t.Helper()
+		got, err := e.CallAlive(ctx)
 		t.done(err)
-		wantAlive(3)
-		rack := call(t, e.CallEchoRack, counters.Rack{First: merged, Rest: []counters.Counter{b}, Spare: abi.Some(c)})
-		spare, _ := rack.Spare.Get()
-		equal(t, "the counts", []uint32{call(t, rack.First.Add, 0), call(t, rack.Rest[0].Add, 0), call(t, spare.Add, 0)}, []uint32{13, 10, 100})
+		equal(t, "counters alive", got, want)
+	}
+	a, b, c := call(t, e.CallNewCounter, 1), call(t, e.CallNewCounter, 10), call(t, e.CallNewCounter, 100)
+	equal(t, "the count", call(t, a.Add, 2), 3)
+	equal(t, "the total", call(t, e.CallTotal, []counters.Counter{a, b, c, a}), 116)
 
-		t.done(spare.Drop(ctx))
-		if t.FuelUsed() == 0 {
-			t.Error("the destructor was not metered")
-		}
-		t.done(spare.Drop(ctx))
-		t.done(b.Drop(ctx)) // given away, though it came back as another handle
-		wantAlive(2)
-	})
+	merged, err := e.CallCounterMerge(ctx, a, b)
+	t.done(err)
+	wantAlive(3)
+	rack := call(t, e.CallEchoRack, counters.Rack{First: merged, Rest: []counters.Counter{b}, Spare: abi.Some(c)})
+	spare, _ := rack.Spare.Get()
+	equal(t, "the counts", []uint32{call(t, rack.First.Add, 0), call(t, rack.Rest[0].Add, 0), call(t, spare.Add, 0)}, []uint32{13, 10, 100})
+
+	t.done(spare.Drop(ctx))
+	if t.FuelUsed() == 0 {
+		t.Error("the destructor was not metered")
+	}
+	t.done(spare.Drop(ctx))
+	t.done(b.Drop(ctx)) // given away, though it came back as another handle
+	wantAlive(2)
 }
 
 func TestMisusingTheModsResourceStopsIt(t *testing.T) {

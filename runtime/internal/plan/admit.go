@@ -12,6 +12,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/layout"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -29,6 +30,7 @@ type admission struct {
 	games map[string]bool
 	// declares is whether it has any dependencies.
 	declares bool
+	forLocal bool
 	// dependencies are those that it declares and that have loaded, by id.
 	dependencies []*terms
 	required     []string // the ids that must be running for it to start
@@ -46,6 +48,8 @@ type terms struct {
 	local       bool
 	// offers are the interfaces that it exports for other mods.
 	offers []*schema.Interface
+	// scripts are those that other mods' scripts may require.
+	scripts script.Files
 	// height is the longest chain of calls from it to its dependencies and theirs.
 	height int
 
@@ -63,7 +67,7 @@ func termsOf(pkg *runtime.Package) *terms {
 }
 
 func newAdmission(n *node, api runtime.API) *admission {
-	a := &admission{mod: n.Mod, games: map[string]bool{}, declares: len(n.Needs.Dependencies) > 0}
+	a := &admission{mod: n.Mod, games: map[string]bool{}, declares: len(n.Needs.Dependencies) > 0, forLocal: n.Manifest.Local}
 	for _, i := range slices.Concat(api.Imports, api.Exports) {
 		a.games[unversioned(i.Name)] = true
 	}
@@ -99,9 +103,31 @@ func (a *admission) reserved(name string) bool {
 
 func (*admission) Tables() []string { return []string{"dependencies", "features", "provides"} }
 
+// Dependencies implements [script.Resolver].
+func (a *admission) Dependencies() []*script.Dependency {
+	return a.reach(a.forLocal, map[*terms]*script.Dependency{})
+}
+
+// reach lists the dependencies for a mod, which cannot call a shared one if it is local.
+func (a *admission) reach(local bool, seen map[*terms]*script.Dependency) (list []*script.Dependency) {
+	if a == nil { // no plan made the package
+		return nil
+	}
+	for _, t := range a.dependencies {
+		if seen[t] == nil {
+			seen[t] = &script.Dependency{ID: t.id, Files: t.scripts, Dependencies: t.reach(local, seen)}
+			if t.local || !local {
+				seen[t].Offers = t.offers
+			}
+		}
+		list = append(list, seen[t])
+	}
+	return list
+}
+
 func (a *admission) Admit(c *runtime.Candidate) error {
 	m := c.Manifest()
-	t := &terms{admission: a, id: m.ID, version: m.Version, local: m.Local}
+	t := &terms{admission: a, id: m.ID, version: m.Version, local: m.Local, scripts: inner.Of(c.Source).Scripts}
 	if err := t.offer(c); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func Reason(err error) string {
 		return text.Safe(fmt.Sprint("failed: ", err))
 	}
 	reason := stop.Reason()
-	if stop.At != nil {
+	if stop.At != nil && stop.Cause != runtime.CauseScript { // whose traceback says where
 		reason += " in " + stop.At.String()
 	}
 	if stop.Message != "" {

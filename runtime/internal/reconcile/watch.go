@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/modfolder"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/internal/watch"
 	"github.com/pfx-mod/pfx/runtime/internal/installed"
 	"github.com/pfx-mod/pfx/runtime/packages"
@@ -48,7 +49,7 @@ func outsideMods(path []string) bool {
 
 // outsideMod is the same for a mod's own folder, whose entry may have any name.
 func outsideMod(path []string) bool {
-	return slices.ContainsFunc(path, modfolder.IsClutter) || path[0] == "data" || len(path) > 1 && path[0] != "assets"
+	return slices.ContainsFunc(path, modfolder.IsClutter) || path[0] == "data" || len(path) > 1 && path[0] != "assets" && path[0] != script.Folder
 }
 
 // Watch reads and compiles each new build on a goroutine of its own, until

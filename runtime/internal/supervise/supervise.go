@@ -171,7 +171,8 @@ func (s *Supervisor) count(r *Record, fault *runtime.ModError, blameless bool) b
 	}
 	r.Faults = append(r.Faults, s.Ticks)
 	// A mod that has held up the game once does not get to do so nine times more.
-	return !late && len(r.Faults) < s.Faults
+	// A script has had its ten errors before one stops it.
+	return !late && fault.Cause != runtime.CauseScript && len(r.Faults) < s.Faults
 }
 
 func (s *Supervisor) restart(ctx context.Context, m *runtime.Mod) Action {

@@ -6,10 +6,12 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
-// Write writes a mod's manifest, component and assets as a package, whose bytes
+// Write writes a mod's manifest, entry, assets and scripts as a package, whose bytes
 // depend on those alone. That is why nothing is compressed: what a compressor
 // writes changes from one release of it to the next.
 func Write(w io.Writer, s *runtime.Source) error {
@@ -37,6 +39,11 @@ func Write(w io.Writer, s *runtime.Source) error {
 	})
 	if err != nil {
 		return err
+	}
+	for _, f := range inner.Of(s).Scripts {
+		if err := add(z, script.Folder+"/"+f.Name, f.Data); err != nil {
+			return err
+		}
 	}
 	return z.Close()
 }

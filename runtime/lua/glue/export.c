@@ -1,0 +1,143 @@
+// The script's functions, as the game calls them.
+
+static Thread main_thread;
+
+// The main thread keeps the handler of uncaught errors in its first slot, and what the last
+// call returned or raised above that, for the game to read.
+#define HANDLER 1
+
+static int add_traceback(lua_State *L) {
+  const char *message = lua_tostring(L, 1);
+  if (message == NULL && luaL_callmeta(L, 1, "__tostring")) message = lua_tostring(L, -1);
+  if (message == NULL) message = lua_pushfstring(L, "the error is %s", show(L, *index2value(L, 1)));
+  luaL_traceback(L, L, message, 1);
+  return 1;
+}
+
+// protect calls f, and reports whether it raised an error, whose text pfx can then read.
+static INLINE bool protect(lua_State *L, Pfunc f, void *data) {
+  if (l_likely(luaD_pcall(L, f, data, savestack(L, L->top.p), HANDLER * sizeof(StackValue)) == LUA_OK)) return false;
+  size_t size;
+  shared.text = lua_tolstring(L, -1, &size);
+  shared.text_size = size;
+  return true;
+}
+
+// push_function pushes what the script has in an export's place.
+static INLINE void push_function(lua_State *L, const Function *f) {
+  const Field *key = f->place->fields, *last = key + f->place->count - 1;
+  const TValue *v = get_field(hvalue(getGtable(L)), key->key);
+  if (isempty(v)) push_slot(L);
+  else push_value(L, v);
+  while (key++ < last && !lua_isnil(L, -1)) {
+    if (lua_istable(L, -1)) lua_getfield(L, -1, key->name);
+    else lua_pushnil(L);
+    lua_remove(L, -2);
+  }
+}
+
+// lower_returned lowers the values from the stack slot first onwards, as a result.
+static NOINLINE void lower_returned(Crossing *c, const Type *t, int first, char *to) {
+  lua_State *L = c->L;
+  const Type *ok = t->fields[0].type, *err = t->fields[1].type;
+  bool silent = lua_gettop(L) < first;
+  lua_settop(L, first + 1);
+  bool falsy = ok == NULL || ok->kind != K_BOOL ? !lua_toboolean(L, first) : lua_isnil(L, first);
+  bool failed = falsy && (ok != NULL || !silent) && (err == NULL || !lua_isnil(L, first + 1));
+  const Type *payload = (*to = failed) ? err : ok;
+  if (payload != NULL) {
+    lower_present(c, payload, index2value(L, first + failed), to + t->second, &(Path){.name = failed ? "error" : "result"});
+  }
+}
+
+// lower_filtered lowers a filter's answer. Its first argument is in the slot beneath.
+static NOINLINE void lower_filtered(Crossing *c, const Type *t, int first, char *to) {
+  lua_State *L = c->L;
+  lua_settop(L, first);
+  const TValue *answer = index2value(L, first);
+  if (!(*to = !ttisfalse(answer))) return;
+  bool passed = ttisnil(answer) || (ttistrue(answer) && t->elem->kind != K_BOOL);
+  Path path = {.name = passed ? c->function->params->fields[0].name : "result"};
+  lower_any(c, t->elem, index2value(L, first - passed), to + t->second, &path);
+}
+
+static NOINLINE void serve_state(lua_State *L, const Function *f, const char *from) {
+  lua_pushcfunction(L, f->role == SAVE ? save_state : restore_state);
+  if (f->role == RESTORE) lift(L, f->params->fields[0].type, from, NULL, push_slot(L));
+  scratch_release((Mark){0});
+  lua_call(L, f->role == RESTORE, 0);
+}
+
+static void serve(lua_State *L, void *function) {
+  const Function *f = function;
+  const Type *params = f->params, *t = f->result;
+  const char *from = f->params_in_memory ? (char *)(uintptr_t)shared.slots[0] : (char *)shared.slots;
+  if (l_unlikely(f->role >= SAVE)) {
+    serve_state(L, f, from);
+    return;
+  }
+
+  enum { ARGUMENT = HANDLER + 1, FIRST }; // a copy of the first argument; the function, and then its results
+  push_slot(L);
+  push_function(L, f);
+  for (const Field *p = params->fields, *end = p + params->count; p < end; p++) {
+    lift(L, p->type, from + p->offset, NULL, push_slot(L));
+  }
+  scratch_release((Mark){0});
+  if (f->role == FILTER) lua_copy(L, FIRST + 1, ARGUMENT);
+  luaC_checkGC(L);
+  StkId callee = L->stack.p + FIRST;
+  if (l_likely(!ttisnil(s2v(callee)))) luaD_callnoyield(L, callee, LUA_MULTRET);
+  else if (f->role == NOTIFICATION || f->role == FILTER) L->top.p = callee;
+  else luaL_error(L, "%s is nil, but the game needs it to be a function", f->label);
+
+  if (f->role == START) note_defined_keys(L);
+  if (t == NULL) return;
+  Crossing crossing = {.L = L, .function = f};
+  uint64_t slot = 0;
+  char *to = f->result_in_memory ? scratch_take(t->size) : (char *)&slot;
+  if (f->role == FILTER) {
+    lower_filtered(&crossing, t, FIRST, to);
+  } else if (t->kind == K_RESULT) {
+    lower_returned(&crossing, t, FIRST, to);
+  } else {
+    if (L->top.p == L->stack.p + FIRST) push_slot(L);
+    lower(&crossing, t, s2v(L->stack.p + FIRST), to, &(Path){.name = "result"});
+  }
+  if (crossing.moves != NULL) make_moves(crossing.moves);
+  shared.slots[0] = f->result_in_memory ? (uintptr_t)to : slot;
+}
+
+// call_export serves the export of that number, whose core parameters are in the shared
+// slots. It reports whether the script raised an error.
+EXPORT(call_export) bool call_export(uint32_t number) {
+  lua_State *L = main_thread.L;
+  L->top.p = L->stack.p + HANDLER + 1;
+  shared.text = NULL;
+  bool failed = protect(L, serve, &boot->exports[number]);
+  if (l_unlikely(failed)) scratch_release((Mark){0});
+  if (l_unlikely(borrowed_count > 0)) return_borrowed();
+  return failed;
+}
+
+static void destroy_object(lua_State *L, void *rep) {
+  luaL_checkstack(L, 3, NULL);
+  lua_rawgeti(L, LUA_REGISTRYINDEX, (intptr_t)rep);
+  luaL_unref(L, LUA_REGISTRYINDEX, (int)(intptr_t)rep);
+  if (lua_getfield(L, -1, "drop") != LUA_TNIL) {
+    lua_insert(L, -2);
+    lua_call(L, 1, 0);
+  }
+}
+
+// destroy is the destructor of every resource that the script implements.
+EXPORT(destroy) bool destroy(intptr_t rep) {
+  lua_State *L = main_thread.L;
+  if (taking_back) {
+    luaL_unref(L, LUA_REGISTRYINDEX, (int)rep);
+    return false;
+  }
+  L->top.p = L->stack.p + HANDLER + 1;
+  shared.text = NULL;
+  return protect(L, destroy_object, (void *)rep);
+}

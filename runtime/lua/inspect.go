@@ -1,0 +1,128 @@
+package lua
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/script"
+	"github.com/pfx-mod/pfx/internal/spell"
+	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+// A mod's exports have to be known as it loads, when there is no game for it to call. So its
+// scripts are compiled, which shows the globals that they assign to, and its main chunk is
+// run as far as the first import that would answer.
+
+// findings are what that shows.
+type findings struct {
+	// guessing is set if the main chunk did not run to its end, and indirect if the code
+	// can reach the globals as a table.
+	guessing, indirect bool
+	defined            []bool // for each export, as the main chunk left them
+	// assigned are the globals that the code assigns to, and constants all its strings.
+	assigned, constants map[string]bool
+}
+
+// compileFuel is several times what Lua takes to compile a byte.
+const compileFuel = 2000
+
+func (d *driver) inspect(p *script.Program, request script.Request, exports int) (*findings, error) {
+	box, err := request.Try(p)
+	if err != nil {
+		return nil, err
+	}
+	defer box.Close()
+	box.SetFuel(request.Fuel + 10_000_000 + compileFuel*int64(len(d.boot.bytes)))
+	for unit := 0; unit <= unitExports && err == nil; unit++ {
+		err = box.Start(unit)
+	}
+	if err == nil {
+		err = d.open(box, request.Limits)
+	}
+	if err == nil {
+		err = protected(box, funcSurvey)
+	}
+	if errors.Is(err, errRaised) {
+		return nil, runtime.RefusedInvalid.Because("has a syntax error: %s", text.Cut(d.Raised(box, errRaised).Text, 1000))
+	} else if err != nil {
+		return nil, runtime.RefusedTooLarge.Because("has scripts that Lua cannot compile within the game's limits: %s", limitPassed(err))
+	}
+	found := parseReport(string(d.view(box).text()), exports)
+	if box.SetFuel(request.Fuel); protected(box, funcRehearse) == nil { // else its start will say what is wrong
+		found = parseReport(string(d.view(box).text()), exports)
+	}
+	return found, nil
+}
+
+func limitPassed(err error) string {
+	if trap, ok := errors.AsType[*engine.Trap](err); ok && trap.Cause == engine.MemoryLimit {
+		return "it needs more memory"
+	}
+	return err.Error()
+}
+
+// parseReport reads what glue/inspect.c writes. Its first line has `?` or `!` for each of
+// guessing and indirect, and then 1 or 0 for each export. Each other line is `g` and a
+// global, or `k` and a constant.
+func parseReport(report string, exports int) *findings {
+	head, names, _ := strings.Cut(report, "\n")
+	is := func(i int, c byte) bool { return i < len(head) && head[i] == c }
+	f := &findings{guessing: is(0, '?'), indirect: is(1, '?'), assigned: map[string]bool{}, constants: map[string]bool{}}
+	for n := range exports {
+		f.defined = append(f.defined, is(2+n, '1'))
+	}
+	for line := range strings.SplitSeq(names, "\n") {
+		if name, ok := strings.CutPrefix(line, "g"); ok {
+			f.assigned[name] = true
+		} else {
+			f.constants[strings.TrimPrefix(line, "k")] = true
+		}
+	}
+	return f
+}
+
+// keepDefined marks the exports that the scripts define, and refuses a mod that lacks one which the
+// game needs. A mod that has scripts for others, and no exports of the game's, is passive instead.
+func (b *binding) keepDefined(found *findings, hasScripts bool) (passive bool, _ error) {
+	var missing *function
+	plays, misspelt := false, false
+	for n, f := range b.exports {
+		global, name := f.place[0], f.place[len(f.place)-1]
+		required := !f.isHandler() && !f.MayBeAbsent(b.manifest.API) && (f.in.Name == "" || !f.in.MayBeAbsent(b.manifest.API))
+		// A function that it may define in some way that cannot be seen is taken to be there, if that does no harm.
+		unseen := found.guessing && (found.indirect || found.assigned[global]) && (required || f.role == notification || f.role == filter && !b.manifest.Local)
+		f.defined = f.role == save || f.role == restore || found.defined[n] || found.assigned[global] && found.constants[name] || unseen
+		plays = plays || f.defined && !f.isHandler() && (required || f.role == plain)
+		if !f.defined && required {
+			missing = cmp.Or(missing, f)
+			misspelt = misspelt || found.hint(f) != ""
+		}
+	}
+	switch {
+	case missing == nil:
+		return false, nil
+	case hasScripts && !plays && !misspelt:
+		return true, nil
+	}
+	return false, runtime.RefusedExport.Because("does not define the function `%s`, which the game's `%s` API needs: %s%s",
+		missing.place, b.api.Name, missing.Func, found.hint(missing))
+}
+
+// hint returns the end of the refusal for a function that the scripts lack, if they have one like it.
+func (found *findings) hint(f *function) string {
+	name, names := f.place[0], found.assigned
+	if names[name] {
+		name, names = f.place[len(f.place)-1], found.constants
+	}
+	for _, have := range slices.Sorted(maps.Keys(names)) {
+		if spell.Slip(have, []string{name}) != "" || strings.EqualFold(have, strings.ReplaceAll(name, "_", "")) {
+			return "; it has " + text.Quote(have) + ": did you mean `" + name + "`?"
+		}
+	}
+	return ""
+}

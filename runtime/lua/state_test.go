@@ -1,0 +1,120 @@
+package lua_test
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/testing/must"
+	"github.com/pfx-mod/pfx/runtime"
+)
+
+// tangle makes a state with every kind of value, and check prints it.
+const (
+	classes = `
+Enemy = { hp = function(self) return self.life end } Enemy.__index = Enemy
+metatables.Enemy = Enemy
+state = { gone = 1, kept = 1 }
+local alias = state
+function on_restored() print("restored", alias == state) end
+`
+	tangle = `
+function bump()
+  local shared = { 1, 2.5, "three\0", false, math.mininteger, -0.0, math.huge }
+  state.a, state.b, state.self, state.gone, state.kept = shared, shared, state, nil, 2
+  state[shared], state[1.5], state.class = true, "key", Enemy
+  state.boss = setmetatable({ life = 9 }, Enemy)
+  for i = 1, 2000 do state.chain = { state.chain } end
+  math.randomseed(42)
+  return 0
+end`
+	check = `
+function bump()
+  local a, depth, link = state.a, 0, state.chain
+  while link do depth, link = depth + 1, link[1] end
+  print(a == state.b, state.self == state, state[a], state[1.5], state.class == Enemy, state.boss:hp(), depth)
+  print(a[1], a[2], #a[3], a[4], a[5], a[6], a[7])
+  print(state.gone, state.kept, state.fresh)
+  local next = math.random(1 << 40)
+  math.randomseed(42)
+  print(next == math.random(1 << 40))
+  return 0
+end
+state.fresh = "new"`
+)
+
+func (g *game) wantUntangled() {
+	g.t.Helper()
+	g.wantBump(0, 0)
+	g.want("true\ttrue\ttrue\tkey\ttrue\t9\t2000", "1\t2.5\t6\tfalse\t-9223372036854775808\t-0.0\tinf", "nil\t2\tnew", "true")
+}
+
+func TestStateSurvivesAReload(t *testing.T) {
+	g := play(t, classes+tangle)
+	g.wantBump(0, 0)
+	g.rewrite("m/main.lua", required+classes+check)
+	wantText(t, g.step(), "kept its state", "restored\ttrue")
+	g.wantUntangled()
+}
+
+func TestStateSurvivesASavedGame(t *testing.T) {
+	g := play(t, classes+tangle)
+	g.wantBump(0, 0)
+	var saved bytes.Buffer
+	must.Do(g.Save(t.Context(), &saved))
+	g = play(t, classes+check)
+	must.Get(g.Load(t.Context(), &saved))
+	g.step()
+	g.wantUntangled()
+}
+
+// The sample is never made again: it stands for what players have stored.
+func TestStateInTheFirstFormat(t *testing.T) {
+	g := play(t, classes+check)
+	must.Do(g.mod().Restore(t.Context(), must.Get(os.ReadFile("testdata/state-v1.bin"))))
+	g.step()
+	g.wantUntangled()
+}
+
+func TestStateThatCannotBeSaved(t *testing.T) {
+	for script, want := range map[string]string{
+		`state = { towers = { {}, { on_hit = print } } }`:            "state.towers[2].on_hit is a function, which cannot be saved",
+		`state = { ["a b"] = coroutine.create(print) }`:              `state["a b"] is a thread`,
+		`state = { set = { [print] = true } }`:                       "state.set has a function for a key",
+		`state = 5`:                                                  "state is a number",
+		`state = { f = print } for _ = 1, 99 do state = {state} end`: "state.…[1][1]",
+	} {
+		g := play(t, script)
+		g.wantOne("could not be saved", want)
+		for range 12 { // which is more errors than disable a mod
+			_, err := g.mod().Save(t.Context())
+			wantText(t, err, want)
+		}
+		g.wantBump(1, 1)
+	}
+}
+
+func TestAMetatableThatIsNotKeptIsReported(t *testing.T) {
+	g := play(t, "state = {} metatables.Old = {} function bump() state.a, state.b = setmetatable({ n = 1 }, {}), setmetatable({ n = 2 }, metatables.Old) return 0 end")
+	g.wantBump(0, 0)
+	g.rewrite("m/main.lua", required+"function bump() return state.a.n + state.b.n end")
+	wantText(t, g.step(), "state.a has lost its metatable", "metatables.Old, which this script does not set")
+	g.wantBump(0, 3)
+}
+
+func TestDamagedState(t *testing.T) {
+	g := play(t, classes+"state.a = { 1.5, 'x', setmetatable({}, Enemy), state }")
+	m := g.mod()
+	good := must.Get(m.Save(t.Context()))
+	for i := range good {
+		changed := bytes.Clone(good)
+		changed[i] ^= byte(1 + i%7)
+		for n, state := range [][]byte{good[:i], changed} {
+			if err := m.Restore(t.Context(), state); !errors.Is(err, runtime.CauseScript) && (err != nil || n == 0) {
+				t.Fatalf("at byte %d: got %v", i, err)
+			}
+			must.Do(m.Swap(t.Context(), m.Package()))
+		}
+	}
+}
