@@ -19,20 +19,35 @@ Run it again when the WIT changes. It deletes the files that it no longer makes,
 		Example: `  pfxgen host wit --out play
   //go:generate go tool pfxgen host --world play --out play wit`,
 	}
-	return bindingsCommand(cmd, func(model *wit.Model, world func() (*wit.World, error), target gen.Target) (gen.Files, error) {
-		if model.Root.Builtin() {
-			return gen.Builtins(model.Root, target)
-		}
-		w, err := world()
-		if err != nil {
-			return nil, err
-		}
-		return gen.Host(w, target)
+	return bindingsCommand(cmd, func(model *wit.Model, world func() (*wit.World, error), out string) error {
+		return writeGo(out, func(target gen.Target) (gen.Files, error) {
+			if model.Root.Builtin() {
+				return gen.Builtins(model.Root, target)
+			}
+			w, err := world()
+			if err != nil {
+				return nil, err
+			}
+			return gen.Host(w, target)
+		})
 	})
 }
 
-// A generator makes bindings from a model. world returns the one that the flags choose.
-type generator func(model *wit.Model, world func() (*wit.World, error), target gen.Target) (gen.Files, error)
+// writeGo makes the folder out the package of a world's bindings.
+func writeGo(out string, generate func(gen.Target) (gen.Files, error)) error {
+	target, err := gen.Locate(out)
+	if err != nil {
+		return err
+	}
+	files, err := generate(target)
+	if err != nil {
+		return err
+	}
+	return gen.Write(out, files)
+}
+
+// A generator writes a model's bindings to the folder out. world returns the one that the flags choose.
+type generator func(model *wit.Model, world func() (*wit.World, error), out string) error
 
 // bindingsCommand gives cmd the arguments, flags and steps that host and guest share.
 func bindingsCommand(cmd *cobra.Command, generate generator) *cobra.Command {
@@ -47,15 +62,7 @@ func bindingsCommand(cmd *cobra.Command, generate generator) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		target, err := gen.Locate(out)
-		if err != nil {
-			return err
-		}
-		files, err := generate(model, func() (*wit.World, error) { return flags.choose(model, args[0]) }, target)
-		if err != nil {
-			return err
-		}
-		return gen.Write(out, files)
+		return generate(model, func() (*wit.World, error) { return flags.choose(model, args[0]) }, out)
 	}
 	cmd.Flags().StringVar(&out, "out", "", "the `folder` for the world's package")
 	_ = cmd.MarkFlagDirname("out") // fails only if there is no such flag

@@ -23,9 +23,13 @@ func newNewCommand() *cobra.Command {
 a copy of the game's API and limits, a world of the mod's own that includes the game's, bindings,
 and a stub for each export. It builds at once with "pfxgen build".
 
-A mod in C needs wit-bindgen on the PATH. With --lang data the mod has no code, only a layer over the
-game's data, so DIR can be in the game's mods folder.`,
-		Example: `  pfxgen new hello --lang go --wit wit
+A mod in C needs wit-bindgen on the PATH.
+
+Two kinds need no build, so DIR can be in the game's mods folder. One in Lua gets a script, and
+annotations with which an editor completes and checks the game's API; "pfxgen guest --lang lua"
+writes those again. With --lang data the mod has no code, only a layer over the game's data.`,
+		Example: `  pfxgen new mods/brittle --lang lua --wit wit
+  pfxgen new hello --lang go --wit wit
   pfxgen new rammer --lang rust --wit ../game/wit --world driver`,
 		Args: exactArgs("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -47,8 +51,8 @@ game's data, so DIR can be in the game's mods folder.`,
 			if err := scaffold.Mod(cmd.Context(), args[0], opts); err != nil {
 				return err
 			}
-			if language == "data" {
-				fmt.Fprintf(cmd.OutOrStdout(), "Made a mod in %s. Put its data in %s; it needs no build.\n", args[0], filepath.Join(args[0], "assets", "layer.toml"))
+			if file := map[string]string{"lua": "main.lua", "data": "assets/layer.toml"}[language]; file != "" {
+				fmt.Fprintf(cmd.OutOrStdout(), "Made a mod in %s. Edit %s; it needs no build.\n", args[0], filepath.Join(args[0], file))
 				return nil
 			}
 			next := []string{"pfxgen build", args[0]}

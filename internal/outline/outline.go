@@ -66,6 +66,11 @@ func Unaliased(t *wit.Type) *wit.Type {
 	return t
 }
 
+// IsTaken reports whether t is a name that `use` takes from another interface.
+func IsTaken(t *wit.Type) bool {
+	return t.Kind == wit.Alias && t.Elem.Interface != nil && t.Elem.Interface != t.Interface
+}
+
 // Signature returns the types of a function's parameters and of its result.
 func Signature(f *wit.Func) (types []*wit.Type) {
 	for _, p := range f.Params {

@@ -12,6 +12,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/handler"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
+	"github.com/pfx-mod/pfx/internal/tool/luagen"
 	"github.com/pfx-mod/pfx/internal/tool/rustgen"
 	"github.com/pfx-mod/pfx/internal/tool/scaffold"
 	"github.com/pfx-mod/pfx/runtime"
@@ -100,10 +101,23 @@ func checkGo(t *testing.T, game scaffold.ModOptions, p *Page) {
 	})
 }
 
-func TestGoIsThatOfTheBindings(t *testing.T) {
+func checkLua(t *testing.T, game scaffold.ModOptions, p *Page) {
+	annotations := string(must.Get(luagen.Annotations(game.World)))
+	checkQuotes(t, p, "lua", annotations, without(`(?m)^--- .*\n|^---\n|^-- .*\n?`), func(code string) []string {
+		// An exported interface's functions are fields there, of the class that its table has.
+		if m := regexp.MustCompile(`function (\S+)\.(\w+)\(`).FindStringSubmatch(code); m != nil && strings.Contains(annotations, "---@class exports."+m[1]+"\n") {
+			return []string{" " + m[2] + "? fun("}
+		}
+		return []string{code}
+	})
+}
+
+func TestGoAndLuaAreThoseOfTheBindings(t *testing.T) {
 	for _, path := range samples {
 		for _, game := range gamesAt(t, path) {
-			checkGo(t, game, pageOf(game))
+			p := pageOf(game)
+			checkGo(t, game, p)
+			checkLua(t, game, p)
 		}
 	}
 }
@@ -168,6 +182,7 @@ func TestCorpusNames(t *testing.T) {
 					fits := exec.CommandContext(t.Context(), "wasm-tools", "component", "wit", "--wasm", "--output", os.DevNull, path).Run() == nil
 					for _, game := range gamesAt(t, path) {
 						p := pageOf(game)
+						checkLua(t, game, p)
 						if checkGo(t, game, p); fits {
 							checkWithBindgen(t, game, p)
 						}

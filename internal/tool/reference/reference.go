@@ -14,6 +14,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/outline"
 	"github.com/pfx-mod/pfx/internal/tool/build"
 	"github.com/pfx-mod/pfx/internal/tool/cgen"
+	"github.com/pfx-mod/pfx/internal/tool/luagen"
 	"github.com/pfx-mod/pfx/internal/tool/rustgen"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -31,6 +32,7 @@ type Language struct {
 
 // Languages are in the order that a page offers them.
 var Languages = []Language{
+	{"lua", "Lua", luagen.Outline},
 	{"go", "Go", func(_ *wit.Model, w *wit.World) (outline.Outline, error) {
 		return outline.Go(w, "example.com/my-mod/"+build.BindingsFolder)
 	}},
@@ -191,7 +193,7 @@ func (b *builder) section(part outline.Part) *section {
 	s.Items = funcs[nil]
 	var taken []*entry
 	for i, t := range part.Types {
-		if isTaken(t) {
+		if outline.IsTaken(t) {
 			taken = append(taken, types[i])
 		} else {
 			s.Items = append(append(s.Items, types[i]), funcs[t]...)
@@ -199,11 +201,6 @@ func (b *builder) section(part outline.Part) *section {
 	}
 	s.Items = append(s.Items, taken...)
 	return s
-}
-
-// isTaken reports whether t is a name that `use` takes from another interface.
-func isTaken(t *wit.Type) bool {
-	return t.Kind == wit.Alias && t.Elem.Interface != nil && t.Elem.Interface != t.Interface
 }
 
 func (b *builder) typeEntry(s *section, part outline.Part, t *wit.Type) *entry {
@@ -214,7 +211,7 @@ func (b *builder) typeEntry(s *section, part outline.Part, t *wit.Type) *entry {
 	e.Kind, e.Facts = t.Kind.String(), gateFacts(t.Gate, b.packageOf(part))
 	key := outline.Key{Decl: &t.Decl, Side: part.Side}
 	switch b.links[key] = e.link; {
-	case isTaken(t):
+	case outline.IsTaken(t):
 		e.Kind, b.links[key] = "use", link{e.Types[0].ID, t.Name}
 	case !isNominal(t):
 		e.Kind = "type"

@@ -43,7 +43,7 @@ func witDeclaration(t *wit.Type) string {
 	switch {
 	case t.Kind == wit.Resource:
 		return "resource " + name + ";"
-	case isTaken(t):
+	case outline.IsTaken(t):
 		if t.Elem.Name != t.Name {
 			name = wit.Escape(t.Elem.Name) + " as " + name
 		}

@@ -107,8 +107,8 @@ func (m *module) declaration(t *wit.Type) string {
 	case wit.Variant, wit.Enum:
 		return fmt.Sprintf("pub enum %s {\n%s}", name, &body)
 	case wit.Alias:
-		if in := t.Elem.Interface; in != nil && in != t.Interface {
-			path := strings.Join(m.modulePath(in, m.lowered.Side(t.Elem, m.side)), "::")
+		if outline.IsTaken(t) {
+			path := strings.Join(m.modulePath(t.Elem.Interface, m.lowered.Side(t.Elem, m.side)), "::")
 			return fmt.Sprintf("pub type %s = bindings::%s::%s;", name, path, m.spell(t.Elem, whole))
 		}
 	}

@@ -24,7 +24,7 @@ import (
 )
 
 // Languages are those that [Mod] can write.
-var Languages = []string{"go", "rust", "c", "data"}
+var Languages = []string{"lua", "go", "rust", "c", "data"}
 
 // ModOptions say what kind of mod to write.
 type ModOptions struct {
@@ -57,7 +57,12 @@ func Mod(ctx context.Context, dir string, opts ModOptions) error {
 	}
 	data := modData{ID: id, API: cmp.Or(opts.World.Package.Version, "0.1.0"), Module: modulePath(id), Crate: crateName(id)}
 	files := tree{}
-	if opts.Language != "data" {
+	switch opts.Language {
+	case "data":
+	case "lua":
+		data.Entry = "main.lua"
+		data.Stubs, err = files.addLua(opts.World)
+	default:
 		data.Entry = id + ".wasm"
 		files, data.Stubs, err = opts.source(ctx, data.Module)
 	}
