@@ -42,7 +42,8 @@ func (p probe) Context() context.Context { return p.ctx }
 // Afterwards has f called, with the same context, once a busy mod's call has ended.
 func (p probe) Afterwards(f func(context.Context)) { p.afterwards, p.slowLeave = f, true }
 
-// Repeats reports whether the mod's last call was the game's own, with that context.
+// Repeats reports whether the mod's last call was the game's own, with that context. If so,
+// ctx is not an import's, which is quicker to learn this way than from [Caller].
 func (p probe) Repeats(ctx context.Context) bool {
 	return p.state.Load() == idle && sameContext(ctx, p.ctx) && p.outer == nil
 }

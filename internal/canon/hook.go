@@ -2,6 +2,7 @@ package canon
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
@@ -10,7 +11,7 @@ import (
 
 // A Hook stands in the way of every call between the game and a mod, in either
 // direction, to watch it, change it or refuse it. args is the tuple of the
-// arguments, and next makes the call. An error stops the mod.
+// arguments, and next makes the call. An error or a panic stops the mod.
 //
 // With a hook, generated code reads and writes a heap in place of the mod's
 // memory, and the interpreter does the crossing. The mod sees no difference,
@@ -38,6 +39,11 @@ func (c *Call) mods() *Call { return cmp.Or(c.real, c) }
 // invokeHooked carries the arguments in a staged Call to the mod, and brings
 // the result back.
 func (c *Call) invokeHooked() {
+	defer func() {
+		if value := recover(); value != nil { // or the mod would stay busy for good
+			c.fail(fmt.Errorf("the game's hook panicked: %w", panicked("", value).Err))
+		}
+	}()
 	args := c.liftValue(c.fn.params, c.paramsIn())
 	result, err := c.real.in.Hook(Crossing{false, c.fn.iface, c.fn.fn}, args, func(args Value) (Value, error) {
 		c.hooked.lowerValue(c.fn.params, c.hooked.paramsOut(), args)

@@ -8,6 +8,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/town"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/checks"
 )
 
@@ -65,4 +66,12 @@ func TestAModThatFailsForWantOfALibraryAtLoadWaitsForIt(t *testing.T) {
 	g.Step(g.ctx)
 	g.wantList("lib user")
 	g.wantTotal("user", 5)
+}
+
+func TestAHookThatPanicsStopsOnlyItsMod(t *testing.T) {
+	g := newGame(t).add("a b", plain).on("b", town.Killed).start()
+	must.Do(g.mod("a").SetHook(func(abi.Crossing, abi.Value, func(abi.Value) (abi.Value, error)) (abi.Value, error) { panic("oops") }))
+	g.wantHeard("b:1", g.kill(1))
+	says(t, g.mod("a").Err(), "hook panicked", "oops")
+	g.wantHeard("b:0 b:2", func() { g.do("b", kill(2)) })
 }

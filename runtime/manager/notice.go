@@ -30,7 +30,8 @@ const (
 
 // A Notice is something that has happened to the mods.
 type Notice struct {
-	// Tick counts the calls to [Manager.Step], and is 0 for what [Open] did.
+	// Tick counts the calls to [Manager.Step], and is 0 for what [Open] did. Loading a
+	// saved game or a snapshot sets the count to what it was then.
 	Tick uint64
 	Kind Kind
 	// ID is the mod's, if it is about one. Raiser is that of the mod which raised an event

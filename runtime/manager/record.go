@@ -112,7 +112,7 @@ const checkpointTicks = 600
 type checkpoint struct {
 	record *savefile.Record
 	bytes  []byte
-	empty  bool // whether it is known to be of a mod that was stateless
+	empty  bool // whether it has no state and no timers, so that another like it can be skipped
 }
 
 // encoded returns the record's bytes, which are made only once.

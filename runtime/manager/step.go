@@ -14,6 +14,8 @@ import (
 // refills fuel, delivers the events that have been waiting, and fires timers. It never
 // waits for the compiler.
 //
+// Timers fire with ctx, so give it the side and the phase that they need.
+//
 // It returns what has happened since the last, oldest first. If ctx has ended the tick
 // counts, but what would call a mod waits for the next.
 func (m *Manager[M]) Step(ctx context.Context) []Notice {

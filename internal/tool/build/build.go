@@ -24,6 +24,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/wasi"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/checks"
 	"github.com/pfx-mod/pfx/runtime/manager"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/wit"
@@ -194,6 +195,7 @@ func (p *project) check(ctx context.Context, shipped fs.FS) (*runtime.Package, e
 		switch {
 		case pkg == nil && n.Err != nil:
 			return nil, n.Err
+		case offStage(n.Err):
 		case n.Kind == manager.NoticeStopped:
 			p.notef("warning: with imports that return zero, it does not start: %v", n.Err)
 		case n.Kind == manager.NoticeWarning:
@@ -219,4 +221,10 @@ func (s shippedFS) Open(name string) (fs.File, error) {
 		return s.source.Open(name)
 	}
 	return s.built.Open(name)
+}
+
+// offStage reports whether a mod failed a @phase or a @side check. Only the game knows which it starts mods in.
+func offStage(err error) bool {
+	broken, ok := errors.AsType[*checks.Error](err)
+	return ok && (strings.HasPrefix(broken.Rule, "@phase ") || strings.HasPrefix(broken.Rule, "@side "))
 }

@@ -43,7 +43,7 @@ func (n *lane) spend(fuel int64) {
 func (l *Listener) refill() {
 	for _, n := range l.lanes {
 		if n.debt = max(n.debt-l.share(), 0); l.used < l.most {
-			n.debt = 0 // nobody went short
+			n.debt = 0 // the allowance was enough for all, so no raiser owes
 		}
 	}
 	l.used = max(l.used-l.perTick, 0)

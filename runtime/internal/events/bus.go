@@ -38,9 +38,9 @@ type Bus struct {
 	serial  uint64      // orders what is waiting
 	holds   int         // while there are any, nothing that waits is delivered
 	stack   []*delivery // reused, by how deep they nest
-	nesting int
+	nesting int // how many of those are in use
 	outbox  *outbox // between Fork and its join
-	flush   func(context.Context)
+	flush   func(context.Context) // Flush, as a value that is made only once
 
 	warnings warnings
 }
@@ -64,8 +64,8 @@ func Is(f *schema.Func) bool {
 	return ok
 }
 
-// New returns a bus for an API's events. own are more, which only [Listener.Post] raises.
-// warn is told what a game's author would want to know: it names a listener and a raiser.
+// New returns a bus for an API's events. own are the manager's, such as on-setting, which
+// [Listener.Post] raises. warn is told of events that are cancelled, dropped or put off.
 func New(api runtime.API, own []*schema.Func, warn func(listener, raiser, text string)) *Bus {
 	b := &Bus{exports: api.Exports, byName: map[string]*event{}, listeners: map[string]*Listener{}, warnings: warnings{tell: warn, told: map[warning]bool{}}}
 	b.flush = b.Flush
@@ -98,7 +98,7 @@ type Listener struct {
 	priorities Priorities
 	local      bool
 	linked     bool // whether it calls other mods
-	// Muted is set while it is to hear nothing, as if it were not there.
+	// Muted is set while events are to pass it over, as when a saved game is loading.
 	Muted bool
 
 	allowance
@@ -114,7 +114,7 @@ func (b *Bus) Add(m *runtime.Mod) *Listener {
 	return l
 }
 
-// Refresh follows a change of the mod's package.
+// Refresh reads the priorities and limits of the mod's package, which may be new.
 func (l *Listener) Refresh() {
 	pkg := l.mod.Package()
 	l.priorities, _ = prioritiesKey.Get(pkg)

@@ -20,22 +20,22 @@ const maxNesting = 8
 // A delivery is an event on its way: see [abi.Delivery].
 type delivery struct {
 	bus     *Bus
-	stacked int // 1 if it is on the bus's stack
+	stacked int // 1 if it is on the bus's stack, and 0 if it is an event's own, for the fast path
 	*event
 	ctx    context.Context
 	raiser *runtime.Mod // nil for the game
 	from   origin
 	rest   []*Listener // those that have yet to have their turn
-	serial uint64      // the bus's, as it began
+	serial uint64      // the bus's, when the event was raised
 
-	// current is the listener that call is to. Without one, call collects the arguments: a
-	// notification's for late, and a filter's to be weighed.
+	// current is the listener that call is to. If it is nil, call only copies the arguments:
+	// a notification's so that they can wait, and a filter's so that they can be weighed.
 	current   *Listener
 	call      *canon.Call
 	late      []*Listener // those for which a notification is to wait
 	plain     bool        // whether call is on the listener's own fuel
 	cancelled bool
-	// weight is that of a filter's arguments, if a mod has had a say in them.
+	// weight is the size of a filter's arguments, if they came from a mod and may be large.
 	weight int64
 }
 
@@ -139,7 +139,7 @@ func originOf(raiser *runtime.Mod) origin {
 	return origin{raiser.ID(), local}
 }
 
-// hears reports whether the listener is one for an event from there.
+// hears reports whether the listener takes events of that origin. A local mod's reach only local mods.
 func (l *Listener) hears(from origin) bool {
 	return !l.mod.Stopped() && !l.Muted && (l.local || !from.local)
 }
@@ -172,7 +172,8 @@ func (d *delivery) advance() *canon.Call {
 }
 
 // enterFilter begins a filter's call to a listener by the slow path. It returns no call if
-// the listener is passed over, or if the delivery is over. refused is from the fast path.
+// the listener is passed over, or if the delivery is over. refused is the error,
+// if any, of trying it on its own fuel.
 func (d *delivery) enterFilter(l *Listener, refused error) (_ *canon.Call, over bool) {
 	m, from := inner.Of(l.mod), d.from.account
 	var trouble string
@@ -300,7 +301,8 @@ func (d *delivery) cancel() *canon.Call {
 	return d.end()
 }
 
-// end returns nil, once it has seen to the notifications that are waiting.
+// end ends the delivery, and returns nil. The notifications that are waiting are delivered
+// now, or if a mod raised this one, once the outermost call has returned.
 func (d *delivery) end() *canon.Call {
 	b := d.bus
 	if b.holds--; len(b.ready) > 0 && b.holds == 0 {

@@ -44,8 +44,8 @@ func Reason(err error) string {
 	if stop.At != nil && stop.Cause != runtime.CauseScript { // whose traceback says where
 		reason += " in " + stop.At.String()
 	}
-	if stop.Message != "" {
-		reason += " (" + strings.Join(strings.Fields(stop.Message), " ") + ")"
+	if message, _, _ := strings.Cut(stop.Message, "\n\ngoroutine "); message != "" { // Go's trace does not fit a line
+		reason += " (" + strings.Join(strings.Fields(message), " ") + ")"
 	}
 	return text.Safe(reason)
 }

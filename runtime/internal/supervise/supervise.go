@@ -101,7 +101,7 @@ func (s *Supervisor) SetRecord(id string, r *Record) {
 	}
 }
 
-// Disable takes a mod's fault, which the caller reports, to be its last.
+// Disable keeps a mod that has stopped from being restarted. The caller reports its fault.
 func (s *Supervisor) Disable(m *runtime.Mod) {
 	fault, _ := inner.Of(m).Fault()
 	s.SetRecord(m.ID(), &Record{Build: m.Package().Fingerprint(), Last: fault})
