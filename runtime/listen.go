@@ -51,6 +51,7 @@ func (p probe) Repeats(ctx context.Context) bool {
 // EnterAside is [Mod.Enter] for a call on a full budget that nobody's own fuel pays for.
 // raiser is the mod whose import is waiting for it, if any. If the mod may call a
 // dependency that is busy, undoable has it put back as it was when it does, and not stopped.
+// The error is then [ErrBusy] for a mod that cannot be snapshotted.
 func (p probe) EnterAside(ctx context.Context, export int, raiser *Mod, undoable bool) (*canon.Call, error) {
 	if !p.claim() {
 		return nil, p.unavailable()
@@ -65,6 +66,11 @@ func (p probe) EnterAside(ctx context.Context, export int, raiser *Mod, undoable
 	}
 	if undoable {
 		p.join(&journal{forgives: func(why *ModError) bool { return errors.Is(why, ErrBusy) }})
+		if len(p.journal.entries) == 0 {
+			p.journal, p.slowLeave = nil, false
+			p.release()
+			return nil, ErrBusy
+		}
 	}
 	if !sameContext(ctx, p.ctx) {
 		p.useContext(ctx)

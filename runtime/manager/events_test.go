@@ -292,6 +292,15 @@ func TestAFilterThatCallsItsBusyRaiserIsUndone(t *testing.T) {
 	says(t, g.step("user warning"), "called a mod that was in a call")
 }
 
+func TestAVetoCannotBeDodgedByStoppingItsListener(t *testing.T) {
+	var outcomes []string
+	guard := town.Puppet{Asks: "tally", Unrewindable: true}
+	g := newGame(t).add("lib", library).add("guard", guard, needs("lib = '1'")).on("guard", town.Damage, town.Ask(0), town.Veto).start()
+	g.do("lib", strike(&outcomes), strike(&outcomes))
+	equal(t, "the outcomes", outcomes, []string{"cancelled", "cancelled"})
+	g.step("guard warning")
+}
+
 func TestFiltersNestOnlySoDeep(t *testing.T) {
 	// Each mod hears only what the one before it raised, so none is found busy.
 	const ids = "a b c d e f g h i j"

@@ -32,6 +32,8 @@ type Puppet struct {
 	Edits bool
 	// Library has it export the interface tally for other mods.
 	Library bool
+	// Unrewindable gives it code that grows a table, so that it cannot be snapshotted.
+	Unrewindable bool
 	// Asks is what [Ask] calls: "tally" in a dependency, or a function of the game's. Default: "echo".
 	Asks string
 }
@@ -58,6 +60,11 @@ func (p Puppet) Component() []byte {
 		world.Imports = append(slices.Clip(world.Imports), tally)
 	} else {
 		m.Imports[0].Module, m.Imports[0].Name = field.Interface.Name, cmp.Or(p.Asks, "echo")
+	}
+	if p.Unrewindable {
+		m.Tables = []wasm.TableType{{Elem: wasm.FuncRef}}
+		grow := guest.Code().Zero(wasm.FuncRef).I32Const(1).Op(wasm.OpTableGrow, wasm.OpDrop)
+		m.Funcs = append(m.Funcs, wasm.Func{Type: m.AddType(wasm.FuncType{}), Code: grow.End().Bytes()})
 	}
 	own := *schema.FindInterface(API.Exports, "")
 	own.Funcs = slices.Concat(own.Funcs, schema.FindInterface(others.Exports, "").Funcs)

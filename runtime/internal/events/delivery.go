@@ -196,7 +196,10 @@ func (d *delivery) enterFilter(l *Listener, refused error) (_ *canon.Call, over 
 		return d.cancel(), true
 	}
 	c, err := m.EnterAside(d.ctx, d.export, d.raiser, l.blocked())
-	if err != nil {
+	if errors.Is(err, runtime.ErrBusy) {
+		l.warn("%s from %s was cancelled, since %s needs a mod that was in a call", d.event, from)
+		return d.cancel(), true
+	} else if err != nil {
 		return nil, false
 	}
 	d.current, d.call, d.plain = l, c, false
