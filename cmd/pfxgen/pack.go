@@ -130,7 +130,7 @@ func leftOut(dir string, m runtime.Manifest) (names []string) {
 	entries, _ := os.ReadDir(dir) // only a note rests on this
 	packed := []string{"mod.toml", m.Entry, "assets", "data"}
 	if script.IsEntry(m.Entry) {
-		packed = append(packed, script.Folder)
+		packed = append(packed, script.Folder, build.BindingsFolder) // the second is only for an editor
 	}
 	for _, e := range entries {
 		name := e.Name()

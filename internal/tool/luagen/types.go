@@ -65,7 +65,9 @@ func camel(name string) string {
 	return strings.Join(words, "")
 }
 
-func (a *api) place(f *wit.Func, side wit.Side) luaname.Place { return a.places[a.lowered.Func(f, side)] }
+func (a *api) place(f *wit.Func, side wit.Side) luaname.Place {
+	return a.places[a.lowered.Func(f, side)]
+}
 
 // typ returns the annotation for a type that is mentioned on the given side.
 func (a *api) typ(t *wit.Type, side wit.Side) string {

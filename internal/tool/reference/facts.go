@@ -49,15 +49,14 @@ func has(m schema.Meta, name string) bool {
 
 func worldFacts(world *wit.World) (facts []fact) {
 	var phases []string
+	seen := map[*wit.World]bool{}
 	for worlds := []*wit.World{world}; len(worlds) > 0; worlds = worlds[1:] {
-		for _, a := range worlds[0].Annotations() {
-			if a.Name == "phases" {
-				phases = append(phases, annotation.Words(a.Text)...)
-			}
-		}
-		for _, included := range worlds[0].Includes {
-			if !slices.Contains(worlds, included) {
-				worlds = append(worlds, included)
+		if w := worlds[0]; !seen[w] {
+			seen[w], worlds = true, append(worlds, w.Includes...)
+			for _, a := range w.Annotations() {
+				if a.Name == "phases" {
+					phases = append(phases, annotation.Words(a.Text)...)
+				}
 			}
 		}
 	}
@@ -91,18 +90,33 @@ func gateFacts(g wit.Gate, of string) (facts []fact) {
 	return facts
 }
 
-// inGame returns a part as the game's world has it, which knows when each thing joined the API.
-func (b *builder) inGame(part outline.Part) *schema.Interface {
-	all := [...][]*schema.Interface{wit.Import: b.game.World.Imports, wit.Export: b.game.World.Exports}[part.Side]
-	name := b.own.Interface(part.Interface, part.Side).Name
-	if i := slices.IndexFunc(all, func(in *schema.Interface) bool { return in.Name == name }); i >= 0 {
-		return all[i]
+// An apiName is that of a function on one side, or of an interface if function is empty.
+type apiName struct {
+	side            wit.Side
+	iface, function string
+}
+
+// versionsOf returns the version that added each thing to the game's world, which a world that includes it cannot tell.
+func versionsOf(api *schema.World) map[apiName]string {
+	since := map[apiName]string{}
+	for side, interfaces := range [][]*schema.Interface{wit.Import: api.Imports, wit.Export: api.Exports} {
+		for _, in := range interfaces {
+			since[apiName{wit.Side(side), in.Name, ""}] = in.Since
+			for _, f := range in.Funcs {
+				since[apiName{wit.Side(side), in.Name, f.Name}] = cmp.Or(f.Since, in.Since)
+			}
+		}
 	}
-	return &schema.Interface{}
+	return since
+}
+
+func (b *builder) schemaOf(part outline.Part) *schema.Interface {
+	return b.own.Interface(part.Interface, part.Side)
 }
 
 // versionFacts gives the version of the game's API that added something, or else that of its own package.
-func (b *builder) versionFacts(part outline.Part, g wit.Gate, since string) []fact {
+func (b *builder) versionFacts(part outline.Part, g wit.Gate, function string) []fact {
+	since := b.since[apiName{part.Side, b.schemaOf(part).Name, function}]
 	if since == "" {
 		return gateFacts(g, b.packageOf(part))
 	}
@@ -111,21 +125,13 @@ func (b *builder) versionFacts(part outline.Part, g wit.Gate, since string) []fa
 }
 
 func (b *builder) interfaceFacts(part outline.Part) []fact {
-	in, gate := b.inGame(part), part.Interface.Gate
+	in, gate := b.schemaOf(part), part.Interface.Gate
 	gate.Feature, gate.Deprecated = cmp.Or(gate.Feature, part.Decl.Gate.Feature), cmp.Or(gate.Deprecated, part.Decl.Gate.Deprecated)
-	facts := b.versionFacts(part, gate, in.Since)
+	facts := b.versionFacts(part, gate, "")
 	if part.Side == wit.Export && has(in.Meta, "optional") {
 		facts = append(facts, factf("Optional", "A mod may leave out the whole interface."))
 	}
 	return facts
-}
-
-func (b *builder) funcVersion(part outline.Part, f *wit.Func) []fact {
-	in, since := b.inGame(part), ""
-	if i := slices.IndexFunc(in.Funcs, func(g *schema.Func) bool { return g.Name == f.ComponentName() }); i >= 0 {
-		since = in.Funcs[i].Since
-	}
-	return b.versionFacts(part, f.Gate, cmp.Or(since, in.Since))
 }
 
 func (b *builder) describeExport(e *entry, part outline.Part, f *wit.Func) {
@@ -140,7 +146,7 @@ func (b *builder) describeExport(e *entry, part outline.Part, f *wit.Func) {
 		first = factf("Event", "A notification, which a mod may leave out. Each mod that has it is called.")
 	case has(meta, "optional"):
 		first = factf("Optional", "A mod may leave it out.")
-	case has(b.inGame(part).Meta, "optional"):
+	case has(b.schemaOf(part).Meta, "optional"):
 		first = factf("Required", "A mod that has this interface must have it.")
 	default:
 		first = factf("Required", "A mod that is made for this version must have it.")
@@ -148,7 +154,7 @@ func (b *builder) describeExport(e *entry, part outline.Part, f *wit.Func) {
 	if e.Facts = []fact{first}; has(meta, "start") {
 		e.Facts = append(e.Facts, factf("Start", "It is called at every start, reload and restart, before the mod's state is restored."))
 	}
-	e.Facts = append(e.Facts, b.funcVersion(part, f)...)
+	e.Facts = append(e.Facts, b.versionFacts(part, f.Gate, f.ComponentName())...)
 }
 
 // describeImport gives a function all that holds for it, whether from itself, its resource or its interface.
@@ -183,7 +189,7 @@ func (b *builder) describeImport(e *entry, full link, part outline.Part, f *wit.
 	if has(in, "local") || has(lowered.Meta, "local") {
 		add(factf("Local", "A mod with %s may call it.", "local = true"))
 	}
-	e.Facts = append(e.Facts, b.funcVersion(part, f)...)
+	e.Facts = append(e.Facts, b.versionFacts(part, f.Gate, f.ComponentName())...)
 }
 
 func (b *builder) unlock(name string, risky bool, function link) {
@@ -192,7 +198,9 @@ func (b *builder) unlock(name string, risky bool, function link) {
 		i, b.Permissions = len(b.Permissions), append(b.Permissions, &permission{Name: name})
 	}
 	p := b.Permissions[i]
-	p.Risky, p.Unlocks = p.Risky || risky, slices.Compact(append(p.Unlocks, function))
+	if p.Risky = p.Risky || risky; p.Unlocks == nil || p.Unlocks[len(p.Unlocks)-1] != function {
+		p.Unlocks = append(p.Unlocks, function)
+	}
 }
 
 func checkFact(c annotation.Check) fact {

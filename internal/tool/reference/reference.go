@@ -100,7 +100,8 @@ type permission struct {
 
 type builder struct {
 	*Page
-	game, own *wit.Lowered
+	own       *wit.Lowered
+	since     map[apiName]string
 	gameWorld *wit.World
 	handlers  *handler.Set
 	outlines  []outline.Outline
@@ -123,9 +124,11 @@ func New(model *wit.Model, limits runtime.Limits, languages []Language) (*Page, 
 	if b.own, err = world.Lower(); err != nil {
 		return nil, err
 	}
-	if b.game, err = game.Lower(); err != nil {
+	api, err := game.Schema()
+	if err != nil {
 		return nil, err
 	}
+	b.since = versionsOf(api)
 	for _, language := range languages {
 		o, err := language.outline(model, world)
 		if err != nil {
