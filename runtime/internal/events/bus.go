@@ -33,13 +33,13 @@ type Bus struct {
 	listeners map[string]*Listener
 	unsorted  bool // whether the events' lists of listeners are out of date
 
-	ready   lanes       // those that may have something to deliver now
-	active  []*Listener // those that have lanes, or have used some allowance
-	serial  uint64      // orders what is waiting
-	holds   int         // while there are any, nothing that waits is delivered
-	stack   []*delivery // reused, by how deep they nest
-	nesting int // how many of those are in use
-	outbox  *outbox // between Fork and its join
+	ready   lanes                 // those that may have something to deliver now
+	active  []*Listener           // those that have lanes, or have used some allowance
+	serial  uint64                // orders what is waiting
+	holds   int                   // while there are any, nothing that waits is delivered
+	stack   []*delivery           // reused, by how deep they nest
+	nesting int                   // how many of those are in use
+	outbox  *outbox               // between Fork and its join
 	flush   func(context.Context) // Flush, as a value that is made only once
 
 	warnings warnings
@@ -119,7 +119,7 @@ func (l *Listener) Refresh() {
 	pkg := l.mod.Package()
 	l.priorities, _ = prioritiesKey.Get(pkg)
 	l.local, l.linked = pkg.Manifest().Local, len(inner.Of(pkg).Calls) > 0
-	l.allowance.setPolicy(pkg.Limits().Fuel)
+	l.setPolicy(pkg.Limits().Fuel)
 	l.bus.unsorted = true
 }
 

@@ -28,7 +28,7 @@ func TestDeclarations(t *testing.T) {
 
 		"label = 'Lives'":                     "`default` is missing",
 		"default = [1]":                       "must be true, false, a number or text",
-		"defualt = 1":                         "did you mean `default`",
+		"defalt = 1":                          "did you mean `default`",
 		"default = 1; type = 'interger'":      "did you mean `integer`",
 		"default = '1'; type = 'integer'":     "those of the type `text`",
 		"default = 0; min = 1":                "less than the least allowed, 1",
