@@ -31,6 +31,14 @@ type Capability struct {
 // String returns the capability as the annotation has it.
 func (c Capability) String() string { return strings.TrimSuffix(c.Name+":"+c.Param, ":") }
 
+// Permission names what a mod needs for c, within a sentence.
+func (c Capability) Permission() string {
+	if c.Param != "" {
+		return "a permission of the form `" + c.String() + "`"
+	}
+	return "the permission `" + c.Name + "`"
+}
+
 // CapabilityName is the pattern of a capability's name.
 const CapabilityName = `[a-z][a-z0-9_-]*(?:\.[a-z][a-z0-9_-]*)*`
 

@@ -41,9 +41,9 @@ func (b *binding) gate(others []*schema.Interface) error {
 		for _, c := range gate.Capabilities {
 			permissions := slices.DeleteFunc(slices.Concat(declared.Required, declared.Optional), func(p string) bool { return !strings.HasPrefix(p+":", c.Name+":") })
 			if len(permissions) == 0 {
-				f.denial = fmt.Sprintf("it needs the permission `%s`, which the [sandbox] table of mod.toml does not declare", c)
+				f.denial = fmt.Sprintf("it needs %s, which the [sandbox] table of mod.toml does not declare", c.Permission())
 			} else if canAsk {
-				f.needs = append(f.needs, need{c.String(), permissions})
+				f.needs = append(f.needs, need{c.Name, permissions})
 			}
 		}
 		if b.manifest.Local && !strings.HasPrefix(f.in.Name, "pfx:mods/") && !marked(f.in.Meta, "local") && !marked(f.Meta, "local") {

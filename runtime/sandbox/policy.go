@@ -139,8 +139,8 @@ func (t *terms) checkImports(c *runtime.Candidate, known catalog) error {
 func (t *terms) checkGate(name string, gate annotation.Gate) error {
 	for i, need := range t.needs(gate) {
 		if need == 0 {
-			return RefusedUndeclared.Because("imports `%s`, which needs the permission `%s`, but the `[%s]` table of its mod.toml declares %s",
-				name, gate.Capabilities[i], table, listPermissions(t.permissions()))
+			return RefusedUndeclared.Because("imports `%s`, which needs %s, but the `[%s]` table of its mod.toml declares %s",
+				name, gate.Capabilities[i].Permission(), table, listPermissions(t.permissions()))
 		}
 	}
 	if Tier(gate.Tier) > t.tier {

@@ -146,7 +146,11 @@ type guard struct {
 func (g *guard) check() error {
 	held := g.terms.held()
 	if i := held.lacks(g.needs); i >= 0 {
-		return fmt.Errorf("%w `%s`", ErrNotHeld, g.capabilities[i])
+		c := g.capabilities[i]
+		if c.Param != "" { // which one it wanted is in the arguments, and they have not been read
+			return fmt.Errorf("%w `%s` for any %s", ErrNotHeld, c.Name, strings.ToLower(c.Param))
+		}
+		return fmt.Errorf("%w `%s`", ErrNotHeld, c.Name)
 	}
 	g.passed.Store(held.from)
 	return nil

@@ -92,7 +92,7 @@ func newNeeds(before, after annotation.Gate) (needs []string) {
 			return old.Name == c.Name && (old.Param == "") == (c.Param == "")
 		}
 		if !slices.ContainsFunc(before.Capabilities, same) {
-			needs = append(needs, fmt.Sprintf("the permission `%s`", c))
+			needs = append(needs, c.Permission())
 		}
 	}
 	const scripted = 2 // every mod that has code is at least this

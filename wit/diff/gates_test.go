@@ -23,7 +23,7 @@ func TestATighterGateBreaksMods(t *testing.T) {
 	}
 	for _, c := range [][3]string{
 		{"", "@capability trade", "import `a:b/i#f` now needs the permission `trade`"},
-		{"@capability chat", "@capability chat:ROOM", "import `a:b/i#f` now needs the permission `chat:ROOM`"},
+		{"@capability chat", "@capability chat:ROOM", "import `a:b/i#f` now needs a permission of the form `chat:ROOM`"},
 		{"@tier extended", "@tier system", "import `a:b/i#f` now needs the tier `system`"},
 		{"@capability chat:ROOM", "@capability chat:CHANNEL", ""},
 		{"@tier system", "@tier extended", ""},
