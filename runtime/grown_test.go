@@ -25,7 +25,7 @@ func startOnGrown(t *testing.T, modAPI, modWorld, gameWorld string, bodies guest
 			host.Linker().Dynamic(f, func(context.Context, struct{}, []abi.Value) (abi.Value, error) { return abi.Value{}, nil })
 		}
 	}
-	pkg, err := host.Load([]byte("id = 'm'\nversion = '1.0.0'\nentry = 'm.wasm'\napi = '"+modAPI+"'"), guest.Build(guest.World(modWorld), bodies))
+	pkg, err := host.Load(manifestFor("m", modAPI), guest.Build(guest.World(modWorld), bodies))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -81,9 +81,7 @@ func TestAStagedCallKnowsWhatLeftTheMod(t *testing.T) {
 			t.Errorf("%d bytes were lifted", c.Lifted())
 		}
 		must.Do(m.Leave(c))
-		must.Do(m.SetHook(func(_ abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
-			return next(args)
-		}))
+		must.Do(m.SetHook(passOn))
 	}
 }
 

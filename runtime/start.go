@@ -50,7 +50,7 @@ func (h *Host[T]) newHosted(ctx context.Context, pkg *Package, newState func(*Mo
 		return nil, err
 	}
 	m.bind = func(pkg *Package) canon.Imports {
-		return inner.Of(pkg).Guards.Over(inner.Of(&h.linker).Bind(&m.Game, inner.Of(pkg.linker).Bind(&m.Mod, nil)))
+		return inner.Of(&h.linker).Bind(&m.Game, inner.Of(pkg.linker).Bind(&m.Mod, nil))
 	}
 	if newState != nil {
 		m.Game = newState(m.Mod)
@@ -106,7 +106,7 @@ func (m *Mod) adopt(pkg *Package) {
 func (m *Mod) instantiate() *ModError {
 	pkg := m.Package()
 	inst, err := pkg.program.NewInstance(canon.Config{
-		Imports: m.bind(pkg), Monitor: (*monitor)(m), ImportCache: &m.imports, Callee: m,
+		Imports: m.bind(pkg), Guards: inner.Of(pkg).Guards, Monitor: (*monitor)(m), ImportCache: &m.imports, Callee: m,
 		Hook: m.hooks(), Serial: m.serial, Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
 	})
 	if err != nil {

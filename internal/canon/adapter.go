@@ -35,7 +35,7 @@ func (c *Call) empty() {
 		c.mem = nil
 	}
 	clear(c.mem)
-	c.mem, c.handles, c.lifted = c.mem[:0], c.handles[:0], 0
+	c.mem, c.handles, c.cargo, c.lifted = c.mem[:0], c.handles[:0], c.cargo[:0], 0
 }
 
 // invokeAdapted carries the arguments in a staged Call to the mod, and brings the result back.
@@ -51,6 +51,7 @@ func (c *Call) invokeAdapted() error {
 		c.widenResult(a, args)
 		c.lifted = mod.lifted
 	}
+	c.crossed()
 	return mod.Finish()
 }
 
@@ -92,9 +93,12 @@ func (c *Call) pointAtResult(result place) {
 	}
 }
 
-// adaptImport returns what serves mod, the Call of an import that has an adapter, by way of serve.
+// adaptImport returns what serves mod, the Call of an import: serve, by way of any adapter.
 func adaptImport(mod *Call, serve func(*Call) error) func(*Call) error {
 	a, c := mod.fn.adapter, mod.adapted()
+	if a == nil {
+		return serve
+	}
 	return func(*Call) error {
 		c.empty()
 		a.params.widen(c.paramsOut(), mod.paramsIn(), nil)
@@ -104,8 +108,10 @@ func adaptImport(mod *Call, serve func(*Call) error) func(*Call) error {
 		if mod.err != nil {
 			return mod.err
 		}
+		c.crossed()
 		err := serve(c)
 		if c.err != nil {
+			c.abandon()
 			mod.fail(c.err)
 		} else if err == nil && a.result != nil {
 			a.result.narrow(mod.resultOut(), c.resultOut())

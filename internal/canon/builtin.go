@@ -60,13 +60,12 @@ func (h *host) CallHost(index int, stack []uint64) (err error) {
 }
 
 func (in *Instance) newImport(fn *function) *Call {
-	c := in.newCall(fn)
-	c.lowered, c.serve = true, in.Imports.call(fn.api().fn)
-	if in.Hook != nil {
-		c.serve = hookImport(c.serve)
-	}
-	if fn.adapter != nil {
-		c.serve = adaptImport(c, c.serve)
+	c, f := in.newCall(fn), fn.api().fn
+	c.lowered = true
+	if serve := in.Imports.call(f); in.Hook == nil {
+		c.serve = in.Guards.before(f, adaptImport(c, serve))
+	} else { // which sees a denial too, since a replay has no guards
+		c.serve = adaptImport(c, hookImport(in.Guards.before(f, serve)))
 	}
 	return c
 }

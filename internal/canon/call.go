@@ -47,6 +47,8 @@ type Call struct {
 	borrows int      // lent to the callee and not yet dropped
 	lent    []loan   // to be returned at the call's end
 	handles []Handle // that a heap's handles index
+	// cargo has the owned resources that a heap alone holds, until they have crossed.
+	cargo []owned
 
 	collected *Value // see Collect
 
@@ -122,6 +124,9 @@ func (c *Call) Finish() error {
 
 func (c *Call) finish() error {
 	if c.in == nil {
+		if c.err != nil {
+			c.abandon()
+		}
 		c.empty()
 		return c.err
 	}

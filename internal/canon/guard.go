@@ -7,24 +7,12 @@ import (
 )
 
 // Guards decide, at each call, whether an import may run. An error stops the mod
-// before its arguments are lifted. A nil guard costs nothing.
+// before its arguments are lifted, unless a [Hook] has to see them. A nil guard costs nothing.
 type Guards map[*schema.Func]func() error
 
-// Over returns imports with the guards before them.
-func (g Guards) Over(imports Imports) Imports {
-	if len(g) == 0 {
-		return imports
-	}
-	return guarded{imports, g}
-}
-
-type guarded struct {
-	Imports
-	guards Guards
-}
-
-func (g guarded) call(f *schema.Func) func(*Call) error {
-	serve, guard := g.Imports.call(f), g.guards[f]
+// before returns serve with the guard for f, if there is one, before it.
+func (g Guards) before(f *schema.Func, serve func(*Call) error) func(*Call) error {
+	guard := g[f]
 	if guard == nil {
 		return serve
 	}

@@ -106,6 +106,7 @@ func (c *Call) LiftBorrow(r *schema.Resource, core uint64) Handle {
 // LowerOwn gives a resource of type r to the mod.
 func (c *Call) LowerOwn(r *schema.Resource, h Handle) uint64 {
 	if c.in == nil {
+		c.cargo = append(c.cargo, owned{r, h})
 		return c.keepHandle(h)
 	}
 	b := c.in.prog.resources[r]
@@ -160,6 +161,26 @@ func (c *Call) lowerEntry(e entry) uint64 {
 func (c *Call) keepHandle(h Handle) uint64 {
 	c.handles = append(c.handles, h)
 	return uint64(len(c.handles))
+}
+
+// An owned is a resource together with its type.
+type owned struct {
+	res    *schema.Resource
+	handle Handle
+}
+
+// crossed notes that the resources in a staged Call are no longer its own to answer for.
+func (c *Call) crossed() { c.cargo = c.cargo[:0] }
+
+// abandon leaves the game's resources in a staged Call that has failed to be dropped as
+// the mod stops. The mod's own are still in the table of those that the game holds.
+func (c *Call) abandon() {
+	for _, o := range c.cargo {
+		if in := c.real.in; !in.prog.resources[o.res].held {
+			in.inTransit = append(in.inTransit, entry{res: in.prog.resources[o.res].resource, rep: o.handle.id})
+		}
+	}
+	c.crossed()
 }
 
 func (c *Call) heapHandle(core uint64) Handle {

@@ -47,9 +47,14 @@ func (c *Call) invokeHooked() {
 	args := c.liftValue(c.fn.params, c.paramsIn())
 	result, err := c.real.in.Hook(Crossing{false, c.fn.iface, c.fn.fn}, args, func(args Value) (Value, error) {
 		c.hooked.lowerValue(c.fn.params, c.hooked.paramsOut(), args)
+		c.crossed()
 		result := c.hooked.invokeForValue()
 		c.lifted = c.hooked.lifted
-		return result, c.hooked.Finish()
+		err := c.hooked.Finish()
+		if err == nil && result.heap != nil {
+			c.cargo = append(c.cargo, result.heap.cargo...) // in case the hook refuses it
+		}
+		return result, err
 	})
 	if err != nil {
 		c.fail(err)
@@ -68,9 +73,11 @@ func hookImport(serve func(*Call) error) func(*Call) error {
 		if c.err != nil {
 			return c.err
 		}
+		var s *Call
 		result, err := c.mods().in.Hook(Crossing{true, c.fn.iface, c.fn.fn}, args, func(args Value) (Value, error) {
-			s := stage(c)
+			s = stage(c)
 			s.lowerValue(s.fn.params, s.paramsOut(), args)
+			s.crossed()
 			s.makeRoomForResult(s.fn.resultSlot())
 			if err := serve(s); err != nil || s.fn.fn.Result == nil {
 				return Value{}, err
@@ -80,6 +87,8 @@ func hookImport(serve func(*Call) error) func(*Call) error {
 		if err == nil {
 			c.mods().delivered() // to the hook, if it answered by itself
 			c.lowerResult(result)
+		} else if s != nil {
+			s.abandon()
 		}
 		return err
 	}

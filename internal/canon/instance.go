@@ -44,6 +44,7 @@ type componentState struct {
 // A Config is what an [Instance] needs from whoever runs it.
 type Config struct {
 	Imports     Imports
+	Guards      Guards
 	Monitor     Monitor
 	ImportCache *ImportCache
 	// Callee is how the handles that the game receives reach the instance.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/gated"
+	"github.com/pfx-mod/pfx/internal/testing/guest"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -46,6 +48,33 @@ func TestAClosedImportDropsWhatItWasGiven(t *testing.T) {
 		if wantClosed(t, m, m.CallSell(t.Context(), 7)); m.Game.Calls != 0 || m.Game.Drops != 1 {
 			t.Errorf("with a hook: %t; got %+v, want only one drop", hook != nil, *m.Game)
 		}
+	}
+}
+
+func TestAClosedImportIsNotNamedByItsPlaceholder(t *testing.T) {
+	m := newServer(t, sandbox.Config{}).start("optional-permissions = ['chat.post:trade']", "post")
+	wantError(t, m.CallRepeat(t.Context(), 1), "does not hold the permission `chat.post` for any channel")
+}
+
+func TestAClosedImportCostsAnOldModTheSameOnceItHasGrown(t *testing.T) {
+	world := func(more string) *runtime.API {
+		return guest.World("/// @capability trade\nimport sell: func(what: string" + more + "); export run: func();")
+	}
+	component := guest.Build(world(""), guest.Bodies{"run": guest.Code().I32Const(0).I32Const(5000).Call(0)})
+	fuelOn := func(api *runtime.API, version string) uint64 {
+		api.Version = version
+		host := must.Get(runtime.NewHost[int](*api, runtime.DefaultLimits()))
+		defer host.Close()
+		host.Use(sandbox.New(sandbox.Config{}))
+		host.Linker().Func(api.Imports[0].Funcs[0], func(int, *abi.Call) error { return nil })
+		pkg := must.Get(host.Load(gated.Manifest("m", "optional-permissions = ['trade']"), component))
+		_, err := must.Get(host.Start(t.Context(), pkg, nil)).Call(t.Context(), "run")
+		wantError(t, err, "does not hold")
+		stop, _ := errors.AsType[*runtime.ModError](err)
+		return stop.Fuel
+	}
+	if before, after := fuelOn(world(""), "0.1.0"), fuelOn(world(", price: option<u32>"), "0.1.1"); after != before {
+		t.Errorf("it used %d fuel, but %d on the old game", after, before)
 	}
 }
 
