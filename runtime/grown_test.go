@@ -49,6 +49,18 @@ func TestARefusalNamesThePathThatDiffers(t *testing.T) {
 	}
 }
 
+func TestAnOldModThatCouldNeverPassACheckIsRefused(t *testing.T) {
+	api := guest.World("\n/// @length tags 1..3\nimport tag: func(tags: list<u8>);")
+	api.Version = "0.1.1"
+	host := must.Get(runtime.NewHost[struct{}](*api, runtime.DefaultLimits()))
+	defer host.Close()
+	host.Linker().Func(api.Imports[0].Funcs[0], func(struct{}, *abi.Call) error { return nil })
+	_, err := host.Load(manifestFor("m", "0.1.0"), guest.Build(guest.World("import tag: func();"), nil))
+	if !errors.Is(err, runtime.RefusedType) || !strings.Contains(err.Error(), "parameter tags added; an old mod leaves that empty") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnEventWithAnUnknownCasePassesAnOldModOver(t *testing.T) {
 	world := func(more string) string {
 		return "enum kind { a" + more + " } record hit { name: string, kind: option<kind> }" +

@@ -115,31 +115,28 @@ func checkFallback(t *schema.Type, n, older int) string {
 	return ""
 }
 
-// checkDefaults refuses a @range or a @length that a @default along its path fails, since
-// that would stop an old mod for a value that it never gave.
+// checkDefaults refuses a check that a @default along its path fails, since that would stop
+// an old mod for a value that it never gave.
 func checkDefaults(check annotation.Check, f *schema.Func) error {
-	if check.Min == "" {
+	if check.Type == nil {
 		return nil
 	}
-	field := f.Params[check.Param]
-	for path := check.Path; ; path = path[1:] {
-		if field.Default != "" {
-			if v, _ := literal.Default(field); !passes(check, path, v) {
-				return &annotation.Error{Annotation: check.Annotation, Problem: "the `@default` of `" + field.Name + "` is out of bounds, so it would stop every old mod"}
-			}
+	problem := "is out of bounds, so it would stop every old mod"
+	if check.Name == "own-id" {
+		problem = "cannot have each mod's id, so it would stop old mods; make the id an option, with no default"
+	}
+	for i, field := range check.Trail(f) {
+		if field.Default == "" {
+			continue
 		}
-		switch {
-		case len(path) == 0:
-			return nil
-		case path[0] >= 0:
-			field = field.Type.Fields()[path[0]]
-		default:
-			field = schema.Field{Type: field.Type.Elem()}
+		if v, _ := literal.Default(field); !passes(check, check.Path[i:], v) {
+			return &annotation.Error{Annotation: check.Annotation, Problem: "the `@default` of `" + field.Name + "` " + problem}
 		}
 	}
+	return nil
 }
 
-// passes reports whether all that path leads to from v is within the check's bounds.
+// passes reports whether all that path leads to from v passes the check.
 func passes(check annotation.Check, path []annotation.Step, v literal.Value) bool {
 	if len(path) > 0 {
 		items := v.Items // all of a list's, or an option's payload
@@ -149,7 +146,10 @@ func passes(check annotation.Check, path []annotation.Step, v literal.Value) boo
 		return !slices.ContainsFunc(items, func(item literal.Value) bool { return !passes(check, path[1:], item) })
 	}
 	number := v.Text
-	if check.Name == "length" {
+	switch check.Name {
+	case "own-id":
+		return false
+	case "length":
 		number = strconv.Itoa(len(v.Text) + len(v.Items)) // of a string, or of a list
 	}
 	least, _ := new(big.Rat).SetString(check.Min)

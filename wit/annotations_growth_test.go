@@ -42,6 +42,7 @@ func TestMistakesInDefaultsAndFallbacks(t *testing.T) {
 		"export i: interface { record r {\n/// @default x\nb: bool } }":                                              "expected `true` or `false`",
 		"\n/// @range n 1..5\nimport f: func(\n/// @default 0\nn: f32);":                                             "the `@default` of `n` is out of bounds",
 		"record r {\n/// @default [\"\"]\ns: list<string> }\n/// @length all.s[] 1..\nimport f: func(all: list<r>);": "the `@default` of `s` is out of bounds",
+		"\n/// @own-id id\nimport f: func(\n/// @default \"a:b\"\nid: string);":                                      "the `@default` of `id` cannot have each mod's id",
 		"enum e { fire,\n/// @fallback fira\nlava }":                                                                 "no case `fira` before `lava`; did you mean `fire`?",
 		"enum e {\n/// @fallback b\na, b }":                                                                          "no case `b` before `a`",
 		"enum e { a,\n/// @fallback b\nb }":                                                                          "no case `b` before `b`",
@@ -60,6 +61,10 @@ func TestMistakesInDefaultsAndFallbacks(t *testing.T) {
 			t.Errorf("%.80q: got %.200v, want %q", item, err, want)
 		}
 	}
+}
+
+func TestADefaultWithNoIDInItPassesOwnID(t *testing.T) {
+	lowerText(t, "world w { record r { id: option<string> }\n/// @own-id r.id\nimport f: func(\n/// @default {id: none}\nr: r); }")
 }
 
 func TestADefaultAtTheEdgeOfItsRange(t *testing.T) {

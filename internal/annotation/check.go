@@ -42,6 +42,24 @@ const (
 	Some                  // the payload of an option, if it has one
 )
 
+// Trail returns the parameter that a check is about, and then what each step leads to. For
+// another version of its function, it ends where that has nothing.
+func (c Check) Trail(f *schema.Func) (trail []schema.Field) {
+	t := schema.Record("", f.Params...)
+	for _, step := range slices.Concat([]Step{Step(c.Param)}, c.Path) {
+		switch {
+		case step < 0 && t.Elem() != nil:
+			trail = append(trail, schema.Field{Type: t.Elem()})
+		case step >= 0 && int(step) < len(t.Fields()) && t.Fields()[step].Type != nil:
+			trail = append(trail, t.Fields()[step])
+		default:
+			return trail
+		}
+		t = trail[len(trail)-1].Type
+	}
+	return trail
+}
+
 // ParseChecks returns the checks on f: its interface's, and then its own. Its
 // error is an [*Error].
 func ParseChecks(iface schema.Meta, f *schema.Func) (checks []Check, err error) {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -116,7 +117,29 @@ func (d *Differ) Differences(game, mod *schema.Func, export bool) []Difference {
 	} else {
 		d.types(at, game.Result, mod.Result, result)
 	}
+	d.emptyLists(game, mod)
 	return merge(d.found)
+}
+
+// emptyLists tells of each appended list that has no default, though a @length needs items
+// in it. An old mod would be stopped at every call.
+func (d *Differ) emptyLists(game, mod *schema.Func) {
+	checks, _ := annotation.ParseChecks(schema.Meta{}, game) // which were checked with the WIT
+	for _, c := range checks {
+		if c.Name != "length" || c.Min == "0" || c.Type.Kind() != schema.KindList {
+			continue
+		}
+		trail, known := c.Trail(game), len(c.Trail(mod))
+		if known != len(trail)-1 || trail[known].Name == "" || trail[known].Default != "" {
+			continue
+		}
+		at, noun := path{}, "parameter"
+		if known > 0 {
+			at, noun = at.then(trail[known-1].Type.Name()), "field"
+		}
+		d.add(at, fromMod, noun+" "+trail[known].Name+" added").Advice =
+			"an old mod leaves that empty, against `@length " + c.Text + "`, so it needs a `@default`"
+	}
 }
 
 // merge joins what was found at one place in both directions. A refusal wins.

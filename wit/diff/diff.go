@@ -19,7 +19,7 @@ type Report struct {
 	Breaks []Change
 	// Additions lists the other changes, which old mods do not notice.
 	Additions []Change
-	// Warnings lists what old mods may do to the game's values, though they load.
+	// Warnings lists what may go wrong with old mods, though they load.
 	Warnings []Change
 
 	// grown is set if old mods need to be adapted.

@@ -1,7 +1,9 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -35,6 +37,7 @@ func (r *Report) compareAnnotations(older, newer *schema.World) {
 			r.Breaks = append(r.Breaks, Change{What: fmt.Sprintf("import `%s` now needs %s", f.name, need)})
 		}
 		r.compareMarks("import", f, importMarks)
+		r.compareChecks(f)
 	}
 	for _, f := range keptFuncs(older, newer, older.Exports, newer.Exports) {
 		r.compareMarks("export", f, exportMarks)
@@ -57,10 +60,41 @@ func (r *Report) compareMarks(side string, f keptFunc, marks []mark) {
 	}
 }
 
+// compareChecks warns of each check that may refuse a call which used to pass. One on what
+// has been appended is for the default, and so refuses none.
+func (r *Report) compareChecks(f keptFunc) {
+	checks := func(of schema.Func, m schema.Meta) []annotation.Check {
+		of.Meta = m
+		all, _ := annotation.ParseChecks(schema.Meta{}, &of)
+		return all
+	}
+	before := checks(*f.was, f.before)
+	for _, c := range checks(*f.now, f.after) {
+		appended := c.Type != nil && len(c.Trail(f.was)) <= len(c.Path)
+		if !appended && !slices.ContainsFunc(before, func(old annotation.Check) bool { return implies(old, c) }) {
+			r.Warnings = append(r.Warnings, Change{
+				What: fmt.Sprintf("import `%s` now has the rule `@%s %s`, which stops an old mod that breaks it", f.name, c.Name, c.Text),
+			})
+		}
+	}
+}
+
+// implies reports whether every call that passes a passes b.
+func implies(a, b annotation.Check) bool {
+	atMost := func(x, y string) bool {
+		m, _ := new(big.Rat).SetString(cmp.Or(x, "0"))
+		n, _ := new(big.Rat).SetString(cmp.Or(y, "0"))
+		return m.Cmp(n) <= 0
+	}
+	return a.Name == b.Name && a.Param == b.Param && slices.Equal(a.Path, b.Path) && atMost(b.Min, a.Min) && atMost(a.Max, b.Max) &&
+		!slices.ContainsFunc(a.Allowed, func(word string) bool { return !slices.Contains(b.Allowed, word) })
+}
+
 // A keptFunc is a function in both APIs. Its annotations include its interface's.
 type keptFunc struct {
 	name          string
 	before, after schema.Meta
+	was, now      *schema.Func
 }
 
 // keptFuncs pairs the functions on one side of two APIs.
@@ -76,6 +110,7 @@ func keptFuncs(older, newer *schema.World, oldSide, newSide []*schema.Interface)
 		for _, f := range was.Funcs {
 			if g := funcs[f.Name]; g != nil {
 				kept = append(kept, keptFunc{
+					was: f, now: g,
 					name:   strings.TrimPrefix(base+"#"+f.Name, "#"),
 					before: schema.Meta{Annotations: slices.Concat(was.Annotations, f.Annotations)},
 					after:  schema.Meta{Annotations: slices.Concat(now.Annotations, g.Annotations)},

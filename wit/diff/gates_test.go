@@ -41,6 +41,29 @@ func TestATighterGateBreaksMods(t *testing.T) {
 	}
 }
 
+func TestATighterCheckIsWarnedOf(t *testing.T) {
+	checked := func(check string) *schema.World {
+		return api(t, "1.0.0", "\n/// @phases setup, play\nworld w {\n/// "+check+"\nimport f: func(n: s8, m: s8, id: string); }")
+	}
+	for checks, warns := range map[[2]string]bool{
+		{"", "@range n 1..5"}:                 true,
+		{"@range n 1..10", "@range n 1..9"}:   true,
+		{"@range n -10..", "@range n -9.."}:   true,
+		{"@range m 1..5", "@range n 1..5"}:    true,
+		{"", "@own-id id"}:                    true,
+		{"@phase setup, play", "@phase play"}: true,
+		{"@range n 1..9", "@range n 1..10"}:   false,
+		{"@own-id id", "@own-id id"}:          false,
+		{"@phase play", "@phase setup, play"}: false,
+		{"@side server", ""}:                  false,
+	} {
+		r := diff.Compare(checked(checks[0]), checked(checks[1]))
+		if r.Err() != nil || strings.Contains(r.String(), "warning: import `f` now has the rule `"+checks[1]+"`") != warns {
+			t.Errorf("from %q to %q:\n%s", checks[0], checks[1], r)
+		}
+	}
+}
+
 func TestMarks(t *testing.T) {
 	api := func(items string) *schema.World {
 		text := "package a:b@1.0.0; interface i { f: func(); }\nworld w {\n" + strings.ReplaceAll(items, "|", "\n") + "}"
