@@ -77,7 +77,7 @@ func TestResourcesInAStagedCallThatFailsAreDroppedOnce(t *testing.T) {
 	refuse := func(abi.Crossing, abi.Value, func(abi.Value) (abi.Value, error)) (abi.Value, error) {
 		return abi.Value{}, errRefused
 	}
-	refuseResult := func(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+	refuseResult := func(_ abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
 		_, err := next(args)
 		return abi.Value{}, errors.Join(err, errRefused)
 	}

@@ -10,9 +10,9 @@
 package inner
 
 // A Part holds a T for pfx's own use.
-type Part[T any] struct{ value T }
+type Part[T any] struct{ value T } //nolint:unused // Of opens it
 
-func (p *Part[T]) part() *T { return &p.value }
+func (p *Part[T]) part() *T { return &p.value } //nolint:unused // Of calls it, through Holder
 
 // A Holder is anything that embeds a [Part], however indirectly.
 type Holder[T any] interface{ part() *T }

@@ -11,7 +11,7 @@ import (
 // progress at once.
 const MaxNesting = 8
 
-// AnyTable, among an extension's tables, claims them all.
+// AnyTable claims every table, when an extension lists it among its own.
 const AnyTable = "*"
 
 // Terms are what pfx's own extensions decide about a mod as it loads. They are a

@@ -12,7 +12,7 @@ type grantsProbe struct {
 	own bool // whether the game gave none
 }
 
-type grantsPart = inner.Part[grantsProbe]
+type grantsPart = inner.Part[grantsProbe] //nolint:unused // inner.Of opens it
 
 // KeepIn has the grants kept in the file at an absolute path, unless the game has given
 // the policy its own. Call [Grants.Reload] next.
