@@ -72,21 +72,28 @@ func unit(id uint32) calls.Unit {
 
 func orderAnswer(o calls.Order) uint64 { return uint64(o.Target) + uint64(o.Dx*o.Dy) }
 
-func recordRow(l *lab) {
-	const units = 64
-	me, others := unit(units), make([]calls.Unit, units)
-	for i := range others {
-		others[i] = unit(uint32(i))
+const units = 64
+
+func squad() (me calls.Unit, others []calls.Unit) {
+	for id := range uint32(units) {
+		others = append(others, unit(id))
 	}
-	m := l.startCalls(standard)
-	ours := local("pfx", func(n int) uint64 {
+	return unit(units), others
+}
+
+func steering(m *calls.Mod[*player], me calls.Unit, others []calls.Unit) side {
+	return local("pfx", func(n int) uint64 {
 		var order calls.Order
 		for range n {
 			order = must(m.CallSteer(ctx, me, others))
 		}
 		return orderAnswer(order)
 	})
-	l.compare(contest{work: "a record and 64 more in, a record out", ours: ours, peers: []side{
+}
+
+func recordRow(l *lab) {
+	me, others := squad()
+	l.compare(contest{work: "a record and 64 more in, a record out", ours: steering(l.startCalls(standard), me, others), peers: []side{
 		l.startBareCalls().steering(me, others),
 		l.onWasmtime("steer", callsMod, units).beaten(2),
 		l.startExtism().steering(me, others).beaten(20),

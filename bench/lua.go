@@ -11,18 +11,20 @@ import (
 //go:embed guests/bench.lua
 var luaSource string
 
-// A script is guests/bench.lua, running. It has no context, which is gopher-lua's
+// A script runs on gopher-lua. It starts with no context, which is gopher-lua's
 // only way to stop a loop and would slow it.
 type script struct{ *lua.LState }
 
-func (l *lab) startLua() script {
-	s := script{lua.NewState()}
+func (l *lab) startLua() script { return l.runLua(luaSource) }
+
+func (l *lab) runLua(source string) script {
+	s := script{lua.NewState(lua.Options{RegistrySize: 1 << 14})}
 	l.later(s.Close)
-	s.Register("game_next", func(s *lua.LState) int {
+	s.SetGlobal("game", s.SetFuncs(s.NewTable(), map[string]lua.LGFunction{"next": func(s *lua.LState) int {
 		s.Push(s.CheckNumber(1) + 1)
 		return 1
-	})
-	check(s.DoString(luaSource))
+	}}))
+	check(s.DoString(source))
 	return s
 }
 

@@ -41,6 +41,9 @@ var rows = []row{
 	{"parallel", parallelRow},
 	{"events", eventsRow},
 	{"manager", managerRow},
+	{"lua-compute", luaComputeRow},
+	{"lua-calls", luaCallsRow},
+	{"lua-load", luaLoadRow},
 	{"commands", commandsRow},
 }
 

@@ -1,11 +1,11 @@
--- The `calls` world and two of the kernels, for gopher-lua.
+-- The `calls` world and two of the kernels, for gopher-lua and for pfx.
 
 function bump(n)
   return n + 1
 end
 
 function count(n)
-  local next, total = game_next, 0
+  local next, total = game.next, 0
   for _ = 1, n do
     total = next(total)
   end
@@ -47,3 +47,11 @@ function sorting()
   end
   return sum
 end
+
+-- The rest of the world, which is not timed in Lua.
+function idle() end
+function chatter() end
+function take_bytes() return 0 end
+function give_bytes() return "" end
+function take_floats() return 0 end
+function give_floats() return {} end
