@@ -61,7 +61,7 @@ func frameName(name string) string { return text.Safe(text.Cut(name, maxFrameNam
 // locate fills in where a trap happened, and what the mod said about it. Names and
 // debug information are read only now, so they cost a healthy mod nothing.
 func (m *Mod) locate(e *ModError, trap *engine.Trap) {
-	if p := m.Package().script; p != nil && m.box != nil {
+	if p := m.code.Load().script; p != nil && m.box != nil {
 		e.locateInScript(p.Stack(nil, m.box, maxScriptFrames))
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	goruntime "runtime"
 	"slices"
@@ -70,20 +71,28 @@ func (h *hostCore) build(ctx context.Context, s *Source, own []Extension) (pkg *
 		plan, digest = wasi.ForMemoryLimit(entry, uint64(c.Limits.MemoryBytes))
 	}
 	keeps := findStateExports(plan.World, c.API)
-	program, r := h.link(c, plan, keeps, scripted)
-	if r = cmp.Or(r, checkCounts(&plan.Graph, c.Limits)); r != nil {
+	program, r := h.compile(ctx, c, plan, digest, keeps, scripted)
+	if r != nil {
 		return nil, r
-	}
-	if err := program.Compile(ctx, h.engine, digest, engine.Options{Yield: c.Limits.yields()}); err != nil {
-		return nil, badComponent(s.manifest.Entry, err)
 	}
 
 	pkg = &Package{compiled: &compiled{
-		host: h, source: *s, entry: entry, script: scripted, program: program, keeps: keeps, exports: h.exports,
+		host: h, source: *s, entry: entry, code: code{scripted, program}, keeps: keeps, exports: h.exports,
 		limits: c.Limits, linker: c.Linker, passive: c.Passive, extensions: own, termsPart: c.termsPart,
 		dependencies: slices.Compact(slices.Sorted(slices.Values(slices.Concat(terms.Needs, terms.Calls)))),
 	}}
 	pkg.unbound = pkg
+	if scripted != nil {
+		pkg.other.build = func(ctx context.Context, interpreter []byte) (*code, *Refusal) {
+			other, done, r := h.interpret(ctx, s, script.Request{API: api, Interpreter: interpreter}, extensions)
+			defer done()
+			if r != nil {
+				return nil, r
+			}
+			program, r := h.compile(ctx, c, other.Plan, other.Digest, keeps, other)
+			return &code{other, program}, r
+		}
+	}
 	if bytes.Equal(s.entry, entry.Binary) {
 		pkg.source.entry = entry.Binary // so that equal mods keep one copy
 	}
@@ -115,6 +124,17 @@ func (h *hostCore) entryOf(s *Source, scripted *script.Program, api API, extensi
 		return nil, badComponent(name, err)
 	}
 	return entry, nil
+}
+
+func (h *hostCore) compile(ctx context.Context, c *Candidate, plan *component.Plan, digest [sha256.Size]byte, keeps stateExports, scripted *script.Program) (*canon.Program, *Refusal) {
+	program, r := h.link(c, plan, keeps, scripted)
+	if r = cmp.Or(r, checkCounts(&plan.Graph, c.Limits)); r != nil {
+		return nil, r
+	}
+	if err := program.Compile(ctx, h.engine, digest, engine.Options{Yield: c.Limits.yields()}); err != nil {
+		return nil, badComponent(c.manifest.Entry, err)
+	}
+	return program, nil
 }
 
 func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports, scripted *script.Program) (*canon.Program, *Refusal) {

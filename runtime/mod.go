@@ -66,6 +66,7 @@ type Mod struct {
 
 	id   string
 	pkg  atomic.Pointer[Package]
+	code atomic.Pointer[code]     // the package's, unless a snapshot has brought another
 	err  atomic.Pointer[ModError] // set before the state is stopped
 	hook canon.Hook
 	log  logBuffer

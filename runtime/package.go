@@ -4,10 +4,8 @@ import (
 	"io/fs"
 	"sync/atomic"
 
-	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/inner"
-	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
@@ -26,13 +24,13 @@ type Package struct {
 type compiled struct {
 	unbound *Package
 
-	host    *hostCore
-	source  Source
-	entry   *component.Interned // held so that the next load of the same bytes finds it
-	script  *script.Program     // nil unless its entry is a script
-	program *canon.Program
-	closed  atomic.Bool
-	keeps   stateExports
+	host   *hostCore
+	source Source
+	entry  *component.Interned // held so that the next load of the same bytes finds it
+	code
+	other  otherCode
+	closed atomic.Bool
+	keeps  stateExports
 
 	// Its terms: see [Candidate].
 	exports    *exportList

@@ -11,7 +11,7 @@ type probe struct{ *Mod }
 type probePart = inner.Part[probe]
 
 // Program returns the mod's compiled component.
-func (p probe) Program() *canon.Program { return p.Package().program }
+func (p probe) Program() *canon.Program { return p.code.Load().program }
 
 // Instance returns the running instance, for a hook or a watcher.
 func (p probe) Instance() *canon.Instance { return p.inst }
@@ -23,6 +23,9 @@ func (p probe) Ticks() uint64 { return p.ticks.Load() }
 // It must find the memory for its arguments, and spend fuel on them, before it can look at
 // them. A quarter of each leaves room for a wider encoding, a copy and the work itself.
 func (p probe) Room() int64 { return min(p.Package().limits.MemoryBytes, int64(p.FullBudget())) / 4 }
+
+// Skip is [Mod.Tick], so many times.
+func (p probe) Skip(ticks uint64) { p.ticks.Add(ticks) }
 
 // FullBudget returns the most fuel that a call can have.
 func (p probe) FullBudget() uint64 { return uint64(p.Package().limits.Fuel.most) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/internal/text"
 )
@@ -43,6 +44,9 @@ func (h *hostCore) interpret(ctx context.Context, s *Source, request script.Requ
 		if r, ok := e.(script.Resolver); ok {
 			request.Dependencies = append(request.Dependencies, r.Dependencies()...)
 		}
+		if pin, ok := e.(script.Pin); ok && request.Interpreter == nil {
+			request.Interpreter = pin.Interpreter()
+		}
 	}
 	for _, e := range extensions {
 		if i, ok := e.(interpreter); ok {
@@ -68,7 +72,7 @@ const (
 
 // raised fills in e if a trap was the way out of an error that the mod's script did not catch.
 func (m *Mod) raised(e *ModError, trap *engine.Trap) bool {
-	p := m.Package().script
+	p := m.code.Load().script
 	if p == nil || m.box == nil || m.box.Fuel() < 0 {
 		return false
 	}
@@ -114,14 +118,16 @@ func (m *Mod) endCall(why *ModError) error {
 	return why
 }
 
-// errorAges appends how many ticks ago each of the errors that still count was raised.
-func (m *Mod) errorAges(ages []uint64, now uint64) []uint64 {
+func (m *Mod) captureScript(s *inner.ScriptState, now uint64) {
+	*s = inner.ScriptState{ErrorAges: s.ErrorAges[:0]}
+	if p := m.code.Load().script; p != nil {
+		s.Interpreter, s.World = p.Interpreter, p.World
+	}
 	for _, tick := range m.errorTicks {
 		if now-tick < errorWindow {
-			ages = append(ages, now-tick)
+			s.ErrorAges = append(s.ErrorAges, now-tick)
 		}
 	}
-	return ages
 }
 
 // boot starts an instance, and then its script if it has one.
@@ -133,7 +139,7 @@ func (p *Package) boot(inst *canon.Instance) error {
 }
 
 // Script returns the program that runs the mod's scripts, or nil.
-func (p probe) Script() *script.Program { return p.Package().script }
+func (p probe) Script() *script.Program { return p.code.Load().script }
 
 // TakeErrors returns the errors that have ended the mod's calls since it was last called.
 func (p probe) TakeErrors() []*ModError {

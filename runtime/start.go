@@ -91,6 +91,7 @@ func newMod(pkg *Package) *Mod {
 // adopt puts a busy mod that has no instance on pkg's terms, with a full budget.
 func (m *Mod) adopt(pkg *Package) {
 	m.pkg.Store(pkg.unbound)
+	m.code.Store(&pkg.code)
 	m.policy, m.left = pkg.limits.Fuel, pkg.limits.Fuel.most
 	m.owed.Store(0)
 	m.errorTicks = nil
@@ -105,7 +106,7 @@ func (m *Mod) adopt(pkg *Package) {
 // instantiate gives a busy mod a new instance of its package, yet to be started.
 func (m *Mod) instantiate() *ModError {
 	pkg := m.Package()
-	inst, err := pkg.program.NewInstance(canon.Config{
+	inst, err := m.code.Load().program.NewInstance(canon.Config{
 		Imports: m.bind(pkg), Guards: inner.Of(pkg).Guards, Monitor: (*monitor)(m), ImportCache: &m.imports, Callee: m,
 		Hook: m.hooks(), Serial: m.serial, Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
 	})

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
 )
 
@@ -29,7 +28,7 @@ func (p probe) capture(s *modState) error {
 	ticks := m.ticks.Load()
 	s.Fingerprint, s.FuelUsed = m.Package().Fingerprint(), m.used.Load()
 	s.LinesKept, s.LinesDropped = m.log.counters(ticks)
-	s.ErrorAges = m.errorAges(s.ErrorAges[:0], ticks)
+	m.captureScript(&s.Script, ticks)
 	if m.inst == nil {
 		s.FuelLeft, s.Stop, s.Instance.Serial = 0, m.err.Load(), m.serial
 		s.Reason, s.Blameless = s.Stop.what, s.Stop.blameless
@@ -44,22 +43,28 @@ func (p probe) capture(s *modState) error {
 func (p probe) Check(s *modState) error {
 	m := p.Mod
 	pkg := m.Package()
-	switch limits := &pkg.limits; {
+	limits := &pkg.limits
+	switch {
 	case s.Fingerprint != pkg.Fingerprint():
 		return m.cannot("restored", fmt.Errorf("the state is of the package %.12s, but this is %.12s", Fingerprint(s.Fingerprint), pkg.Fingerprint()))
 	case m.state.Load() == busy:
 		return m.cannot("restored", ErrBusy)
 	case s.FuelLeft > uint64(limits.Fuel.most) || s.LinesKept > uint64(limits.Log.LinesPerTick):
 		return m.cannot("restored", fmt.Errorf("the state has %d fuel and %d lines of log, which pass the limits", s.FuelLeft, s.LinesKept))
+	case len(s.Script.ErrorAges) > mostErrors:
+		return m.cannot("restored", errors.New("the state has more errors than disable a mod"))
 	case s.Stop != nil:
 		return nil
 	case m.closed.Load():
 		return m.closedError()
 	case m.Stopped() && pkg.closed.Load():
 		return m.cannot("restored", errors.New("it has stopped, and its package is closed"))
-	default:
-		return m.cannot("restored", pkg.program.CheckState(&s.Instance, limits.forEngine(), limits.Handles))
 	}
+	code, err := pkg.codeFor(&s.Script)
+	if err == nil {
+		err = code.program.CheckState(&s.Instance, limits.forEngine(), limits.Handles)
+	}
+	return m.cannot("restored", err)
 }
 
 // Rewind puts the mod in the state s, which starts or stops it if need be. It runs
@@ -92,7 +97,7 @@ func (p probe) Rewind(s *modState) error {
 		p.halt(stopIn(s))
 		return nil
 	}
-	if err := p.restoreInstance(&s.Instance); err != nil {
+	if err := p.restoreInstance(s); err != nil {
 		return m.cannot("restored", err)
 	}
 	p.finishRestore(s)
@@ -107,7 +112,7 @@ func (p probe) Reset(s *modState) error {
 		return p.unavailable()
 	}
 	serial := p.inst.Serial
-	if err := p.restoreInstance(&s.Instance); err != nil {
+	if err := p.restoreInstance(s); err != nil {
 		return err
 	}
 	p.inst.Serial = serial
@@ -118,8 +123,16 @@ func (p probe) Reset(s *modState) error {
 }
 
 // restoreInstance acts on a seized mod. If it fails, the mod is no longer seized.
-func (p probe) restoreInstance(s *canon.State) error {
+func (p probe) restoreInstance(s *modState) error {
 	m := p.Mod
+	if code, err := m.Package().codeFor(&s.Script); err == nil && code != m.code.Load() { // Check has seen any error
+		if m.inst != nil {
+			m.inst.Forget()
+			_ = m.discard()              // it has nothing to drop
+			m.err.Store(m.closedError()) // in case the system has no room for another
+		}
+		m.code.Store(code)
+	}
 	revived := m.inst == nil
 	if revived {
 		if why := m.instantiate(); why != nil {
@@ -127,7 +140,7 @@ func (p probe) restoreInstance(s *canon.State) error {
 			return why.Err
 		}
 	}
-	err := m.inst.Restore(s)
+	err := m.inst.Restore(&s.Instance)
 	switch {
 	case err == nil:
 		m.box = m.inst.Sandbox()
@@ -153,7 +166,7 @@ func (p probe) finishRestore(s *modState) {
 	p.used.Store(s.FuelUsed)
 	p.owed.Store(0)
 	p.errorTicks = p.errorTicks[:0]
-	for _, age := range s.ErrorAges {
+	for _, age := range s.Script.ErrorAges {
 		p.errorTicks = append(p.errorTicks, p.refilled-age)
 	}
 	p.log.setCounters(p.refilled, s.LinesKept, s.LinesDropped)

@@ -66,6 +66,7 @@ func gate() []attack {
 		kind("capabilities", capabilityAttacks()),
 		kind("files", append(fileAttacks(), specialFileAttacks()...)),
 		kind("data", dataAttacks()),
+		kind("lua", luaAttacks()),
 	)
 }
 

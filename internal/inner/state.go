@@ -13,8 +13,7 @@ type State[ModError any] struct {
 	FuelLeft, FuelUsed uint64
 	// LinesKept counts the lines logged in this tick, and LinesDropped all that were lost.
 	LinesKept, LinesDropped uint64
-	// ErrorAges says how many ticks ago its script raised each error that still counts.
-	ErrorAges []uint64
+	Script                  ScriptState
 
 	// Stop is why the mod stopped, or nil. Reason is the part of its text that
 	// completes the sentence "The mod …".
@@ -22,6 +21,15 @@ type State[ModError any] struct {
 	Reason string
 	// Blameless is whether the stop counts against another mod.
 	Blameless bool
+}
+
+// A ScriptState is the part of a [State] that only a mod whose entry is a script has.
+type ScriptState struct {
+	// Interpreter and World are those of its script.Program. An empty Interpreter is the package's own.
+	Interpreter []byte
+	World       [32]byte
+	// ErrorAges says how many ticks ago it raised each error that still counts.
+	ErrorAges []uint64
 }
 
 // A Companion keeps state beside a set's mods, such as their timers, which a snapshot

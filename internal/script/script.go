@@ -39,6 +39,9 @@ type Dependency struct {
 // A Resolver is an extension that knows the dependencies of the mod that it is loading.
 type Resolver interface{ Dependencies() []*Dependency }
 
+// A Pin is an extension that has a mod run on an earlier [Program.Interpreter], if that is not nil.
+type Pin interface{ Interpreter() []byte }
+
 // A Request asks an interpreter for a mod's [Program].
 type Request struct {
 	API          schema.World
@@ -62,7 +65,10 @@ type Program struct {
 	Entries []wasm.Extern
 	// Interpreter is the module that runs the scripts. A snapshot fits no other build of it.
 	Interpreter []byte
-	// Sync identifies that and all that it is given.
+	// World identifies the functions that it is bound to, which a snapshot must share too.
+	World        [sha256.Size]byte
+	Dependencies []*Dependency
+	// Sync identifies the interpreter and all that it is given.
 	Sync []byte
 	// Passive is set for a mod that only holds scripts for others.
 	Passive bool

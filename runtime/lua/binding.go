@@ -2,6 +2,8 @@ package lua
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,6 +21,7 @@ import (
 type binding struct {
 	manifest         runtime.Manifest
 	api              schema.World // with the interfaces of dependencies, and the exports that pfx calls
+	vocabulary       vocabulary
 	imports, exports []*function
 	resources        []*resource
 }
@@ -65,10 +68,14 @@ var handlers = []*schema.Func{
 	{Name: "save", Result: schema.List(schema.U8)},
 }
 
-func bind(m runtime.Manifest, request script.Request) (*binding, error) {
-	b := &binding{manifest: m, api: request.API}
-	b.api.Exports = withHandlers(b.api.Exports)
-	others := offersOf(request.Dependencies, b.api)
+func bind(m runtime.Manifest, request script.Request, s *sources) (*binding, error) {
+	b := &binding{manifest: m, api: request.API, vocabulary: vocabularyOf(s, m.API, request.API.Version)}
+	others := offersOf(request.Dependencies)
+	// A replay has those among the game's own.
+	b.api.Imports = slices.DeleteFunc(slices.Clone(b.api.Imports), func(i *schema.Interface) bool { return slices.Contains(others, i) })
+	made := map[*schema.Type]*schema.Type{}
+	b.api.Imports = b.vocabulary.withoutNewCases(b.api.Imports, made)
+	b.api.Exports = b.vocabulary.withoutNewCases(withHandlers(b.api.Exports), made)
 	places := luaname.Places(&b.api, others...)
 	b.api.Imports = slices.Concat(b.api.Imports, others)
 
@@ -123,14 +130,14 @@ func withHandlers(exports []*schema.Interface) (all []*schema.Interface) {
 }
 
 // offersOf returns the interfaces of the dependencies. One that two of them export is neither's.
-func offersOf(dependencies []*script.Dependency, api schema.World) []*schema.Interface {
+func offersOf(dependencies []*script.Dependency) []*schema.Interface {
 	var all []*schema.Interface
 	for _, d := range dependencies {
 		all = append(all, d.Offers...)
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(i *schema.Interface) bool {
 		rivals := slices.DeleteFunc(slices.Clone(all), func(other *schema.Interface) bool { return other == i })
-		return len(i.Funcs) == 0 || schema.FindInterface(append(rivals, api.Imports...), i.Name) != nil
+		return len(i.Funcs) == 0 || schema.FindInterface(rivals, i.Name) != nil
 	})
 }
 
@@ -187,6 +194,15 @@ func (b *binding) importNumber(iface, name string) int {
 	return slices.IndexFunc(b.imports, func(f *function) bool {
 		return f.Name == name && f.denial == "" && strings.HasPrefix(f.in.Name, "pfx:mods/"+iface+"@")
 	})
+}
+
+// shape identifies the functions and their types, on whose numbers and layouts a snapshot depends.
+func (b *binding) shape() [sha256.Size]byte {
+	var all []byte
+	for _, f := range slices.Concat(b.imports, b.exports) {
+		all = fmt.Appendln(all, f.place, f.Expanded(), f.denial == "")
+	}
+	return sha256.Sum256(all)
 }
 
 // world returns what the mod may import, and does export.

@@ -62,7 +62,7 @@ type placement struct {
 }
 
 func encodeBoot(b *binding, s *sources) bootData {
-	const bootWords = 11
+	const bootWords = 12
 	e := &encoder{
 		binding: b, listed: map[word]bool{}, structures: map[string]word{},
 		texts: map[string]word{}, types: map[placement]word{}, resources: map[*schema.Resource]word{}, libraries: map[*library]word{},
@@ -74,7 +74,7 @@ func encodeBoot(b *binding, s *sources) bootData {
 		number(len(e.all)), e.words(e.all...),
 		number(len(b.imports)), imports, number(len(b.exports)), exports,
 		number(b.importNumber("log", "line")), number(b.importNumber("permissions", "granted")),
-		number(crc32.ChecksumIEEE([]byte(b.manifest.ID))),
+		number(crc32.ChecksumIEEE([]byte(b.manifest.ID))), truth(b.vocabulary != nil),
 	)
 	return e.bootData
 }
@@ -205,7 +205,11 @@ func (e *encoder) fields(t placement) word {
 		default:
 			offset = layout.Of(t.Type).Offset(i)
 		}
-		all = append(all, e.text(name), e.text(alias), e.typ(placement{f.Type, t.flat}), number(offset), e.text(e.substitute(t.Type, i)), word{}, word{})
+		var initial word
+		if t.Kind() == schema.KindRecord {
+			initial = e.text(e.vocabulary.defaultOf(f))
+		}
+		all = append(all, e.text(name), e.text(alias), e.typ(placement{f.Type, t.flat}), number(offset), initial, truth(e.vocabulary.lacks(f)), word{}, word{})
 	}
 	return e.shared(all...)
 }
@@ -222,5 +226,3 @@ func (e *encoder) shared(members ...word) word {
 	}
 	return e.structures[string(key)]
 }
-
-func (e *encoder) substitute(*schema.Type, int) string { return "" }

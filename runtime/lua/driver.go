@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strconv"
@@ -73,7 +74,7 @@ func (d *driver) Raised(box *engine.Sandbox, trap *engine.Trap) *script.Error {
 	}
 	for _, m := range tracebackLine.FindAllStringSubmatch(e.Traceback, -1) {
 		line, _ := strconv.Atoi(m[2]) // at worst it is too large
-		e.Frames = append(e.Frames, script.Frame{Function: script.Function{Name: m[3] + m[4], File: m[1]}, Line: line})
+		e.Frames = append(e.Frames, script.Frame{Function: script.Function{Name: cmp.Or(strings.Trim(m[3], "?"), m[4], "function"), File: m[1]}, Line: line})
 	}
 	return e
 }

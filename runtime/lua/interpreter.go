@@ -48,7 +48,7 @@ var decodeShipped = sync.OnceValues(func() (*interpreter, error) { return decode
 
 // interpreterFor returns the shipped interpreter, or else one that a snapshot or a recording has carried.
 func interpreterFor(binary []byte) (*interpreter, error) {
-	if binary == nil || bytes.Equal(binary, shipped) {
+	if len(binary) == 0 || bytes.Equal(binary, shipped) {
 		return decodeShipped()
 	}
 	in, err := decode(binary)

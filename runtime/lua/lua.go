@@ -40,7 +40,7 @@ func (extension) Interpret(s *runtime.Source, request script.Request) (*script.P
 	if err != nil {
 		return nil, err
 	}
-	b, err := bind(s.Manifest(), request)
+	b, err := bind(s.Manifest(), request, sources)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (extension) Interpret(s *runtime.Source, request script.Request) (*script.P
 	if err != nil {
 		return nil, err
 	}
-	p.Driver, p.Interpreter = d, in.binary
+	p.Driver, p.Interpreter, p.World, p.Dependencies = d, in.binary, b.shape(), request.Dependencies
 
 	found, err := d.inspect(p, request, len(b.exports))
 	if err != nil {

@@ -103,6 +103,8 @@ var shapes = []struct{ wit, wave, lua, wrong, complaint string }{
 	{"bool", "true", "true", "1", "v: expected a boolean, got 1"},
 	{"u8", "255", "255", "256", "v: expected an integer from 0 to 255, got 256"},
 	{"s32", "-2", "-2", "1.5", "v: expected an integer, got 1.5"},
+	{"s32", "-2147483648", "-2147483648", "1 << 31", "v: expected an integer from -2147483648 to 2147483647, got 2147483648"},
+	{"u32", "4294967295", "4294967295", "-1", "v: expected an integer from 0 to 4294967295, got -1"},
 	{"u64", "18446744073709551615", "-1", `"1"`, `v: expected an integer, got "1"`},
 	{"f32", "1.5", "1.5", "nil", "v: expected a number, got nil"},
 	{"char", "'é'", `"é"`, `"ab"`, `v: expected one character, got "ab"`},

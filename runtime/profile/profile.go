@@ -75,6 +75,10 @@ func (p *Profile) locate(out *pprof.Profile) map[function]*pprof.Location {
 		f := &pprof.Function{ID: uint64(len(out.Function) + 1), Name: Boundary}
 		locations[n.function] = &pprof.Location{ID: f.ID, Mapping: out.Mapping[0], Line: []pprof.Line{{Function: f}}}
 		out.Function, out.Location = append(out.Function, f), append(out.Location, locations[n.function])
+		if s := n.script; s.File != "" {
+			// pprof merges functions by name, and a script's need not differ.
+			f.Name, f.Filename, f.StartLine = text.Safe(fmt.Sprintf("%s %s:%d", s.Name, s.File, s.First)), text.Safe(s.File), int64(s.First)
+		}
 		if m := n.module; m != nil {
 			f.Name = fmt.Sprintf("function %d of core instance %d", n.index, n.unit)
 			if _, ok := imported[m]; !ok {

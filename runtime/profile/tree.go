@@ -1,8 +1,11 @@
 package profile
 
 import (
+	"slices"
+
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -17,6 +20,7 @@ type tree struct {
 	stack []int
 	// budget is that of the call under way, or 0, and left the fuel at the last event.
 	budget, left int64
+	frames       []script.Frame // is only storage
 }
 
 const root = 0
@@ -29,9 +33,10 @@ const (
 )
 
 type function struct {
-	module *wasm.Module // nil for the root
+	module *wasm.Module // nil for the root, and in a script
 	unit   int
 	index  uint32
+	script script.Function
 }
 
 type edge struct {
@@ -59,8 +64,33 @@ func (t *tree) spend(left int64) {
 }
 
 func (t *tree) Enter(unit int, index uint32, fuel int64) {
-	t.spend(fuel)
-	e := edge{t.top(), function{inner.Of(t.mod).Program().Graph().Units[unit].Module, unit, index}}
+	if t.spend(fuel); !t.followScript() {
+		t.push(function{module: inner.Of(t.mod).Program().Graph().Units[unit].Module, unit: unit, index: index})
+	}
+}
+
+// followScript makes the stack that of the mod's script, if it has one. Its interpreter
+// makes a call of its own whenever that changes.
+func (t *tree) followScript() bool {
+	p := inner.Of(t.mod).Script()
+	if p == nil {
+		return false
+	}
+	t.frames = p.Stack(t.frames[:0], inner.Of(t.mod).Instance().Sandbox(), maxDepth)
+	slices.Reverse(t.frames)
+	same := 0
+	for same < min(len(t.stack), len(t.frames)) && t.nodes[t.stack[same]].script == t.frames[same].Function {
+		same++
+	}
+	t.stack = t.stack[:same]
+	for _, f := range t.frames[same:] {
+		t.push(function{script: f.Function})
+	}
+	return true
+}
+
+func (t *tree) push(f function) {
+	e := edge{t.top(), f}
 	child, ok := t.children[e]
 	switch {
 	case ok:
@@ -75,8 +105,9 @@ func (t *tree) Enter(unit int, index uint32, fuel int64) {
 }
 
 func (t *tree) Leave(fuel int64) {
-	t.spend(fuel)
-	t.stack = t.stack[:len(t.stack)-1]
+	if t.spend(fuel); !t.followScript() {
+		t.stack = t.stack[:len(t.stack)-1]
+	}
 }
 
 func (t *tree) begin() {

@@ -13,6 +13,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/meter"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/snapfile"
 	"github.com/pfx-mod/pfx/runtime/internal/tape"
@@ -23,6 +24,7 @@ import (
 type Recorder struct {
 	mod       *runtime.Mod
 	pkg       *runtime.Package
+	script    *script.Program
 	out       *json.Encoder
 	firstTick uint64
 	starting  bool
@@ -51,9 +53,11 @@ func Start(m *runtime.Mod, w io.Writer) (*Recorder, error) {
 // beginPart writes the header for the mod's present package.
 func (r *Recorder) beginPart() {
 	pkg, probe := r.mod.Package(), inner.Of(r.mod)
+	r.script = probe.Script()
 	r.pkg, r.err = pkg, r.out.Encode(tape.Header{
 		Format: tape.Format, Version: tape.Version, Rules: meter.RulesVersion, Mod: r.mod.ID(), Fingerprint: pkg.Fingerprint(),
 		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: apifile.Store(probe.Program().API()), FollowsLimit: true,
+		Script: tape.ScriptOf(r.script),
 	})
 }
 
@@ -86,7 +90,7 @@ func (w *watcher) tick() uint64 { return inner.Of(w.mod).Ticks() - w.firstTick }
 
 func (w *watcher) Starting() {
 	switch pkg := w.mod.Package(); {
-	case w.err != nil || pkg.Fingerprint() == w.pkg.Fingerprint() && pkg.Limits() == w.pkg.Limits():
+	case w.err != nil || pkg.Fingerprint() == w.pkg.Fingerprint() && pkg.Limits() == w.pkg.Limits() && sameScript(w.script, inner.Of(w.mod).Script()):
 	case inner.Of(w.mod).Companion() != nil: // the game has no chance to begin another recording
 		(*Recorder)(w).beginPart()
 	default:
@@ -94,6 +98,11 @@ func (w *watcher) Starting() {
 	}
 	w.starting = true
 	w.write(tape.Event{Kind: tape.KindStart, Tick: w.tick()})
+}
+
+// sameScript reports whether two programs, which may be nil, have the same interpreter and dependencies.
+func sameScript(a, b *script.Program) bool {
+	return a == b || a != nil && b != nil && bytes.Equal(a.Sync, b.Sync)
 }
 
 func (w *watcher) Settled(used uint64, why *runtime.ModError) {
@@ -119,7 +128,11 @@ func (w *watcher) Restored(s *inner.State[runtime.ModError]) {
 		return
 	}
 	var b bytes.Buffer
-	_, w.err = (&snapfile.File{Mods: []snapfile.Mod{{ID: w.mod.ID(), State: *s}}}).WriteTo(&b)
+	stored := snapfile.Mod{ID: w.mod.ID(), State: *s}
+	if w.script != nil && bytes.Equal(s.Script.Interpreter, w.script.Interpreter) {
+		stored.Script.Interpreter = nil // the header has it
+	}
+	_, w.err = (&snapfile.File{Mods: []snapfile.Mod{stored}}).WriteTo(&b)
 	w.write(tape.Event{Kind: tape.KindSnapshot, Tick: w.tick(), Snapshot: b.Bytes()})
 }
 

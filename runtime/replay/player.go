@@ -62,9 +62,9 @@ func (p *player) play(ctx context.Context) error {
 	for p.next.Kind != "" && p.Difference == nil {
 		last := p.current.Tick
 		p.current, p.args = p.advance(), abi.Value{}
-		// Budgets are recorded, so a tick matters only to the log, and one does for many.
-		if p.mod != nil && p.current.Tick != last {
-			p.mod.Tick()
+		// Budgets are recorded, so ticks matter only to the log and to the count of a script's errors.
+		if p.mod != nil {
+			inner.Of(p.mod).Skip(p.current.Tick - last)
 		}
 		if err := cmp.Or(ctx.Err(), p.perform(ctx)); err != nil {
 			return err

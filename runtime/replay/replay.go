@@ -10,6 +10,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -111,7 +112,7 @@ func newGame(h tape.Header, options []runtime.Option) (*standin.Game, error) {
 	if err != nil {
 		return nil, err
 	}
-	game.Use(recordedTerms{builtLimit: !h.FollowsLimit})
+	game.Use(recordedTerms{builtLimit: !h.FollowsLimit, script: cmp.Or(h.Script, &tape.Script{}), api: api})
 	return game, nil
 }
 
@@ -120,6 +121,16 @@ func newGame(h tape.Header, options []runtime.Option) (*standin.Game, error) {
 type recordedTerms struct {
 	inner.KeepsGates
 	builtLimit bool
+	script     *tape.Script
+	api        runtime.API
+}
+
+// Interpreter implements [script.Pin].
+func (t recordedTerms) Interpreter() []byte { return t.script.Interpreter }
+
+// Dependencies implements [script.Resolver].
+func (t recordedTerms) Dependencies() []*script.Dependency {
+	return t.script.Dependencies(t.api.Imports)
 }
 
 func (recordedTerms) Tables() []string { return []string{inner.AnyTable} }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/pfx-mod/pfx/internal/wire"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/snapfile"
 )
@@ -28,6 +29,7 @@ func (s *Snapshot) Hashes() iter.Seq2[string, uint64] {
 
 func (s *Snapshot) hash(m *snapfile.Mod) uint64 {
 	s.scratch = append(m.AppendCore(s.scratch[:0]), m.Live...)
+	s.scratch = wire.AppendU64(s.scratch, m.Script.ErrorAges...)
 	sum := xxh3.Hash(s.scratch)
 	for _, memory := range m.Memories() {
 		sum = xxh3.HashSeed(memory.Data, sum)

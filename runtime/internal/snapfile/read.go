@@ -20,6 +20,9 @@ func Read(r io.Reader, maxBytes int64) (File, error) {
 	const leastMod = 92
 	d := decoder{body, version}
 	f := File{Mods: wire.List(body, leastMod, d.mod), Extra: d.extra()}
+	if version >= 2 && !d.Done() {
+		d.scripts(f.Mods)
+	}
 	if !d.Done() {
 		return File{}, format.Damaged("its parts do not add up to its length")
 	}

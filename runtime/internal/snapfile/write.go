@@ -19,7 +19,7 @@ func (f *File) WriteTo(w io.Writer) (int64, error) {
 		}
 		parts = appendExtra(parts, m.Extra)
 	}
-	return format.Write(w, appendExtra(parts, f.Extra)...)
+	return format.Write(w, f.appendScripts(appendExtra(parts, f.Extra))...)
 }
 
 func appendExtra(parts [][]byte, e inner.Extra) [][]byte {

@@ -32,6 +32,8 @@ type Header struct {
 	API    apifile.API    `json:"api"`
 	// FollowsLimit says that the mod's GOMEMLIMIT came from Limits, and not from its build.
 	FollowsLimit bool `json:"follows_limit"`
+	// Script is nil unless the mod's entry is one.
+	Script *Script `json:"script,omitempty"`
 }
 
 // A Kind is a kind of event.

@@ -1,6 +1,9 @@
 // What pfx tells the interpreter: the mod's scripts, and the world that they run in.
 // ../boot.go writes these structures, in which every member is one 32-bit word. A member
 // that is marked as a cache starts out as zero.
+//
+// A snapshot or a recording may bring an earlier build of the interpreter, which is then given
+// the same data. So only add members, at the end of Boot or of Shared.
 
 // The values of schema.Kind.
 typedef enum {
@@ -16,11 +19,10 @@ typedef struct {
   const char *alias; // a case's name in WIT, if that differs
   Type *type;        // NULL for a case with no payload
   uint32_t offset;
-  // For a script that is older than the API: the Lua chunk that gives a field's default,
-  // or the older case that stands in for a case.
-  const char *substitute;
+  const char *initial; // the Lua chunk that gives its default, if it has one
+  bool32 unknown;      // whether the script is older than it
   TString *key;  // cache: the name
-  uint32_t node; // cache: where a copy of the record's template has it
+  uint32_t node; // cache: where a copy of the record's template has it, or the globals had it
 } Field;
 
 typedef struct {
@@ -94,6 +96,7 @@ typedef struct {
   Function *exports;
   int32_t log, granted; // the numbers of those imports, or -1
   uint32_t seed;
+  bool32 older; // whether the script is older than the API
 } Boot;
 
 // A Thread is a coroutine that is running, or waiting for one that it resumed.

@@ -14,19 +14,63 @@ static int add_traceback(lua_State *L) {
   return 1;
 }
 
-// protect calls f, and reports whether it raised an error, whose text pfx can then read.
-static INLINE bool protect(lua_State *L, Pfunc f, void *data) {
-  if (l_likely(luaD_pcall(L, f, data, savestack(L, L->top.p), HANDLER * sizeof(StackValue)) == LUA_OK)) return false;
+// Errors on the main thread end here. That is set up once, and not by lua_pcall for each call.
+static struct lua_longjmp outermost;
+
+// recover does what lua_pcall does after an error, and leaves its text for pfx.
+static NOINLINE void recover(lua_State *L) {
+  const ptrdiff_t top = (HANDLER + 1) * sizeof(StackValue);
+  int status = outermost.status;
+  outermost.status = LUA_OK;
+  L->nCcalls = 0, L->ci = &L->base_ci, L->allowhook = 1;
+  incnny(L);
+  status = luaD_closeprotected(L, top, status);
+  luaD_seterrorobj(L, status, restorestack(L, top));
+  luaD_shrinkstack(L);
+  scratch_release((Mark){0});
   size_t size;
   shared.text = lua_tolstring(L, -1, &size);
   shared.text_size = size;
+}
+
+// raised reports whether the function that has just returned was cut short by an error.
+static INLINE bool raised(lua_State *L) {
+  if (l_likely(outermost.status == LUA_OK)) return false;
+  recover(L);
   return true;
+}
+
+// protect calls f, and reports whether it raised an error.
+static bool protect(Pfunc f, void *data) {
+  lua_State *L = main_thread.L;
+  L->top.p = L->stack.p + HANDLER + 1;
+  unwind_try(L, data, f);
+  return raised(L);
+}
+
+// call_script is lua_call, with a short way to a Lua function.
+static INLINE void call_script(lua_State *L, StkId callee) {
+  const Proto *p = ttisLclosure(s2v(callee)) ? clLvalue(s2v(callee))->p : NULL;
+  if (p == NULL || L->top.p - callee <= p->numparams || L->stack_last.p - L->top.p <= p->maxstacksize) {
+    luaD_callnoyield(L, callee, LUA_MULTRET);
+    return;
+  }
+  CallInfo *ci = prepCallInfo(L, callee, LUA_MULTRET, FRESH, callee + 1 + p->maxstacksize);
+  ci->u.l.savedpc = p->code;
+  luaV_execute(L, ci);
 }
 
 // push_function pushes what the script has in an export's place.
 static INLINE void push_function(lua_State *L, const Function *f) {
-  const Field *key = f->place->fields, *last = key + f->place->count - 1;
-  const TValue *v = get_field(hvalue(getGtable(L)), key->key);
+  Field *key = f->place->fields, *last = key + f->place->count - 1;
+  // The globals change little, so the node that held it last time most likely still does.
+  Table *globals = hvalue(getGtable(L));
+  const Node *last_time = gnode(globals, key->node & (sizenode(globals) - 1u));
+  const TValue *v = gval(last_time);
+  if (!keyisshrstr(last_time) || keystrval(last_time) != key->key) {
+    v = get_field(globals, key->key);
+    if (!isempty(v)) key->node = (uint32_t)(nodefromval(v) - globals->node);
+  }
   if (isempty(v)) push_slot(L);
   else push_value(L, v);
   while (key++ < last && !lua_isnil(L, -1)) {
@@ -68,8 +112,7 @@ static NOINLINE void serve_state(lua_State *L, const Function *f, const char *fr
   lua_call(L, f->role == RESTORE, 0);
 }
 
-static void serve(lua_State *L, void *function) {
-  const Function *f = function;
+CATCHES(serve) void serve(lua_State *L, const Function *f) {
   const Type *params = f->params, *t = f->result;
   const char *from = f->params_in_memory ? (char *)(uintptr_t)shared.slots[0] : (char *)shared.slots;
   if (l_unlikely(f->role >= SAVE)) {
@@ -77,7 +120,10 @@ static void serve(lua_State *L, void *function) {
     return;
   }
 
-  enum { ARGUMENT = HANDLER + 1, FIRST }; // a copy of the first argument; the function, and then its results
+  // A filter's first argument as it came in, and as the script has it; the function, and then its results.
+  enum { ORIGINAL = HANDLER + 1, ARGUMENT, FIRST };
+  TValue *original = push_slot(L);
+  if (l_unlikely(boot->older) && f->role == FILTER) lift_any(L, params->fields[0].type, from, NULL, original);
   push_slot(L);
   push_function(L, f);
   for (const Field *p = params->fields, *end = p + params->count; p < end; p++) {
@@ -87,7 +133,7 @@ static void serve(lua_State *L, void *function) {
   if (f->role == FILTER) lua_copy(L, FIRST + 1, ARGUMENT);
   luaC_checkGC(L);
   StkId callee = L->stack.p + FIRST;
-  if (l_likely(!ttisnil(s2v(callee)))) luaD_callnoyield(L, callee, LUA_MULTRET);
+  if (l_likely(!ttisnil(s2v(callee)))) call_script(L, callee);
   else if (f->role == NOTIFICATION || f->role == FILTER) L->top.p = callee;
   else luaL_error(L, "%s is nil, but the game needs it to be a function", f->label);
 
@@ -97,6 +143,7 @@ static void serve(lua_State *L, void *function) {
   uint64_t slot = 0;
   char *to = f->result_in_memory ? scratch_take(t->size) : (char *)&slot;
   if (f->role == FILTER) {
+    crossing.original = boot->older ? ORIGINAL : 0;
     lower_filtered(&crossing, t, FIRST, to);
   } else if (t->kind == K_RESULT) {
     lower_returned(&crossing, t, FIRST, to);
@@ -113,9 +160,8 @@ static void serve(lua_State *L, void *function) {
 EXPORT(call_export) bool call_export(uint32_t number) {
   lua_State *L = main_thread.L;
   L->top.p = L->stack.p + HANDLER + 1;
-  shared.text = NULL;
-  bool failed = protect(L, serve, &boot->exports[number]);
-  if (l_unlikely(failed)) scratch_release((Mark){0});
+  serve(L, &boot->exports[number]);
+  bool failed = raised(L);
   if (l_unlikely(borrowed_count > 0)) return_borrowed();
   return failed;
 }
@@ -137,7 +183,5 @@ EXPORT(destroy) bool destroy(intptr_t rep) {
     luaL_unref(L, LUA_REGISTRYINDEX, (int)rep);
     return false;
   }
-  L->top.p = L->stack.p + HANDLER + 1;
-  shared.text = NULL;
-  return protect(L, destroy_object, (void *)rep);
+  return protect(destroy_object, (void *)rep);
 }

@@ -17,8 +17,8 @@ static NOINLINE void fill_arguments(lua_State *L, const Type *params) {
   luaL_checkstack(L, (int)params->count + LUA_MINSTACK, NULL);
   lua_settop(L, (int)params->count);
   for (int i = 0; i < (int)params->count; i++) {
-    if (params->fields[i].substitute != NULL && lua_isnil(L, i + 1)) {
-      push_substitute(L, &params->fields[i]);
+    if (params->fields[i].initial != NULL && lua_isnil(L, i + 1)) {
+      push_default(L, &params->fields[i]);
       lua_replace(L, i + 1);
     }
   }
@@ -39,6 +39,7 @@ static int call_game(lua_State *L) {
   for (uint32_t i = 0; i < params->count; i++) {
     const Field *p = &params->fields[i];
     path.name = p->name;
+    if (ttisnil(s2v(L->ci->func.p + 1 + i)) && p->initial != NULL) fill_arguments(L, params);
     lower(&crossing, p->type, s2v(L->ci->func.p + 1 + i), to + p->offset, &path);
   }
   if (f->need_count > 0) check_permissions(L, f);
@@ -58,6 +59,39 @@ static int call_game(lua_State *L) {
   return results;
 }
 
+// call_with_numbers is a short way through call_game, for a function that takes only 32-bit
+// integers and floats, and gives at most a number or a boolean. It leaves anything out of the ordinary to that.
+static int call_with_numbers(lua_State *L) {
+  StkId arg = L->ci->func.p;
+  const Function *f = pvalue(&clCvalue(s2v(arg))->upvalue[0]);
+  const Field *p = f->params->fields;
+  uint32_t count = f->slots;
+  static uint64_t slots[SLOTS]; // which saves C a frame
+  if (L->top.p <= arg + count) return call_game(L);
+  for (uint32_t i = 0; i < count; i++) {
+    const TValue *v = s2v(++arg);
+    Kind kind = p[i].type->kind;
+    if (kind == K_F32 && ttisfloat(v)) *(float *)&slots[i] = (float)fltvalue(v);
+    else if (kind == K_F32 && ttisinteger(v)) *(float *)&slots[i] = (float)(double)ivalue(v);
+    else if (ttisinteger(v) && ivalue(v) == (kind == K_U32 ? (int64_t)(uint32_t)ivalue(v) : (int32_t)ivalue(v))) slots[i] = (uint64_t)ivalue(v);
+    else return call_game(L);
+  }
+  if (l_unlikely(inspecting)) return call_game(L);
+  call_import((uint32_t)(f - boot->imports), slots);
+  if (f->result == NULL) return 0;
+  lift(L, f->result, (char *)slots, NULL, s2v(L->top.p++));
+  return 1;
+}
+
+static bool is_number(const Type *t) { return t->kind == K_U32 || t->kind == K_S32 || t->kind == K_F32; }
+
+static bool has_only_numbers(const Function *f) {
+  for (uint32_t i = 0; i < f->params->count; i++) {
+    if (!is_number(f->params->fields[i].type)) return false;
+  }
+  return !f->params_in_memory && f->need_count == 0 && (f->result == NULL || f->result->kind <= K_F64);
+}
+
 static int deny(lua_State *L) {
   check_permissions(L, lua_touserdata(L, lua_upvalueindex(1)));
   return 0;
@@ -68,7 +102,7 @@ static void bind_import(lua_State *L, Function *f) {
   const Field *key = f->place->fields, *last = key + f->place->count - 1;
   for (lua_pushglobaltable(L); key < last; key++) luaL_getsubtable(L, -1, key->name);
   lua_pushlightuserdata(L, f);
-  lua_pushcclosure(L, f->denial != NULL ? deny : call_game, 1);
+  lua_pushcclosure(L, f->denial != NULL ? deny : has_only_numbers(f) ? call_with_numbers : call_game, 1);
   if (f->owner != NULL) {
     push_table(L, f->owner->metatable);
     lua_getfield(L, -1, "__index");

@@ -66,9 +66,13 @@ static void report(lua_State *L, void *data) {
 }
 
 static void survey_scripts(lua_State *L, void *data) {
+  L->errfunc = 0; // a syntax error needs no traceback, and nobody reads the main chunk's
   assigned = new_kept_table(L), constants = new_kept_table(L);
   for (uint32_t i = 0; i <= boot->package->script_count; i++) {
-    compile(L, i == 0 ? boot->main : &boot->package->scripts[i - 1]);
+    const Script *s = i == 0 ? boot->main : &boot->package->scripts[i - 1];
+    int status = luaL_loadbufferx(L, s->text, s->size, s->chunk, "t");
+    if (status == LUA_ERRRUN) luaL_error(L, "%s: it nests too deeply", s->chunk + 1);
+    if (status != LUA_OK) lua_error(L);
     survey_function(L, clLvalue(top_value(L))->p);
     lua_pop(L, 1);
   }
@@ -78,13 +82,12 @@ static void survey_scripts(lua_State *L, void *data) {
 // survey compiles each of the mod's own scripts, and runs none.
 EXPORT(survey) bool survey(void) {
   inspecting = guessing = true;
-  return protect(main_thread.L, survey_scripts, NULL);
+  return protect(survey_scripts, NULL);
 }
 
 // rehearse runs the main chunk, as far as it can go without an answer from the game.
 EXPORT(rehearse) bool rehearse(void) {
   guessing = false;
   guessing = run() || guessing;
-  lua_settop(main_thread.L, HANDLER);
-  return protect(main_thread.L, report, NULL);
+  return protect(report, NULL);
 }

@@ -79,13 +79,19 @@ Shared shared = {
 #include "lgc.h"
 #include "memory.c"
 
-// WebAssembly has no longjmp. f and ud are the parameters of the one function that tries.
+CATCHES(try) void unwind_try(lua_State *L, void *data, void (*f)(lua_State *, void *)) { f(L, data); }
+
+// f and ud are the parameters of the one function that tries.
 #define luai_jmpbuf int
 #define LUAI_THROW(L, jump) (stop_if_out_of_memory((jump)->status), unwind_throw(), __builtin_unreachable())
 #define LUAI_TRY(L, jump, action)                                                                                      \
   Mark mark = scratch_mark();                                                                                          \
   unwind_try(L, ud, f);                                                                                                \
   if ((jump)->status != LUA_OK) scratch_release(mark)
+
+// A profile sees only WebAssembly's calls, so each call to a Lua function has to be one.
+static NOINLINE CallInfo *luaD_precall(lua_State *L, StkId func, int results);
+static NOINLINE int luaD_pretailcall(lua_State *L, CallInfo *ci, StkId func, int args, int delta);
 
 #include "lapi.c"
 #include "lcode.c"
@@ -111,8 +117,7 @@ Shared shared = {
 #undef GETARG_Bx
 #define GETARG_sJ(i) (ci->u.l.savedpc = pc, getarg(i, POS_sJ, SIZE_sJ) - OFFSET_sJ)
 #define GETARG_Bx(i) (ci->u.l.savedpc = pc, getarg(i, POS_Bx, SIZE_Bx))
-// A profile sees only WebAssembly's calls, and a return from one Lua function to another
-// would make none. Each return tests this flag.
+// For a profile, each return makes a call too, as it tests this flag.
 enum { FRESH = CIST_FRESH };
 #undef CIST_FRESH
 #define CIST_FRESH (note_return(), FRESH)

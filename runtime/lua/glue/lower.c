@@ -20,6 +20,7 @@ typedef struct {
   const Function *function;
   Move *moves;
   uint32_t serial; // 0 until it has met a handle
+  int original;    // the stack slot of a filter's argument as it came in, if the script is older than the API
 } Crossing;
 
 static void add_path(luaL_Buffer *b, const Path *p) {
@@ -108,12 +109,31 @@ static TValue *push_member(lua_State *L, Table *t, TString *key, lua_Integer ind
   return top_value(L);
 }
 
+// push_original pushes what a filter was given at a path, or nil.
+static void push_original(Crossing *c, const Path *path) {
+  lua_State *L = c->L;
+  if (path->up == NULL) {
+    luaL_checkstack(L, 3, NULL);
+    lua_pushvalue(L, c->original);
+    return;
+  }
+  push_original(c, path->up);
+  if (!lua_istable(L, -1)) lua_pushnil(L);
+  else if (path->name != NULL) lua_getfield(L, -1, path->name);
+  else lua_geti(L, -1, path->index);
+  lua_remove(L, -2);
+}
+
 // lower_absent lowers a member that a table does not have itself.
 static NOINLINE void lower_absent(Crossing *c, const Type *t, Table *owner, const Field *f, char *to, const Path *path) {
-  TValue *v = push_member(c->L, owner, f != NULL ? f->key : NULL, path->index);
-  if (ttisnil(v) && f != NULL && f->substitute != NULL) {
+  push_member(c->L, owner, f != NULL ? f->key : NULL, path->index);
+  if (lua_isnil(c->L, -1) && f != NULL && f->unknown && c->original != 0) {
     c->L->top.p--;
-    push_substitute(c->L, f);
+    push_original(c, path);
+  }
+  if (lua_isnil(c->L, -1) && f != NULL && f->initial != NULL) {
+    c->L->top.p--;
+    push_default(c->L, f);
   }
   lower_any(c, t, top_value(c->L), to, path);
   c->L->top.p--;
@@ -214,6 +234,12 @@ static NOINLINE void lower_flags(Crossing *c, const Type *t, const TValue *v, ch
     bits |= (uint32_t)lua_toboolean(L, -1) << flag;
   }
   lua_pop(L, 1);
+  for (uint32_t i = 0; i < t->count && c->original != 0; i++) {
+    if (!t->fields[i].unknown) continue;
+    push_original(c, &(Path){.up = path, .name = t->fields[i].name});
+    bits |= (uint32_t)lua_toboolean(L, -1) << i;
+    lua_pop(L, 1);
+  }
   store_tag(to, t->size, bits);
 }
 

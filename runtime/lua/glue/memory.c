@@ -18,6 +18,7 @@ void *sbrk(intptr_t bytes) {
 // out_of_memory passes the cap, which stops the mod.
 static NOINLINE _Noreturn void out_of_memory(void) {
   __builtin_wasm_memory_grow(0, refused_pages);
+  __builtin_wasm_memory_grow(0, most_pages + 1 - __builtin_wasm_memory_size(0)); // that was more than 4 GiB
   __builtin_trap();
 }
 

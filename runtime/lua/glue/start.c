@@ -30,8 +30,9 @@ EXPORT(open) bool open_state(void) {
   if (L == NULL) out_of_memory();
   shared.running = &main_thread;
   lua_pushcfunction(L, add_traceback);
+  L->errfunc = HANDLER * sizeof(StackValue), L->errorJmp = &outermost;
   lua_gc(L, LUA_GCSTOP); // there is no garbage yet
-  bool failed = protect(L, open_world, NULL);
+  bool failed = protect(open_world, NULL);
   lua_gc(L, LUA_GCRESTART);
   return failed;
 }
@@ -44,6 +45,5 @@ static void run_main(lua_State *L, void *data) {
 }
 
 EXPORT(run) bool run(void) {
-  lua_settop(main_thread.L, HANDLER);
-  return protect(main_thread.L, run_main, NULL);
+  return protect(run_main, NULL);
 }

@@ -56,12 +56,12 @@ static void prepare_types(lua_State *L) {
   for (uint32_t i = 0; i < boot->type_count; i++) prepare_type(L, boot->types[i]);
 }
 
-// push_substitute pushes a new copy of a field's default, or of the case that stands in for one.
-static void push_substitute(lua_State *L, const Field *f) {
+// push_default pushes a new copy of a field's default.
+static void push_default(lua_State *L, const Field *f) {
   luaL_checkstack(L, 2, NULL);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, f) == LUA_TNIL) {
     lua_pop(L, 1);
-    compile(L, &(Script){.chunk = "=default", .text = f->substitute, .size = strlen(f->substitute)});
+    compile(L, &(Script){.chunk = "=default", .text = f->initial, .size = strlen(f->initial)});
     lua_pushvalue(L, -1);
     lua_rawsetp(L, LUA_REGISTRYINDEX, f);
   }

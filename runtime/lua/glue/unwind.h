@@ -1,11 +1,11 @@
-// Functions that the compiler must not see into. unwind.c has stand-ins, and
-// ../internal/unwind gives the first two their meaning once the module is linked.
+// WebAssembly has no longjmp, so ../internal/unwind adds one once the module is linked.
 
-// unwind_try calls f, and is where unwinding ends.
-void unwind_try(lua_State *L, void *data, void (*f)(lua_State *, void *));
-
-// unwind_throw makes every function return, as far as the latest unwind_try.
+// unwind_throw makes every function return, as far as the latest that CATCHES. It is in
+// another unit, so that the compiler cannot see that it does nothing.
 void unwind_throw(void);
 
-// note_return does nothing.
+// CATCHES marks a function that returns as usual when something that it calls throws.
+#define CATCHES(name) __attribute__((export_name("catches " #name), noinline))
+
+// note_return does nothing, and is in that unit too.
 void note_return(void);

@@ -2,8 +2,8 @@
 //
 //	unwind linked.wasm lua.wasm
 //
-// The module exports two stand-ins, which glue/unwind.h describes. Throwing sets a global, and
-// each call that can throw is followed by a test of it and a return. Trying clears it, and puts
+// The module's exports say what throws and what catches: see glue/unwind.h. Throwing sets a global,
+// and each call that can throw is followed by a test of it and a return. Catching clears it, and puts
 // back the stack pointer of C, which those returns have left too low.
 package main
 
@@ -12,6 +12,7 @@ import (
 	"log"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
@@ -39,7 +40,7 @@ const stackPointer = 0
 type pass struct {
 	*wasm.Module
 	spaces     *wasm.Spaces
-	try, throw uint32
+	catches    map[uint32]bool
 	thrown     uint32          // the global
 	throws     map[uint32]bool // by function
 	throwTypes map[uint32]bool // the types of those that a table holds
@@ -50,35 +51,34 @@ func rewrite(binary []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pass{Module: m, spaces: m.Spaces(), throwTypes: map[uint32]bool{}}
-	try, hasTry := p.unexport("unwind_try")
-	throw, hasThrow := p.unexport("unwind_throw")
-	if !hasTry || !hasThrow {
-		return nil, errors.New("the module does not export unwind_try and unwind_throw")
+	p := &pass{Module: m, spaces: m.Spaces(), catches: map[uint32]bool{}, throws: map[uint32]bool{}, throwTypes: map[uint32]bool{}}
+	var throw *wasm.Func
+	m.Exports = slices.DeleteFunc(m.Exports, func(e wasm.Export) bool {
+		if strings.HasPrefix(e.Name, "catches ") {
+			p.catches[e.Index] = true
+		} else if e.Name == "unwind_throw" {
+			p.throws[e.Index], throw = true, p.function(e.Index)
+		}
+		return e.Kind == wasm.KindFunc && (p.catches[e.Index] || p.throws[e.Index])
+	})
+	if throw == nil || len(p.catches) == 0 {
+		return nil, errors.New("the module must export unwind_throw, and a function that catches")
 	}
-	p.try, p.throw, p.throws = try, throw, map[uint32]bool{throw: true}
 	p.thrown = p.spaces.Len(wasm.KindGlobal)
 	m.Globals = append(m.Globals, wasm.Global{Type: wasm.GlobalType{Type: wasm.I32, Mutable: true}, Init: wasm.ConstI32(0)})
 
 	for p.spread() {
 	}
 	for index := range p.throws {
-		p.guard(p.function(index))
+		p.guard(p.function(index), false)
 	}
-	p.defineStandIns()
+	for index := range p.catches {
+		p.guard(p.function(index), true)
+	}
+	throw.Code = new(wasm.Code).I32Const(1).GlobalSet(p.thrown).End().Bytes()
 	binary = m.Encode()
 	_, err = wasm.Decode(binary)
 	return binary, err
-}
-
-func (p *pass) unexport(name string) (index uint32, ok bool) {
-	i := slices.IndexFunc(p.Exports, func(e wasm.Export) bool { return e.Name == name })
-	if i < 0 {
-		return 0, false
-	}
-	index = p.Exports[i].Index
-	p.Exports = slices.Delete(p.Exports, i, i+1)
-	return index, true
 }
 
 func (p *pass) function(index uint32) *wasm.Func {
@@ -92,7 +92,7 @@ func (p *pass) canThrow(in *wasm.Instr) bool {
 // spread marks the callers of what can throw, and reports whether it found any more.
 func (p *pass) spread() (more bool) {
 	for index := p.spaces.Imported(wasm.KindFunc); index < p.spaces.Len(wasm.KindFunc); index++ {
-		for d := wasm.NewDecoder(p.function(index).Code, 0); index != p.try && !p.throws[index] && d.Next(); {
+		for d := wasm.NewDecoder(p.function(index).Code, 0); !p.catches[index] && !p.throws[index] && d.Next(); {
 			if p.canThrow(&d.Instr) {
 				p.throws[index], more = true, true
 			}
@@ -110,13 +110,21 @@ func (p *pass) spread() (more bool) {
 
 // guard puts a function's body in two blocks. The inner is its own label, and leaving the
 // outer returns zeros.
-func (p *pass) guard(f *wasm.Func) {
+func (p *pass) guard(f *wasm.Func, catches bool) {
 	results := p.Types[f.Type].Results
 	own := wasm.Void
 	if len(results) > 0 {
 		own = wasm.BlockOf(results[0])
 	}
-	code := new(wasm.Code).Block(wasm.Void).Block(own)
+	code, saved := new(wasm.Code), uint32(len(p.Types[f.Type].Params))
+	if catches {
+		for _, run := range f.Locals {
+			saved += run.Count
+		}
+		f.Locals = append(f.Locals, wasm.Locals{Count: 1, Type: wasm.I32})
+		code.GlobalGet(stackPointer).LocalSet(saved)
+	}
+	code.Block(wasm.Void).Block(own)
 	depth, pending := uint32(1), false
 	for d := wasm.NewDecoder(f.Code, 0); d.Next(); {
 		switch in := &d.Instr; {
@@ -134,23 +142,11 @@ func (p *pass) guard(f *wasm.Func) {
 		}
 	}
 	code.Op(wasm.OpReturn).End()
+	if catches {
+		code.LocalGet(saved).GlobalSet(stackPointer).I32Const(0).GlobalSet(p.thrown)
+	}
 	for _, t := range results {
 		code.Zero(t)
 	}
 	f.Code = code.End().Bytes()
-}
-
-func (p *pass) defineStandIns() {
-	p.function(p.throw).Code = new(wasm.Code).I32Const(1).GlobalSet(p.thrown).End().Bytes()
-
-	const state, data, callee, saved = 0, 1, 2, 3
-	calleeType := p.AddType(wasm.FuncType{Params: []wasm.ValType{wasm.I32, wasm.I32}})
-	try := p.function(p.try)
-	try.Locals = []wasm.Locals{{Count: 1, Type: wasm.I32}}
-	try.Code = new(wasm.Code).
-		GlobalGet(stackPointer).LocalSet(saved).
-		LocalGet(state).LocalGet(data).LocalGet(callee).CallIndirect(calleeType, 0).
-		LocalGet(saved).GlobalSet(stackPointer).
-		I32Const(0).GlobalSet(p.thrown).
-		End().Bytes()
 }

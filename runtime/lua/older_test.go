@@ -1,0 +1,92 @@
+package lua_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/pfx-mod/pfx/internal/testing/guest"
+	"github.com/pfx-mod/pfx/internal/testing/must"
+	"github.com/pfx-mod/pfx/internal/testing/witgen"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/wave"
+)
+
+func TestAScriptThatIsOlderThanTheAPI(t *testing.T) {
+	api := guest.World(`
+enum element { fire, ice,
+  /// @fallback fire
+  lava,
+}
+flags marks { burning, soaked }
+record place { x: u32,
+  /// @default 7
+  height: u32,
+}
+record hit { amount: u32, element: element, marks: marks, at: place,
+  /// @default 1.5
+  radius: f32,
+  tags: list<string>,
+  source: option<u32>,
+}
+import damage: func(hit: hit,
+  /// @default "north"
+  side: string,
+);
+/// @event
+export on-damage: func(hit: hit, extra: u32) -> option<hit>;`)
+	api.Version = "0.1.1"
+	var passed []string
+	host := hostFor(t, api, func(_ *schema.Func, args []abi.Value) abi.Value {
+		passed = append(passed, wave.Format(args[0]), wave.Format(args[1]))
+		return abi.Value{}
+	})
+	const script = `
+function on_damage(hit)
+  print(hit.element, hit.marks.burning)
+  local answer = { amount = hit.amount + 1, element = hit.element, marks = {}, at = { x = 2 } }
+  damage(answer)
+  return answer
+end`
+	f := api.Exports[0].Funcs[0]
+	in := must.Get(wave.Parse(f.Params[0].Type, `{amount: 1, element: lava, marks: {burning, soaked}, at: {x: 1, height: 3}, radius: 4, tags: ["a"], source: some(5)}`))
+	m := start(t, host, script)
+	out := must.Get(m.Call(t.Context(), f.Name, in, abi.UintValue(schema.U32, 0)))
+	wantText(t, m.TakeLog(), `fire\ttrue`)
+	wantText(t, wave.Format(out), `{amount: 2, element: lava, marks: {soaked}, at: {x: 2, height: 3}, radius: 4, tags: ["a"], source: some(5)}`)
+	wantText(t, passed, `{amount: 2, element: fire, marks: {}, at: {x: 2, height: 7}, radius: 1.5, tags: []`, `"north"`)
+
+	current := must.Get(host.Load([]byte(strings.Replace(manifest("m"), "0.1.0", "0.1.1", 1)), []byte(script)))
+	m = must.Get(host.Start(t.Context(), current, nil)).Mod
+	_, err := m.Call(t.Context(), f.Name, in, abi.UintValue(schema.U32, 0))
+	wantText(t, m.TakeLog(), `lava\ttrue`)
+	wantText(t, err, "damage: hit.tags: expected a table, got nil")
+}
+
+func TestRandomDefaults(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	world, _ := witgen.World(rng, witgen.Options{Types: 40, Funcs: 32})
+	calls := must.Get(world.Schema()).Imports[1]
+	for _, f := range calls.Funcs {
+		f.Result = nil
+		for i, p := range f.Params {
+			if f.Params[i].Default = wave.Format(witgen.Value(rng, p.Type)); len(f.Params[i].Default) > 4096 {
+				f.Params[i].Default = wave.Format(abi.ZeroValue(p.Type))
+			}
+		}
+	}
+	called := 0
+	start(t, hostFor(t, &schema.World{Imports: []*schema.Interface{calls}}, func(f *schema.Func, args []abi.Value) abi.Value {
+		called++
+		for i, p := range f.Params {
+			if got := wave.Format(args[i]); got != p.Default {
+				t.Errorf("got %s, want %s", got, p.Default)
+			}
+		}
+		return abi.Value{}
+	}), "for _, f in pairs(calls) do f() end")
+	if called != len(calls.Funcs) {
+		t.Errorf("%d calls", called)
+	}
+}
