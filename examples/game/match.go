@@ -15,6 +15,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime/faults"
 	"github.com/pfx-mod/pfx/runtime/files"
 	"github.com/pfx-mod/pfx/runtime/layers"
+	"github.com/pfx-mod/pfx/runtime/lua"
 	"github.com/pfx-mod/pfx/runtime/manager"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
@@ -43,6 +44,7 @@ func newHost(data string, options ...runtime.Option) (*runtime.Host[*seat], erro
 	// Any mod that declares `files` may have it. Without this, the player would decide.
 	host.Use(sandbox.New(sandbox.Config{Approve: func(p sandbox.Permission) bool { return p.Name == "files" }}))
 	host.Use(files.New(files.Config{Root: data}))
+	host.Use(lua.New())
 	host.Use(layers.Extension{Check: layers.Fits[rules](baseLayer)})
 	return host, nil
 }

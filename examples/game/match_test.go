@@ -14,7 +14,7 @@ import (
 
 // shipped are the mods in the repository. A test uses these alone, so that it
 // still passes after someone has put their own beside them.
-var shipped = []string{"drifter", "future", "greedy", "grudge", "magpie", "rammer"}
+var shipped = []string{"drifter", "future", "greedy", "grudge", "magpie", "poacher", "rammer"}
 
 // play runs the given mods for some ticks.
 func play(t *testing.T, mods []string, seed uint64, ticks int, options ...runtime.Option) *match {
