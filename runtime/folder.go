@@ -111,7 +111,7 @@ func (f folder) entry(name string, l Limits) ([]byte, *Refusal) {
 	hasExt := func(ext string) func(string) bool {
 		return func(n string) bool { return strings.EqualFold(path.Ext(n), ext) }
 	}
-	if e := f.find(func(n string) bool { return hasExt(".wasm")(n) || hasPrefixFold(n, name) }); e != nil {
+	if e := f.find(func(n string) bool { return hasExt(".wasm")(n) || hasExt(path.Ext(name))(n) || hasPrefixFold(n, name) }); e != nil {
 		return nil, RefusedLayout.Because("%s; it has %s, so rename that or change `entry`", missing, text.Quote(e.Name()))
 	}
 	if e := f.find(hasExt(".wat")); e != nil {

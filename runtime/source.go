@@ -133,7 +133,7 @@ func readFS(fsys fs.FS, limits Limits, name string) (*Source, *Refusal) {
 		if entry, r = f.entry(m.Entry, limits); r != nil {
 			return nil, r.of(m)
 		}
-	} else if e := f.find(func(name string) bool { return strings.EqualFold(filepath.Ext(name), ".wasm") }); e != nil {
+	} else if e := f.find(looksLikeEntry); e != nil {
 		return nil, RefusedManifest.Because("has %s, but its %s has no `entry` that names it", text.Quote(e.Name()), manifestName).of(m)
 	}
 	assets, r := f.tree(assetsName, limits.AssetFiles, limits.AssetBytes)
@@ -145,6 +145,11 @@ func readFS(fsys fs.FS, limits Limits, name string) (*Source, *Refusal) {
 		return nil, r.of(m)
 	}
 	return newSource(m, entry, assets, scripts...)
+}
+
+// looksLikeEntry reports whether a file is code that a manifest has surely meant to name.
+func looksLikeEntry(name string) bool {
+	return strings.EqualFold(filepath.Ext(name), ".wasm") || strings.EqualFold(name, "main.lua")
 }
 
 // newSource takes assets and scripts that are sorted, and named from within their folders.

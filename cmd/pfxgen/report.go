@@ -113,7 +113,11 @@ func (r *reporter) failure(o outcome, err error) {
 // restart prints a fault that the mod got over.
 func (r *reporter) restart(fault *runtime.ModError) {
 	fmt.Fprintf(r.stderr, "mod `%s` %s after %d fuel; it was restarted\n", fault.ID, fault.Reason(), fault.Fuel)
-	for _, more := range []string{fault.Message, fault.Backtrace.String()} {
+	details := []string{fault.Message, fault.Backtrace.String()}
+	if fault.Cause == runtime.CauseScript { // whose message is its backtrace
+		details = details[:1]
+	}
+	for _, more := range details {
 		if more != "" {
 			fmt.Fprintln(r.stderr, more)
 		}

@@ -8,10 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/checks"
+	"github.com/pfx-mod/pfx/runtime/packages"
 )
 
 type runCommand struct {
@@ -124,6 +126,8 @@ func (c *runCommand) newGame(path string) (*standin.Game, error) {
 		return nil, err
 	case c.witPath == "" && c.wit.world != "":
 		return nil, usagef("--world needs --wit")
+	case c.witPath == "" && isScript(path, limits):
+		return nil, usagef("a script has no types of its own, so %s needs --wit, the game's API", path)
 	case c.witPath == "":
 		return newGame(standin.OwnAPI(path, limits), limits, c.cache, c.profile.options()...)
 	}
@@ -132,4 +136,9 @@ func (c *runCommand) newGame(path string) (*standin.Game, error) {
 		return nil, err
 	}
 	return newGame(api, limits, c.cache, c.profile.options()...)
+}
+
+func isScript(path string, limits runtime.Limits) bool {
+	e, err := packages.Open(path, limits)
+	return err == nil && script.IsEntry(e.Manifest.Entry)
 }

@@ -78,7 +78,7 @@ func play(t *testing.T, script string, more ...string) *game {
 func (g *game) step() (lines []string) {
 	for _, n := range g.Step(g.t.Context()) {
 		if n.Kind != manager.NoticeStarted {
-			lines = append(lines, strings.ReplaceAll(n.Text, `\t`, "\t"))
+			lines = append(lines, n.Text)
 		}
 	}
 	return lines

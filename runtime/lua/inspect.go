@@ -1,7 +1,6 @@
 package lua
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -28,8 +27,8 @@ type findings struct {
 	assigned, constants map[string]bool
 }
 
-// compileFuel is several times what Lua takes to compile a byte.
-const compileFuel = 2000
+// compileFuel is several times what Lua takes to compile a byte. mostCompileFuel lasts under a second.
+const compileFuel, mostCompileFuel = 2000, 2_000_000_000
 
 func (d *driver) inspect(p *script.Program, request script.Request, exports int) (*findings, error) {
 	box, err := request.Try(p)
@@ -37,7 +36,7 @@ func (d *driver) inspect(p *script.Program, request script.Request, exports int)
 		return nil, err
 	}
 	defer box.Close()
-	box.SetFuel(request.Fuel + 10_000_000 + compileFuel*int64(len(d.boot.bytes)))
+	box.SetFuel(min(10_000_000+compileFuel*int64(len(d.boot.bytes)), mostCompileFuel))
 	for unit := 0; unit <= unitExports && err == nil; unit++ {
 		err = box.Start(unit)
 	}
@@ -60,8 +59,13 @@ func (d *driver) inspect(p *script.Program, request script.Request, exports int)
 }
 
 func limitPassed(err error) string {
-	if trap, ok := errors.AsType[*engine.Trap](err); ok && trap.Cause == engine.MemoryLimit {
+	switch trap, ok := errors.AsType[*engine.Trap](err); {
+	case ok && trap.Cause == engine.MemoryLimit:
 		return "it needs more memory"
+	case ok && trap.Cause == engine.Fuel:
+		return "it takes too long"
+	case ok && (trap.Cause == engine.Depth || trap.Cause == engine.Stack):
+		return "it needs a deeper stack"
 	}
 	return err.Error()
 }
@@ -89,8 +93,8 @@ func parseReport(report string, exports int) *findings {
 // keepDefined marks the exports that the scripts define, and refuses a mod that lacks one which the
 // game needs. A mod that has scripts for others, and no exports of the game's, is passive instead.
 func (b *binding) keepDefined(found *findings, hasScripts bool) (passive bool, _ error) {
-	var missing *function
-	plays, misspelt := false, false
+	var missing []*function
+	plays := false
 	for n, f := range b.exports {
 		global, name := f.place[0], f.place[len(f.place)-1]
 		required := !f.isHandler() && !f.MayBeAbsent(b.manifest.API) && (f.in.Name == "" || !f.in.MayBeAbsent(b.manifest.API))
@@ -98,19 +102,24 @@ func (b *binding) keepDefined(found *findings, hasScripts bool) (passive bool, _
 		unseen := found.guessing && (found.indirect || found.assigned[global]) && (required || f.role == notification || f.role == filter && !b.manifest.Local)
 		f.defined = f.role == save || f.role == restore || found.defined[n] || found.assigned[global] && found.constants[name] || unseen
 		plays = plays || f.defined && !f.isHandler() && (required || f.role == plain)
+		if f.role == start && !f.defined && found.hint(f) == "" {
+			f.defined = required // the main chunk is start enough
+		}
 		if !f.defined && required {
-			missing = cmp.Or(missing, f)
-			misspelt = misspelt || found.hint(f) != ""
+			missing = append(missing, f)
 		}
 	}
+	const mostHints = 16
+	misspelt := slices.IndexFunc(missing[:min(len(missing), mostHints)], func(f *function) bool { return found.hint(f) != "" })
 	switch {
 	case missing == nil:
 		return false, nil
-	case hasScripts && !plays && !misspelt:
+	case hasScripts && !plays && misspelt < 0:
 		return true, nil
 	}
+	f := missing[max(misspelt, 0)]
 	return false, runtime.RefusedExport.Because("does not define the function `%s`, which the game's `%s` API needs: %s%s",
-		missing.place, b.api.Name, missing.Func, found.hint(missing))
+		f.place, b.api.Name, f.Func, found.hint(f))
 }
 
 // hint returns the end of the refusal for a function that the scripts lack, if they have one like it.

@@ -2,6 +2,7 @@ package lua_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -35,9 +36,9 @@ function on_setting(key) print(key, first, settings.number(key)) end`,
 	}
 	town.EmitKilled(t.Context(), g, 7)
 	g.want()
-	g.want("cheer\t7\t1")
+	g.want("cheer 7 1")
 	must.Do(g.Set(t.Context(), "m", "factor", "3"))
-	g.want("factor\t2.0\t3.0")
+	g.want("factor 2.0 3.0")
 }
 
 func TestWhatAFilterReturns(t *testing.T) {
@@ -66,18 +67,25 @@ func TestRefusals(t *testing.T) {
 		"one in a script":     {filetree.Tree{"m/main.lua": required, "m/scripts/a/b.lua": "\n\nif"}, "scripts/a/b.lua:3:"},
 		"a missing export":    {filetree.Tree{"m/main.lua": "function setup() end"}, "does not define the function `bump`"},
 		"a misspelt export":   {filetree.Tree{"m/main.lua": "function setup() end function bmup() end"}, "it has `bmup`: did you mean `bump`?"},
+		"a misspelt start":    {filetree.Tree{"m/main.lua": "function setUp() end function bump() end"}, "did you mean `setup`?"},
 		"one after an import": {filetree.Tree{"m/main.lua": "field.echo(1) function setup() end function Bump() end"}, "did you mean `bump`?"},
 		"a hidden extension":  {filetree.Tree{"m/main.lua.txt": required}, "it has `main.lua.txt`, so rename that"},
 		"one on a script":     {filetree.Tree{"m/main.lua": required, "m/scripts/a.lua.txt": ""}, "rename it to end in `.lua`"},
+		"another name":        {filetree.Tree{"m/init.lua": required}, "it has `init.lua`, so rename that"},
+		"no entry":            {filetree.Tree{"m/main.lua": required, "m/mod.toml": strings.Replace(manifest("m", "[sandbox]"), "entry", "# ", 1)}, "has `main.lua`, but its mod.toml has no `entry`"},
 		"a binary chunk":      {filetree.Tree{"m/main.lua": "\x1bLuaT\x00"}, "is compiled, but a mod ships its source"},
 		"an error at start":   {filetree.Tree{"m/main.lua": required + "\nerror('early')"}, "could not start: it raised an error (main.lua:2: early)"},
 		"a loop at start":     {filetree.Tree{"m/main.lua": required + "\nwhile true do end"}, "could not start: it ran out of fuel in main chunk (main.lua:2)"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c.files["m/mod.toml"] = manifest("m")
+			c.files["m/mod.toml"] = cmp.Or(c.files["m/mod.toml"], manifest("m"))
 			open(t, c.files).wantOne(c.want)
 		})
 	}
+}
+
+func TestTheStartMayBeLeftOut(t *testing.T) {
+	open(t, filetree.Tree{"m/mod.toml": manifest("m"), "m/main.lua": "function bump(n) return n + 1 end"}).wantBump(1, 2)
 }
 
 func TestAGameWithoutLua(t *testing.T) {
@@ -111,8 +119,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"a BOM": "\uFEFF" + script, "CRLF": crlf, "UTF-16LE": utf16(unicode.LittleEndian), "UTF-16BE": utf16(unicode.BigEndian),
 	} {
 		t.Run(name, func(t *testing.T) {
-			open(t, filetree.Tree{"m/mod.toml": manifest("m"), "m/main.lua": file}).want("é\t3\tmain.lua:4: x")
-			open(t, filetree.Tree{"m/mod.toml": manifest("m"), "m/main.lua": "#!/bin/lua\nrequire 'a'", "m/scripts/a.lua": file}).want("é\t3\tscripts/a.lua:4: x")
+			open(t, filetree.Tree{"m/mod.toml": manifest("m"), "m/main.lua": file}).want("é 3 main.lua:4: x")
+			open(t, filetree.Tree{"m/mod.toml": manifest("m"), "m/main.lua": "#!/bin/lua\nrequire 'a'", "m/scripts/a.lua": file}).want("é 3 scripts/a.lua:4: x")
 		})
 	}
 }
@@ -130,7 +138,7 @@ for _, name in ipairs { "core:deep", "../base/scripts/own", "main", "A.b", "loop
 end`,
 		"m/scripts/a/b.lua": "runs = (runs or 0) + 1 return ... .. runs", "m/scripts/own.lua": "", "m/scripts/loop.lua": "require 'loop'",
 	})
-	g.want("a.b1\ta.b1\ttrue\tbase deep",
+	g.want("a.b1 a.b1 true base deep",
 		"module 'core:deep' not found: 'core' is not a running mod in the [dependencies] of 'm'",
 		`module '../base/scripts/own' not found: mod 'm' has no scripts////base/scripts/own.lua; write require "a.b" for scripts/a/b.lua`,
 		"module 'main' not found: mod 'm' has no scripts/main.lua",
@@ -194,7 +202,7 @@ func TestPermissions(t *testing.T) {
 	g.wantBump(1, 2)
 
 	play(t, "print(pcall(field.meddle, 1)) print(field.echo(1))", "local = true").
-		want("false\tfield.meddle: the mod is local, and the game has not marked this `@local`", "1")
+		want("false field.meddle: the mod is local, and the game has not marked this `@local`", "1")
 }
 
 func TestAnErrorEndsOnlyItsCall(t *testing.T) {
@@ -286,8 +294,8 @@ print(os.date("!%F %T"), os.clock(), os.clock())
 print("two\nlines", "\xff")
 warn("a ", "warning")
 print(pcall(function() local function f(a, b, c, d, e, g, h, i) return 1 + f() end f() end))`).want(
-		"clock date difftime time\ttraceback\tnil\tnil\tnil\tnil\tnil",
-		"nil\tattempt to load a binary chunk (mode is 't')",
-		"2000-01-01 00:00:00\t3e-06\t4e-06",
-		"two", "lines\t\\xff", "a warning", "false\tmain.lua:13: stack overflow")
+		"clock date difftime time traceback nil nil nil nil nil",
+		"nil attempt to load a binary chunk (mode is 't')",
+		"2000-01-01 00:00:00 3e-06 4e-06",
+		"two", "lines \\xff", "a warning", "false main.lua:13: stack overflow")
 }

@@ -53,14 +53,14 @@ end`
 	in := must.Get(wave.Parse(f.Params[0].Type, `{amount: 1, element: lava, marks: {burning, soaked}, at: {x: 1, height: 3}, radius: 4, tags: ["a"], source: some(5)}`))
 	m := start(t, host, script)
 	out := must.Get(m.Call(t.Context(), f.Name, in, abi.UintValue(schema.U32, 0)))
-	wantText(t, m.TakeLog(), `fire\ttrue`)
+	wantText(t, m.TakeLog(), `fire true`)
 	wantText(t, wave.Format(out), `{amount: 2, element: lava, marks: {soaked}, at: {x: 2, height: 3}, radius: 4, tags: ["a"], source: some(5)}`)
 	wantText(t, passed, `{amount: 2, element: fire, marks: {}, at: {x: 2, height: 7}, radius: 1.5, tags: []`, `"north"`)
 
 	current := must.Get(host.Load([]byte(strings.Replace(manifest("m"), "0.1.0", "0.1.1", 1)), []byte(script)))
 	m = must.Get(host.Start(t.Context(), current, nil)).Mod
 	_, err := m.Call(t.Context(), f.Name, in, abi.UintValue(schema.U32, 0))
-	wantText(t, m.TakeLog(), `lava\ttrue`)
+	wantText(t, m.TakeLog(), `lava true`)
 	wantText(t, err, "damage: hit.tags: expected a table, got nil")
 }
 

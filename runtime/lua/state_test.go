@@ -47,14 +47,14 @@ state.fresh = "new"`
 func (g *game) wantUntangled() {
 	g.t.Helper()
 	g.wantBump(0, 0)
-	g.want("true\ttrue\ttrue\tkey\ttrue\t9\t2000", "1\t2.5\t6\tfalse\t-9223372036854775808\t-0.0\tinf", "nil\t2\tnew", "true")
+	g.want("true true true key true 9 2000", "1 2.5 6 false -9223372036854775808 -0.0 inf", "nil 2 new", "true")
 }
 
 func TestStateSurvivesAReload(t *testing.T) {
 	g := play(t, classes+tangle)
 	g.wantBump(0, 0)
 	g.rewrite("m/main.lua", required+classes+check)
-	wantText(t, g.step(), "kept its state", "restored\ttrue")
+	wantText(t, g.step(), "kept its state", "restored true")
 	g.wantUntangled()
 }
 

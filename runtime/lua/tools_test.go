@@ -133,8 +133,9 @@ func TestScriptsPrintWhatTheyDoOnNativeLua(t *testing.T) {
 			script := string(must.Get(os.ReadFile(path)))
 			native := exec.Command(testenv.Tool(t, "lua5.4"), "main.lua")
 			native.Dir, native.Env = filetree.Tree{"main.lua": script}.Write(t.TempDir()), []string{"TZ=UTC"}
-			want := strings.Split(strings.ReplaceAll(strings.TrimSuffix(string(must.Get(native.Output())), "\n"), "\t", `\t`), "\n")
-			if diff := cmp.Diff(want, start(t, host, script).TakeLog()); diff != "" {
+			spaced := strings.NewReplacer("\t", " ", `\t`, " ").Replace
+			want, got := string(must.Get(native.Output())), strings.Join(start(t, host, script).TakeLog(), "\n")+"\n"
+			if diff := cmp.Diff(spaced(want), spaced(got)); diff != "" {
 				t.Errorf("lua5.4 (-) and pfx (+):\n%s", diff)
 			}
 		})

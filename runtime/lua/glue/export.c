@@ -134,7 +134,7 @@ CATCHES(serve) void serve(lua_State *L, const Function *f) {
   luaC_checkGC(L);
   StkId callee = L->stack.p + FIRST;
   if (l_likely(!ttisnil(s2v(callee)))) call_script(L, callee);
-  else if (f->role == NOTIFICATION || f->role == FILTER) L->top.p = callee;
+  else if (f->role != PLAIN) L->top.p = callee;
   else luaL_error(L, "%s is nil, but the game needs it to be a function", f->label);
 
   if (f->role == START) note_defined_keys(L);

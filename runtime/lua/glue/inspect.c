@@ -69,10 +69,7 @@ static void survey_scripts(lua_State *L, void *data) {
   L->errfunc = 0; // a syntax error needs no traceback, and nobody reads the main chunk's
   assigned = new_kept_table(L), constants = new_kept_table(L);
   for (uint32_t i = 0; i <= boot->package->script_count; i++) {
-    const Script *s = i == 0 ? boot->main : &boot->package->scripts[i - 1];
-    int status = luaL_loadbufferx(L, s->text, s->size, s->chunk, "t");
-    if (status == LUA_ERRRUN) luaL_error(L, "%s: it nests too deeply", s->chunk + 1);
-    if (status != LUA_OK) lua_error(L);
+    compile(L, i == 0 ? boot->main : &boot->package->scripts[i - 1]);
     survey_function(L, clLvalue(top_value(L))->p);
     lua_pop(L, 1);
   }

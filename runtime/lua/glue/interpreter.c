@@ -104,7 +104,10 @@ static NOINLINE int luaD_pretailcall(lua_State *L, CallInfo *ci, StkId func, int
 #include "lmem.c"
 #include "lobject.c"
 #include "lopcodes.c"
+// The parser's frames are small, so source may nest as deeply as in any Lua.
+#define luaE_incCstack(L) (++(L)->nCcalls, getCcalls(L) < 200 ? (void)0 : luaX_syntaxerror(ls, "too many syntax levels"))
 #include "lparser.c"
+#undef luaE_incCstack
 #include "lstate.c"
 #include "lstring.c"
 #include "ltable.c"

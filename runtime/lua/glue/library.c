@@ -42,7 +42,7 @@ static int print_to_log(lua_State *L) {
   luaL_Buffer b;
   luaL_buffinit(L, &b);
   for (int i = 1; i <= count; i++) {
-    if (i > 1) luaL_addchar(&b, '\t');
+    if (i > 1) luaL_addchar(&b, ' '); // the log would spell out a tab
     luaL_tolstring(L, i, NULL);
     luaL_addvalue(&b);
   }

@@ -7,6 +7,7 @@ print(xpcall(function() error({ code = 7 }) end, function(e) return e.code end))
 print(pcall(table.sort, { 3, 1, 2 }, function() error("in sort") end))
 print(pcall(string.gsub, "abc", ".", function(c) return c == "b" and error("in gsub") end))
 print(load("x = = 1", "=chunk")) print(pcall(load, function() error("in a reader", 0) end))
+print(#load("return " .. ("'a'.."):rep(150) .. "1")(), load("return " .. ("{("):rep(80) .. "1" .. (")}"):rep(80)) ~= nil)
 
 local function closer(name, fails)
   return setmetatable({}, { __close = function(_, e) print("close", name, e) assert(not fails, name) end })
