@@ -34,7 +34,7 @@ tasks:
       - PFX_CORPUS= PFX_SLOW= go test -race -run 'Races|TakeTurns|LongCall' ./golden/escape
 
   lint:
-    desc: Run golangci-lint, go vet and rustfmt
+    desc: Run golangci-lint, go vet, rustfmt and clang-tidy
     vars:
       MODULES:
         sh: git ls-files go.mod '*/go.mod' ':!*testdata/*'
@@ -42,6 +42,7 @@ tasks:
       - for: {var: MODULES}
         cmd: cd {{osDir .ITEM}} && "{{.BIN}}/golangci-lint" run --allow-parallel-runners ./... && go vet ./...
       - GOOS=windows go vet ./...
+      - bash .ci/lua lint
       - for: [examples/game/drivers, bench/guests, bench/wasmtime]
         cmd: '"{{.BIN}}/cargo" fmt --check --all --manifest-path {{.ITEM}}/Cargo.toml'
 

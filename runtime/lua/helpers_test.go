@@ -49,7 +49,7 @@ var townHost = sync.OnceValue(func() *runtime.Host[*player] {
 	return host
 })
 
-var keeper *manager.Manager[mod] //nolint:unused // it keeps the compiled code
+var keeper *manager.Manager[mod] // which keeps the compiled code
 
 // A game is a town whose mods are in a folder.
 type game struct {

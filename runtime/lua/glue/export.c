@@ -88,7 +88,7 @@ static NOINLINE void lower_returned(Crossing *c, const Type *t, int first, char 
   lua_settop(L, first + 1);
   bool falsy = ok == NULL || ok->kind != K_BOOL ? !lua_toboolean(L, first) : lua_isnil(L, first);
   bool failed = falsy && (ok != NULL || !silent) && (err == NULL || !lua_isnil(L, first + 1));
-  const Type *payload = (*to = failed) ? err : ok;
+  const Type *payload = (*(bool *)to = failed) ? err : ok;
   if (payload != NULL) {
     lower_present(c, payload, index2value(L, first + failed), to + t->second, &(Path){.name = failed ? "error" : "result"});
   }
@@ -99,7 +99,7 @@ static NOINLINE void lower_filtered(Crossing *c, const Type *t, int first, char 
   lua_State *L = c->L;
   lua_settop(L, first);
   const TValue *answer = index2value(L, first);
-  if (!(*to = !ttisfalse(answer))) return;
+  if (!(*(bool *)to = !ttisfalse(answer))) return;
   bool passed = ttisnil(answer) || (ttistrue(answer) && t->elem->kind != K_BOOL);
   Path path = {.name = passed ? c->function->params->fields[0].name : "result"};
   lower_any(c, t->elem, index2value(L, first - passed), to + t->second, &path);

@@ -29,7 +29,6 @@ static size_t valid_prefix(const char *s, size_t size) {
   return (size_t)(at - s);
 }
 
-// format_integer is many times as quick as printf.
 static int format_integer(char *buffer, long long n) {
   char digits[20];
   int count = 0, size = 0;
@@ -41,6 +40,15 @@ static int format_integer(char *buffer, long long n) {
   while (count > 0) buffer[size++] = digits[--count];
   buffer[size] = '\0';
   return size;
+}
+
+static int format_as(char *buffer, size_t size, const char *format, long long n) {
+  return strcmp(format, LUA_INTEGER_FMT) == 0 ? format_integer(buffer, n) : snprintf(buffer, size, format, n);
+}
+
+static int format_float(char *buffer, size_t size, double n) {
+  bool whole = n != 0 && fabs(n) < 1e14 && n == floor(n); // zero has a sign
+  return whole ? format_integer(buffer, (long long)n) : snprintf(buffer, size, LUA_NUMBER_FMT, n);
 }
 
 // push_global pushes a global, without asking any metatable that the script has given them.

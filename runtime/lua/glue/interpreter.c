@@ -38,9 +38,17 @@
 #define time(t) clock_seconds()
 static time_t clock_seconds(void);
 
+// Whole numbers are written without printf, which is many times as slow.
+#undef l_sprintf
 #undef lua_integer2str
+#undef lua_number2str
+#define l_sprintf(buffer, size, format, n)                                                                             \
+  _Generic(n, long long : format_as, default : snprintf)(buffer, size, format, n)
 #define lua_integer2str(buffer, size, n) format_integer(buffer, n)
+#define lua_number2str(buffer, size, n) format_float(buffer, size, n)
+static int format_as(char *buffer, size_t size, const char *format, long long n);
 static int format_integer(char *buffer, long long n);
+static int format_float(char *buffer, size_t size, double n);
 
 // There are no streams, and no signals.
 #define lua_writestring(s, size) ((void)(s), (void)(size))

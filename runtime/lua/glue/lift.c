@@ -191,7 +191,7 @@ static INLINE int push_result(lua_State *L, const Type *t, const char *from) {
     lift(L, t, from, NULL, push_slot(L));
     return 1;
   }
-  int failed = *from;
+  bool failed = *from;
   const Type *payload = t->fields[failed].type;
   if (failed) push_slot(L);
   if (payload != NULL) lift_present(L, payload, from + t->second, NULL, push_slot(L));

@@ -327,7 +327,7 @@ static void lower_any(Crossing *c, const Type *t, const TValue *v, char *to, con
   }
   case K_ENUM: store_tag(to, t->tag_size, case_in(c, t, v, path)); break;
   case K_OPTION:
-    if ((*to = !ttisnil(v))) lower_present(c, t->elem, v, to + t->second, path);
+    if ((*(bool *)to = !ttisnil(v))) lower_present(c, t->elem, v, to + t->second, path);
     break;
   case K_VARIANT:
   case K_RESULT: lower_variant(c, t, v, to, path); break;

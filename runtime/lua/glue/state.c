@@ -262,7 +262,7 @@ static void push_registered(lua_State *L) {
 // get_value pushes the next value, unless it is the end of a run of them.
 static bool get_value(Reader *r) {
   lua_State *L = r->L;
-  int tag = *get(r, 1);
+  int tag = (uint8_t)*get(r, 1);
   uint64_t n = tag == IS_INTEGER || tag == NEW_STRING || tag == SEEN ? get_number(r) : 0;
   double real;
   switch (tag) {
@@ -313,7 +313,7 @@ static int restore_state(lua_State *L) {
   size_t size;
   const char *bytes = lua_tolstring(L, 1, &size);
   Reader r = {L, bytes, bytes + size, 0};
-  int format = *get(&r, 1);
+  int format = (uint8_t)*get(&r, 1);
   if (format != STATE_FORMAT) luaL_error(L, "the saved state is not a Lua mod's, or is from a later version of the game");
   push_global(L, "state");
   lua_newtable(L);

@@ -1,4 +1,4 @@
-local values = { 0, 1, -1, 7, -7, 1 << 31, 1 << 53, math.maxinteger, math.mininteger, 0.0, -0.0, 0.1, -2.5, 1e15, 1e100, 2 ^ 63, math.huge, "10", "0x1p4" }
+local values = { 0, 1, -1, 7, -7, 1 << 31, 1 << 53, math.maxinteger, math.mininteger, 0.0, -0.0, 0.1, -2.5, -3.0, 99999999999999.0, 1e14, 1e100, 2 ^ 63, math.huge, "10", "0x1p4" }
 local function shown(ok, v)
   return v ~= v and "nan" or tostring(v) -- the sign of a NaN is the processor's
 end

@@ -8,6 +8,10 @@ for _, pattern in ipairs { "%a+", "%b()", "%f[%w]%w", "(%d)(%d?)", "()o()", "[^%
 end
 print(text:gsub("%w+", { The = "A", done = false }), text:upper(), text:reverse(), text:byte(-3, -1))
 print(("ab"):rep(3, ","), text:sub(-5), text:sub(0), "a" < "B", "a\0b" < "a\0c")
+for size = 0, 80 do -- each way of copying and comparing
+  local s = (text .. text):sub(1, size)
+  print(s .. "|" .. s, (s .. "a" .. s):find(s .. "a", 1, true), (s .. "a") == (s .. "b"))
+end
 print(string.unpack("<i2 >I3 z s1 d", string.pack("<i2 >I3 z s1 d", -2, 70000, "zero", "sized", 0.1)))
 print(utf8.char(72, 228, 8364, 128512), utf8.len("häß€"), utf8.len("\xff"), utf8.offset("häß€", 3), utf8.codepoint("ä€", 1, -1))
 for at, code in utf8.codes("aä€") do print(at, code) end
