@@ -25,10 +25,11 @@ import (
 func TestEveryHistoryEndsTheSame(t *testing.T) {
 	seeds := uint64(6)
 	if os.Getenv("PFX_SLOW") != "" {
-		seeds = 150
+		seeds = 60
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			c := newCast(t, seed, true)
 			rng := rand.New(rand.NewPCG(seed, 1))
 

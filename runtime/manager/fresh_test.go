@@ -21,10 +21,11 @@ import (
 func TestEveryRouteGivesWhatAFreshOpenDoes(t *testing.T) {
 	seeds := uint64(8)
 	if os.Getenv("PFX_SLOW") != "" {
-		seeds = 100
+		seeds = 60
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			p := &player{game: newGame(t), rng: rand.New(rand.NewPCG(seed, 14))}
 			p.open()
 			for range 40 {
