@@ -71,7 +71,7 @@ func TestLuaDeterminism(t *testing.T) {
 	}
 }
 
-// These samples were made with an earlier build of the interpreter, and are never written again.
+// These samples were made with another build of the interpreter, by -Os, and are never written again.
 
 func unzipped(name string) io.Reader {
 	return must.Get(gzip.NewReader(bytes.NewReader(must.Get(os.ReadFile("testdata/lua/" + name + ".gz")))))
@@ -88,7 +88,7 @@ func TestASnapshotFromAnotherInterpreter(t *testing.T) {
 	if bytes.Equal(inner.Of(m).Script().Interpreter, shipped) {
 		t.Error("the mod is on the shipped interpreter")
 	}
-	if got, want := try(t, m, "pairs"), "pairs = 10, 1 3 7 8 5 2 9 6 10 4, table: 0x50e10; fuel 68174, hash beac2f2ccaac8a89"; got != want {
+	if got, want := try(t, m, "pairs"), "pairs = 10, 1 3 4 5 2 9 6 8 10 7, table: 0x50e80; fuel 73177, hash d482eda4ab5c92cd"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	must.Get(m.Reload(t.Context(), m.Package()))

@@ -72,6 +72,8 @@ type Program struct {
 	Sync []byte
 	// Passive is set for a mod that only holds scripts for others.
 	Passive bool
+	// Exports are those of the API that it was asked for, whether or not the mod has them.
+	Exports []*schema.Interface
 	Driver
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/luaname"
@@ -36,6 +37,7 @@ type function struct {
 	// An import has a denial if the mod may never call it, and needs if the player decides that.
 	denial string
 	needs  []need
+	rules  []annotation.Check
 
 	role    role
 	defined bool // whether the script has the export

@@ -148,6 +148,7 @@ func (e *encoder) function(f *function) []word {
 		e.typ(placement{params, flat}), e.typ(placement{f.Result, !functype.ResultInMemory(f.Func)}),
 		truth(!flat), truth(functype.ResultInMemory(f.Func)), number(len(f.core.Params)),
 		owner, number(f.role), e.text(f.denial), number(len(f.needs)), array(e, f.needs, e.need),
+		number(len(f.rules)), array(e, f.rules, e.rule),
 	}
 }
 

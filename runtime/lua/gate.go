@@ -20,7 +20,7 @@ type need struct {
 	permissions []string
 }
 
-// gate gives each import its denial or its needs. others are the interfaces of dependencies.
+// gate gives each import its denial, or its needs and rules. others are the interfaces of dependencies.
 func (b *binding) gate(others []*schema.Interface) error {
 	declared, err := sandbox.Declared(b.manifest)
 	if err != nil {
@@ -33,6 +33,9 @@ func (b *binding) gate(others []*schema.Interface) error {
 		}
 		gate, err := annotation.ParseGate(f.in.Meta, f.Meta)
 		if err != nil {
+			return err
+		}
+		if f.rules, err = rulesOf(f); err != nil {
 			return err
 		}
 		if tier := sandbox.Tier(gate.Tier); tier > declared.Tier {

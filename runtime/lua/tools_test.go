@@ -59,17 +59,17 @@ end`)
 func TestARecordingHasAllThatAScriptNeeds(t *testing.T) {
 	dir := filetree.Tree{
 		"lib/mod.toml": strings.Replace(manifest("lib"), "main.lua", "lib.wasm", 1), "lib/lib.wasm": string(town.Puppet{Library: true}.Component()),
-		"base/mod.toml": manifest("base"), "base/main.lua": "", "base/scripts/util.lua": "return 5",
+		"base/mod.toml": manifest("base"), "base/main.lua": "timers.every(900, '', 0) on_timer = print", "base/scripts/util.lua": "return 5",
 		"m/mod.toml": manifest("m", "[dependencies]", `base = "1"`, `lib = "1"`, "[sandbox]", `optional-permissions = ["trade"]`),
 		"m/main.lua": `
 function setup() state = { n = require "base:util" } timers.every(900, "tick", 0) end
 function on_timer() error("late") end
 function bump(n) print(pcall(field.trade, 1)) return tally.add(n) + state.n end`,
 	}.Write(t.TempDir())
-	var tape bytes.Buffer
+	var tape, passive bytes.Buffer
 	mods := must.Get(manager.Open(t.Context(), townHost(), town.Start, func(m *runtime.Mod) *player {
-		if m.ID() == "m" {
-			must.Get(record.Start(m, &tape))
+		if to := map[string]*bytes.Buffer{"m": &tape, "base": &passive}[m.ID()]; to != nil {
+			must.Get(record.Start(m, to))
 		}
 		return newPlayer(m)
 	}, manager.Config{Dirs: []string{dir}}))
@@ -84,6 +84,9 @@ function bump(n) print(pcall(field.trade, 1)) return tally.add(n) + state.n end`
 
 	if interpreter := len(must.Get(os.ReadFile("lua.wasm"))); tape.Len() > 2*interpreter {
 		t.Errorf("the recording has %d bytes, and the interpreter %d", tape.Len(), interpreter)
+	}
+	if r := must.Get(replay.Run(t.Context(), &passive, dir+"/base", replay.Options{})); r.Difference != nil || r.Calls < 12 {
+		t.Error(r)
 	}
 	must.Do(errors.Join(os.RemoveAll(dir+"/base"), os.RemoveAll(dir+"/lib")))
 	if r := must.Get(replay.Run(t.Context(), &tape, dir+"/m", replay.Options{})); r.Difference != nil || r.Rebuilt || r.Calls < 14 {

@@ -14,6 +14,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/checks"
 	"github.com/pfx-mod/pfx/runtime/lua"
 	"github.com/pfx-mod/pfx/runtime/wave"
 )
@@ -29,7 +30,7 @@ func hostFor(t *testing.T, api *schema.World, serve answer) *runtime.Host[any] {
 	host.Use(lua.New())
 	for _, i := range api.Imports {
 		for _, f := range i.Funcs {
-			host.Linker().Dynamic(f, func(_ context.Context, _ any, args []abi.Value) (abi.Value, error) { return serve(f, args), nil })
+			host.Linker().Dynamic(f, func(_ context.Context, _ any, args []abi.Value) (abi.Value, error) { return serve(f, args), nil }, must.Get(checks.For(i, f))...)
 		}
 		for _, def := range i.Types {
 			if def.Resource != nil {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/pfx-mod/pfx/internal/apifile"
 	"github.com/pfx-mod/pfx/internal/canon"
@@ -15,6 +16,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/script"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/internal/snapfile"
 	"github.com/pfx-mod/pfx/runtime/internal/tape"
 )
@@ -53,10 +55,14 @@ func Start(m *runtime.Mod, w io.Writer) (*Recorder, error) {
 // beginPart writes the header for the mod's present package.
 func (r *Recorder) beginPart() {
 	pkg, probe := r.mod.Package(), inner.Of(r.mod)
-	r.script = probe.Script()
+	api := probe.Program().API()
+	if r.script = probe.Script(); r.script != nil && pkg.Passive() {
+		// Its interpreter is bound to the exports that it was excused too. Of the rest, only the world's own are not those.
+		api.Exports = slices.Concat(r.script.Exports, slices.DeleteFunc(slices.Clone(api.Exports), func(i *schema.Interface) bool { return i.Name != "" }))
+	}
 	r.pkg, r.err = pkg, r.out.Encode(tape.Header{
 		Format: tape.Format, Version: tape.Version, Rules: meter.RulesVersion, Mod: r.mod.ID(), Fingerprint: pkg.Fingerprint(),
-		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: apifile.Store(probe.Program().API()), FollowsLimit: true,
+		Fuel: probe.FullBudget(), Limits: pkg.Limits(), API: apifile.Store(api), FollowsLimit: true,
 		Script: tape.ScriptOf(r.script),
 	})
 }

@@ -136,7 +136,7 @@ func (t recordedTerms) Dependencies() []*script.Dependency {
 func (recordedTerms) Tables() []string { return []string{inner.AnyTable} }
 
 func (t recordedTerms) Admit(c *runtime.Candidate) error {
-	c.Passive = false // what a passive mod was excused is not in the API
+	c.Passive = c.Passive && t.script.Interpreter != nil // unless it is a script, what it was excused is not in the API
 	inner.Of(c).KnowsLocal, inner.Of(c).KeepsBuiltLimit = true, t.builtLimit
 	for _, i := range c.API.Imports {
 		for _, f := range i.Funcs {

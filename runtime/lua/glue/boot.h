@@ -2,8 +2,9 @@
 // ../boot.go writes these structures, in which every member is one 32-bit word. A member
 // that is marked as a cache starts out as zero.
 //
-// A snapshot or a recording may bring an earlier build of the interpreter, which is then given
-// the same data. So only add members, at the end of Boot or of Shared.
+// A recording may bring an earlier build of the interpreter, whose fuel depends on every byte of
+// this. So a change here needs ../boot.go to go on writing the old form for such builds, and
+// Shared may only grow at its end. The samples in golden/testdata/lua hold it to that.
 
 // The values of schema.Kind.
 typedef enum {
@@ -53,6 +54,14 @@ typedef struct {
   const char **permissions;
 } Need;
 
+// A Rule bounds a number or a length, somewhere among an import's arguments.
+typedef struct {
+  const char *text;
+  uint32_t step_count;
+  uint32_t *steps;    // the number of a field, or anything for a step into a list or an option
+  const char *bounds; // the least and the most, in eight bytes each
+} Rule;
+
 typedef enum { PLAIN, START, NOTIFICATION, FILTER, SAVE, RESTORE } Role;
 
 typedef struct {
@@ -67,6 +76,8 @@ typedef struct {
   const char *denial; // why the mod may never call this import, if so
   uint32_t need_count;
   Need *needs;
+  uint32_t rule_count;
+  Rule *rules;
 } Function;
 
 typedef struct {

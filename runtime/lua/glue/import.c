@@ -43,6 +43,7 @@ static int call_game(lua_State *L) {
     lower(&crossing, p->type, s2v(L->ci->func.p + 1 + i), to + p->offset, &path);
   }
   if (f->need_count > 0) check_permissions(L, f);
+  if (f->rule_count > 0) check_rules(&crossing, to);
   if (l_unlikely(inspecting)) {
     scratch_release(mark);
     guessing = guessing || f->result != NULL;
@@ -89,7 +90,7 @@ static bool has_only_numbers(const Function *f) {
   for (uint32_t i = 0; i < f->params->count; i++) {
     if (!is_number(f->params->fields[i].type)) return false;
   }
-  return !f->params_in_memory && f->need_count == 0 && (f->result == NULL || f->result->kind <= K_F64);
+  return !f->params_in_memory && f->need_count + f->rule_count == 0 && (f->result == NULL || f->result->kind <= K_F64);
 }
 
 static int deny(lua_State *L) {

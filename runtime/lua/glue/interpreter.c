@@ -175,6 +175,7 @@ static int resume_noted(lua_State *L, lua_State *from, int args, int *results) {
 #include "types.c"
 #include "lift.c"
 #include "lower.c"
+#include "rules.c"
 #include "import.c"
 #include "state.c"
 #include "export.c"
