@@ -173,7 +173,7 @@ func TestRustAndCAreThoseOfWitBindgen(t *testing.T) {
 
 func TestCorpusNames(t *testing.T) {
 	testenv.UseTools(t)
-	for _, suite := range []string{"codegen", "bindings"} {
+	for _, suite := range []string{"codegen", "real"} {
 		t.Run(suite, func(t *testing.T) {
 			dir, cases := testenv.WITCases(t, suite)
 			for _, name := range cases {
