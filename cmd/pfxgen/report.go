@@ -49,7 +49,7 @@ type reporter struct {
 
 	failures int
 	dropped  map[string]uint64 // each mod's lines of log, as last reported
-	reported map[error]bool    // the stops
+	reported map[error]bool    // the stops, and the errors of scripts
 	writeErr error
 }
 
@@ -133,7 +133,7 @@ func (r *reporter) notice(n manager.Notice, mods map[string]*runtime.Mod) {
 		r.requests(n.Permissions)
 	case n.Kind == manager.NoticeLogged:
 		r.line(n.ID, n.Text)
-	case n.Kind == manager.NoticeStopped && !r.reported[n.Err]:
+	case (n.Kind == manager.NoticeStopped || n.Kind == manager.NoticeFailed) && !r.reported[n.Err]:
 		r.failure(outcomeOf(mods[n.ID].Package()), n.Err)
 	case n.Kind == manager.NoticeRestarted || n.Kind == manager.NoticeWarning:
 		fmt.Fprintln(r.stderr, n)
