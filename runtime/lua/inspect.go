@@ -3,6 +3,7 @@ package lua
 import (
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,6 +26,9 @@ type findings struct {
 	defined            []bool // for each export, as the main chunk left them
 	// assigned are the globals that the code assigns to, and constants all its strings.
 	assigned, constants map[string]bool
+
+	main    []byte // its text
+	borrows bool   // whether it can run a dependency's scripts, which are not looked into
 }
 
 // compileFuel is several times what Lua takes to compile a byte. mostCompileFuel lasts under a second.
@@ -55,6 +59,8 @@ func (d *driver) inspect(p *script.Program, request script.Request, exports int)
 	if box.SetFuel(request.Fuel); protected(box, funcRehearse) == nil { // else its start will say what is wrong
 		found = parseReport(string(d.view(box).text()), exports)
 	}
+	found.main = d.sources.main.text
+	found.borrows = slices.ContainsFunc(d.sources.own.dependencies, func(l *library) bool { return len(l.scripts) > 0 })
 	return found, nil
 }
 
@@ -99,7 +105,9 @@ func (b *binding) keepDefined(found *findings, hasScripts bool) (passive bool, _
 		global, name := f.place[0], f.place[len(f.place)-1]
 		required := !f.isHandler() && !f.MayBeAbsent(b.manifest.API) && (f.in.Name == "" || !f.in.MayBeAbsent(b.manifest.API))
 		// A function that it may define in some way that cannot be seen is taken to be there, if that does no harm.
-		unseen := found.guessing && (found.indirect || found.assigned[global]) && (required || f.role == notification || f.role == filter && !b.manifest.Local)
+		listens := f.role == notification || f.role == filter && !b.manifest.Local
+		unseen := found.guessing && (found.indirect || found.assigned[global]) && (required || listens) ||
+			listens && !required && (found.indirect || found.borrows) // which it may define after it has started
 		f.defined = f.role == save || f.role == restore || found.defined[n] || found.assigned[global] && found.constants[name] || unseen
 		plays = plays || f.defined && !f.isHandler() && (required || f.role == plain)
 		if f.role == start && !f.defined && found.hint(f) == "" {
@@ -125,6 +133,9 @@ func (b *binding) keepDefined(found *findings, hasScripts bool) (passive bool, _
 // hint returns the end of the refusal for a function that the scripts lack, if they have one like it.
 func (found *findings) hint(f *function) string {
 	name, names := f.place[0], found.assigned
+	if local := regexp.MustCompile(`(?m)^local\s+(function\s+` + name + `\b|` + name + `\s*=\s*function\b)`); f.role != start && local.Match(found.main) {
+		return "; its `" + name + "` is `local`, which hides it from the game"
+	}
 	if names[name] {
 		name, names = f.place[len(f.place)-1], found.constants
 	}

@@ -69,6 +69,8 @@ func TestRefusals(t *testing.T) {
 		"a misspelt export":   {filetree.Tree{"m/main.lua": "function setup() end function bmup() end"}, "it has `bmup`: did you mean `bump`?"},
 		"a misspelt start":    {filetree.Tree{"m/main.lua": "function setUp() end function bump() end"}, "did you mean `setup`?"},
 		"one after an import": {filetree.Tree{"m/main.lua": "field.echo(1) function setup() end function Bump() end"}, "did you mean `bump`?"},
+		"a local export":      {filetree.Tree{"m/main.lua": "local function bump() end"}, "its `bump` is `local`"},
+		"one beside scripts":  {filetree.Tree{"m/main.lua": "local bump = function() end", "m/scripts/a.lua": ""}, "its `bump` is `local`"},
 		"a hidden extension":  {filetree.Tree{"m/main.lua.txt": required}, "it has `main.lua.txt`, so rename that"},
 		"one on a script":     {filetree.Tree{"m/main.lua": required, "m/scripts/a.lua.txt": ""}, "rename it to end in `.lua`"},
 		"another name":        {filetree.Tree{"m/init.lua": required}, "it has `init.lua`, so rename that"},
@@ -100,9 +102,16 @@ func TestExportsThatAreDefinedIndirectly(t *testing.T) {
 		"by a computed name": `_G["on_" .. "killed"] = print`,
 		"after an import":    `field.echo(1) _G["on_" .. "killed"] = print`,
 		"in setup":           `function setup() on_killed = print end`,
+		"through _G, late":   `function setup() _G.on_killed = print end`,
+		"computed, late":     `local function on(name, f) _ENV["on_" .. name] = f end function setup() on("killed", print) end`,
+		"by a dependency":    `field.echo(1) require "base:listen"`,
+		"by one, late":       `function setup() require("base:listen") end`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := play(t, script)
+			g := open(t, filetree.Tree{
+				"base/mod.toml": manifest("base"), "base/main.lua": "", "base/scripts/listen.lua": "on_killed = print",
+				"m/mod.toml": manifest("m", "[dependencies]", `base = "1"`), "m/main.lua": required + script,
+			})
 			town.EmitKilled(t.Context(), g, 7)
 			g.want("7")
 		})
