@@ -118,3 +118,20 @@ func TestDamagedState(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMetatableOfStateItself(t *testing.T) {
+	const counter = `
+local Counter = { add = function(self) self.n = self.n + 1 return self.n end }
+Counter.__index, metatables.Counter = Counter, Counter
+function bump() state = state or setmetatable({ n = 0 }, Counter) return state:add() end`
+	g := play(t, counter)
+	g.wantBump(0, 1)
+	g.rewrite("m/main.lua", required+counter+"\n")
+	g.wantOne("kept its state")
+	g.wantBump(0, 2)
+
+	// One that the script has just given it stands.
+	g.rewrite("m/main.lua", required+counter+"\nstate = setmetatable({}, { __index = { add = function(self) return self.n + 10 end } })")
+	g.wantOne("kept its state")
+	g.wantBump(0, 12)
+}

@@ -191,3 +191,9 @@ func TestTheShapesOfValues(t *testing.T) {
 		}
 	}
 }
+
+func TestFalseIsNeverSuccess(t *testing.T) {
+	m := start(t, hostFor(t, guest.World("export try: func() -> result<_, string>;"), nil), "function try() return false end")
+	_, err := m.Call(t.Context(), "try")
+	wantText(t, err, "try: error: expected a string, got nil")
+}

@@ -87,7 +87,8 @@ static NOINLINE void lower_returned(Crossing *c, const Type *t, int first, char 
   bool silent = lua_gettop(L) < first;
   lua_settop(L, first + 1);
   bool falsy = ok == NULL || ok->kind != K_BOOL ? !lua_toboolean(L, first) : lua_isnil(L, first);
-  bool failed = falsy && (ok != NULL || !silent) && (err == NULL || !lua_isnil(L, first + 1));
+  bool refuses = ok == NULL && lua_isboolean(L, first); // false, which must not pass for success
+  bool failed = falsy && (ok != NULL || !silent) && (err == NULL || refuses || !lua_isnil(L, first + 1));
   const Type *payload = (*(bool *)to = failed) ? err : ok;
   if (payload != NULL) {
     lower_present(c, payload, index2value(L, first + failed), to + t->second, &(Path){.name = failed ? "error" : "result"});

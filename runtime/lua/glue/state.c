@@ -147,7 +147,7 @@ static bool put_value(Writer *w, int index) {
 static bool put_table(Writer *w, lua_Integer number) {
   lua_State *L = w->L;
   int table = lua_gettop(L), key = table + 1, value = table + 2;
-  bool has = !lua_rawequal(L, table, ROOT) && lua_getmetatable(L, table);
+  bool has = lua_getmetatable(L, table);
   bool named = has && lua_rawget(L, METATABLES) != LUA_TNIL;
   if (named) put_value(w, table + 1);
   else put_byte(w, END);
@@ -164,7 +164,7 @@ static bool put_table(Writer *w, lua_Integer number) {
     }
   }
   put_byte(w, END);
-  return has && !named;
+  return has && !named && !lua_rawequal(L, table, ROOT); // which is refilled in place
 }
 
 // push_names pushes the reverse of the global `metatables`.
@@ -299,8 +299,10 @@ static void get_table(Reader *r) {
   int table = lua_gettop(L);
   if (get_value(r)) {
     if (lua_type(L, -1) != LUA_TSTRING) damaged(r);
-    push_registered(L);
-    lua_setmetatable(L, table);
+    if (hvalue(index2value(L, table))->metatable == NULL) { // `state` keeps one that the script has just given it
+      push_registered(L);
+      lua_setmetatable(L, table);
+    }
   }
   while (get_value(r)) {
     if (!get_value(r)) damaged(r);
