@@ -32,7 +32,7 @@ func (p probe) FullBudget() uint64 { return uint64(p.Package().limits.Fuel.most)
 
 // SetBudget changes the budget of the call that a hook is about to make.
 func (p probe) SetBudget(n uint64) {
-	p.budget = min(clampFuel(n), p.policy.most)
+	p.budget = min(clampFuel(n), p.restoreBudget())
 	p.box.SetFuel(p.budget)
 }
 

@@ -71,7 +71,7 @@ func (m *Mod) concludeSave(state []byte, why *ModError) ([]byte, error) {
 //
 //	restore: func(state: list<u8>)
 //
-// It runs on a full budget of its own, and its errors are like Save's.
+// It runs on a full budget of its own, or two for a script, and its errors are like Save's.
 func (m *Mod) Restore(ctx context.Context, state []byte) error {
 	return probe{m}.RestoreFrom(ctx, "", state)
 }
@@ -131,9 +131,19 @@ func (m *Mod) restore(ctx context.Context, version string, state []byte) *ModErr
 		}
 	}
 	return m.callAside(ctx, m.Package().keeps.restore, func(c *abi.Call) {
+		m.arm(m.restoreBudget())
 		c.Flat[0], c.Flat[1] = abi.LowerNumbers(c, state).Flat()
 		c.Invoke()
 	})
+}
+
+// restoreBudget is the largest that a call has. A script's state costs more to build than to
+// write out, and one that was saved must load.
+func (m *Mod) restoreBudget() int64 {
+	if m.Package().script == nil {
+		return m.policy.most
+	}
+	return clampFuel(2 * uint64(m.policy.most))
 }
 
 // callAside calls a busy mod on a full budget that is not its own, so that a mod

@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -134,4 +135,26 @@ function bump() state = state or setmetatable({ n = 0 }, Counter) return state:a
 	g.rewrite("m/main.lua", required+counter+"\nstate = setmetatable({}, { __index = { add = function(self) return self.n + 10 end } })")
 	g.wantOne("kept its state")
 	g.wantBump(0, 12)
+}
+
+func TestWhatCanBeSavedCanBeRestored(t *testing.T) {
+	for _, item := range []string{
+		`{ x = i, y = 1.5, name = "e" .. #state }`, `{ a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8, i = 9 }`,
+		`{ 1, 2, 3, 4, 5, 6, 7, 8, 9 }`, `{ [0] = true, [10] = 1, [2.5] = 2 }`, `setmetatable({ n = 1 }, metatables.M)`,
+	} {
+		const class = "metatables.M = {} "
+		m := play(t, class+"state = {} function bump(n) for i = 1, n do state[#state + 1] = "+item+" end return 0 end")
+		var largest []byte
+		for {
+			m.wantBump(500, 0)
+			state, err := inner.Of(m.mod().Mod).TrySave(t.Context())
+			if err != nil {
+				break
+			}
+			largest = state
+		}
+		if err := play(t, class).mod().Restore(t.Context(), largest); err != nil {
+			t.Errorf("%s: %v", item, err)
+		}
+	}
 }

@@ -293,6 +293,26 @@ static bool get_value(Reader *r) {
   return true;
 }
 
+// skip_value passes over a value, and returns its tag and any number that it has.
+static INLINE int skip_value(Reader *r, uint64_t *n) {
+  int tag = (uint8_t)*get(r, 1);
+  if (tag == REGISTERED) tag = (uint8_t)*get(r, 1); // that of its name
+  *n = tag == IS_INTEGER || tag == NEW_STRING || tag == SEEN ? get_number(r) : 0;
+  if (tag == IS_FLOAT || tag == NEW_STRING) get(r, tag == IS_FLOAT ? sizeof(double) : *n);
+  return tag;
+}
+
+// make_room_for sizes a table for the keys and values that come next.
+static void make_room_for(Reader ahead, Table *t) {
+  unsigned items = 0, others = 0;
+  uint64_t n;
+  for (int tag; (tag = skip_value(&ahead, &n)) != END; skip_value(&ahead, &n)) {
+    if (tag == IS_INTEGER && n == (uint64_t)(items + 1) << 1) items++;
+    else others++;
+  }
+  if (items + others > 0) luaH_resize(ahead.L, t, items, others + (isdummy(t) ? 0 : (unsigned)sizenode(t)) + luaH_realasize(t));
+}
+
 // get_table fills the table on top of the stack.
 static void get_table(Reader *r) {
   lua_State *L = r->L;
@@ -304,19 +324,23 @@ static void get_table(Reader *r) {
       lua_setmetatable(L, table);
     }
   }
+  make_room_for(*r, hvalue(index2value(L, table)));
   while (get_value(r)) {
     if (!get_value(r)) damaged(r);
     lua_rawset(L, table);
   }
 }
 
-// restore_state takes the saved bytes as a string.
+// restore_state takes the saved bytes as a string. It has twice the budget of a save, and must
+// keep within that: so it sizes each table once, and holds off the collector.
 static int restore_state(lua_State *L) {
   size_t size;
   const char *bytes = lua_tolstring(L, 1, &size);
   Reader r = {L, bytes, bytes + size, 0};
   int format = (uint8_t)*get(&r, 1);
   if (format != STATE_FORMAT) luaL_error(L, "the saved state is not a Lua mod's, or is from a later version of the game");
+  bool collecting = lua_gc(L, LUA_GCISRUNNING);
+  lua_gc(L, LUA_GCSTOP);
   push_global(L, "state");
   lua_newtable(L);
   lua_newtable(L);
@@ -349,6 +373,7 @@ static int restore_state(lua_State *L) {
     log_top(L);
   }
   if (r.at != r.end) damaged(&r);
+  if (collecting) lua_gc(L, LUA_GCRESTART);
   if (push_global(L, "on_restored") == LUA_TFUNCTION) lua_call(L, 0, 0);
   return 0;
 }
