@@ -102,7 +102,7 @@ tasks:
       GOARCH: arm64
       PFX_EXEC: qemu-aarch64-static
     cmds:
-      - go test -exec "$PFX_EXEC" {{.PORTABLE}}
+      - go test -timeout 20m -exec "$PFX_EXEC" {{.PORTABLE}}
       - PFX_CORPUS="{{.CORPUS}}" bash .ci/test -exec "$PFX_EXEC" -run 'Corpus|^TestDifferential$' ./internal/engine
       - PFX_SLOW=1 go test -exec "$PFX_EXEC" -run 'TestWeights/(few|fuel|Rust|lua|quickjs)' ./internal/meter
 
