@@ -31,6 +31,7 @@ type Manager[M runtime.Member] struct {
 	view
 	set  *runtime.Set[M]
 	core *core
+	bus  *events.Bus // the core's, one load nearer
 }
 
 // view is embedded under this name so that the set's own methods do not show.
@@ -123,7 +124,7 @@ func Open[T any, M runtime.Member](
 	sources.Extensions, sources.Prepare = func(string) []runtime.Extension { return extensions }, c.prepare
 	c.reconciler = reconcile.New(host, set, runner{c}, sources)
 
-	m := &Manager[M]{set, set, c}
+	m := &Manager[M]{set, set, c, c.bus}
 	if err := c.open(ctx); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
@@ -189,9 +190,11 @@ func (m *Manager[M]) SyncKey() runtime.Fingerprint { return m.set.SyncKey() }
 
 // Emit is for generated code: see [abi.Emitter]. On a nil Manager, which is all that a
 // game has until [Open] returns, it finds the manager from an import's context.
-func (m *Manager[M]) Emit(ctx context.Context, f *schema.Func, export int) (abi.Delivery, *abi.Call) {
-	if m == nil {
-		return abi.EmitterOf(ctx).Emit(ctx, f, export)
+func (m *Manager[M]) Emit(ctx context.Context, f *schema.Func, export int) (d abi.Delivery, c *abi.Call) {
+	var bus *events.Bus
+	if m != nil {
+		bus = m.bus
 	}
-	return m.core.bus.Emit(ctx, f, export)
+	d, c = bus.Emit(ctx, f, export) // in this form the compiler inlines the method
+	return
 }

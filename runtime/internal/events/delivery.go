@@ -39,10 +39,10 @@ type delivery struct {
 	weight int64
 }
 
-// Emit implements [abi.Emitter].
+// Emit implements [abi.Emitter]. A nil Bus finds the right one from ctx.
 func (b *Bus) Emit(ctx context.Context, f *schema.Func, export int) (abi.Delivery, *abi.Call) {
-	if uint(export) >= uint(len(b.events)) || b.events[export].fn != f || b.unsorted {
-		return b.sortAndEmit(ctx, f, export)
+	if b == nil || uint(export) >= uint(len(b.events)) || b.events[export].fn != f || b.unsorted {
+		return b.emitSlow(ctx, f, export)
 	}
 	e := &b.events[export]
 	if len(e.listeners) == 0 {
@@ -60,7 +60,10 @@ func (b *Bus) Emit(ctx context.Context, f *schema.Func, export int) (abi.Deliver
 	return b.begin(ctx, e)
 }
 
-func (b *Bus) sortAndEmit(ctx context.Context, f *schema.Func, export int) (abi.Delivery, *abi.Call) {
+func (b *Bus) emitSlow(ctx context.Context, f *schema.Func, export int) (abi.Delivery, *abi.Call) {
+	if b == nil {
+		return abi.EmitterOf(ctx).Emit(ctx, f, export)
+	}
 	if uint(export) >= uint(len(b.events)) || b.events[export].fn != f {
 		panic(fmt.Sprintf("pfx: the event `%s` is from other bindings than the host was made with", f.Name))
 	}
