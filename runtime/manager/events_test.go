@@ -90,6 +90,24 @@ func TestFiltersPassOnTheirAnswers(t *testing.T) {
 	g.step("b restarted")
 }
 
+// An event with one listener takes a path of its own, from the second time that it is raised.
+func TestASoleListener(t *testing.T) {
+	g := newGame(t).add("a", plain).on("a", town.Said).start()
+	say := town.Do(func(ctx context.Context) { town.EmitSaid(ctx, nil, "hi") })
+	for want, actions := range map[string][]town.Action{"101": {town.Return(1)}, "cancelled": {town.Veto}, "100": {town.Trap}} {
+		for heard, first := range map[string]town.Action{"a:100": town.Add(0), "a:100 a:2": say} {
+			if want == "100" {
+				heard = "a:100" // what it raised waits for its restart
+			}
+			g.on("a", town.Damage, append([]town.Action{first}, actions...)...).bump("a", 0)
+			g.wantHeard(heard, func() { equal(t, "the outcome", damage(g.ctx, g), want) })
+			g.Step(g.ctx)
+		}
+	}
+	g.on("a", town.Killed, say).bump("a", 0)
+	g.wantHeard("a:1 a:2", g.kill(1))
+}
+
 func TestAContextThatHasEndedStopsNothing(t *testing.T) {
 	g := newGame(t).add("a", plain).on("a", town.Killed).on("a", town.Damage).start()
 	ended, cancel := context.WithCancel(g.ctx)

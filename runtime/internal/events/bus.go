@@ -54,8 +54,8 @@ type event struct {
 	stored []*schema.Interface // has fn as it is read from a saved game, once one has been
 
 	listeners []*Listener
-	shared    int      // how many of them are not local
-	outermost delivery // for the fast path of Emit
+	shared    int   // how many of them are not local
+	sole      *sole // or nil
 }
 
 // Is reports whether an export is an event.
@@ -83,7 +83,7 @@ func New(api runtime.API, own []*schema.Func, warn func(listener, raiser, text s
 	}
 	for i := range b.events {
 		if e := &b.events[i]; e.fn != nil {
-			b.byName[e.name], e.outermost = e, delivery{bus: b, event: e}
+			b.byName[e.name] = e
 		}
 	}
 	return b
@@ -153,6 +153,7 @@ func (b *Bus) sort() {
 			}
 		}
 		slices.SortStableFunc(e.listeners, func(x, y *Listener) int { return cmp.Compare(y.priorities[e.name], x.priorities[e.name]) })
+		e.sole = soleOf(e.listeners)
 	}
 	b.ready.reorder()
 	b.unsorted = false

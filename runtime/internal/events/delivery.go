@@ -19,8 +19,7 @@ const maxNesting = 8
 
 // A delivery is an event on its way: see [abi.Delivery].
 type delivery struct {
-	bus     *Bus
-	stacked int // 1 if it is on the bus's stack, and 0 if it is an event's own, for the fast path
+	bus *Bus
 	*event
 	ctx    context.Context
 	raiser *runtime.Mod // nil for the game
@@ -48,13 +47,10 @@ func (b *Bus) Emit(ctx context.Context, f *schema.Func, export int) (abi.Deliver
 	if len(e.listeners) == 0 {
 		return nil, nil
 	}
-	// The fast path is for an event of the game's, whose first listener has nothing to wait for.
-	if l := e.listeners[0]; b.holds == 0 && l.weight == 0 && !l.linked && !l.Muted && inner.Of(l.mod).Repeats(ctx) {
-		if c, err := l.mod.Enter(ctx, export); err == nil {
-			d := &e.outermost
-			b.holds, d.ctx, d.rest, d.serial, d.current, d.call = 1, ctx, e.listeners[1:], b.serial, l, c
-			d.plain, d.cancelled, d.weight = true, false, 0
-			return d, c
+	if s := e.sole; s != nil && b.holds == 0 && s.listener.weight == 0 && !s.listener.Muted && inner.Of(s.mod).Repeats(ctx) {
+		if c, err := s.mod.Enter(ctx, export); err == nil {
+			b.holds, s.call = 1, c
+			return s, c
 		}
 	}
 	return b.begin(ctx, e)
@@ -83,7 +79,7 @@ func (b *Bus) begin(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
 		return b.outbox.emit(ctx, e, raiser)
 	}
 	if b.nesting == len(b.stack) {
-		b.stack = append(b.stack, &delivery{bus: b, stacked: 1})
+		b.stack = append(b.stack, &delivery{bus: b})
 	}
 	d := b.stack[b.nesting]
 	b.nesting++
@@ -237,19 +233,7 @@ func (d *delivery) Next() *abi.Call {
 		return d.end()
 	}
 	_ = d.current.mod.Leave(d.call) // a fault is for the set's supervisor to report
-	if d.done() {
-		return nil
-	}
 	return d.advance()
-}
-
-// done is the fast path of [delivery.advance]: it ends a delivery that has nothing left to do.
-func (d *delivery) done() bool {
-	if len(d.rest)|len(d.late)|len(d.bus.ready)|d.stacked != 0 {
-		return false
-	}
-	d.bus.holds--
-	return true
 }
 
 // bulkyBytes is the size past which a filter's answer is weighed before the next listener gets it.
@@ -261,17 +245,6 @@ func (l *Listener) takes(weight int64) bool { return weight <= inner.Of(l.mod).R
 
 // Filtered implements [abi.Delivery].
 func (d *delivery) Filtered(some bool) (next *abi.Call, replace bool) {
-	if !some || !d.plain || len(d.rest) > 0 {
-		return d.filtered(some)
-	}
-	if replace = d.current.mod.Leave(d.call) == nil; d.done() {
-		return nil, replace
-	}
-	return d.end(), replace
-}
-
-// filtered is Filtered for every case.
-func (d *delivery) filtered(some bool) (next *abi.Call, replace bool) {
 	if d.current == nil {
 		args, _ := d.call.Args() // what cannot cross fails at the first listener
 		d.weight = args.Weight()
@@ -318,7 +291,7 @@ func (d *delivery) end() *canon.Call {
 			inner.Of(inner.Of(d.raiser).Outermost()).Afterwards(b.flush)
 		}
 	}
-	b.nesting -= d.stacked // only now, so that nothing reuses d before its Cancelled is read
+	b.nesting-- // only now, so that nothing reuses d before its Cancelled is read
 	return nil
 }
 
