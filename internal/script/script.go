@@ -72,6 +72,8 @@ type Program struct {
 	Sync []byte
 	// Passive is set for a mod that only holds scripts for others.
 	Passive bool
+	// Warnings are for its author. Each is safe to print, and completes the sentence "The mod …".
+	Warnings []string
 	// Exports are those of the API that it was asked for, whether or not the mod has them.
 	Exports []*schema.Interface
 	Driver

@@ -58,7 +58,7 @@ func (extension) Interpret(s *runtime.Source, request script.Request) (*script.P
 	if p.Passive, err = b.keepDefined(found, len(sources.own.scripts) > 0); err != nil {
 		return nil, err
 	}
-	p.Plan.World, p.Exports = b.world(), request.API.Exports
+	p.Plan.World, p.Exports, p.Warnings = b.world(), request.API.Exports, b.slips(found)
 	data := sha256.Sum256(d.boot.bytes)
 	p.Sync = slices.Concat(p.Digest[:], data[:])
 	return p, nil

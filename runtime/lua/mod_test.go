@@ -308,3 +308,17 @@ print(pcall(function() local function f(a, b, c, d, e, g, h, i) return 1 + f() e
 		"2000-01-01 00:00:00 3e-06 4e-06",
 		"two", "lines \\xff", "a warning", "false main.lua:13: stack overflow")
 }
+
+func TestAHandlerThatWouldNeverBeCalledHasAWarning(t *testing.T) {
+	for script, want := range map[string]string{
+		"function on_kiled() end":        "defines `on_kiled`, which the game never calls; did you mean `on_killed`?",
+		"function onDamage() end":        "did you mean `on_damage`?",
+		"local function on_timer() end":  "`local` function `on_timer`",
+		"local on_said = function() end": "`local` function `on_said`",
+		"local state = { kills = 0 }":    "`local state`, which is not saved",
+	} {
+		play(t, "\n"+script).wantOne(want)
+	}
+	play(t, "\nlocal function on_killed() end\n_G.on_killed = on_killed\nstate = {}\nlocal state = state\nfunction once() end").want()
+	play(t, "\nfunction on_killed() end\nfunction on_filled() end\nlocal function on_ground() end").want()
+}

@@ -95,6 +95,9 @@ func (c *core) takeLog(m *member) {
 func (r runner) Report(change reconcile.Change) {
 	if m := r.members[change.ID]; m != nil {
 		defer r.takeLog(m)
+		if change.Kind == reconcile.Started || change.Kind == reconcile.Swapped {
+			defer r.warnOfScript(m)
+		}
 	}
 	switch id := change.ID; change.Kind {
 	case reconcile.Started:
@@ -115,6 +118,15 @@ func (r runner) Report(change reconcile.Change) {
 		r.notify(n)
 	case reconcile.WatchFailed:
 		r.warn(fmt.Errorf("changes to the mods may go unseen: %w", change.Err))
+	}
+}
+
+// warnOfScript gives a notice for each likely slip in a mod's script, if it has one.
+func (c *core) warnOfScript(m *member) {
+	if script := inner.Of(m.mod).Script(); script != nil {
+		for _, warning := range script.Warnings {
+			c.tell(NoticeWarning, m.mod.ID(), nil, "%s", warning)
+		}
 	}
 }
 
