@@ -51,6 +51,11 @@ func testRounds(t *testing.T, rounds int) {
 				}
 				if way.closePackage {
 					pkg.Close()
+				} else if !way.ownHosts {
+					// The spare capacity of a slice of wazero's keeps the code of up to as many
+					// modules as were ever open at once. That is bounded, but would blur the count.
+					goruntime.GC()
+					goruntime.Gosched()
 				}
 			}
 			const warmUp = 50
