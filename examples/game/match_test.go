@@ -14,7 +14,7 @@ import (
 
 // shipped are the mods in the repository. A test uses these alone, so that it
 // still passes after someone has put their own beside them.
-var shipped = []string{"drifter", "future", "greedy", "grudge", "magpie", "poacher", "rammer"}
+var shipped = []string{"drifter", "future", "greedy", "grudge", "magpie", "rammer"}
 
 // play runs the given mods for some ticks.
 func play(t *testing.T, mods []string, seed uint64, ticks int, options ...runtime.Option) *match {
@@ -55,6 +55,17 @@ func reportOf(t *testing.T, m *match) string {
 		t.Fatal(err)
 	}
 	return out.String()
+}
+
+func TestTheLuaDriverScores(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(filepath.Join(dir, "poacher"), os.DirFS("drivers/poacher")); err != nil {
+		t.Fatal(err)
+	}
+	m := playFolder(t, dir, 1, 600)
+	if mod, ok := m.mods.Get("poacher"); !ok || mod.Stopped() || mod.Game.car().score == 0 {
+		t.Errorf("poacher did not finish with points:\n%s", reportOf(t, m))
+	}
 }
 
 // Every platform and both engines are held to the same file.
