@@ -71,7 +71,8 @@ func (v *visit) leave() {
 	v.root.Close()
 }
 
-func (d *Data) open(create bool) (*os.Root, error) {
+// openHome opens the folder that holds data/.
+func (d *Data) openHome(create bool) (*os.Root, error) {
 	if create {
 		if err := os.MkdirAll(d.home, 0o777); err != nil {
 			return nil, err
@@ -80,6 +81,14 @@ func (d *Data) open(create bool) (*os.Root, error) {
 	home, err := os.OpenRoot(d.home)
 	if err != nil {
 		return nil, absent(err)
+	}
+	return home, nil
+}
+
+func (d *Data) open(create bool) (*os.Root, error) {
+	home, err := d.openHome(create)
+	if err != nil {
+		return nil, err
 	}
 	defer home.Close()
 	if create {

@@ -32,14 +32,9 @@ func (d *Data) openOwn(pay Meter, create bool) (*os.Root, error) {
 	if d.owner == nil {
 		return d.open(create)
 	}
-	if create {
-		if err := os.MkdirAll(d.home, 0o777); err != nil {
-			return nil, err
-		}
-	}
-	home, err := os.OpenRoot(d.home)
+	home, err := d.openHome(create)
 	if err != nil {
-		return nil, absent(err)
+		return nil, err
 	}
 	defer home.Close()
 	d.mu.Lock()
