@@ -3,6 +3,8 @@ package runtime
 import (
 	"context"
 	"fmt"
+
+	"github.com/pfx-mod/pfx/internal/builtin"
 )
 
 // Swap replaces the mod's instance with a new one of pkg, which must have the
@@ -61,11 +63,11 @@ func (m *Mod) handOver(ctx context.Context, next *Package) (state []byte, _ Swap
 func (p probe) Crossing(next *Package, bytes int) Swapped {
 	switch save, restore := p.Package().keeps.save, next.keeps.restore; {
 	case save.mistyped:
-		return Swapped{Outcome: FreshMismatch, Export: saveFunc.Name}
+		return Swapped{Outcome: FreshMismatch, Export: builtin.Save.Name}
 	case !save.present:
 		return Swapped{Outcome: FreshNoSave}
 	case restore.mistyped:
-		return Swapped{Outcome: FreshMismatch, Export: restoreFunc.Name}
+		return Swapped{Outcome: FreshMismatch, Export: builtin.Restore.Name}
 	case !restore.present:
 		return Swapped{Outcome: FreshNoRestore}
 	}
@@ -161,10 +163,10 @@ func (s Swapped) String() string {
 	case FreshNoRestore:
 		return fresh + "the new module exports no `restore`"
 	case FreshMismatch:
-		if s.Export == saveFunc.Name {
-			return fmt.Sprintf("%sthe old module's `save` is not `%s`", fresh, saveFunc)
+		if s.Export == builtin.Save.Name {
+			return fmt.Sprintf("%sthe old module's `save` is not `%s`", fresh, builtin.Save)
 		}
-		return fmt.Sprintf("%sthe new module's `restore` is not `%s`", fresh, restoreFunc)
+		return fmt.Sprintf("%sthe new module's `restore` is not `%s`", fresh, builtin.Restore)
 	case FreshStopped:
 		return fresh + "the old module was stopped, so there was nothing to save"
 	case FreshSaveFailed:

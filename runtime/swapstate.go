@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -28,7 +29,7 @@ func (m *Mod) saveTraceless(ctx context.Context, forgiving bool) ([]byte, error)
 	if err := m.claimIn(ctx); err != nil {
 		return nil, err
 	}
-	if err := m.require(saveFunc, m.Package().keeps.save); err != nil {
+	if err := m.require(builtin.Save, m.Package().keeps.save); err != nil {
 		return nil, err
 	}
 	j := &journal{traceless: true, forgives: func(*ModError) bool { return forgiving }}
@@ -87,7 +88,7 @@ func (p probe) RestoreFrom(ctx context.Context, version string, state []byte) er
 	if err := p.claimIn(ctx); err != nil {
 		return err
 	}
-	if err := p.require(restoreFunc, p.Package().keeps.restore); err != nil {
+	if err := p.require(builtin.Restore, p.Package().keeps.restore); err != nil {
 		return err
 	}
 	return p.conclude(p.restore(ctx, version, state))
@@ -115,7 +116,7 @@ func (m *Mod) require(f *schema.Func, e stateExport) error {
 func (m *Mod) save(ctx context.Context) (state []byte, why *ModError) {
 	why = m.callAside(ctx, m.Package().keeps.save, func(c *abi.Call) {
 		c.Invoke()
-		result := saveFunc.Result
+		result := builtin.Save.Result
 		state = abi.LiftNumbers[byte](c, c.LoadSpan(c.Region(c.Flat[0], layout.Of(result).Size(), layout.Of(result).Align())))
 	})
 	return state, why
@@ -160,12 +161,6 @@ func (m *Mod) callAside(ctx context.Context, e stateExport, call func(*abi.Call)
 	return m.settle(c.Finish())
 }
 
-var (
-	saveFunc    = &schema.Func{Name: "save", Result: schema.List(schema.U8)}
-	restoreFunc = &schema.Func{Name: "restore", Params: []schema.Field{{Name: "state", Type: schema.List(schema.U8)}}}
-	fromFunc    = &schema.Func{Name: "restoring-from", Params: []schema.Field{{Name: "version", Type: schema.String}}}
-)
-
 // stateExports are those through which a package's mods keep their state.
 type stateExports struct {
 	save, restore, from stateExport
@@ -197,9 +192,9 @@ func findStateExports(world *schema.World, api API) stateExports {
 		s.iface.Funcs = append(s.iface.Funcs, want)
 		return stateExport{present: true, number: first + len(s.iface.Funcs) - 1}
 	}
-	s.save = find(saveFunc)
-	s.restore = find(restoreFunc)
-	s.from = find(fromFunc)
+	s.save = find(builtin.Save)
+	s.restore = find(builtin.Restore)
+	s.from = find(builtin.RestoringFrom)
 	return s
 }
 

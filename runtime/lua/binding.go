@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/luaname"
@@ -59,15 +60,6 @@ type resource struct {
 	*schema.Resource
 	scripted bool   // whether the script implements it, and not the game
 	drop     uint32 // the number of that import, which those to make and to read a handle follow
-}
-
-// handlers are the exports that pfx itself calls, whether or not the world declares them.
-var handlers = []*schema.Func{
-	{Name: "on-setting", Params: []schema.Field{{Name: "key", Type: schema.String}}},
-	{Name: "on-timer", Params: []schema.Field{{Name: "name", Type: schema.String}, {Name: "tag", Type: schema.U64}}},
-	{Name: "restore", Params: []schema.Field{{Name: "state", Type: schema.List(schema.U8)}}},
-	{Name: "restoring-from", Params: []schema.Field{{Name: "version", Type: schema.String}}},
-	{Name: "save", Result: schema.List(schema.U8)},
 }
 
 func bind(m runtime.Manifest, request script.Request, s *sources) (*binding, error) {
@@ -127,7 +119,7 @@ func withHandlers(exports []*schema.Interface) (all []*schema.Interface) {
 		add(i.Funcs)
 		own.Types = append(own.Types, i.Types...)
 	}
-	add(handlers)
+	add(builtin.All)
 	return append(all, own)
 }
 
@@ -143,9 +135,9 @@ func offersOf(dependencies []*script.Dependency) []*schema.Interface {
 	})
 }
 
-// isHandler reports whether f is one of the handlers, by its name and its type.
+// isHandler reports whether f is one of [builtin.All], by its name and its type.
 func (f *function) isHandler() bool {
-	return f.in.Name == "" && slices.ContainsFunc(handlers, func(h *schema.Func) bool { return h.Name == f.Name && new(functype.Comparer).Funcs(h, f.Func) })
+	return f.in.Name == "" && slices.ContainsFunc(builtin.All, func(h *schema.Func) bool { return h.Name == f.Name && new(functype.Comparer).Funcs(h, f.Func) })
 }
 
 func roleOf(f *function) role {

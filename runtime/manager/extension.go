@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
@@ -49,12 +50,6 @@ func (c *core) imports(i *schema.Interface) bool {
 	return schema.FindInterface(c.api.Imports, i.Name) != nil
 }
 
-// The exports through which the manager calls a mod. The world need not declare them.
-var (
-	onTimer   = &schema.Func{Name: "on-timer", Params: []schema.Field{{Name: "name", Type: schema.String}, {Name: "tag", Type: schema.U64}}}
-	onSetting = &schema.Func{Name: "on-setting", Params: []schema.Field{{Name: "key", Type: schema.String}}}
-)
-
 // An extension is the manager's own part in loading a mod.
 type extension struct{ *core }
 
@@ -88,8 +83,8 @@ func (e extension) Admit(c *runtime.Candidate) error {
 	}
 	timersapi.AddToLinker(c.Linker, func(*runtime.Mod) timersapi.Host { return (*timersHost)(e.members[id]) })
 	settingsapi.AddToLinker(c.Linker, func(*runtime.Mod) settingsapi.Host { return (*settingsHost)(e.members[id]) })
-	askFor(c, onTimer)
-	askFor(c, onSetting)
+	askFor(c, builtin.OnTimer)
+	askFor(c, builtin.OnSetting)
 	return nil
 }
 

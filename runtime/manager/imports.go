@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime/internal/settings"
 	"github.com/pfx-mod/pfx/runtime/internal/timers"
@@ -28,7 +29,7 @@ func (h *timersHost) Every(_ context.Context, ticks uint32, name string, tag uin
 }
 
 func (h *timersHost) set(key timers.Key, ticks uint32, repeats bool) error {
-	if _, ok := inner.Of(h.mod).Export(onTimer.Name); !ok {
+	if _, ok := inner.Of(h.mod).Export(builtin.OnTimer.Name); !ok {
 		return errNoOnTimer
 	}
 	if err := h.mod.Charge(timerFuel); err != nil || inner.Of(h.mod).Traceless() {

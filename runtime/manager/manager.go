@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -111,7 +112,7 @@ func Open[T any, M runtime.Member](
 		}
 		return set.Add(mod)
 	}
-	c.bus = events.New(c.api, []*schema.Func{onSetting}, c.warnOfEvent)
+	c.bus = events.New(c.api, []*schema.Func{builtin.OnSetting}, c.warnOfEvent)
 	c.supervisor = supervise.New(set, supervise.Policy(cmp.Or(config.Faults, faults.Restart())))
 	c.supervisor.Restart = c.restart
 	inner.Of(set).Companion = companion{c}

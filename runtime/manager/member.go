@@ -4,6 +4,7 @@ import (
 	"context"
 	"hash/fnv"
 
+	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
@@ -110,9 +111,9 @@ func (c *core) updateSettings(ctx context.Context) {
 		}
 		for i, s := range planned.settings {
 			if s.Value != m.settings[i].Value {
-				args := canon.NewValue(onSetting.ParamsType())
+				args := canon.NewValue(builtin.OnSetting.ParamsType())
 				args.Index(0).SetText(s.Key)
-				m.listener.Post(ctx, onSetting.Name, args)
+				m.listener.Post(ctx, builtin.OnSetting.Name, args)
 			}
 		}
 		m.settings = planned.settings

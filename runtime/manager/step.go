@@ -3,6 +3,7 @@ package manager
 import (
 	"context"
 
+	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
@@ -109,7 +110,7 @@ func (c *core) fireTimers(ctx context.Context) {
 		if !m.timers.Due() {
 			continue
 		}
-		export, ok := inner.Of(m.mod).Export(onTimer.Name) // a new build may have none
+		export, ok := inner.Of(m.mod).Export(builtin.OnTimer.Name) // a new build may have none
 		for m.timers.Due() && ctx.Err() == nil && m.listener.Ready() {
 			if key := m.timers.Fire(); ok {
 				m.listener.Call(ctx, export, func(call *canon.Call) {

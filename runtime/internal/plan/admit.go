@@ -9,6 +9,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/apifile"
+	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/layout"
@@ -209,7 +210,7 @@ func plays(c *runtime.Candidate) bool {
 
 // isHandler reports whether it is pfx that calls an export, and not the game.
 func isHandler(f *schema.Func) bool {
-	return slices.Contains([]string{"save", "restore", "restoring-from", "on-timer", "on-setting"}, f.Name) ||
+	return slices.ContainsFunc(builtin.All, func(own *schema.Func) bool { return own.Name == f.Name }) ||
 		slices.ContainsFunc(f.Annotations, func(a schema.Annotation) bool { return slices.Contains(annotation.ExportNames, a.Name) })
 }
 
