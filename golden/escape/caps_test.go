@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/testing/must"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
 )
 
 // caps bound a child. Times are CPU time on all threads, so a busy machine does
@@ -23,13 +24,10 @@ type caps struct {
 
 var defaultCaps = caps{load: time.Second, run: 2 * time.Second, wall: 5 * time.Minute, memory: 256 << 20}
 
-// emulator is the command that runs this binary, if the system cannot.
-var emulator = os.Getenv("PFX_EXEC")
-
 // effective fills in the defaults, and allows for what slows the whole process.
 func (c caps) effective() caps {
 	slowdown, bloat := time.Duration(1), uint64(1)
-	if emulator != "" || racing() {
+	if testenv.Emulator != "" || racing() {
 		slowdown, bloat = 30, 4
 	}
 	return caps{

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -108,36 +106,23 @@ type verdict struct {
 	Peak      uint64
 }
 
-// attackVariable names the attack that a child is to try.
-const attackVariable = "PFX_ATTACK"
-
 func TestMain(m *testing.M) {
-	name := os.Getenv(attackVariable)
-	if name == "" {
+	if !testenv.IsChild() {
 		os.Exit(m.Run())
 	}
 	all := append(gate(), breaches()...)
-	try(all[slices.IndexFunc(all, func(a attack) bool { return a.name == name })], os.Args[1])
+	try(all[slices.IndexFunc(all, func(a attack) bool { return a.name == os.Args[1] })], os.Args[2])
 }
 
 func tryInChild(t *testing.T, a attack) (v verdict) {
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
 	ctx, cancel := context.WithTimeout(t.Context(), a.caps.effective().wall)
 	defer cancel()
-	args := append(strings.Fields(emulator), self, scratch(t))
-	child := exec.CommandContext(ctx, args[0], args[1:]...)
-	child.Env = append(os.Environ(), attackVariable+"="+a.name)
-	var stderr strings.Builder
-	child.Stderr = &stderr
-	switch out, err := child.Output(); {
+	switch out, stderr, err := testenv.RunChild(ctx, a.name, scratch(t)); {
 	case err != nil && ctx.Err() != nil:
 		v.Escape = "hung the game"
 	case err != nil:
-		v.Escape = fmt.Sprintf("ended the game (%v):\n%s", err, text.Cut(stderr.String(), 4000))
-	case json.Unmarshal(out, &v) != nil:
+		v.Escape = fmt.Sprintf("ended the game (%v):\n%s", err, text.Cut(stderr, 4000))
+	case json.Unmarshal([]byte(out), &v) != nil:
 		v.Escape = fmt.Sprintf("left the game to print %.200q", out)
 	}
 	return v

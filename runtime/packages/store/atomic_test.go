@@ -18,6 +18,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
 	"github.com/pfx-mod/pfx/internal/testing/must"
+	"github.com/pfx-mod/pfx/internal/testing/testenv"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/installed"
 	"github.com/pfx-mod/pfx/runtime/packages"
@@ -49,7 +50,7 @@ const killed = 9
 
 // TestMain is also the child, which dies at the step given, with nothing cleaned up.
 func TestMain(m *testing.M) {
-	if os.Getenv("STORE_CHILD") == "" {
+	if !testenv.IsChild() {
 		os.Exit(m.Run())
 	}
 	s, steps := New(os.Args[1], limits), must.Get(strconv.Atoi(os.Args[3]))
@@ -63,10 +64,11 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func child(s *Store, operation string, step int) *exec.Cmd {
-	cmd := exec.Command(must.Get(os.Executable()), s.dir, operation, strconv.Itoa(step))
-	cmd.Env, cmd.Stderr = append(os.Environ(), "STORE_CHILD=1", "GORACE=atexit_sleep_ms=0"), os.Stderr
-	return cmd
+func child(t *testing.T, s *Store, operation string, step int) error {
+	if _, stderr, err := testenv.RunChild(t.Context(), s.dir, operation, strconv.Itoa(step)); err != nil {
+		return fmt.Errorf("%w\n%s", err, stderr)
+	}
+	return nil
 }
 
 func TestKilledAtEveryStep(t *testing.T) {
@@ -92,7 +94,7 @@ func TestKilledAtEveryStep(t *testing.T) {
 				if err := os.CopyFS(s.dir, os.DirFS(start.dir)); err != nil {
 					t.Fatal(err)
 				}
-				err := child(s, c.operation, step).Run()
+				err := child(t, s, c.operation, step)
 				if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != killed) {
 					t.Fatal(err)
 				} else if err == nil {
@@ -124,8 +126,8 @@ func TestKilledAtEveryStep(t *testing.T) {
 func TestInstallsAtOnce(t *testing.T) {
 	s := New(filepath.Join(t.TempDir(), "mods"), limits)
 	var group errgroup.Group
-	group.Go(child(s, "many", 0).Run)
-	group.Go(child(s, "many", 0).Run)
+	group.Go(func() error { return child(t, s, "many", 0) })
+	group.Go(func() error { return child(t, s, "many", 0) })
 	group.Go(func() error { return operations["many"](t.Context(), s) })
 	group.Go(func() error { return errorOf(s.Install(t.Context(), pair(1))) })
 	if err := group.Wait(); err != nil {
