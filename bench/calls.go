@@ -155,7 +155,7 @@ func bulkRow(l *lab) {
 	compare("1 MiB of bytes out", "give-bytes", func() uint64 { return uint64(must(m.CallGiveBytes(ctx))[mib-1]) },
 		copying.within(1.3))
 	compare("1 MiB of floats in", "take-floats", func() uint64 { return uint64(must(m.CallTakeFloats(ctx, floats))) },
-		copying.within(3))
+		copying.within(1.4))
 	compare("1 MiB of floats out", "give-floats", func() uint64 { return uint64(must(m.CallGiveFloats(ctx))[mib/4-1]) },
-		copying.within(3))
+		copying.within(1.4))
 }

@@ -1,6 +1,7 @@
 package canon
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/functype"
@@ -112,7 +113,11 @@ func moveList(elem *schema.Type, to, from *Call, s Span) Span {
 	}
 	if kind := elem.Kind(); kind >= schema.KindS8 && kind <= schema.KindF64 {
 		if to.err == nil && n > 0 {
-			copyNumbers(kind, to.mem[out.Addr:], from.mem[s.Addr:][:s.Len*size])
+			numbers := from.mem[s.Addr:][:s.Len*size]
+			if from.sharesMemory(to) {
+				numbers = bytes.Clone(numbers)
+			}
+			copyNumbers(to.mem[out.Addr:], numbers, size, kind >= schema.KindF32)
 		}
 		return out
 	}
@@ -123,22 +128,6 @@ func moveList(elem *schema.Type, to, from *Call, s Span) Span {
 		move(elem, place{c: to, addr: out.Addr + i*size}, place{c: from, addr: s.Addr + i*size})
 	}
 	return out
-}
-
-func copyNumbers(kind schema.Kind, to, from []byte) {
-	to = to[:copy(to, from)]
-	switch kind {
-	case schema.KindF32:
-		canonicaliseInMemory(reinterpret[float32](to))
-	case schema.KindF64:
-		canonicaliseInMemory(reinterpret[float64](to))
-	}
-}
-
-func canonicaliseInMemory[T Number](list []T) {
-	swapIfBigEndian(list)
-	canonicalise(list)
-	swapIfBigEndian(list)
 }
 
 // part returns the place that lies so many slots, or else bytes, into p.
