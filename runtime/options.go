@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/internal/diskcache"
 	"github.com/pfx-mod/pfx/internal/engine"
 )
@@ -45,10 +46,12 @@ func newOptions(list []Option) (o options, err error) {
 		option(&o)
 	}
 	switch {
-	case o.engine.Cache.Path != "":
+	case o.engine.Cache.Path != "" && disk.Exists():
 		o.engine.Cache.Path, err = filepath.Abs(o.engine.Cache.Path) // the game may change its folder later
 	case o.engine.Cache.Only:
 		err = errors.New("WithCacheOnly needs a folder from WithCache")
+	default:
+		o.engine.Cache.Path = ""
 	}
 	return o, err
 }

@@ -40,6 +40,8 @@ type Refusal struct {
 	Reason string
 	// Err is the system's error for [RefusedUnreadable], or the extension's for [RefusedPolicy].
 	Err error
+	// At is the file and line of a syntax error in a script, or nil.
+	At *Frame
 }
 
 // Because returns a refusal of that kind, for an [Extension] to give. The reason

@@ -97,4 +97,15 @@ type Origin struct {
 	Archive string
 	// Scripts are those that lay beside its entry, if that is not WebAssembly.
 	Scripts []txtar.File
+	// Memory is set if the game has put it in a manager's memory. The source's Folder is
+	// then only for its data.
+	Memory *Memory
+}
+
+// A Memory is the place of a mod in a mods folder that is not on disk.
+type Memory struct {
+	Name   string // of its folder or its zip
+	Zipped bool
+	// Has reports whether anything of that name is beside it now. It is safe on any goroutine.
+	Has func(name string) bool
 }

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/internal/folder"
@@ -67,16 +68,17 @@ func (e *Extension) Admit(c *runtime.Candidate) error {
 	if e.config.Root != "" {
 		home = filepath.Join(e.config.Root, c.Manifest().ID)
 	}
+	if !disk.Exists() {
+		// The mod runs as it does on a peer whose disk has failed: each use of data/ gives `io`.
+		home = cmp.Or(home, c.Manifest().ID)
+	}
 	if home == "" {
 		if slices.ContainsFunc(c.World.Imports, usesData) {
 			return errors.New("keeps files but has no folder to keep them in, so the game must set files.Config.Root")
 		}
 		return nil
 	}
-	home, err := filepath.Abs(home) // the game may change its working folder later
-	if err != nil {
-		return err
-	}
+	home = disk.Abs(home) // the game may change its working folder later
 	limits := folder.Limits{Bytes: e.config.Bytes, Files: e.config.Files, WriteFuel: e.config.WriteFuel}
 	folder.Key.Set(c, folder.NewData(home, limits).OwnedBy(owner.Of(c.Source)))
 	return nil

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -51,7 +52,7 @@ func (d *driver) inspect(p *script.Program, request script.Request, exports int)
 		err = protected(box, funcSurvey)
 	}
 	if errors.Is(err, errRaised) {
-		return nil, runtime.RefusedInvalid.Because("has a syntax error: %s", text.Cut(d.Raised(box, errRaised).Text, 1000))
+		return nil, syntaxError(d.Raised(box, errRaised).Text)
 	} else if err != nil {
 		return nil, runtime.RefusedTooLarge.Because("has scripts that Lua cannot compile within the game's limits: %s", limitPassed(err))
 	}
@@ -62,6 +63,17 @@ func (d *driver) inspect(p *script.Program, request script.Request, exports int)
 	found.main = d.sources.main.text
 	found.borrows = slices.ContainsFunc(d.sources.own.dependencies, func(l *library) bool { return len(l.scripts) > 0 })
 	return found, nil
+}
+
+var errorPlace = regexp.MustCompile(`^(.+?):(\d{1,9}): `)
+
+func syntaxError(message string) *runtime.Refusal {
+	r := runtime.RefusedInvalid.Because("has a syntax error: %s", text.Cut(message, 1000))
+	if m := errorPlace.FindStringSubmatch(message); m != nil {
+		r.At = &runtime.Frame{File: text.Safe(m[1])}
+		r.At.Line, _ = strconv.Atoi(m[2]) // nine digits fit
+	}
+	return r
 }
 
 func limitPassed(err error) string {

@@ -23,6 +23,17 @@ const (
 	embeddedName = "embedded" // has a folder for the data of each mod that has none
 )
 
+// file returns where one of the player's files is kept, or nil if it is not.
+func (c Config) file(name string) homefile.File {
+	switch {
+	case c.Storage != nil:
+		return homefile.In(c.Storage, name)
+	case c.Home != "":
+		return homefile.Path(filepath.Join(c.Home, name))
+	}
+	return nil
+}
+
 // choices are the player's, as mods.json has them.
 type choices struct {
 	Version  int      `json:"version"`
@@ -163,10 +174,11 @@ func (c *core) wishes() reconcile.Wishes {
 
 // keep makes a change to the file of choices, if there is one.
 func (c *core) keep(change func(*choices)) error {
-	if c.config.Home == "" {
+	file := c.config.file(choicesName)
+	if file == nil {
 		return nil
 	}
-	_, err := choicesFormat.Change(filepath.Join(c.config.Home, choicesName), func(all *choices) {
+	_, err := choicesFormat.Change(file, func(all *choices) {
 		all.Version = choicesFormat.Version
 		change(all)
 	})
@@ -179,13 +191,13 @@ func (c *core) keep(change func(*choices)) error {
 // openHome reads the player's choices and grants. A file that is damaged is set aside.
 func (c *core) openHome() (err error) {
 	defer func() { c.granted = c.grantsByMod() }()
-	if c.config.Home == "" {
+	file, grants := c.config.file(choicesName), inner.Of(c.policy)
+	if file == nil {
 		return nil
 	}
-	path, grants := filepath.Join(c.config.Home, choicesName), inner.Of(c.policy)
-	c.choices, err = choicesFormat.Read(path)
-	c.recover(err, func() (string, error) { return choicesFormat.SetAside(path) })
-	if err := grants.KeepIn(filepath.Join(c.config.Home, grantsName)); err != nil {
+	c.choices, err = choicesFormat.Read(file)
+	c.recover(err, func() (string, error) { return choicesFormat.SetAside(file) })
+	if err := grants.KeepIn(c.config.file(grantsName)); err != nil {
 		return err
 	}
 	c.recover(grants.Reload(), grants.SetAside)

@@ -17,7 +17,9 @@ import (
 	"github.com/pfx-mod/pfx/runtime/packages/lock"
 )
 
-// A Config says where mods come from. The zero Config has none.
+// A Config says where mods come from. The zero Config has none: see [Manager.Put].
+//
+// In a browser, which has no disk, Dirs are empty and Watch does nothing.
 type Config struct {
 	// Dirs are mods folders, which may hold folders, zips and installed mods, or be missing.
 	Dirs []string
@@ -32,6 +34,8 @@ type Config struct {
 	// Home is the folder for the player's choices and grants, and for the data of mods that
 	// have no folder. Keep it out of Dirs. If it is empty, nothing is kept on disk.
 	Home string
+	// Storage keeps the player's choices and grants in place of Home, as a browser needs.
+	Storage Storage
 	// Watch reloads each mod as its files change, and starts and removes mods as they
 	// come and go. The clock decides the tick, so lockstep peers use [Manager.Rescan].
 	Watch bool
@@ -53,9 +57,21 @@ type Config struct {
 	Layers func([]*layers.Layer)
 }
 
+// A Storage keeps a few small files of UTF-8 text, such as in a browser's localStorage.
+// A manager makes one call at a time, on the goroutine of the method that needs it.
+type Storage interface {
+	// Load returns what was last saved under a name, which is empty if nothing was.
+	Load(name string) ([]byte, error)
+	// Save replaces that, whole or not at all.
+	Save(name string, contents []byte) error
+}
+
 // sources returns what package reconcile needs to find the mods.
 func (c Config) sources(limits runtime.Limits) (rc reconcile.Config, err error) {
 	rc = reconcile.Config{Dirs: slices.Clone(c.Dirs), Lock: c.Lock}
+	if c.Home != "" {
+		rc.Data = filepath.Join(c.Home, embeddedName)
+	}
 	for _, f := range c.Modules {
 		if slices.ContainsFunc(rc.Modules, func(other reconcile.File) bool { return other.ID == f.ID }) {
 			return rc, fmt.Errorf("two modules have the id `%s`", f.ID)
@@ -103,14 +119,22 @@ func (c Config) embedded(limits runtime.Limits) (entries []packages.Entry, _ err
 		if err != nil {
 			return nil, err
 		}
-		e, err := packages.FromFS(fsys, limits)
+		e, err := c.ownEntry(folder.Name(), fsys, limits)
 		if err != nil {
-			return nil, fmt.Errorf("in the embedded folder %s, %w", folder.Name(), err)
+			return nil, err
 		}
-		e.Path = "" // it is the game's own, even while it is read from disk
-		entries = append(entries, c.housed(e))
+		entries = append(entries, e)
 	}
 	return entries, nil
+}
+
+func (c Config) ownEntry(folder string, fsys fs.FS, limits runtime.Limits) (packages.Entry, error) {
+	e, err := packages.FromFS(fsys, limits)
+	if err != nil {
+		return e, fmt.Errorf("in the embedded folder %s, %w", folder, err)
+	}
+	e.Path = "" // it is the game's own, even while it is read from disk
+	return c.housed(e), nil
 }
 
 // housed gives a mod that has no folder one for its data.

@@ -150,10 +150,14 @@ func (g *game) add(names string, p town.Puppet, lines ...string) *game {
 
 // zip writes a mod as a package in the mods folder.
 func (g *game) zip(file, name string, p town.Puppet, lines ...string) *game {
+	put(filepath.Join(g.dir, file), g.packed(name, p, lines...))
+	return g
+}
+
+func (g *game) packed(name string, p town.Puppet, lines ...string) []byte {
 	var b bytes.Buffer
 	must.Do(archive.Write(&b, must.Get(runtime.ReadFolder(write(g.tb.TempDir(), name, p, lines...), g.host.Limits()))))
-	put(filepath.Join(g.dir, file), b.Bytes())
-	return g
+	return b.Bytes()
 }
 
 func (g *game) remove(name string) *game {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/builtin"
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -25,9 +25,9 @@ import (
 
 // A Manager runs a game's mods. M is the Mod of its bindings, such as *play.Mod[*Game].
 //
-// Enable, Move, Grant, Revoke, Set and Rescan are safe on any goroutine. The rest belong to
-// the one that runs the game. A Manager is a [runtime.Mods], so one call to package
-// snapshot takes or restores all that it owns.
+// Enable, Move, Grant, Revoke, Set, Put, Delete and Rescan are safe on any goroutine. The
+// rest belong to the one that runs the game. A Manager is a [runtime.Mods], so one
+// call to package snapshot takes or restores all that it owns.
 type Manager[M runtime.Member] struct {
 	view
 	set  *runtime.Set[M]
@@ -66,8 +66,9 @@ type core struct {
 	// applied is the plan that is in force, and planned the latest.
 	applied, planned atomic.Pointer[outlook]
 
-	// choosing is held from making a choice to saving it.
+	// choosing is held from making a choice to saving it, and guards written.
 	choosing sync.Mutex
+	written  map[string]tree // by [Manager.Put], under the name of each folder or zip
 	// These belong to whichever goroutine is planning.
 	choices choices
 	details map[build]*details
@@ -90,15 +91,16 @@ func Open[T any, M runtime.Member](
 	start func(context.Context, *runtime.Host[T], *runtime.Package, func(*runtime.Mod) T) (M, error),
 	newState func(*runtime.Mod) T, config Config,
 ) (_ *Manager[M], err error) {
-	if config.Home != "" {
-		if config.Home, err = filepath.Abs(config.Home); err != nil { // the game may change its folder later
-			return nil, err
-		}
+	homeless := config.Home != "" && config.Storage == nil && !disk.Exists()
+	if !disk.Exists() {
+		config.Dirs, config.Home, config.Watch = nil, "", false
+	} else if config.Home != "" {
+		config.Home = disk.Abs(config.Home) // the game may change its folder later
 	}
 	set := &runtime.Set[M]{}
 	c := &core{
 		config: config, api: host.API(), limits: host.Limits(), sourceOf: inner.Of(host).SourceOf, opened: context.WithoutCancel(ctx),
-		mods: set, evict: set.Remove, members: map[string]*member{},
+		mods: set, evict: set.Remove, members: map[string]*member{}, written: map[string]tree{},
 	}
 	c.launch = func(ctx context.Context, pkg *runtime.Package, prepare func(*runtime.Mod)) error {
 		mod, err := start(ctx, host, set.Bind(pkg), func(mod *runtime.Mod) (state T) {
@@ -125,6 +127,9 @@ func Open[T any, M runtime.Member](
 	sources.Extensions, sources.Prepare = func(string) []runtime.Extension { return extensions }, c.prepare
 	c.reconciler = reconcile.New(host, set, runner{c}, sources)
 
+	if homeless {
+		c.warn(errors.New("there is no disk, so the player's choices hold only for this run: give the manager a Storage"))
+	}
 	m := &Manager[M]{set, set, c, c.bus}
 	if err := c.open(ctx); err != nil {
 		return nil, errors.Join(err, m.Close())

@@ -7,6 +7,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
@@ -40,7 +41,9 @@ type Notice struct {
 	// Text is one line that is safe to print.
 	Text string
 	// Err is the [*runtime.Refusal] or the [*runtime.ModError], if there is one.
-	Err         error
+	Err error
+	// At is where in the mod's code that was, if it is known. For a script it has the file and the line.
+	At          *runtime.Frame
 	Permissions []sandbox.Permission
 }
 
@@ -65,6 +68,11 @@ func (n Notice) Level() slog.Level {
 
 func (c *core) notify(n Notice) {
 	n.Tick = c.supervisor.Ticks
+	if stop, ok := errors.AsType[*runtime.ModError](n.Err); ok {
+		n.At = stop.At
+	} else if refusal, ok := errors.AsType[*runtime.Refusal](n.Err); ok {
+		n.At = refusal.At
+	}
 	c.notices = append(c.notices, n)
 }
 

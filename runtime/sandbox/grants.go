@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/internal/homefile"
 	"github.com/pfx-mod/pfx/runtime/internal/owner"
 )
 
@@ -74,8 +75,8 @@ func (s *grantSet) covers(p Permission) bool {
 // running mods too. The zero Grants are empty and are kept in memory alone. They
 // are safe for concurrent use.
 type Grants struct {
-	path string
-	mu   sync.Mutex // held while they change
+	file homefile.File // or nil
+	mu   sync.Mutex    // held while they change
 	// latest is what has been granted, and current what running mods hold. They differ
 	// only while a change is deferred: see [grantsProbe.Defer].
 	latest, current atomic.Pointer[grantSet]
@@ -97,10 +98,10 @@ func (g *Grants) Holds(p Permission) bool { return g.latest.Load().covers(p) }
 
 // paths spells mods folders from the file's own, so that a game can be moved or copied.
 func (g *Grants) paths() owner.Paths {
-	if g.path == "" {
-		return owner.Paths{}
+	if path, onDisk := g.file.(homefile.Path); onDisk {
+		return owner.Paths{Base: filepath.Dir(string(path))}
 	}
-	return owner.Paths{Base: filepath.Dir(g.path)}
+	return owner.Paths{}
 }
 
 func (g *Grants) originOf(p Permission) string {
@@ -194,7 +195,7 @@ func (g *Grants) changeAnyway(edit func([]Grant) []Grant) error {
 }
 
 func (g *Grants) change(edit func([]Grant) []Grant) error {
-	if g.path != "" {
+	if g.file != nil {
 		return g.changeFile(edit)
 	}
 	g.set(edit(g.List()))

@@ -41,19 +41,19 @@ func OpenGrants(path string) (*Grants, error) {
 	if err != nil {
 		return new(Grants), err
 	}
-	g := &Grants{path: absolute}
+	g := &Grants{file: homefile.Path(absolute)}
 	return g, g.Reload()
 }
 
 // Reload reads the file again, to see what another process has done to it. So does
 // every change. After an error nothing is granted.
 func (g *Grants) Reload() error {
-	if g.path == "" {
+	if g.file == nil {
 		return nil
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	file, err := fileFormat.Read(g.path)
+	file, err := fileFormat.Read(g.file)
 	g.set(file.Grants)
 	return err
 }
@@ -61,14 +61,14 @@ func (g *Grants) Reload() error {
 // SetAside moves a damaged file to a new name beside it, and returns that name, so
 // that the player can start afresh. It returns "" if the file is not damaged.
 func (g *Grants) SetAside() (kept string, err error) {
-	if g.path == "" {
+	if g.file == nil {
 		return "", nil
 	}
-	return fileFormat.SetAside(g.path)
+	return fileFormat.SetAside(g.file)
 }
 
 func (g *Grants) changeFile(edit func([]Grant) []Grant) error {
-	file, err := fileFormat.Change(g.path, func(file *grantsFile) {
+	file, err := fileFormat.Change(g.file, func(file *grantsFile) {
 		*file = grantsFile{1, append([]Grant{}, sorted(edit(file.Grants))...)}
 		if slices.ContainsFunc(file.Grants, func(g Grant) bool { return g.Origin != "" }) {
 			file.Version = fileFormat.Version

@@ -2,8 +2,10 @@ package sandbox
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/runtime/internal/homefile"
 )
 
 // A grantsProbe is a [Policy]'s grants as a manager sees them, through [inner.Of].
@@ -14,18 +16,18 @@ type grantsProbe struct {
 
 type grantsPart = inner.Part[grantsProbe] //nolint:unused // inner.Of opens it
 
-// KeepIn has the grants kept in the file at an absolute path, unless the game has given
-// the policy its own. Call [Grants.Reload] next.
-func (p *grantsProbe) KeepIn(path string) error {
+// KeepIn has the grants kept in a file, unless the game has given the policy its own.
+// Call [Grants.Reload] next.
+func (p *grantsProbe) KeepIn(file homefile.File) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.own {
 		return nil
 	}
-	if p.path != "" && p.path != path {
-		return fmt.Errorf("the host's sandbox keeps its grants in %s, so a manager with another Home needs a host of its own", p.path)
+	if p.file != nil && !reflect.DeepEqual(p.file, file) { // a game's storage may be a map, which == cannot compare
+		return fmt.Errorf("the host's sandbox keeps its grants in %s, so a manager with another Home or Storage needs a host of its own", p.file)
 	}
-	p.path = path
+	p.file = file
 	return nil
 }
 

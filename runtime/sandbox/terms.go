@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/installed"
@@ -60,16 +61,18 @@ func (p *Policy) newTerms(mod *runtime.Source, d Declaration, known catalog) *te
 // is moved. A zip that is named for its mod counts as that mod's folder, since each
 // release has another version in its name.
 func placeOf(mod *runtime.Source) string {
-	path := cmp.Or(inner.Of(mod).Archive, mod.Folder)
-	absolute, err := filepath.Abs(path)
-	if path == "" || err != nil {
+	path, zipped := cmp.Or(inner.Of(mod).Archive, mod.Folder), inner.Of(mod).Archive != ""
+	if memory := inner.Of(mod).Memory; memory != nil {
+		path, zipped = memory.Name, memory.Zipped
+	}
+	if path == "" {
 		return ""
 	}
-	name, m := filepath.Base(absolute), mod.Manifest()
+	name, m := filepath.Base(disk.Abs(path)), mod.Manifest()
 	if _, ok := installed.From(mod); ok {
 		return m.ID
 	}
-	if stem := strings.TrimSuffix(name, filepath.Ext(name)); inner.Of(mod).Archive != "" && (stem == m.ID || stem == m.ID+"-"+m.Version) {
+	if stem := strings.TrimSuffix(name, filepath.Ext(name)); zipped && (stem == m.ID || stem == m.ID+"-"+m.Version) {
 		return m.ID
 	}
 	return name

@@ -9,14 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-
-	"github.com/pfx-mod/pfx/internal/atomicfile"
-	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/strictjson"
 	"github.com/pfx-mod/pfx/internal/text"
 )
@@ -35,28 +29,25 @@ type Format[T any] struct {
 	Check func(T) error
 }
 
-// Read returns the contents of the file at path, which are the zero T if there is none or on an error.
-func (f Format[T]) Read(path string) (contents T, _ error) {
-	switch info, err := os.Stat(path); {
+// Read returns the contents of a file, which are the zero T if there is none or on an error.
+func (f Format[T]) Read(file File) (contents T, _ error) {
+	data, err := file.read()
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return contents, nil
+	case errors.Is(err, errNotPlain):
+		return contents, fmt.Errorf("%s is not a plain file, so %s", file, f.Without)
 	case err != nil:
 		return contents, err
-	case !filekind.IsFile(info):
-		return contents, fmt.Errorf("%s is not a plain file, so %s", path, f.Without)
-	case info.Size() > maxBytes:
-		return contents, fmt.Errorf("%s %w, so %s: it is over %d bytes", path, ErrDamaged, f.Without, maxBytes)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return contents, err
+	case len(data) > maxBytes:
+		return contents, fmt.Errorf("%s %w, so %s: it is over %d bytes", file, ErrDamaged, f.Without, maxBytes)
 	}
 	parsed, version, err := f.parse(data)
 	switch {
 	case version > f.Version:
-		return contents, fmt.Errorf("%s is of version %d, but this pfx reads only up to %d, so %s", path, version, f.Version, f.Without)
+		return contents, fmt.Errorf("%s is of version %d, but this pfx reads only up to %d, so %s", file, version, f.Version, f.Without)
 	case err != nil:
-		return contents, fmt.Errorf("%s %w, so %s: %s", path, ErrDamaged, f.Without, text.Safe(text.Cut(err.Error(), 500)))
+		return contents, fmt.Errorf("%s %w, so %s: %s", file, ErrDamaged, f.Without, text.Safe(text.Cut(err.Error(), 500)))
 	}
 	return parsed, nil
 }
@@ -103,9 +94,9 @@ func explain(data []byte, err error) error {
 
 // Change reads the file again, edits it and replaces it atomically, so that processes lose
 // none of each other's changes. It returns the new contents.
-func (f Format[T]) Change(path string, edit func(*T)) (contents T, err error) {
-	err = locked(path, func(path string) (err error) {
-		if contents, err = f.Read(path); err != nil {
+func (f Format[T]) Change(file File, edit func(*T)) (contents T, err error) {
+	err = file.locked(func(file File) (err error) {
+		if contents, err = f.Read(file); err != nil {
 			return err
 		}
 		edit(&contents)
@@ -115,10 +106,10 @@ func (f Format[T]) Change(path string, edit func(*T)) (contents T, err error) {
 		case len(data) >= maxBytes:
 			err = fmt.Errorf("it would pass the limit of %d bytes", maxBytes)
 		default:
-			err = atomicfile.WriteFile(path, append(data, '\n'))
+			err = file.write(append(data, '\n'))
 		}
 		if err != nil {
-			return fmt.Errorf("cannot save %s: %w", path, err)
+			return fmt.Errorf("cannot save %s: %w", file, err)
 		}
 		return nil
 	})
@@ -127,15 +118,15 @@ func (f Format[T]) Change(path string, edit func(*T)) (contents T, err error) {
 
 // SetAside moves a damaged file to a new name beside it, and returns that name. It
 // returns "" if the file is not damaged.
-func (f Format[T]) SetAside(path string) (kept string, err error) {
-	err = locked(path, func(path string) error {
-		if _, err := f.Read(path); !errors.Is(err, ErrDamaged) {
+func (f Format[T]) SetAside(file File) (kept string, err error) {
+	err = file.locked(func(file File) error {
+		if _, err := f.Read(file); !errors.Is(err, ErrDamaged) {
 			return err
 		}
 		for n := 1; ; n++ {
-			kept = fmt.Sprintf("%s.damaged-%d", path, n)
-			if _, err := os.Lstat(kept); err != nil {
-				return os.Rename(path, kept)
+			kept = fmt.Sprintf("%s.damaged-%d", file, n)
+			if err := file.moveTo(kept); !errors.Is(err, fs.ErrExist) {
+				return err
 			}
 		}
 	})
@@ -143,20 +134,4 @@ func (f Format[T]) SetAside(path string) (kept string, err error) {
 		return "", err
 	}
 	return kept, nil
-}
-
-// locked keeps other processes from changing the file while do runs. The lock is
-// on a file of its own, since each change replaces this one.
-func locked(path string, do func(path string) error) error {
-	target, _ := filepath.EvalSymlinks(path)
-	path = cmp.Or(target, path)
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	busy := flock.New(path+".lock", flock.SetPermissions(0o666))
-	if err := busy.Lock(); err != nil {
-		return fmt.Errorf("cannot lock %s: %w", path, err)
-	}
-	defer busy.Close()
-	return do(path)
 }

@@ -8,6 +8,7 @@
 //	an installed mod     in its lineage: see [installed.History]
 //	a folder             in that folder
 //	a zip                in that zip, or in the next release's, which has replaced it
+//	a mod in memory      likewise, under that name in memory
 //	a mod with no path   also one with no path, as the game's own mods are
 //
 // So a mod that the player put in by hand and an installed one never take over from
@@ -22,7 +23,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/installed"
 )
@@ -31,7 +34,8 @@ import (
 type Mark struct {
 	Fingerprint runtime.Fingerprint `json:"fingerprint"`
 	// Origin is "embedded", or a form, a colon and where the mod came from: "folder:"
-	// or "zip:" and a path, or "installed:" and the first fingerprint of its lineage.
+	// or "zip:" and a path, "memory:" and a name, or "installed:" and the first
+	// fingerprint of its lineage.
 	Origin string `json:"origin"`
 }
 
@@ -40,6 +44,7 @@ const (
 	embedded = "embedded"
 	inFolder = "folder"
 	inZip    = "zip"
+	inMemory = "memory"
 	inStore  = "installed"
 )
 
@@ -50,6 +55,7 @@ type Mod struct {
 	form        string
 	dir, name   string                              // the absolute path of its mods folder, and its folder's or zip's name there
 	rival       func() (since time.Time, ever bool) // [installedSince] for that folder, worked out once
+	memory      *inner.Memory
 
 	// Of an installed mod:
 	lineage []runtime.Fingerprint
@@ -60,7 +66,9 @@ type Mod struct {
 // Of returns a mod as an owner. For an installed one, it reads a small file.
 func Of(s *runtime.Source) *Mod {
 	m := &Mod{id: s.Manifest().ID, fingerprint: s.Fingerprint(), form: embedded}
-	if dir, ok := installed.From(s); ok {
+	if m.memory = inner.Of(s).Memory; m.memory != nil {
+		m.form = inMemory
+	} else if dir, ok := installed.From(s); ok {
 		h, recorded := installed.HistoryIn(dir, m.id)
 		m.form, m.lineage, m.first, m.since = inStore, []runtime.Fingerprint{m.fingerprint}, !recorded, h.Since
 		if i := h.Find(m.fingerprint); i >= 0 {
@@ -70,7 +78,7 @@ func Of(s *runtime.Source) *Mod {
 		if m.form = inFolder; inner.Of(s).Archive != "" {
 			m.form = inZip
 		}
-		path = absolute(path)
+		path = disk.Abs(path)
 		m.dir, m.name = filepath.Dir(path), filepath.Base(path)
 		m.rival = sync.OnceValues(func() (time.Time, bool) { return installedSince(m.dir, m.id) })
 	}
@@ -82,6 +90,8 @@ func (m *Mod) Mark(paths Paths) Mark {
 	switch m.form {
 	case embedded:
 		return Mark{m.fingerprint, embedded}
+	case inMemory:
+		return Mark{m.fingerprint, inMemory + ":" + m.memory.Name}
 	case inStore:
 		return Mark{m.fingerprint, inStore + ":" + m.lineage[0].String()}
 	}
@@ -101,14 +111,19 @@ func (m *Mod) Owns(kept Mark, paths Paths) bool {
 		return slices.ContainsFunc(m.lineage, func(f runtime.Fingerprint) bool { return f.String() == place })
 	case form == embedded:
 		return true
+	case form == inMemory:
+		return place == m.memory.Name || m.memory.Zipped && modfolder.IsArchive(place) && m.follows(place, m.memory.Name) && !m.memory.Has(place)
 	}
 	slash := strings.LastIndexByte(place, '/')
 	if slash < 0 || !paths.leadsTo(place[:slash], m.dir) {
 		return false
 	}
 	name := place[slash+1:]
-	return name == m.name || form == inZip && isRelease(name, m.id) && isRelease(m.name, m.id) && isGone(filepath.Join(m.dir, name))
+	return name == m.name || form == inZip && m.follows(name, m.name) && isGone(filepath.Join(m.dir, name))
 }
+
+// follows reports whether two zips are both named as releases of the mod.
+func (m *Mod) follows(old, next string) bool { return isRelease(old, m.id) && isRelease(next, m.id) }
 
 // Inherits reports whether something is the mod's that was kept under its id with no
 // mark, by an earlier pfx or by hand, and was last written at that time. If the id had
@@ -118,6 +133,8 @@ func (m *Mod) Inherits(written time.Time) bool {
 	switch {
 	case m.form == embedded:
 		return true
+	case m.form == inMemory:
+		return false
 	case m.form == inStore:
 		return m.first && !written.Before(m.since)
 	case m.form == inZip && !isGone(filepath.Join(m.dir, m.id, "mod.toml")):

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/semver"
+
+	"github.com/pfx-mod/pfx/internal/disk"
 )
 
 // Paths says how a mark spells a mods folder, so that the mark still fits after the
@@ -24,11 +26,11 @@ type Paths struct {
 
 func (p Paths) spell(dir string) string {
 	for i, known := range p.Dirs {
-		if sameFolder(absolute(known), dir) {
+		if sameFolder(disk.Abs(known), dir) {
 			return "#" + strconv.Itoa(i)
 		}
 	}
-	if relative, err := filepath.Rel(absolute(p.Base), dir); err == nil && p.Base != "" {
+	if relative, err := filepath.Rel(disk.Abs(p.Base), dir); err == nil && p.Base != "" {
 		dir = relative
 		if strings.HasPrefix(dir, "#") {
 			dir = "./" + dir
@@ -45,7 +47,7 @@ func (p Paths) leadsTo(spelling, dir string) bool {
 	}
 	old := filepath.FromSlash(spelling)
 	if !filepath.IsAbs(old) {
-		old = absolute(filepath.Join(p.Base, old))
+		old = disk.Abs(filepath.Join(p.Base, old))
 	}
 	return sameFolder(old, dir) || filepath.Base(old) == filepath.Base(dir) && isGone(old)
 }
@@ -56,13 +58,6 @@ func isRelease(name, id string) bool {
 	stem := strings.TrimSuffix(name, filepath.Ext(name))
 	version, ok := strings.CutPrefix(stem, id+"-")
 	return stem == id || ok && semver.IsValid("v"+version)
-}
-
-func absolute(path string) string {
-	if whole, err := filepath.Abs(path); err == nil {
-		return whole
-	}
-	return filepath.Clean(path) // there is no working folder, as in a browser
 }
 
 func sameFolder(a, b string) bool {

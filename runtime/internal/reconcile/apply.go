@@ -168,7 +168,8 @@ func (r *Reconciler) removeUnplanned(ctx context.Context, p *Plan) {
 
 // succeeds reports whether a package is an update of another, and so may have its state.
 func (r *Reconciler) succeeds(next, old *runtime.Package) bool {
-	if next == old || next.Folder() == "" || old.Folder() == "" { // the game's own word is enough
+	placeless := func(pkg *runtime.Package) bool { return pkg.Folder() == "" && inner.Of(r.sourceOf(pkg)).Memory == nil }
+	if next == old || placeless(next) || placeless(old) { // the game's own word is enough
 		return true
 	}
 	return owner.Of(r.sourceOf(next)).Owns(owner.Of(r.sourceOf(old)).Mark(owner.Paths{}), owner.Paths{})

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
@@ -29,6 +29,7 @@ type catalog struct {
 	stamps  map[place]uint64
 	modules map[string]*module
 	stamp   uint64 // the latest
+	memory  memory
 
 	// leaving has the time at which each mod whose files have gone is to be removed.
 	leaving map[string]time.Time
@@ -87,8 +88,7 @@ func near(changed ...string) scope {
 
 // upFrom returns a path and the folders above it, in lower case for the systems that ignore it.
 func upFrom(path string) []string {
-	whole, _ := filepath.Abs(path) // in a browser there is no working folder
-	up := []string{strings.ToLower(cmp.Or(whole, filepath.Clean(path)))}
+	up := []string{strings.ToLower(disk.Abs(path))}
 	for at := up[0]; filepath.Dir(at) != at; at = filepath.Dir(at) {
 		up = append(up, filepath.Dir(at))
 	}
@@ -115,6 +115,7 @@ func (c *catalog) refresh(changed scope, grace time.Duration) error {
 			found.Entries = append(found.Entries, e)
 		}
 	}
+	c.memory.addTo(&found)
 	old := map[place]packages.Entry{}
 	for _, e := range c.found.Entries {
 		old[placeOf(e)] = e
@@ -131,10 +132,8 @@ func (c *catalog) refresh(changed scope, grace time.Duration) error {
 		}
 	}
 	c.noteLeaving(found, grace)
-	c.found, c.stamps, c.copies = found, stamps, map[string][]packages.Entry{}
-	for _, e := range found.Entries {
-		c.copies[e.Manifest.ID] = append(c.copies[e.Manifest.ID], e)
-	}
+	c.stamps = stamps
+	c.setFound(found)
 
 	for _, f := range c.config.Modules {
 		if changed(f.Path) {
@@ -144,9 +143,16 @@ func (c *catalog) refresh(changed scope, grace time.Duration) error {
 	return nil
 }
 
+func (c *catalog) setFound(found packages.Found) {
+	c.found, c.copies = found, map[string][]packages.Entry{}
+	for _, e := range found.Entries {
+		c.copies[e.Manifest.ID] = append(c.copies[e.Manifest.ID], e)
+	}
+}
+
 // reopen reads the manifest of one of the game's entries again.
 func (c *catalog) reopen(e packages.Entry) (packages.Entry, error) {
-	if e.Form == packages.Embedded {
+	if e.Form == packages.Embedded || e.Form == inMemory {
 		return e, nil
 	}
 	now, err := packages.Open(e.Path, c.limits)

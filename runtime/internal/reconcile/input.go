@@ -148,6 +148,6 @@ func (r *Reconciler) extensions(id string) []runtime.Extension {
 func (r *Reconciler) planned(e packages.Entry) plan.Mod {
 	return plan.Mod{
 		Manifest: e.Manifest, Needs: e.Needs, Form: string(e.Form), Path: e.Path, Features: e.Features, Providers: e.Providers, Pin: e.Pin,
-		Read: e.Read, Stamp: r.catalog.stamps[placeOf(e)], Extensions: r.extensions(e.Manifest.ID),
+		Read: r.catalog.reader(e), Stamp: r.catalog.stamps[placeOf(e)], Extensions: r.extensions(e.Manifest.ID),
 	}
 }

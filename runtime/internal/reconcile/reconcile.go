@@ -29,6 +29,8 @@ type Config struct {
 	Dirs    []string
 	Entries []packages.Entry
 	Modules []File
+	// Data, if it is set, has a folder for the data of each mod in memory: see [Edit.Hold].
+	Data string
 	// Own, if it is set, reports whether an entry is one of the game's own mods, which no
 	// other of its id displaces.
 	Own func(packages.Entry) bool
