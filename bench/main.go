@@ -30,6 +30,7 @@ var rows = []row{
 	{"import", importRow},
 	{"record", recordRow},
 	{"adapted", adaptedRow},
+	{"linked", linkedRow},
 	{"bulk", bulkRow},
 	{"compute", computeRow},
 	{"yield", yieldRow},

@@ -46,8 +46,8 @@ func (b *Bridge) Widen(args Value, room uint64) (_ Value, gained uint64) {
 	return wide, from.lifted
 }
 
-// Narrow returns the caller's result for the callee's.
-func (b *Bridge) Narrow(result Value) (Value, error) {
+// narrow returns the caller's result for the callee's.
+func (b *Bridge) narrow(result Value) (Value, error) {
 	if b.result == nil {
 		return Value{}, nil
 	}
@@ -55,6 +55,3 @@ func (b *Bridge) Narrow(result Value) (Value, error) {
 	b.result.narrow(narrow.place(), result.place())
 	return narrow, narrow.Err()
 }
-
-// Params returns the type of the arguments that [Bridge.Widen] takes.
-func (b *Bridge) Params() *schema.Type { return b.params.mod }

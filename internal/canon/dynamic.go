@@ -54,11 +54,7 @@ func (c *Call) invokeForValue() Value {
 
 // liftValue copies the value at a place in c.
 func (c *Call) liftValue(t *schema.Type, from place) Value {
-	v := NewValue(t)
-	if move(t, v.place(), from); v.heap.err != nil {
-		c.fail(v.heap.err)
-	}
-	return v
+	return c.liftInto(&Call{}, t, from)
 }
 
 func (c *Call) lowerValue(t *schema.Type, to place, v Value) {

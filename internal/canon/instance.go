@@ -32,6 +32,8 @@ type Instance struct {
 	suspended []int
 	// moved counts the values that have passed between its components.
 	moved uint
+	// relayed is the heap for the values of a call to another mod.
+	relayed *Call
 }
 
 type componentState struct {

@@ -1,6 +1,8 @@
 package inner
 
 import (
+	"slices"
+
 	"golang.org/x/tools/txtar"
 
 	"github.com/pfx-mod/pfx/internal/canon"
@@ -32,8 +34,11 @@ type Terms struct {
 	// KeepsBuiltLimit leaves a Go mod's GOMEMLIMIT as it was built, as an old recording needs.
 	KeepsBuiltLimit bool
 
-	values map[any]any
+	values []keyed // so few that a search is quicker than a map
 }
+
+// keyed is a *Key and the value that was set for it.
+type keyed struct{ key, value any }
 
 // Guard has guard asked before each call to the import f, after any earlier one.
 // Its error stops the mod. A nil guard lets every call through: an import that is
@@ -71,15 +76,17 @@ type Key[V any] struct{ _ byte }
 // Set keeps v with a candidate.
 func (k *Key[V]) Set(candidate Holder[Terms], v V) {
 	t := Of(candidate)
-	if t.values == nil {
-		t.values = map[any]any{}
-	}
-	t.values[k] = v
+	t.values = append(t.values, keyed{k, v})
 }
 
-// Get returns the value that was set for a package.
+// Get returns the value that was last set for a package.
 func (k *Key[V]) Get(pkg Holder[Terms]) (v V, ok bool) {
-	v, ok = Of(pkg).values[k].(V)
+	for _, set := range slices.Backward(Of(pkg).values) {
+		if key, _ := set.key.(*Key[V]); key == k {
+			v, ok = set.value.(V)
+			break
+		}
+	}
 	return v, ok
 }
 

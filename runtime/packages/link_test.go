@@ -358,16 +358,14 @@ func TestLinkedModsShareAGoroutine(t *testing.T) {
 	}
 }
 
-// BenchmarkCall is the game's call to a mod, with and without a call from that to another.
-func BenchmarkCall(b *testing.B) {
-	for name, component := range map[string][]byte{"alone": plain, "linked": driver} {
-		b.Run(name, func(b *testing.B) {
-			_, app := newGame(b).pair(tally, component)
-			one := abi.UintValue(schema.U32, 1)
-			for b.Loop() {
-				must.Get(app.Call(b.Context(), "bump", one))
-			}
-		})
+func TestACallBetweenModsAllocatesNothing(t *testing.T) {
+	allocations := func(component []byte) float64 {
+		_, app := newGame(t).pair(tally, component)
+		one := abi.UintValue(schema.U32, 1)
+		return testing.AllocsPerRun(100, func() { must.Get(app.Call(t.Context(), "bump", one)) })
+	}
+	if alone, linked := allocations(plain), allocations(driver); linked != alone {
+		t.Errorf("the game's call allocates %v times, and %v if the mod calls another", alone, linked)
 	}
 }
 

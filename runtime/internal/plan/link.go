@@ -69,7 +69,7 @@ func (t *terms) linkInterface(c *runtime.Candidate, wanted *schema.Interface, sc
 			return nil, runtime.RefusedType.Because("imports %s with the wrong type, which differs in version %s of `%s`: %v", name, from.version, from.id, err)
 		}
 		linked.Funcs = append(linked.Funcs, f)
-		c.Linker.Dynamic(f, r.call)
+		c.Linker.Func(f, r.call)
 	}
 	if !slices.Contains(inner.Of(c).Calls, from.id) {
 		inner.Of(c).Calls = append(inner.Of(c).Calls, from.id)

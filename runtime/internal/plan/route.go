@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
-	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -27,6 +25,8 @@ type route struct {
 type target struct {
 	build *terms
 	name  string
+	// export is its number in that build, or [canon.NoExport] until it is first called.
+	export int
 	// bridge is set if the export's type has grown since the caller was built.
 	bridge *canon.Bridge
 }
@@ -37,7 +37,7 @@ func (r *route) aim(build *terms, iface *schema.Interface, fn *schema.Func, brid
 	if err != nil {
 		return nil, err
 	}
-	t := &target{build, iface.Qualify(fn.Name), bridge}
+	t := &target{build, iface.Qualify(fn.Name), canon.NoExport, bridge}
 	r.latest.Store(t)
 	return t, nil
 }
@@ -49,48 +49,46 @@ func versionOf(iface string) string {
 
 // call is the import. Its error stops the caller, and its context makes the caller
 // pay for a call that the dependency runs on a full budget.
-func (r *route) call(ctx context.Context, caller *runtime.Mod, args []abi.Value) (abi.Value, error) {
+func (r *route) call(caller *runtime.Mod, c *canon.Call) error {
+	ctx, args, err := c.BeginRelay()
+	if err != nil {
+		return err
+	}
 	callee := inner.Of(caller).Peer(r.id)
 	if callee == nil {
-		return abi.Value{}, fmt.Errorf("its dependency `%s` is not in its set", r.id)
+		return fmt.Errorf("its dependency `%s` is not in its set", r.id)
 	}
 	if err := absent(callee); err != nil {
-		return abi.Value{}, inner.AbsentError{Err: err}
+		return inner.AbsentError{Err: err}
 	}
-	t := r.targetIn(termsOf(callee.Package()))
+	t := r.targetIn(callee)
 	if t == nil {
-		return abi.Value{}, fmt.Errorf("its dependency `%s` was swapped for a build that does not export that function, with that type", r.id)
+		return fmt.Errorf("its dependency `%s` was swapped for a build that does not export that function, with that type", r.id)
 	}
-	args, err := r.arguments(t, caller, inner.Of(callee).Room(), args)
-	if err != nil {
-		return abi.Value{}, err
+	if args, err = r.arguments(t, caller, inner.Of(callee).Room(), args); err != nil {
+		return err
 	}
-	result, err := callee.Call(ctx, t.name, args...)
-	if errors.Is(err, runtime.ErrBusy) && !callee.Stopped() {
-		err = inner.AbsentError{Err: err} // the game called this mod from within that one
+	err = c.Relay(ctx, callee, t.export, args, t.bridge)
+	if err != nil && errors.Is(err, runtime.ErrBusy) && !callee.Stopped() {
+		return inner.AbsentError{Err: err} // the game called this mod from within that one
 	}
-	if err != nil || t.bridge == nil {
-		return result, err
-	}
-	narrow, err := t.bridge.Narrow(canon.Value(result))
-	return abi.Value(narrow), err
+	return err
 }
 
 // arguments returns the caller's as the target takes them, if it has room. The caller pays
 // for the bytes that they gain, as it has for its own.
-func (r *route) arguments(t *target, caller *runtime.Mod, room int64, args []abi.Value) ([]abi.Value, error) {
+func (r *route) arguments(t *target, caller *runtime.Mod, room int64, args canon.Value) (canon.Value, error) {
 	if t.bridge != nil {
-		wide, gained := t.bridge.Widen(canon.Value(abi.RecordValue(t.bridge.Params(), args...)), uint64(room))
-		if wide.Type() == nil {
-			return nil, r.tooLarge(room)
+		var gained uint64
+		if args, gained = t.bridge.Widen(args, uint64(room)); args.Type() == nil {
+			return args, r.tooLarge(room)
 		}
 		if err := caller.Charge(gained); err != nil {
-			return nil, err
+			return args, err
 		}
-		args = abi.Value(wide).Items()
 	}
-	if weigh(args) > room {
-		return nil, r.tooLarge(room)
+	if args.Weight() > room {
+		return args, r.tooLarge(room)
 	}
 	return args, nil
 }
@@ -98,13 +96,6 @@ func (r *route) arguments(t *target, caller *runtime.Mod, room int64, args []abi
 func (r *route) tooLarge(room int64) error {
 	return fmt.Errorf("the arguments are too large for its dependency `%s`, which takes %d bytes at once, counting %d for each string or list",
 		r.id, room, canon.PieceBytes)
-}
-
-func weigh(args []abi.Value) (weight int64) {
-	for _, v := range args {
-		weight += canon.Value(v).Weight()
-	}
-	return weight
 }
 
 // absent says why a dependency cannot be called, if it has stopped or is held. That is
@@ -119,11 +110,25 @@ func absent(m *runtime.Mod) error {
 	return nil
 }
 
-// targetIn finds the export in the build that is running, or returns nil.
-func (r *route) targetIn(build *terms) *target {
-	if t := r.latest.Load(); t.build == build {
+// targetIn finds the export in the build that callee is running, or returns nil.
+func (r *route) targetIn(callee *runtime.Mod) *target {
+	t, build := r.latest.Load(), termsOf(callee.Package())
+	if t.build != build {
+		t = r.aimAgain(build)
+	}
+	if t == nil || t.export != canon.NoExport {
 		return t
 	}
+	export, ok := inner.Of(callee).Export(t.name)
+	if !ok {
+		return nil
+	}
+	t = &target{build, t.name, export, t.bridge}
+	r.latest.Store(t)
+	return t
+}
+
+func (r *route) aimAgain(build *terms) *target {
 	i := schema.FindInterface(build.offers, r.iface)
 	if i == nil {
 		return nil
