@@ -15,7 +15,7 @@ func steady(name string, each time.Duration, answer uint64) side {
 }
 
 func testLab(out *strings.Builder) *lab {
-	return &lab{options: options{peers: regexp.MustCompile("^[^x]")}, table: table{out: out, markdown: true}}
+	return &lab{options: options{peers: regexp.MustCompile("^[^x]")}, table: table{out: out}}
 }
 
 func TestTable(t *testing.T) {
@@ -26,12 +26,11 @@ func TestTable(t *testing.T) {
 		steady("xcluded", 1, 2),
 		{name: "absent", goal: 1},
 	}})
-	const want = `| work | 30.0 ns | slow | 6.00 µs | 0.0050 (0.0050–0.0050) | ≤ 0.050 | yes |
-|  |  | quick | 15.0 ns | 2.00 (2.00–2.00) | ≤ 1.60 | **no** |
-|  |  | absent | not run |  | ≤ 1.00 |  |
-`
-	if out.String() != want {
-		t.Errorf("got\n%swant\n%s", &out, want)
+	const want = "work 30.0 ns slow 6.00 µs 0.0050 (0.0050–0.0050) ≤ 0.050 yes " +
+		"quick 15.0 ns 2.00 (2.00–2.00) ≤ 1.60 NO " +
+		"absent not run ≤ 1.00"
+	if got := strings.Join(strings.Fields(out.String()), " "); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 

@@ -22,17 +22,17 @@ func (t *table) begin() {
 	fmt.Fprintf(t.out, "%s\n\n", strings.TrimSpace(machine))
 	t.print(line{"work", "pfx", "against", "its time", "pfx ÷ it (quartiles)", "must reach", "holds"})
 	if t.markdown {
-		t.print(line{"---", "--:", "---", "--:", "---", "---", "---"})
+		t.print(line{"---", "--:", "---", "--:", "---", "", ""})
 	}
 	t.lines = 0
 }
 
 func (t *table) print(l line) {
-	format := "%-44s %9s  %-28s %9s  %-24s %-10s %s"
-	if t.markdown {
-		format = "| %s | %s | %s | %s | %s | %s | %s |"
+	text := fmt.Sprintf("%-44s %9s  %-28s %9s  %-24s %-10s %s", l.work, l.ours, l.peer, l.theirs, l.ratio, l.goal, l.verdict)
+	if t.markdown { // the manual has the figures, and not the goals
+		text = fmt.Sprintf("| %s | %s | %s | %s | %s |", l.work, l.ours, l.peer, l.theirs, l.ratio)
 	}
-	fmt.Fprintln(t.out, strings.TrimRight(fmt.Sprintf(format, l.work, l.ours, l.peer, l.theirs, l.ratio, l.goal, l.verdict), " "))
+	fmt.Fprintln(t.out, strings.TrimRight(text, " "))
 	t.lines++
 }
 
@@ -51,7 +51,7 @@ func (t *table) add(work string, results []result) {
 			l.theirs = duration(r.theirs)
 			l.ratio = fmt.Sprintf("%s (%s–%s)", figure(r.ratio.median), figure(r.ratio.low), figure(r.ratio.high))
 			if r.peer.goal != 0 {
-				l.verdict = t.verdict(r.ratio.median <= r.peer.goal)
+				l.verdict = verdict(r.ratio.median <= r.peer.goal)
 			}
 		case r.peer.name != "":
 			l.theirs = "not run"
@@ -62,15 +62,12 @@ func (t *table) add(work string, results []result) {
 
 // note prints a figure that is not a time.
 func (t *table) note(work, value, goal string, holds bool) {
-	t.print(line{work: work, ours: value, goal: goal, verdict: t.verdict(holds)})
+	t.print(line{work: work, ours: value, goal: goal, verdict: verdict(holds)})
 }
 
-func (t *table) verdict(holds bool) string {
-	switch {
-	case holds:
+func verdict(holds bool) string {
+	if holds {
 		return "yes"
-	case t.markdown:
-		return "**no**"
 	}
 	return "NO"
 }
