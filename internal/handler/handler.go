@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/wit"
 )
@@ -47,15 +48,18 @@ type Set struct {
 	implied string // as WIT
 }
 
-// A builtin is an export that pfx calls, in any world that imports the interface needs.
-type builtin struct{ name, signature, needs, docs string }
+// An own export is one that pfx calls, in any world that imports the interface needs.
+type own struct {
+	*schema.Func
+	needs, docs string
+}
 
-var builtins = []builtin{
-	{"save", "func() -> list<u8>", "", "Returns the mod's state, for a saved game or a reload."},
-	{"restore", "func(state: list<u8>)", "", "Takes back the state that save returned."},
-	{"restoring-from", "func(version: string)", "", "Is called just before restore, with the version of the mod that saved."},
-	{"on-timer", "func(name: string, tag: u64)", "timers", "Is called when one of the mod's timers is due."},
-	{"on-setting", "func(key: string)", "settings", "Is called when the player has changed a setting."},
+var builtins = []own{
+	{builtin.Save, "", "Returns the mod's state, for a saved game or a reload."},
+	{builtin.Restore, "", "Takes back the state that save returned."},
+	{builtin.RestoringFrom, "", "Is called just before restore, with the version of the mod that saved."},
+	{builtin.OnTimer, "timers", "Is called when one of the mod's timers is due."},
+	{builtin.OnSetting, "settings", "Is called when the player has changed a setting."},
 }
 
 // Of returns the handlers of a world, or the error that lowering it gives.
@@ -112,12 +116,12 @@ func (s *Set) add(h *Handler) { s.All, s.byFunc[h.Func] = append(s.All, h), h }
 // imply returns the builtins that the world could have and does not declare.
 func (s *Set) imply() ([]*wit.WorldItem, error) {
 	for _, b := range builtins {
-		declares := func(item *wit.WorldItem) bool { return strings.EqualFold(item.Name, b.name) }
+		declares := func(item *wit.WorldItem) bool { return strings.EqualFold(item.Name, b.Name) }
 		serves := func(item *wit.WorldItem) bool {
 			return item.Interface != nil && item.Interface.Package.Builtin() && item.Interface.Name == b.needs
 		}
 		if !slices.ContainsFunc(s.source.Exports, declares) && (b.needs == "" || slices.ContainsFunc(s.source.Imports, serves)) {
-			s.implied += fmt.Sprintf("  /// %s\n  /// @optional\n  export %s: %s;\n", b.docs, b.name, b.signature)
+			s.implied += fmt.Sprintf("  /// %s\n  /// @optional\n  export %s;\n", b.docs, b.Func)
 		}
 	}
 	model, err := wit.Parse("handlers.wit", "package pfx:build;\nworld handlers {\n"+s.implied+"}", wit.Options{})
@@ -130,7 +134,7 @@ func (s *Set) imply() ([]*wit.WorldItem, error) {
 // isBuiltin reports whether a function that the world declares is one that pfx calls.
 func isBuiltin(f *schema.Func) bool {
 	shaped := f.Result == nil || f.Result.Kind() == schema.KindList
-	return shaped && slices.ContainsFunc(builtins, func(b builtin) bool { return b.name == f.Name })
+	return shaped && slices.ContainsFunc(builtins, func(b own) bool { return b.Name == f.Name })
 }
 
 func marked(m schema.Meta, name string) bool {
@@ -143,7 +147,7 @@ func marked(m schema.Meta, name string) bool {
 func (s *Set) nameMethods() {
 	taken, namesakes := map[string]bool{}, map[string][]*Handler{}
 	for _, b := range builtins {
-		taken[b.name] = true
+		taken[b.Name] = true
 	}
 	for _, item := range s.World.Exports {
 		if item.Func != nil {

@@ -145,7 +145,7 @@ func (b *binding) keepDefined(found *findings, hasScripts bool) (passive bool, _
 // hint returns the end of the refusal for a function that the scripts lack, if they have one like it.
 func (found *findings) hint(f *function) string {
 	name, names := f.place[0], found.assigned
-	if local := regexp.MustCompile(`(?m)^local\s+(function\s+` + name + `\b|` + name + `\s*=\s*function\b)`); f.role != start && local.Match(found.main) {
+	if f.role != start && found.localFunctions()[name] {
 		return "; its `" + name + "` is `local`, which hides it from the game"
 	}
 	if names[name] {

@@ -10,7 +10,19 @@ import (
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
-var topLocal = regexp.MustCompile(`(?m)^local\s+(?:function\s+(on_\w+)|(on_\w+)\s*=\s*function\b|(state)\s*=\s*\{)`)
+var (
+	localFunction = regexp.MustCompile(`(?m)^local\s+(?:function\s+(\w+)|(\w+)\s*=\s*function\b)`)
+	localState    = regexp.MustCompile(`(?m)^local\s+state\s*=\s*\{`)
+)
+
+// localFunctions returns the names of those at the top level of the main script.
+func (found *findings) localFunctions() map[string]bool {
+	names := map[string]bool{}
+	for _, m := range localFunction.FindAllSubmatch(found.main, -1) {
+		names[string(m[1])+string(m[2])] = true
+	}
+	return names
+}
 
 // slips returns what an author would want to know of a mod that loads: it is easy to write
 // a handler that is never called, or a state that is never saved. Each completes "The mod …".
@@ -22,14 +34,16 @@ func (b *binding) slips(found *findings) (slips []string) {
 			unheard = append(unheard, f.place[0])
 		}
 	}
-	const most = 64 // of each kind, which bounds the work
-	for _, m := range topLocal.FindAllSubmatch(found.main, most) {
-		if name := string(m[1]) + string(m[2]); slices.Contains(unheard, name) {
+	locals := found.localFunctions()
+	for _, name := range unheard {
+		if locals[name] {
 			slips = append(slips, "has a `local` function `"+name+"`, which the game cannot call: remove that word")
-		} else if m[3] != nil && !found.assigned["state"] {
-			slips = append(slips, "has a `local state`, which is not saved: remove that word, or give it another name")
 		}
 	}
+	if !found.assigned["state"] && localState.Match(found.main) {
+		slips = append(slips, "has a `local state`, which is not saved: remove that word, or give it another name")
+	}
+	const most = 64 // which bounds the work
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(found.assigned)), func(name string) bool {
 		return exported[name] || !strings.HasPrefix(strings.ToLower(name), "on")
 	})
