@@ -105,7 +105,7 @@ func (e *Engine) readEntry(ctx context.Context, key diskcache.Key, j job) (*comp
 			store.modules = append(store.modules, rest.Next(max(size, 0)))
 		}
 	}
-	c, err := e.compilePlan(ctx, entry.Plan, j.options, store)
+	c, err := e.compilePlan(ctx, entry.Plan, j, store)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNotCached, err)
 	}

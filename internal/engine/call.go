@@ -3,8 +3,6 @@ package engine
 import (
 	"time"
 
-	"github.com/tetratelabs/wazero/api"
-
 	"github.com/pfx-mod/pfx/internal/meter"
 )
 
@@ -24,8 +22,8 @@ const (
 // A Func is a function of a [Sandbox] that Go can call, through an entry trampoline.
 type Func struct {
 	sandbox *Sandbox
-	// fast is wazero's handle for the fast path, a call that is not nested. The first call sets it.
-	fast api.Function
+	// fast is the engine's handle for the fast path, a call that is not nested. The first call sets it.
+	fast function
 	// fuelIn and fuelOut are the trampoline's slots for the fuel, and width all of them.
 	fuelIn, fuelOut, width int
 	// selector tells the trampoline, which functions of one type share, which of them to call.
@@ -33,10 +31,10 @@ type Func struct {
 	entry    *meter.Entry
 }
 
-// A trampoline holds wazero's handles for calling one [meter.Trampoline].
+// A trampoline holds the engine's handles for calling one [meter.Trampoline].
 type trampoline struct {
-	// handles has one for each level of nesting, since wazero's are not re-entrant.
-	handles []api.Function
+	// handles has one for each level of nesting, since they are not re-entrant.
+	handles []function
 	// scratch has a stack for each level too, for a caller whose own is too short.
 	scratch [][]uint64
 }
@@ -121,7 +119,7 @@ func nestedWeight(level int) uint64 {
 // cachedLevels is the levels of nesting whose handles are kept between calls.
 const cachedLevels = 4
 
-func (f *Func) handle() api.Function {
+func (f *Func) handle() function {
 	s := f.sandbox
 	t := &s.trampolines[f.entry.Trampoline]
 	for len(t.handles) <= s.nesting {
@@ -130,7 +128,7 @@ func (f *Func) handle() api.Function {
 	if t.handles[s.nesting] == nil {
 		s.needsCleanup = s.needsCleanup || s.nesting >= cachedLevels
 		e := s.program.plan.Trampolines[f.entry.Trampoline].Export
-		t.handles[s.nesting] = s.instances[e.Group].ExportedFunction(e.Name)
+		t.handles[s.nesting] = s.instances[e.Group].function(e.Name)
 	}
 	return t.handles[s.nesting]
 }
@@ -144,11 +142,11 @@ func (f *Func) scratchSlots() []uint64 {
 	return t.scratch[s.nesting]
 }
 
-// finish ends a call, given the fuel that its trampoline gave or the error from wazero.
+// finish ends a call, given the fuel that its trampoline gave or the engine's error.
 func (f *Func) finish(fuel int64, err error) error {
 	s := f.sandbox
 	if err != nil {
-		s.stopped = s.parseTrap(err)
+		s.stopped = s.trapOf(err)
 	} else if s.fuel = fuel + s.withheld; s.fuel < 0 {
 		// A leaf has no check on its way out.
 		s.stopped = &Trap{Cause: Fuel, Frames: []Frame{Frame(f.entry.End)}}

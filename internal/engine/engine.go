@@ -1,12 +1,13 @@
-// Package engine runs graphs of core modules, metered, on wazero. It is the only
-// package that imports wazero, and it knows nothing of components.
+// Package engine runs graphs of core modules, metered, on wazero or on a browser's engine.
+// It is the only package that imports wazero, and it knows nothing of components.
 //
 // An [Engine] compiles a graph into a [Program], and a [Sandbox] is one instance of
 // that, with its own fuel, limits and memories. A unit is a core instance as the mod
 // shipped it, and a group is a module that the meter made of the units that share a memory.
 //
+//	engines    seam.go (what one must do), wazero.go, browser_*.go
 //	loading    share.go (one copy of equal code), cache.go and codestore.go (on disk), program.go
-//	calling    call.go (Go to wasm), host.go (wasm to Go), traceback.go (wazero's error to a [Trap])
+//	calling    call.go (Go to wasm), host.go (wasm to Go), traceback.go (an engine's error to a [Trap])
 //	memory     memory.go (limits), backing_*.go (addresses), headroom.go (when those are scarce)
 //	snapshots  state.go, image.go, touched_*.go
 package engine
@@ -31,7 +32,7 @@ var ErrClosed = errors.New("the sandbox, or what it was made from, is closed")
 
 // Config configures an [Engine].
 type Config struct {
-	// Interpreter chooses wazero's interpreter even where it has a compiler.
+	// Interpreter chooses wazero's interpreter even where there is a compiler.
 	Interpreter bool
 	// Trace compiles code that reports to a [Tracer], and is many times slower.
 	Trace bool
@@ -41,11 +42,12 @@ type Config struct {
 
 // An Engine compiles programs. It is safe for concurrent use.
 type Engine struct {
-	config      wazero.RuntimeConfig
-	interpreter bool
-	trace       bool
-	cache       Cache
-	refs        refCount
+	config wazero.RuntimeConfig
+	// interpreter says how wazero runs, and browser whether that is tried first.
+	interpreter, browser bool
+	trace                bool
+	cache                Cache
+	refs                 refCount
 
 	mu     sync.Mutex
 	shared map[string]*sharedCode // by [job.key]
@@ -56,6 +58,7 @@ const features = api.CoreFeaturesV2 | experimental.CoreFeaturesTailCall
 // New returns an engine, which is to be closed.
 func New(c Config) *Engine {
 	e := &Engine{interpreter: c.Interpreter || !canCompile(), trace: c.Trace, cache: c.Cache, shared: map[string]*sharedCode{}}
+	e.browser = !c.Interpreter && hasBrowser()
 	if e.config = wazero.NewRuntimeConfigCompiler(); e.interpreter {
 		e.config = wazero.NewRuntimeConfigInterpreter()
 	}
@@ -94,7 +97,7 @@ func countdown() []byte {
 }
 
 // Interprets reports whether e uses wazero's interpreter, by choice or by need.
-func (e *Engine) Interprets() bool { return e.interpreter }
+func (e *Engine) Interprets() bool { return e.interpreter && !e.browser }
 
 // Close stops e from compiling. Its programs work until they are closed.
 func (e *Engine) Close() error {

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"math"
 
-	"github.com/tetratelabs/wazero/api"
-
 	"github.com/pfx-mod/pfx/internal/meter"
+	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
 // A Host is what a [Sandbox] calls.
@@ -34,7 +33,7 @@ var (
 )
 
 // hostFunction returns the Go function behind one of the imports that the meter injects.
-func hostFunction(s meter.Service) api.GoFunction {
+func hostFunction(s meter.Service) goFunction {
 	switch s.Kind {
 	case meter.CallHost:
 		return &hostCall{params: len(s.Type.Params) - 2, results: len(s.Type.Results) - 1}
@@ -42,6 +41,8 @@ func hostFunction(s meter.Service) api.GoFunction {
 		return service((*Sandbox).refuel)
 	case meter.Trace:
 		return service((*Sandbox).trace)
+	case meter.GrowMemory:
+		return service((*Sandbox).growMemory)
 	case meter.GrowTable:
 		return service((*Sandbox).growTable)
 	}
@@ -119,6 +120,19 @@ func (s *Sandbox) refuel(stack []uint64) {
 	s.withheld, stack[0] = left-given, uint64(given)
 }
 
+func (s *Sandbox) growMemory(stack []uint64) {
+	m := &s.memories[uint32(stack[1])]
+	size := m.size + uint64(uint32(stack[0]))*wasm.PageSize
+	if size > declaredMax(m.plan.Limits) {
+		stack[0] = math.MaxUint32
+		return
+	}
+	stack[0] = m.size / wasm.PageSize
+	if t := m.growWithinCap(size); t != nil {
+		s.stop(t)
+	}
+}
+
 func (s *Sandbox) growTable(stack []uint64) {
 	n, table := uint32(stack[0]), int(uint32(stack[1]))
 	most := uint32(math.MaxUint32)
@@ -135,23 +149,20 @@ func (s *Sandbox) growTable(stack []uint64) {
 
 func (s *Sandbox) bulk(stack []uint64) {
 	to, from, n := uint64(uint32(stack[0])), uint64(uint32(stack[1])), uint64(uint32(stack[2]))
-	bytes, fill := s.memories[uint32(stack[3])].bytes, uint32(stack[4]) == 1
-	if size := uint64(len(bytes)); to+n > size || !fill && from+n > size {
-		s.stop(&Trap{Cause: Trapped, Reason: reasonMemory})
+	m, fill := &s.memories[uint32(stack[3])], uint32(stack[4]) == 1
+	if to+n > m.size || !fill && from+n > m.size {
+		s.stop(trapped(MemoryAccess))
 	}
 	for done := uint64(0); done < n; done += meter.BulkChunk {
 		s.poll(min(int64(s.fuelGlobal.Get()), s.quantum)) // the global may be many polls old
 		at, size := done, min(meter.BulkChunk, n-done)
-		if !fill && from < to {
+		if fill {
+			m.fill(to+at, size, byte(from))
+			continue
+		}
+		if from < to {
 			at = n - done - size // from the end, in case the two overlap
 		}
-		if chunk := bytes[to+at:][:size]; fill {
-			chunk[0] = byte(from)
-			for filled := 1; filled < len(chunk); {
-				filled += copy(chunk[filled:], chunk[:filled])
-			}
-		} else {
-			copy(chunk, bytes[from+at:])
-		}
+		m.Write(to+at, m.View(from+at, size))
 	}
 }

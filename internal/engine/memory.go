@@ -3,19 +3,26 @@ package engine
 import (
 	"fmt"
 
-	"github.com/tetratelabs/wazero/experimental"
-
 	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
-// A Memory is a linear memory of a [Sandbox].
+// A Memory is a linear memory. Go cannot address one that a browser holds, so code that
+// is to run there too uses [Memory.View], [Memory.Read] and [Memory.Write].
+//
+// One that is no sandbox's starts as Memory{most: n}, and is given to [module.instantiate].
 type Memory struct {
-	bytes   []byte
+	remote remote
+	// bytes is nil if the memory is remote.
+	bytes []byte
+	// most is the size that it can grow to.
+	size, most uint64
+	owner      instance
+	backing    backing
+	touched    pageMap
+
 	sandbox *Sandbox
 	plan    *meter.Memory
-	backing backing
-	touched pageMap
 }
 
 // Memory returns one of the graph's memories. It is empty until its unit has started,
@@ -29,30 +36,73 @@ func (s *Sandbox) Memory(m wasm.Extern) *Memory {
 	return nil
 }
 
-// Bytes returns the whole memory. It is valid until wasm next runs, and must not be
-// touched after the sandbox is closed.
+// Size returns the memory's length in bytes.
+func (m *Memory) Size() uint64 { return m.size }
+
+// Remote reports whether the memory is a browser's, and so can only be copied. Off js/wasm
+// it is a constant.
+func (m *Memory) Remote() bool { return m.remote.inUse() }
+
+// Bytes returns the whole memory, or nil if it is remote. It is valid until wasm next
+// runs, and must not be touched after the sandbox is closed.
 func (m *Memory) Bytes() []byte { return m.bytes }
 
-// Grow makes the memory size bytes long, as memory.grow would, or returns a [*Trap].
+// View returns n bytes, which must be in bounds, for reading. They are good until the
+// memory is next used, by Go or by wasm.
+func (m *Memory) View(at, n uint64) []byte {
+	if m.Remote() {
+		return m.remote.view(at, n)
+	}
+	return m.bytes[at : at+n]
+}
+
+// Read fills b from a range that must be in bounds.
+func (m *Memory) Read(at uint64, b []byte) {
+	if m.Remote() {
+		m.remote.read(at, b)
+		return
+	}
+	copy(b, m.bytes[at:][:len(b)])
+}
+
+// Write copies b to a range that must be in bounds.
+func (m *Memory) Write(at uint64, b []byte) {
+	if m.Remote() {
+		m.remote.write(at, b)
+		return
+	}
+	copy(m.bytes[at:][:len(b)], b)
+}
+
+// fill sets n bytes, of which there is at least one.
+func (m *Memory) fill(at, n uint64, value byte) {
+	b := m.View(at, n)
+	b[0] = value
+	for filled := 1; filled < len(b); {
+		filled += copy(b[filled:], b[:filled])
+	}
+	if m.Remote() {
+		m.Write(at, b)
+	}
+}
+
+// Grow makes a sandbox's memory size bytes long, as memory.grow would, or returns a [*Trap].
 // Its unit must have started.
 func (m *Memory) Grow(size uint64) error {
-	have := uint64(len(m.bytes))
 	if m.sandbox.closed {
 		return ErrClosed
 	}
-	if size < have || size%wasm.PageSize != 0 || size > m.declaredMax() {
-		return &Trap{Cause: Trapped, Reason: fmt.Sprintf("a memory of %d bytes cannot grow to %d", have, size)}
+	if size < m.size || size%wasm.PageSize != 0 || size > declaredMax(m.plan.Limits) {
+		return &Trap{Cause: Trapped, Reason: fmt.Sprintf("a memory of %d bytes cannot grow to %d", m.size, size)}
 	}
-	if t := m.resize(size); t != nil {
+	if t := m.growWithinCap(size); t != nil {
 		return t
 	}
-	// This tells wazero, and cannot fail now that the bytes are there.
-	m.sandbox.instances[m.plan.Export.Group].Memory().Grow(uint32((size - have) / wasm.PageSize))
 	return nil
 }
 
-func (m *Memory) declaredMax() uint64 {
-	if l := m.plan.Limits; l.HasMax {
+func declaredMax(l wasm.Limits) uint64 {
+	if l.HasMax {
 		return uint64(l.Max) * wasm.PageSize
 	}
 	return wasm.MaxPages * wasm.PageSize
@@ -62,44 +112,44 @@ func (m *Memory) declaredMax() uint64 {
 // take a memory of exactly 4 GiB to be empty.
 const maxMemoryBytes = (wasm.MaxPages - 1) * wasm.PageSize
 
-// resize takes the growth from the cap, and finds the bytes for it.
-func (m *Memory) resize(size uint64) *Trap {
+// growWithinCap takes the growth from the sandbox's cap.
+func (m *Memory) growWithinCap(size uint64) *Trap {
 	s := m.sandbox
-	if size == uint64(len(m.bytes)) {
+	if size == m.size {
 		return nil
 	}
-	total := s.memoryBytes + size - uint64(len(m.bytes))
+	total := s.memoryBytes + size - m.size
 	if total > s.limits.MemoryBytes || size > maxMemoryBytes {
 		return &Trap{Cause: MemoryLimit, Size: total}
 	}
-	bytes, err := m.backing.grow(size, min(m.declaredMax(), s.limits.MemoryBytes))
-	if err != nil {
+	if err := m.owner.growMemory(size); err != nil {
 		return &Trap{Cause: HostError, Err: fmt.Errorf("the system has no room for a memory of %d bytes: %w", size, err)}
 	}
-	if len(m.bytes) > 0 && &bytes[0] != &m.bytes[0] {
-		m.touched, s.needsCleanup = pageMap{}, true // it has moved
-	}
-	m.bytes, s.memoryBytes = bytes, total
+	s.memoryBytes = total
 	return nil
 }
 
-func (m *Memory) free() {
-	m.backing.free()
-	m.bytes = nil
-}
-
-// linearMemory is a Memory as wazero sees it.
-type linearMemory Memory
-
-func (m *linearMemory) Allocate(_, _ uint64) experimental.LinearMemory { return m }
-
-// Reallocate is called only for growth within what the module declared, and 4 GiB.
-func (m *linearMemory) Reallocate(size uint64) []byte {
-	if t := (*Memory)(m).resize(size); t != nil {
-		m.sandbox.stop(t)
+// place finds the bytes for a memory that is not remote, at a new size.
+func (m *Memory) place(size uint64) error {
+	if size == m.size {
+		return nil
 	}
-	return m.bytes
+	bytes, err := m.backing.grow(size, m.most)
+	if err != nil {
+		return err
+	}
+	if len(m.bytes) > 0 && &bytes[0] != &m.bytes[0] { // it has moved
+		if m.touched = (pageMap{}); m.sandbox != nil {
+			m.sandbox.needsCleanup = true
+		}
+	}
+	m.bytes, m.size = bytes, size
+	return nil
 }
 
-// Free does nothing: wazero calls it on closing any instance that imports the memory.
-func (*linearMemory) Free() {}
+// free lets go of the bytes, once no instance that uses them is open.
+func (m *Memory) free() {
+	m.remote.free()
+	m.backing.free()
+	m.bytes, m.size, m.owner = nil, 0, nil
+}

@@ -2,11 +2,9 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
-
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -32,16 +30,14 @@ type Program struct {
 // compiled is the code of a [Program], which others may share: see [Engine.Load].
 type compiled struct {
 	engine *Engine
+	graph  *wasm.Graph
 	plan   *meter.Plan
 	yield  bool
-	// It has a runtime of its own, because a runtime never forgets a function type.
-	runtime wazero.Runtime
-	// modules has the plan's groups, and then the host's module.
-	modules []wazero.CompiledModule
-	// groups finds a group by its name.
-	groups map[string]int
+	linker linker
+	// modules has the plan's groups, and groups finds one by its name.
+	modules []module
+	groups  map[string]int
 
-	cache    wazero.CompilationCache // nil if it is the engine's
 	cacheErr error
 }
 
@@ -87,7 +83,7 @@ func (e *Engine) compile(ctx context.Context, j job, store *codeStore) (*compile
 		return nil, err
 	}
 	defer done()
-	return e.compilePlan(ctx, plan, j.options, store)
+	return e.compilePlan(ctx, plan, j, store)
 }
 
 func (e *Engine) meterOptions(o Options) meter.Options {
@@ -98,21 +94,31 @@ func (e *Engine) meterOptions(o Options) meter.Options {
 	return options
 }
 
-// compilePlan hands a plan's modules to wazero, which records their code in store or
-// takes it from there, if there is one.
-func (e *Engine) compilePlan(ctx context.Context, plan *meter.Plan, o Options, store *codeStore) (c *compiled, err error) {
-	c = &compiled{engine: e, plan: plan, yield: o.Yield, groups: map[string]int{}}
-	config := e.config
-	if store != nil {
-		if c.cache, err = store.newCache(); err != nil {
-			return nil, err
+// errRefused is for a module that a browser will not compile, and the interpreter may yet run.
+var errRefused = errors.New("the browser does not take it")
+
+// compilePlan hands a plan's modules to the browser or else to wazero, which records their
+// code in store or takes it from there, if there is one.
+func (e *Engine) compilePlan(ctx context.Context, plan *meter.Plan, j job, store *codeStore) (*compiled, error) {
+	if e.browser {
+		if c, err := e.link(ctx, newBrowserLinker(), plan, j); !errors.Is(err, errRefused) {
+			return c, err
 		}
-		config = config.WithCompilationCache(c.cache)
 	}
+	l, err := newWazeroLinker(e.config, store)
+	if err != nil {
+		return nil, err
+	}
+	return e.link(ctx, l, plan, j)
+}
+
+// link compiles a plan's modules with l, which it closes if that fails.
+func (e *Engine) link(ctx context.Context, l linker, plan *meter.Plan, j job) (*compiled, error) {
 	if !e.refs.acquire() {
+		l.close()
 		return nil, ErrClosed
 	}
-	c.runtime = wazero.NewRuntimeWithConfig(context.Background(), config)
+	c := &compiled{engine: e, graph: j.graph, plan: plan, yield: j.options.Yield, linker: l, groups: map[string]int{}}
 	if err := c.compileModules(ctx); err != nil {
 		c.free()
 		return nil, fmt.Errorf("compiling: %w", err)
@@ -138,50 +144,20 @@ func (c *compiled) compileModules(ctx context.Context) (err error) {
 	}()
 	for i, g := range c.plan.Groups {
 		workers := min(runtime.GOMAXPROCS(0), c.plan.Workers, len(g.Binary)/bytesPerWorker)
-		m, err := c.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, workers), g.Binary)
+		m, err := c.linker.compile(ctx, g.Name, g.Binary, workers)
 		if err != nil {
 			return err
 		}
 		c.modules, c.groups[g.Name] = append(c.modules, m), i
 	}
-	if len(c.plan.Services) == 0 {
-		return nil
-	}
-	host := c.runtime.NewHostModuleBuilder(meter.HostModule)
-	for _, s := range c.plan.Services {
-		host.NewFunctionBuilder().WithGoFunction(hostFunction(s), valueTypes(s.Type.Params), valueTypes(s.Type.Results)).Export(s.Name)
-	}
-	m, err := host.Compile(ctx)
-	if err != nil {
-		return err
-	}
-	c.modules = append(c.modules, m)
-	_, err = c.runtime.InstantiateModule(ctx, m, anonymous.WithName(meter.HostModule))
-	return err
-}
-
-func valueTypes(types []wasm.ValType) []byte {
-	out := make([]byte, len(types))
-	for i, t := range types {
-		out[i] = byte(t)
-	}
-	return out
+	return c.linker.supply(ctx, c.plan.Services)
 }
 
 // Close stops p from making sandboxes, and frees it once they are all closed.
 func (p *Program) Close() { p.refs.close() }
 
-// free runs once. wazero counts the users of a module's code, and a second Close
-// would take away someone else's.
+// free runs once.
 func (c *compiled) free() {
-	// These fail only in closing files, and a mod has none.
-	ctx := context.Background()
-	_ = c.runtime.Close(ctx)
-	for _, m := range c.modules {
-		_ = m.Close(ctx)
-	}
-	if c.cache != nil {
-		_ = c.cache.Close(ctx)
-	}
+	c.linker.close()
 	c.engine.refs.release()
 }

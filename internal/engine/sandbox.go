@@ -1,13 +1,7 @@
 package engine
 
 import (
-	"context"
 	"fmt"
-	"strings"
-
-	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -34,9 +28,9 @@ type Sandbox struct {
 	started int // units
 	closed  bool
 	// instances has each group, once any unit has started.
-	instances               []api.Module
-	fuelGlobal, stackGlobal api.MutableGlobal
-	state                   []api.MutableGlobal
+	instances               []instance
+	fuelGlobal, stackGlobal global
+	state                   []global
 	trampolines             []trampoline
 	funcs                   []*Func
 
@@ -75,7 +69,8 @@ func (p *Program) newSandbox(l Limits, h Host) *Sandbox {
 		s.quantum = yieldQuantum
 	}
 	for i := range s.memories {
-		s.memories[i] = Memory{sandbox: s, plan: &p.plan.Memories[i]}
+		plan := &p.plan.Memories[i]
+		s.memories[i] = Memory{most: min(declaredMax(plan.Limits), l.MemoryBytes), sandbox: s, plan: plan}
 	}
 	return s
 }
@@ -95,11 +90,11 @@ func (s *Sandbox) Start(unit int) error {
 		return err
 	}
 	for _, d := range u.Data {
-		bytes := s.memories[u.Memory].bytes
-		if uint64(d.Offset)+uint64(len(d.Bytes)) > uint64(len(bytes)) {
-			return &Trap{Cause: Trapped, Reason: reasonMemory}
+		m := &s.memories[u.Memory]
+		if uint64(d.Offset)+uint64(len(d.Bytes)) > m.size {
+			return trapped(MemoryAccess)
 		}
-		copy(bytes[d.Offset:], d.Bytes)
+		m.Write(uint64(d.Offset), d.Bytes)
 	}
 	if u.Start != nil {
 		return s.newFunc(u.Start).Call(nil)
@@ -122,32 +117,20 @@ func (s *Sandbox) prepare(u *meter.Unit) error {
 	return s.newFunc(u.Init).Call(nil)
 }
 
-// anonymous configures an instance that nothing finds by name. Left to itself,
-// wazero would run `_start`, and spend 13 µs on seeding a source of random numbers.
-var anonymous = wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(strings.NewReader(""))
-
 // instantiate makes the next group's instance, whose memory and tables are empty.
 func (s *Sandbox) instantiate() error {
 	p, group := s.program, len(s.instances)
-	ctx := context.Background()
+	var memory *Memory
 	for i := range s.memories {
 		if m := &s.memories[i]; m.plan.Export.Group == group {
-			ctx = experimental.WithMemoryAllocator(ctx, (*linearMemory)(m))
+			memory = m
 		}
 	}
-	if group > 0 {
-		ctx = experimental.WithImportResolver(ctx, func(name string) api.Module {
-			if i, ok := p.groups[name]; ok {
-				return s.instances[i]
-			}
-			return nil
-		})
-	}
-	instance, err := p.runtime.InstantiateModule(ctx, p.modules[group], anonymous)
+	made, err := p.modules[group].instantiate(memory, s.instanceNamed)
 	if err != nil {
 		return fmt.Errorf("instantiating: %w", err)
 	}
-	s.instances = append(s.instances, instance)
+	s.instances = append(s.instances, made)
 	if group == 0 {
 		s.fuelGlobal, s.stackGlobal = s.global(meter.Export{Name: meter.FuelGlobal}), s.global(meter.Export{Name: meter.StackGlobal})
 		s.resetStack()
@@ -155,9 +138,15 @@ func (s *Sandbox) instantiate() error {
 	return nil
 }
 
-func (s *Sandbox) global(e meter.Export) api.MutableGlobal {
-	return s.instances[e.Group].ExportedGlobal(e.Name).(api.MutableGlobal)
+// instanceNamed returns the instance that an import's module names, or nil for the services.
+func (s *Sandbox) instanceNamed(name string) instance {
+	if i, ok := s.program.groups[name]; ok {
+		return s.instances[i]
+	}
+	return nil
 }
+
+func (s *Sandbox) global(e meter.Export) global { return s.instances[e.Group].global(e.Name) }
 
 // resetStack makes the counts of depth and stack those of a sandbox with no frames.
 func (s *Sandbox) resetStack() {
@@ -179,7 +168,7 @@ func (s *Sandbox) resetDepth(u *meter.Unit) {
 func (s *Sandbox) allocate(u *meter.Unit) error {
 	for _, need := range u.Needs {
 		if need.Kind == wasm.KindTable && s.tables[need.Index] < need.Min ||
-			need.Kind == wasm.KindMemory && uint32(len(s.memories[need.Index].bytes)/wasm.PageSize) < need.Min {
+			need.Kind == wasm.KindMemory && uint32(s.memories[need.Index].size/wasm.PageSize) < need.Min {
 			return &Trap{Cause: Trapped, Reason: "incompatible import type: a " + need.Kind.String() + " is too small"}
 		}
 	}
@@ -228,11 +217,11 @@ func (s *Sandbox) Close() {
 	s.closed = true
 	for _, f := range s.funcs {
 		if f != nil {
-			f.fast = nil // wazero would still run it, on memory that is gone
+			f.fast = nil // it would still run it, on memory that is gone
 		}
 	}
-	for _, instance := range s.instances {
-		_ = instance.Close(context.Background()) // it has no files to fail on
+	for _, in := range s.instances {
+		in.close()
 	}
 	for i := range s.memories {
 		s.memories[i].free()

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "336178f4a642182068c7afb9fc136ce36b3c2057d6598e7ed6a3fb1a0b4835af"
+const sourceStamp = "22a29c2f5a8e2da4c1f0ea3eb6b1d77ff1f78108ed901ba4e632ec8cdc267f5c"

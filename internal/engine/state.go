@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tetratelabs/wazero/api"
+	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
 // A State is all of a sandbox but its fuel, between calls, once every unit has started.
@@ -64,7 +64,7 @@ func (p *Program) CheckState(st *State, l Limits) error {
 
 // Restore returns a sandbox that is in the state st, which has passed
 // [Program.CheckState], and runs none of the mod's code. That is s itself if it has
-// started and its memories have the right sizes. wazero cannot shrink one, so otherwise
+// started and its memories have the right sizes. No engine can shrink one, so otherwise
 // it is a new sandbox, and s is closed. An error leaves s as it was.
 func (s *Sandbox) Restore(st *State) (*Sandbox, error) {
 	if s.closed {
@@ -88,7 +88,7 @@ func (s *Sandbox) Restore(st *State) (*Sandbox, error) {
 
 func (s *Sandbox) hasSizesOf(st *State) bool {
 	for i := range s.memories {
-		if uint64(len(s.memories[i].bytes)) != st.Memories[i].size() {
+		if s.memories[i].size != st.Memories[i].size() {
 			return false
 		}
 	}
@@ -100,7 +100,7 @@ func (s *Sandbox) hasSizesOf(st *State) bool {
 func (s *Sandbox) takeOver(old *Sandbox, st *State) error {
 	var taken []int
 	for i := range s.memories {
-		if st.Memories[i].size() <= uint64(len(old.memories[i].bytes)) {
+		if !old.memories[i].Remote() && st.Memories[i].size() <= old.memories[i].size {
 			taken, s.memories[i].backing = append(taken, i), old.memories[i].backing
 		}
 	}
@@ -153,7 +153,7 @@ func (s *Sandbox) SetState(words []uint64) error {
 	return nil
 }
 
-func (s *Sandbox) stateGlobals() []api.MutableGlobal {
+func (s *Sandbox) stateGlobals() []global {
 	if s.state == nil && !s.closed {
 		for _, e := range s.program.plan.State {
 			s.state = append(s.state, s.global(e))
@@ -163,8 +163,8 @@ func (s *Sandbox) stateGlobals() []api.MutableGlobal {
 }
 
 // valueMask returns the bits of a global's word that hold its value.
-func valueMask(g api.Global) uint64 {
-	if t := g.Type(); t == api.ValueTypeI32 || t == api.ValueTypeF32 {
+func valueMask(g global) uint64 {
+	if t := wasm.ValType(g.Type()); t == wasm.I32 || t == wasm.F32 {
 		return 1<<32 - 1
 	}
 	return 1<<64 - 1

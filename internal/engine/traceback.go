@@ -1,58 +1,42 @@
 package engine
 
 import (
-	"errors"
-	"strconv"
-	"strings"
-
 	"github.com/pfx-mod/pfx/internal/meter"
+	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
-const (
-	reasonMemory = "out of bounds memory access"
-	// wazero has one message for an index past a table's end and for a null element.
-	reasonTable = "out of bounds table access, or a call to a null element"
-)
-
-// parseTrap turns wazero's error into a trap, and sets the fuel to what it was at the
-// last call or return. wazero tells traps and frames apart only in its text:
-//
-//	wasm error: integer divide by zero
-//	wasm stack trace:
-//		.$7(i32) i32
-//			0x1f3: g0
-func (s *Sandbox) parseTrap(err error) *Trap {
-	text := err.Error()
-	message, trace := text, ""
-	if i := strings.LastIndex(text, "\nwasm stack trace:"); i >= 0 {
-		message, trace = text[:i], text[i:]
-	}
-	frames, stop := s.program.frames(trace)
-	saved := s.fuelGlobal.Get()
+// trapOf turns an engine's error into a trap, and sets the fuel to what it was at the
+// last call or return. The cause comes from the meter's globals, so it is the same on an
+// engine that gives no frames.
+func (s *Sandbox) trapOf(err error) *Trap {
+	f := s.program.linker.diagnose(s, err)
+	frames, stop := s.program.frames(f.frames)
+	saved, stack := s.fuelGlobal.Get(), meter.StackBudget(s.stackGlobal.Get())
 	s.fuel = int64(saved) + s.withheld
 
 	t := Trap{Frames: frames}
-	switch reason, trapped := strings.CutPrefix(message, "wasm error: "); {
-	case errors.Is(err, errStop):
+	switch {
+	case f.panicked == errStop: //nolint:errorlint // it is never wrapped
 		if len(s.stopped.Frames) > 0 {
 			return s.stopped // from a nested call
 		}
 		t = *s.stopped
 		t.Frames = frames
-	case !trapped:
-		t.Cause, t.Err = HostError, errors.New(strings.TrimSuffix(message, " (recovered by wazero)"))
+	case f.panicked != nil:
+		t.Cause, t.Err = HostError, f.panicked
+	case f.overflow:
+		return &Trap{Cause: NativeStack, Frames: frames}
 	case stop == meter.OutOfFuel:
 		t.Cause, frames[0].Offset = Fuel, uint32(^saved)
-	case stop == meter.OutOfStack && meter.StackBudget(s.stackGlobal.Get()).TooDeep():
+	case stack.TooDeep():
 		t.Cause = Depth
-	case stop == meter.OutOfStack && meter.StackBudget(s.stackGlobal.Get()).TooHeavy():
+	case stack.TooHeavy():
 		t.Cause, t.Size = Stack, s.weightLimit
-	case stop == meter.OutOfStack:
+	case stack.Overdrawn():
 		t.Cause = Stack
-	case reason == "invalid table access":
-		t.Cause, t.Reason = Trapped, reasonTable
 	default:
-		t.Cause, t.Reason = Trapped, reason
+		t = *trapped(s.program.kindOf(f.kind, frames))
+		t.Frames = frames
 	}
 	if t.Cause == Fuel || s.fuel < 0 && t.Cause != HostError {
 		t, s.fuel = Trap{Cause: Fuel, Frames: frames}, -1
@@ -64,27 +48,65 @@ func (s *Sandbox) parseTrap(err error) *Trap {
 // Those differ with the engine and the options, and what is reported must not.
 const maxFrames = 24
 
-// frames returns the mod's own frames in a stack trace, and why the first stopped.
-func (p *Program) frames(trace string) (frames []Frame, stop meter.Stop) {
-	for line := range strings.Lines(trace) {
-		line, ok := strings.CutPrefix(line, "\t\t0x")
-		if !ok {
-			continue
-		}
-		hex, name, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		name, _, _ = strings.Cut(name, ":")
-		at, err := strconv.ParseUint(hex, 16, 32)
-		group, known := p.groups[name]
-		if err != nil || !known {
+// frames returns the mod's own frames among an engine's, and why the first stopped.
+func (p *Program) frames(all []codeFrame) (frames []Frame, stop meter.Stop) {
+	for _, f := range all {
+		group, known := p.groups[f.module]
+		if !known || f.at == 0 {
 			continue
 		}
 		places := p.plan.Groups[group].Places
-		if place, ok := places.Callee(uint32(at)); ok && len(frames) < maxFrames {
+		if place, ok := places.Callee(f.at); ok && len(frames) < maxFrames {
 			frames = append(frames, Frame(place))
 		}
-		if place, why, ok := places.Find(uint32(at)); ok && len(frames) < maxFrames {
+		if place, why, ok := places.Find(f.at); ok && len(frames) < maxFrames {
 			frames, stop = append(frames, Frame(place)), max(stop, why)
 		}
 	}
 	return frames, stop
+}
+
+// kindOf returns the kind of a trap, which is that of the mod's instruction. What the engine
+// said only chooses where an instruction can trap in two ways, or where there is none.
+func (p *Program) kindOf(said TrapKind, frames []Frame) TrapKind {
+	if len(frames) == 0 {
+		return said
+	}
+	either := func(usual, other TrapKind) TrapKind {
+		if said == other {
+			return other
+		}
+		return usual
+	}
+	switch op := p.opAt(frames[0]); op {
+	case wasm.OpUnreachable:
+		return Unreachable
+	case wasm.OpMemoryCopy, wasm.OpMemoryFill, wasm.OpMemoryInit:
+		return MemoryAccess
+	case wasm.OpTableGet, wasm.OpTableSet, wasm.OpTableCopy, wasm.OpTableFill, wasm.OpTableInit:
+		return TableAccess
+	case wasm.OpCallIndirect, wasm.OpReturnCallIndirect:
+		return either(TableAccess, TypeMismatch)
+	case wasm.OpI32DivS, wasm.OpI64DivS:
+		return either(DivideByZero, IntegerOverflow)
+	case wasm.OpI32DivU, wasm.OpI64DivU, wasm.OpI32RemS, wasm.OpI64RemS, wasm.OpI32RemU, wasm.OpI64RemU:
+		return DivideByZero
+	default:
+		if meter.Truncates(op) {
+			return either(IntegerOverflow, InvalidConversion)
+		} else if op.Info().Width > 0 {
+			return MemoryAccess
+		}
+	}
+	return said
+}
+
+// opAt returns the mod's instruction at a place.
+func (p *Program) opAt(at Frame) wasm.Op {
+	m := p.graph.Units[at.Unit].Module
+	f := &m.Funcs[at.Func-m.Spaces().Imported(wasm.KindFunc)]
+	var d wasm.Decoder
+	d.Reset(f.Code[at.Offset-f.Offset:], at.Offset)
+	d.Next()
+	return d.Instr.Op
 }

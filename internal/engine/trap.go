@@ -13,25 +13,57 @@ const (
 	Fuel        Cause = iota + 1 // the budget was overspent
 	Depth                        // one core module nested more frames than [Limits.Depth]
 	Stack                        // the frames added up to more than [Limits.StackBytes], or see [Trap.Size]
-	Trapped                      // an instruction trapped; see [Trap.Reason]
+	Trapped                      // an instruction trapped; see [Trap.Kind]
 	MemoryLimit                  // the memories would have passed [Limits.MemoryBytes]
 	TableLimit                   // the tables would have passed [Limits.TableElements]
 	HostError                    // the [Host] returned an error; see [Trap.Err]
+	NativeStack                  // the engine's own stack ran out, as another's may not
 )
 
 // String returns the cause as one word.
 func (c Cause) String() string {
-	names := [...]string{Fuel: "fuel", Depth: "depth", Stack: "stack", Trapped: "trap", MemoryLimit: "memory", TableLimit: "table", HostError: "error"}
+	names := [...]string{Fuel: "fuel", Depth: "depth", Stack: "stack", Trapped: "trap", MemoryLimit: "memory", TableLimit: "table", HostError: "error", NativeStack: "native stack"}
 	if c == 0 || int(c) >= len(names) {
 		return "cause(" + strconv.Itoa(int(c)) + ")"
 	}
 	return names[c]
 }
 
+// A TrapKind says how an instruction trapped. It is the same on every engine.
+type TrapKind uint8
+
+// The kinds of trap.
+const (
+	Unreachable       TrapKind = iota + 1 // as after a panic
+	MemoryAccess                          // out of bounds
+	TableAccess                           // out of bounds, or a call to a null element
+	TypeMismatch                          // of an indirect call
+	DivideByZero                          // or a remainder
+	IntegerOverflow                       // in a division, or from a float
+	InvalidConversion                     // of a NaN to an integer
+)
+
+var trapReasons = [...]string{
+	0:                 "a trap that the engine did not explain",
+	Unreachable:       "unreachable",
+	MemoryAccess:      "out of bounds memory access",
+	TableAccess:       "out of bounds table access, or a call to a null element",
+	TypeMismatch:      "indirect call type mismatch",
+	DivideByZero:      "integer divide by zero",
+	IntegerOverflow:   "integer overflow",
+	InvalidConversion: "invalid conversion to integer",
+}
+
+func trapped(kind TrapKind) *Trap {
+	return &Trap{Cause: Trapped, Kind: kind, Reason: trapReasons[kind]}
+}
+
 // A Trap is a call, or the start of a unit, that did not finish.
 type Trap struct {
 	Cause Cause
-	// Reason says which trap, for [Trapped], in the same words on every engine.
+	// Kind says which trap, for [Trapped]. It is 0 for one that no instruction made.
+	Kind TrapKind
+	// Reason says that in words, which are the same on every engine.
 	Reason string
 	// Size is the total of bytes or elements that was asked for, for
 	// [MemoryLimit] and [TableLimit]. For [Stack], it is the fixed limit on the weight of
@@ -63,6 +95,8 @@ func (t *Trap) Error() string {
 		what = fmt.Sprintf("memory limit passed: asked for %d bytes", t.Size)
 	case TableLimit:
 		what = fmt.Sprintf("table limit passed: asked for %d elements", t.Size)
+	case NativeStack:
+		what = "the engine's own stack ran out"
 	case HostError:
 		what = t.Err.Error()
 	default:

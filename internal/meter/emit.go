@@ -184,6 +184,8 @@ func (e *emitter) operation(in *instr) {
 	}
 	switch {
 	case in.folded:
+	case in.Op == wasm.OpMemoryGrow:
+		e.I32Const(int32(e.group.plan.Units[e.unit.index].Memory)).Call(e.group.service(growMemoryService))
 	case in.negated:
 		e.negation(in.Op)
 	case !e.workAround(in):
@@ -194,8 +196,12 @@ func (e *emitter) operation(in *instr) {
 // canStop reports whether an instruction that holds no index can end a call.
 func canStop(op wasm.Op) bool {
 	return op.Info().Width > 0 || op == wasm.OpUnreachable || op == wasm.OpMemoryGrow ||
-		wasm.OpI32DivS <= op && op <= wasm.OpI32RemU || wasm.OpI64DivS <= op && op <= wasm.OpI64RemU ||
-		wasm.OpI32TruncF32S <= op && op <= wasm.OpI32TruncF64U || wasm.OpI64TruncF32S <= op && op <= wasm.OpI64TruncF64U
+		wasm.OpI32DivS <= op && op <= wasm.OpI32RemU || wasm.OpI64DivS <= op && op <= wasm.OpI64RemU || Truncates(op)
+}
+
+// Truncates reports whether an instruction makes an integer of a float, and traps if it does not fit.
+func Truncates(op wasm.Op) bool {
+	return wasm.OpI32TruncF32S <= op && op <= wasm.OpI32TruncF64U || wasm.OpI64TruncF32S <= op && op <= wasm.OpI64TruncF64U
 }
 
 func (e *emitter) global(in *instr) {

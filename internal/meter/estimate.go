@@ -127,6 +127,9 @@ func estimate(b *body, perCall work) (all, heavy work) {
 				e.block()
 				e.diamond()
 			}
+		case in.Op == wasm.OpMemoryGrow: // which becomes a call
+			e.steps += 2*perTrap + perCall
+			e.rest += perInvalidation * e.now.addresses
 		case isBulk(in.Op):
 			e.steps += 8 * perTrap
 			e.diamond()

@@ -45,6 +45,9 @@ func (g *group) addImports() (hosts []uint32) {
 				need(c.fn)
 			}
 		}
+		if u.growsMemory {
+			g.importService(growMemoryService)
+		}
 		if u.growsTables {
 			g.importService(growTableService)
 		}

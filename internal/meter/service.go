@@ -28,6 +28,9 @@ const (
 	CallHost ServiceKind = iota
 	// Refuel takes the fuel, which is negative, and gives more or stops the call.
 	Refuel
+	// GrowMemory stands for memory.grow, so that the cap needs nothing of the engine. It
+	// also takes an index into [Plan.Memories].
+	GrowMemory
 	// GrowTable takes a count of elements and an index into [Plan.Tables], just
 	// before that table.grow runs. It stops the call if that would pass a cap.
 	GrowTable
@@ -43,9 +46,10 @@ const (
 const BulkChunk = 1 << 20
 
 var (
-	refuelService    = Service{Kind: Refuel, Type: wasm.FuncType{Params: i64s(1), Results: i64s(1)}}
-	growTableService = Service{Kind: GrowTable, Type: wasm.FuncType{Params: []wasm.ValType{wasm.I32, wasm.I32}}}
-	bulkService      = Service{Kind: Bulk, Type: wasm.FuncType{Params: slices.Repeat([]wasm.ValType{wasm.I32}, 5)}}
+	refuelService     = Service{Kind: Refuel, Type: wasm.FuncType{Params: i64s(1), Results: i64s(1)}}
+	growMemoryService = Service{Kind: GrowMemory, Type: wasm.FuncType{Params: []wasm.ValType{wasm.I32, wasm.I32}, Results: []wasm.ValType{wasm.I32}}}
+	growTableService  = Service{Kind: GrowTable, Type: wasm.FuncType{Params: []wasm.ValType{wasm.I32, wasm.I32}}}
+	bulkService       = Service{Kind: Bulk, Type: wasm.FuncType{Params: slices.Repeat([]wasm.ValType{wasm.I32}, 5)}}
 
 	yieldServices = []Service{refuelService, bulkService}
 )

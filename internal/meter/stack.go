@@ -58,6 +58,9 @@ func (r StackBudget) WithWeight(weight uint64) StackBudget {
 	return r&(1<<weightShift-1) | StackBudget(weight/weightUnit)<<weightShift
 }
 
+// Overdrawn reports whether any of its counters is.
+func (r StackBudget) Overdrawn() bool { return r&guards != 0 }
+
 // TooDeep reports whether depth is overdrawn.
 func (r StackBudget) TooDeep() bool { return r&depthGuard != 0 }
 

@@ -24,6 +24,7 @@ type summary struct {
 	// indirectTailCalls lists every return_call_indirect.
 	indirectTailCalls []indirectTailCall
 	dataUse, elemUse  []segmentUse
+	growsMemory       bool
 	growsTables       bool
 	movesReferences   bool
 	// changedTables holds the tables that an instruction writes or grows.
@@ -92,6 +93,8 @@ func (s *summary) note(in *wasm.Instr, self uint32) error {
 	case wasm.OpRefFunc:
 		s.escaping[in.Index] = true
 		s.referenced = append(s.referenced, in.Index)
+	case wasm.OpMemoryGrow:
+		s.growsMemory = true
 	case wasm.OpMemoryInit:
 		s.dataUse[in.Index].copied = true
 	case wasm.OpDataDrop:

@@ -1,0 +1,15 @@
+package engine
+
+// hasBrowser reports whether the program runs on an engine that will compile for it.
+func hasBrowser() bool { return false }
+
+func newBrowserLinker() linker { return nil }
+
+// A remote would be a memory that a browser holds.
+type remote struct{}
+
+func (remote) inUse() bool             { return false }
+func (remote) view(_, _ uint64) []byte { return nil }
+func (remote) read(uint64, []byte)     {}
+func (remote) write(uint64, []byte)    {}
+func (remote) free()                   {}
