@@ -62,6 +62,21 @@ func (p place) code() *jen.Statement {
 	return jen.Id(p.base).Op("+").Lit(p.offset)
 }
 
+// argument is [place.code] for any place. A mod's c.Flat is an array, which needs no bounds checks.
+func (e *emitter) argument(p place) *jen.Statement {
+	if e.guest && p == callFlat {
+		return p.code().Index(jen.Op(":"))
+	}
+	return p.code()
+}
+
+// inPlace reports whether a record or tuple is moved field by field where it is needed,
+// and not by a helper, since a call is dear in a mod.
+func (e *emitter) inPlace(t *typ, at place) bool {
+	kind := t.real().kind
+	return e.guest && at.base == callFlat.base && (kind == wit.Record || kind == wit.Tuple) && t.leaves(maxLeaves) <= maxLeaves
+}
+
 func (p place) slot(i int) *jen.Statement { return jen.Id(p.base).Index(jen.Lit(p.offset + i)) }
 
 func (p place) get(size uint32) *jen.Statement {
@@ -122,8 +137,11 @@ func (t *typ) flagMask() jen.Code { return jen.Id(fmt.Sprintf("%#x", uint64(1)<<
 
 // lift returns an expression for the value of type t at a place.
 func (e *emitter) lift(named *typ, from place) jen.Code {
+	if e.inPlace(named, from) {
+		return e.liftFields(named, from)
+	}
 	if named.isCompound() {
-		return e.lifter(named, from.flat).Call(jen.Id("c"), from.code())
+		return e.lifter(named, from.flat).Call(jen.Id("c"), e.argument(from))
 	}
 	t := named.real()
 	core := from.get(layout.Of(t.layout).Size())
@@ -160,8 +178,11 @@ func (e *emitter) lift(named *typ, from place) jen.Code {
 
 // lower returns a statement that puts v, of type t, in a place.
 func (e *emitter) lower(named *typ, to place, v jen.Code) jen.Code {
+	if e.inPlace(named, to) {
+		return jen.Custom(jen.Options{Separator: "\n"}, e.lowerFields(named.real(), to, v)...)
+	}
 	if named.isCompound() {
-		return e.lowerer(named, to.flat).Call(jen.Id("c"), to.code(), v)
+		return e.lowerer(named, to.flat).Call(jen.Id("c"), e.argument(to), v)
 	}
 	t := named.real()
 	switch t.kind {
@@ -203,6 +224,21 @@ func (e *emitter) lowerScalar(t *typ, to place, v jen.Code) jen.Code {
 	return jen.Uint64().Call(v)
 }
 
+// liftJob and lowerJob start the names of the helpers for such a place.
+func (p place) liftJob() string {
+	if p.flat {
+		return "lift"
+	}
+	return "load"
+}
+
+func (p place) lowerJob() string {
+	if p.flat {
+		return "lower"
+	}
+	return "store"
+}
+
 // codecPlace returns the parameter by which a helper is told of a place, and that place.
 func codecPlace(flat bool) (jen.Code, place) {
 	if flat {
@@ -215,11 +251,7 @@ func (e *emitter) callParam() jen.Code { return jen.Id("c").Op("*").Add(e.suppor
 
 // lifter returns the helper that lifts a t from core values, or loads it from memory.
 func (e *emitter) lifter(t *typ, flat bool) *jen.Statement {
-	job := "load"
-	if flat {
-		job = "lift"
-	}
-	return e.helper(job, t, func(name string) jen.Code {
+	return e.helper(place{flat: flat}.liftJob(), t, func(name string) jen.Code {
 		param, from := codecPlace(flat)
 		return jen.Func().Id(name).Params(e.callParam(), param).Add(e.goType(t)).Block(e.liftBody(t, from)...)
 	})
@@ -227,11 +259,7 @@ func (e *emitter) lifter(t *typ, flat bool) *jen.Statement {
 
 // lowerer returns the helper that lowers a t to core values, or stores it in memory.
 func (e *emitter) lowerer(t *typ, flat bool) *jen.Statement {
-	job := "store"
-	if flat {
-		job = "lower"
-	}
-	return e.helper(job, t, func(name string) jen.Code {
+	return e.helper(place{flat: flat}.lowerJob(), t, func(name string) jen.Code {
 		param, to := codecPlace(flat)
 		return jen.Func().Id(name).Params(e.callParam(), param, jen.Id("v").Add(e.goType(t))).Block(e.lowerBody(t, to)...)
 	})
@@ -241,33 +269,34 @@ func (e *emitter) liftBody(named *typ, from place) []jen.Code {
 	t := named.real()
 	switch t.kind {
 	case wit.Record, wit.Tuple:
-		var fields []jen.Code
-		for i, at := range from.fields(t.layout) {
-			fields = append(fields, jen.Id(t.fieldName(i)).Op(":").Add(e.lift(t.parts[i], at)))
-		}
-		return []jen.Code{jen.Return(e.goType(named).Add(lines("{", "}", fields...)))}
+		return []jen.Code{jen.Return(e.liftFields(named, from))}
 	case wit.Variant, wit.Option, wit.Result:
 		return e.liftCases(t, from)
 	}
 	return []jen.Code{jen.Return(e.lift(named, from))}
 }
 
+func (e *emitter) liftFields(named *typ, from place) jen.Code {
+	t := named.real()
+	var fields []jen.Code
+	for i, at := range from.fields(t.layout) {
+		fields = append(fields, jen.Id(t.fieldName(i)).Op(":").Add(e.lift(t.parts[i], at)))
+	}
+	return e.goType(named).Add(lines("{", "}", fields...))
+}
+
+func (e *emitter) lowerFields(t *typ, to place, v jen.Code) (statements []jen.Code) {
+	for i, at := range to.fields(t.layout) {
+		statements = append(statements, e.lower(t.parts[i], at, jen.Add(v).Dot(t.fieldName(i))))
+	}
+	return statements
+}
+
 func (e *emitter) liftCases(t *typ, from place) []jen.Code {
 	n := len(t.layout.Fields())
 	tag, at := onCall("LiftCase", from.get(layout.Of(t.layout).TagSize()), jen.Lit(n)), from.payload(t.layout)
 	if t.kind == wit.Variant {
-		cases := make([]jen.Code, n)
-		for i, c := range t.cases {
-			label, payload := jen.Case(e.qual(t.part.pkg, c.constant)), jen.Code(jen.Null())
-			if i == n-1 {
-				label = jen.Default()
-			}
-			if t.parts[i] != nil {
-				payload = e.lift(t.parts[i], at)
-			}
-			cases[i] = label.Block(jen.Return(e.qual(t.part.pkg, c.constructor).Call(payload)))
-		}
-		return []jen.Code{jen.Switch(e.qual(t.part.pkg, t.kindName).Call(tag)).Block(cases...)}
+		return e.liftVariant(t, tag, from)
 	}
 
 	build := func(constructor string, payload ...*typ) jen.Code {
@@ -296,10 +325,7 @@ func (e *emitter) lowerBody(named *typ, to place) []jen.Code {
 	var body []jen.Code
 	switch t.kind {
 	case wit.Record, wit.Tuple:
-		for i, at := range to.fields(t.layout) {
-			body = append(body, e.lower(t.parts[i], at, jen.Id("v").Dot(t.fieldName(i))))
-		}
-		return body
+		return e.lowerFields(t, to, jen.Id("v"))
 	case wit.Variant, wit.Option, wit.Result:
 		if to.flat && t.slots() > 1 {
 			body = append(body, jen.Id("clear").Call(jen.Id(to.base).Index(jen.Lit(1).Op(":").Lit(t.slots()))))
@@ -335,18 +361,5 @@ func (e *emitter) lowerCases(t *typ, to place) []jen.Code {
 			ifCase(1, "Err"),
 		}
 	}
-	var cases []jen.Code
-	for i, c := range t.cases {
-		if t.parts[i] != nil {
-			cases = append(cases, jen.Case(e.qual(t.part.pkg, c.constant)).Block(
-				jen.List(jen.Id("payload"), jen.Id("_")).Op(":=").Add(ask(c.accessor)),
-				lowerPayload(i),
-			))
-		}
-	}
-	body := []jen.Code{putTag(jen.Uint64().Call(ask("Kind")))}
-	if cases != nil {
-		body = append(body, jen.Switch(ask("Kind")).Block(cases...))
-	}
-	return body
+	return append([]jen.Code{putTag(jen.Uint64().Call(ask("Kind")))}, e.lowerVariant(t, to)...)
 }

@@ -2,8 +2,6 @@ package gen
 
 import (
 	"fmt"
-	"go/token"
-	"slices"
 
 	"github.com/dave/jennifer/jen"
 
@@ -149,63 +147,4 @@ func (e *emitter) declareInteger(t *typ, start *jen.Statement, name string, size
 			jen.Return(e.support(toString).Call(jen.Uint32().Call(jen.Id("v")), jen.Id(names))),
 		),
 	)
-}
-
-// declareVariant declares a struct in which cases of the same type share a field.
-func (e *emitter) declareVariant(t *typ) {
-	fields := []jen.Code{jen.Id("kind").Id(t.kindName)}
-	fieldOf, given := map[int]string{}, namer{"kind": 1}
-	for i, payload := range t.parts {
-		if payload != nil && fieldOf[payload.id] == "" {
-			name := unexported(t.decl.Fields[i].Name)
-			if token.IsKeyword(name) {
-				name += "_"
-			}
-			fieldOf[payload.id] = given.unique(name)
-			fields = append(fields, jen.Id(fieldOf[payload.id]).Add(e.goType(payload)))
-		}
-	}
-	e.declare(apiFile, startType(t).Struct(fields...))
-	e.declareInteger(t, doc("%s says which case a [%s] is.", t.kindName, t.name).Type().Id(t.kindName), t.kindName, layout.Of(t.layout).TagSize())
-
-	method := func(comment *jen.Statement, name string) *jen.Statement {
-		return comment.Func().Params(jen.Id("v").Id(t.name)).Id(name).Params()
-	}
-	kind := func() *jen.Statement { return jen.Id("v").Dot("kind") }
-	var accessors, printed []jen.Code
-	for i, c := range t.cases {
-		label, payload := t.decl.Fields[i].Name, t.parts[i]
-		constructor := doc("%s returns the case %s of [%s].", c.constructor, label, t.name).Func().Id(c.constructor)
-		init := jen.Id("kind").Op(":").Id(c.constant)
-		if payload == nil {
-			e.declare(apiFile, constructor.Params().Id(t.name).Block(jen.Return(jen.Id(t.name).Values(init))))
-			accessors = append(accessors, method(doc("%s reports whether v is the case %s.", c.accessor, label), c.accessor).Bool().Block(
-				jen.Return(kind().Op("==").Id(c.constant)),
-			))
-			continue
-		}
-		field := fieldOf[payload.id]
-		e.declare(apiFile, constructor.Params(jen.Id("payload").Add(e.goType(payload))).Id(t.name).Block(
-			jen.Return(jen.Id(t.name).Values(init, jen.Id(field).Op(":").Id("payload"))),
-		))
-		accessors = append(accessors, method(doc("%s returns the payload of the case %s, and whether v is that case.", c.accessor, label), c.accessor).
-			Params(jen.Id("payload").Add(e.goType(payload)), jen.Id("ok").Bool()).Block(
-			jen.If(kind().Op("!=").Id(c.constant)).Block(jen.Return(jen.Id("payload"), jen.False())),
-			jen.Return(jen.Id("v").Dot(field), jen.True()),
-		))
-		printed = append(printed, jen.Case(jen.Id(c.constant)).Block(
-			jen.Return(e.support("CaseString").Call(kind(), jen.Id("v").Dot(field))),
-		))
-	}
-	var body []jen.Code
-	if printed != nil {
-		body = append(body, jen.Switch(kind()).Block(printed...))
-	}
-	e.declare(apiFile, slices.Concat(
-		[]jen.Code{method(doc("Kind returns which case v is."), "Kind").Id(t.kindName).Block(jen.Return(kind()))},
-		accessors,
-		[]jen.Code{method(doc("String returns the name of v's case, and its payload."), "String").String().Block(
-			append(body, jen.Return(kind().Dot("String").Call()))...,
-		)},
-	)...)
 }

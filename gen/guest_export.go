@@ -95,6 +95,7 @@ func (e *emitter) exportMethods(pt *part) block {
 // guestExports declares a unit's Export, and its core functions.
 func (e *emitter) guestExports(u *unit) {
 	var implType jen.Code
+	export := []jen.Code{jen.Id("exports").Op("=").Id("impl")}
 	switch {
 	case u.function != nil:
 		e.optionalDoc(u.function.title())
@@ -106,14 +107,14 @@ func (e *emitter) guestExports(u *unit) {
 		}
 	default:
 		e.declareWorldExports()
-		e.declareHandlers()
+		export = append(export, e.declareHandlers()...)
 		implType = jen.Id("Exports")
 	}
 	if implType != nil {
 		e.declare(apiFile,
 			jen.Var().Id("exports").Add(implType),
 			doc("Export has impl answer the game's calls. Call it from an init function, since a\nmod's main never runs.").
-				Func().Id("Export").Params(jen.Id("impl").Add(implType)).Block(jen.Id("exports").Op("=").Id("impl")),
+				Func().Id("Export").Params(jen.Id("impl").Add(implType)).Block(export...),
 		)
 		e.declare(abiFile, required("impl", "exports", implType, fmt.Sprintf("the mod must call %s.Export from an init function", e.pkg.name)))
 	}

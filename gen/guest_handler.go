@@ -34,24 +34,33 @@ func (e *emitter) handlerMethod(f *function) *jen.Statement {
 }
 
 // declareHandlers declares the list that people and the build read, and the core functions.
-func (e *emitter) declareHandlers() {
+// It returns the statements by which Export finds the handlers that impl has, since to ask
+// in each call would cost more than the call.
+func (e *emitter) declareHandlers() (lookups []jen.Code) {
 	var methods block
+	var fields []jen.Code
+	found := e.private.unique("foundHandlers")
 	for _, f := range e.handlerFuncs() {
 		decl := f.Decl
 		decl.Docs = handler.Prose(decl.Docs)
 		comment := docsOf(&decl, "Is called for %s.", f.Name)
 		methods.add(append(comment, handler.GoDirective+f.handler.Export), e.handlerMethod(f))
-		e.serveHandler(f)
+		only := jen.Interface(e.handlerMethod(f))
+		fields = append(fields, jen.Id(f.method).Add(only))
+		lookups = append(lookups, jen.List(jen.Id(found).Dot(f.method), jen.Id("_")).Op("=").Id("impl").Assert(only))
+		e.serveHandler(f, jen.Id(found).Dot(f.method))
 	}
 	e.declare(apiFile, doc("%s lists the methods that the value given to [Export] may have as well.\n"+
-		"The game calls each that it has, and the others cost nothing.", e.handlersName).Type().Id(e.handlersName).Interface(methods...))
+		"The game calls each that it has, and the others cost nothing.", e.handlersName).Type().Id(e.handlersName).Interface(methods...),
+		jen.Var().Id(found).Struct(fields...))
+	return lookups
 }
 
 // serveHandler declares a handler's core function. A mod may choose its value as it
 // starts, and one that lacks the method then does nothing.
-func (e *emitter) serveHandler(f *function) {
+func (e *emitter) serveHandler(f *function, found jen.Code) {
 	e.coreExport(f, handler.GoPrefix+f.handler.Export, "wasmHandle"+f.method, func(fr *frame) {
-		h, ok := e.beside(f, "h"), e.beside(f, "ok")
+		h := e.beside(f, "h")
 		call := jen.Id(h).Dot(f.method).Call(ids(e.params[f])...)
 		if f.result != nil {
 			fr.add(jen.Var().Id("result").Add(e.goType(f.result)))
@@ -59,8 +68,8 @@ func (e *emitter) serveHandler(f *function) {
 		}
 		fr.add(
 			onCall("Begin"),
-			jen.List(jen.Id(h), jen.Id(ok)).Op(":=").Id("impl").Call().Assert(jen.Interface(e.handlerMethod(f))),
-			jen.If(jen.Id(ok)).Block(call),
+			jen.Id(h).Op(":=").Add(found),
+			jen.If(jen.Id(h).Op("!=").Nil()).Block(call).Else().Block(jen.Id("impl").Call().Comment("panics unless Export was called")),
 			onCall("End"),
 		)
 		if f.result == nil {
@@ -68,7 +77,7 @@ func (e *emitter) serveHandler(f *function) {
 		}
 		to := fr.resultPlace(fr.allocated)
 		if fr.lowerResult(to); f.handler.IsFilter() {
-			fr.add(jen.If(jen.Op("!").Id(ok)).Block(
+			fr.add(jen.If(jen.Id(h).Op("==").Nil()).Block(
 				to.put(1, jen.Lit(1)),
 				e.lower(f.params[0], to.payload(f.result.layout), jen.Id(e.params[f][0])),
 			))

@@ -22,6 +22,8 @@ type typ struct {
 	weight int
 	// ofMod is whether one of the mod's resources occurs in it.
 	ofMod bool
+	// hasList is whether a list does, which Go cannot compare.
+	hasList bool
 
 	// The rest is for named types.
 	decl   *wit.Type
@@ -69,7 +71,7 @@ func (p *plan) typeOf(t *wit.Type, side wit.Side) *typ {
 
 // shape returns t's structure, without any name that it has.
 func (p *plan) shape(t *wit.Type, side wit.Side) *typ {
-	out := &typ{kind: t.Kind, layout: p.lowered.Type(t, side), weight: 1}
+	out := &typ{kind: t.Kind, layout: p.lowered.Type(t, side), weight: 1, hasList: t.Kind == wit.List}
 	switch {
 	case t.Kind == wit.Result:
 		out.parts = []*typ{p.typeOf(t.Ok, side), p.typeOf(t.Err, side)}
@@ -84,7 +86,7 @@ func (p *plan) shape(t *wit.Type, side wit.Side) *typ {
 		if key = append(key, ' '); part != nil {
 			key = strconv.AppendInt(key, int64(part.id), 10)
 			out.weight += part.weight
-			out.ofMod = out.ofMod || part.ofMod
+			out.ofMod, out.hasList = out.ofMod || part.ofMod, out.hasList || part.hasList
 		}
 	}
 	if p.shapes[string(key)] == 0 {
@@ -127,7 +129,7 @@ func (p *plan) define(decl *wit.Type, pt *part) {
 }
 
 func aliasOf(t *typ) *typ {
-	return &typ{kind: wit.Alias, layout: t.layout, parts: []*typ{t}, id: t.id, weight: t.weight, ofMod: t.ofMod, target: t.real()}
+	return &typ{kind: wit.Alias, layout: t.layout, parts: []*typ{t}, id: t.id, weight: t.weight, ofMod: t.ofMod, hasList: t.hasList, target: t.real()}
 }
 
 func (t *typ) isSecondCopy() bool {

@@ -2,46 +2,59 @@
 
 package guestabi
 
-import "sync"
+import "runtime"
+
+// A call in Go's WebAssembly costs as much as dozens of instructions, so the usual
+// path through each step of a crossing is kept small enough to be inlined.
 
 // A Call is one crossing of the boundary, as generated code sees it.
 type Call struct {
-	// Flat holds the core parameters, and then the core result.
-	Flat []uint64
-
-	borrowed []dropper // lent by the game until the export returns
+	// Flat holds the core parameters and the address for a result, and then the core result.
+	Flat [17]uint64
 }
 
 type dropper interface{ Drop() }
 
 var (
-	flat [17]uint64 // the most flat parameters, and the address for a result
-	call = Call{Flat: flat[:]}
+	call     Call
+	borrowed []dropper // lent by the game until the export returns
 
-	// turn is held for as long as the Call and the arena are in use, and between
-	// exports. Any allocation can let another goroutine run, and without turn that
-	// one could call an import: over a value half copied, or from inside
-	// cabi_realloc, where the ABI forbids it.
-	turn sync.Mutex
+	// idle is false for as long as the Call and the arena are in use, and between
+	// exports. Any allocation can let another goroutine run, which must not then call
+	// an import: over a value half copied, or from inside cabi_realloc, where the ABI
+	// forbids it. There is one thread, so a flag is lock enough.
+	idle = true
 )
 
 // Import starts a call to the game. Lower the arguments, call the core function,
 // lift the result, and [Call.Finish].
 func Import() *Call {
-	turn.Lock()
+	if !idle {
+		await()
+	}
+	idle = false
 	return &call
 }
 
+//go:noinline
+func await() {
+	for !idle {
+		runtime.Gosched()
+	}
+}
+
 // Finish ends a call to the game.
-func (c *Call) Finish() {
-	reclaim()
-	turn.Unlock()
+func (*Call) Finish() {
+	if len(pinned) > 0 {
+		unpin()
+	}
+	used, idle = 0, true
 }
 
 // Export starts a call from the game. Lift the arguments, [Call.Begin], run the
 // mod's code, [Call.End], and lower the result.
 func Export() *Call {
-	turn.TryLock() // it is held already, unless this is the first call
+	idle = false // it is so already, unless this is the first call
 	return &call
 }
 
@@ -49,13 +62,22 @@ func Export() *Call {
 // last export's result, which spares every export a post-return function.
 func (c *Call) Begin() { c.Finish() }
 
-// End marks the point at which the mod's code has returned from an export.
-func (c *Call) End() {
-	for _, handle := range c.borrowed {
+// End marks the point at which the mod's code has returned from an export. The
+// goroutines that are ready run now, since nothing runs between exports.
+func (*Call) End() {
+	if unsettled() || len(borrowed) > 0 || !idle {
+		windUp()
+	}
+	idle = false
+}
+
+func windUp() {
+	settle()
+	for _, handle := range borrowed {
 		handle.Drop()
 	}
-	c.borrowed = emptied(c.borrowed)
-	turn.Lock()
+	borrowed = emptied(borrowed)
+	await()
 }
 
 // emptied returns s with nothing in it, keeping its room unless that is large.

@@ -6,8 +6,8 @@ package guestabi
 func LiftBorrow[H interface {
 	~uint32
 	Drop()
-}](c *Call, core uint64) H {
-	c.borrowed = append(c.borrowed, H(core))
+}](_ *Call, core uint64) H {
+	borrowed = append(borrowed, H(core))
 	return H(core)
 }
 

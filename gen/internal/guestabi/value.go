@@ -53,10 +53,31 @@ func (*Call) LiftCase(core uint64, _ uint32) uint32 { return uint32(core) }
 // LowerCase returns the core value for an enum.
 func (*Call) LowerCase(n, _ uint32) uint64 { return uint64(n) }
 
+// An allocation costs more than all the rest of a small call, so short strings share one.
+// It is small, since any of them keeps the whole alive.
+const (
+	shortString = 64
+	sharedSize  = 256
+)
+
+var (
+	shared     *[sharedSize]byte
+	sharedLeft uint32
+)
+
 // LiftString returns the string at s.
 func (c *Call) LiftString(s Span) string {
-	b := LiftNumbers[byte](c, s)
-	return unsafe.String(unsafe.SliceData(b), len(b))
+	if s.Len-1 >= shortString { // or empty
+		b := LiftNumbers[byte](c, s)
+		return unsafe.String(unsafe.SliceData(b), len(b))
+	}
+	if s.Len > sharedLeft {
+		shared, sharedLeft = new([sharedSize]byte), sharedSize
+	}
+	sharedLeft -= s.Len
+	text := shared[sharedLeft:][:s.Len]
+	copy(text, (*[shortString]byte)(pointer(s.Addr))[:s.Len])
+	return *(*string)(unsafe.Pointer(&text)) // unsafe.String would check what is known
 }
 
 // LowerString shows text to the game, where it lies. Each run of bytes that is

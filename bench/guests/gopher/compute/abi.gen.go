@@ -11,11 +11,11 @@ func wasmHandleSave() uint32 {
 	c := abi.Export()
 	var result []byte
 	c.Begin()
-	h, ok := impl().(interface {
-		Save() []byte
-	})
-	if ok {
+	h := foundHandlers.Save
+	if h != nil {
 		result = h.Save()
+	} else {
+		impl() // panics unless Export was called
 	}
 	c.End()
 	addr := c.Alloc(8, 4)
@@ -31,11 +31,11 @@ func wasmHandleRestore(core0 uint32, core1 uint32) {
 	c.Flat[1] = uint64(core1)
 	state := abi.LiftNumbers[uint8](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
 	c.Begin()
-	h, ok := impl().(interface {
-		Restore(state []byte)
-	})
-	if ok {
+	h := foundHandlers.Restore
+	if h != nil {
 		h.Restore(state)
+	} else {
+		impl() // panics unless Export was called
 	}
 	c.End()
 }
@@ -47,11 +47,11 @@ func wasmHandleRestoringFrom(core0 uint32, core1 uint32) {
 	c.Flat[1] = uint64(core1)
 	version := c.LiftString(abi.SpanOf(c.Flat[0], c.Flat[1]))
 	c.Begin()
-	h, ok := impl().(interface {
-		RestoringFrom(version string)
-	})
-	if ok {
+	h := foundHandlers.RestoringFrom
+	if h != nil {
 		h.RestoringFrom(version)
+	} else {
+		impl() // panics unless Export was called
 	}
 	c.End()
 }

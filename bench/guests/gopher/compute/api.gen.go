@@ -27,10 +27,31 @@ type Handlers interface {
 	RestoringFrom(version string)
 }
 
+var foundHandlers struct {
+	Save interface {
+		Save() []byte
+	}
+	Restore interface {
+		Restore(state []byte)
+	}
+	RestoringFrom interface {
+		RestoringFrom(version string)
+	}
+}
+
 var exports Exports
 
 // Export has impl answer the game's calls. Call it from an init function, since a
 // mod's main never runs.
 func Export(impl Exports) {
 	exports = impl
+	foundHandlers.Save, _ = impl.(interface {
+		Save() []byte
+	})
+	foundHandlers.Restore, _ = impl.(interface {
+		Restore(state []byte)
+	})
+	foundHandlers.RestoringFrom, _ = impl.(interface {
+		RestoringFrom(version string)
+	})
 }

@@ -45,12 +45,16 @@ func NewShapeNone() Shape {
 
 // NewShapeCircle returns the case circle of [Shape].
 func NewShapeCircle(payload float32) Shape {
-	return Shape{kind: ShapeKindCircle, circle: payload}
+	v := Shape{kind: ShapeKindCircle}
+	v.circle = payload
+	return v
 }
 
 // NewShapeLabel returns the case label of [Shape].
 func NewShapeLabel(payload string) Shape {
-	return Shape{kind: ShapeKindLabel, label: payload}
+	v := Shape{kind: ShapeKindLabel}
+	v.label = payload
+	return v
 }
 
 // Kind returns which case v is.
@@ -68,7 +72,8 @@ func (v Shape) Circle() (payload float32, ok bool) {
 	if v.kind != ShapeKindCircle {
 		return payload, false
 	}
-	return v.circle, true
+	payload = v.circle
+	return payload, true
 }
 
 // Label returns the payload of the case label, and whether v is that case.
@@ -76,16 +81,19 @@ func (v Shape) Label() (payload string, ok bool) {
 	if v.kind != ShapeKindLabel {
 		return payload, false
 	}
-	return v.label, true
+	payload = v.label
+	return payload, true
 }
 
 // String returns the name of v's case, and its payload.
 func (v Shape) String() string {
 	switch v.kind {
 	case ShapeKindCircle:
-		return abi.CaseString(v.kind, v.circle)
+		payload, _ := v.Circle()
+		return abi.CaseString(v.kind, payload)
 	case ShapeKindLabel:
-		return abi.CaseString(v.kind, v.label)
+		payload, _ := v.Label()
+		return abi.CaseString(v.kind, payload)
 	}
 	return v.kind.String()
 }

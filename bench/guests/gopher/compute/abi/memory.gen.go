@@ -29,11 +29,13 @@ func pin(p unsafe.Pointer) uint32 {
 	return address(p)
 }
 
-func reclaim() {
-	used = 0
-	if len(pinned) > 0 {
-		pinned = emptied(pinned)
+//go:noinline
+func unpin() {
+	if len(pinned) == 1 { // the usual case, for which clear is slow
+		pinned[0], pinned = nil, pinned[:0]
+		return
 	}
+	pinned = emptied(pinned)
 }
 
 // Alloc returns the address of size bytes, which last until the crossing's end.
@@ -58,8 +60,7 @@ func realloc(old, oldSize, align, size uint32) uint32 {
 	if oldSize > 0 && size <= oldSize {
 		return old
 	}
-	turn.TryLock() // as in Export
-	addr := call.Alloc(size, align)
+	addr := Export().Alloc(size, align)
 	if oldSize > 0 {
 		copy(view[byte](Span{addr, size}), view[byte](Span{old, oldSize}))
 	}

@@ -8,8 +8,8 @@ package abi
 func LiftBorrow[H interface {
 	~uint32
 	Drop()
-}](c *Call, core uint64) H {
-	c.borrowed = append(c.borrowed, H(core))
+}](_ *Call, core uint64) H {
+	borrowed = append(borrowed, H(core))
 	return H(core)
 }
 

@@ -14,11 +14,11 @@ func wasmHandleSave() uint32 {
 	c := abi.Export()
 	var result []byte
 	c.Begin()
-	h, ok := impl().(interface {
-		Save() []byte
-	})
-	if ok {
+	h := foundHandlers.Save
+	if h != nil {
 		result = h.Save()
+	} else {
+		impl() // panics unless Export was called
 	}
 	c.End()
 	addr := c.Alloc(8, 4)
@@ -34,11 +34,11 @@ func wasmHandleRestore(core0 uint32, core1 uint32) {
 	c.Flat[1] = uint64(core1)
 	state := abi.LiftNumbers[uint8](c, abi.SpanOf(c.Flat[0], c.Flat[1]))
 	c.Begin()
-	h, ok := impl().(interface {
-		Restore(state []byte)
-	})
-	if ok {
+	h := foundHandlers.Restore
+	if h != nil {
 		h.Restore(state)
+	} else {
+		impl() // panics unless Export was called
 	}
 	c.End()
 }
@@ -50,11 +50,11 @@ func wasmHandleRestoringFrom(core0 uint32, core1 uint32) {
 	c.Flat[1] = uint64(core1)
 	version := c.LiftString(abi.SpanOf(c.Flat[0], c.Flat[1]))
 	c.Begin()
-	h, ok := impl().(interface {
-		RestoringFrom(version string)
-	})
-	if ok {
+	h := foundHandlers.RestoringFrom
+	if h != nil {
 		h.RestoringFrom(version)
+	} else {
+		impl() // panics unless Export was called
 	}
 	c.End()
 }
@@ -76,7 +76,18 @@ func wasmExportBump(core0 uint32, core1 uint32, core2 float64, core3 float64, co
 	c.Flat[4] = abi.LowerF64(core4)
 	c.Flat[5] = abi.LowerF64(core5)
 	c.Flat[6] = uint64(core6)
-	me := liftCar(c, c.Flat)
+	me := Car{
+		ID: c.LiftString(abi.SpanOf(c.Flat[0], c.Flat[1])),
+		Position: game.Vec2{
+			X: abi.LiftF64(c.Flat[2]),
+			Y: abi.LiftF64(c.Flat[3]),
+		},
+		Velocity: game.Vec2{
+			X: abi.LiftF64(c.Flat[4]),
+			Y: abi.LiftF64(c.Flat[5]),
+		},
+		Score: uint32(c.Flat[6]),
+	}
 	c.Begin()
 	result := impl().Bump(me)
 	c.End()
@@ -92,36 +103,16 @@ func wasmExportCollided(core0 uint32, core1 uint32, core2 uint32) {
 	c.Flat[0] = uint64(core0)
 	c.Flat[1] = uint64(core1)
 	c.Flat[2] = uint64(core2)
-	hit := liftCollision(c, c.Flat)
+	hit := Collision{
+		Rival: c.LiftString(abi.SpanOf(c.Flat[0], c.Flat[1])),
+		Won:   abi.LiftBool(c.Flat[2]),
+	}
 	c.Begin()
 	impl().Collided(hit)
 	c.End()
 }
 
-func liftCar(c *abi.Call, flat []uint64) Car {
-	return Car{
-		ID:       c.LiftString(abi.SpanOf(flat[0], flat[1])),
-		Position: liftVec2(c, flat[2:]),
-		Velocity: liftVec2(c, flat[4:]),
-		Score:    uint32(flat[6]),
-	}
-}
-
 func storeVec2(c *abi.Call, addr uint32, v Vec2) {
 	c.Store64(addr, abi.LowerF64(v.X))
 	c.Store64(addr+8, abi.LowerF64(v.Y))
-}
-
-func liftCollision(c *abi.Call, flat []uint64) Collision {
-	return Collision{
-		Rival: c.LiftString(abi.SpanOf(flat[0], flat[1])),
-		Won:   abi.LiftBool(flat[2]),
-	}
-}
-
-func liftVec2(c *abi.Call, flat []uint64) game.Vec2 {
-	return game.Vec2{
-		X: abi.LiftF64(flat[0]),
-		Y: abi.LiftF64(flat[1]),
-	}
 }

@@ -46,27 +46,37 @@ func (v CargoKind) String() string {
 
 // NewCargoText returns the case text of [Cargo].
 func NewCargoText(payload string) Cargo {
-	return Cargo{kind: CargoKindText, text: payload}
+	v := Cargo{kind: CargoKindText}
+	v.text = payload
+	return v
 }
 
 // NewCargoBytes returns the case bytes of [Cargo].
 func NewCargoBytes(payload []byte) Cargo {
-	return Cargo{kind: CargoKindBytes, bytes: payload}
+	v := Cargo{kind: CargoKindBytes}
+	v.bytes = payload
+	return v
 }
 
 // NewCargoFloats returns the case floats of [Cargo].
 func NewCargoFloats(payload []float32) Cargo {
-	return Cargo{kind: CargoKindFloats, floats: payload}
+	v := Cargo{kind: CargoKindFloats}
+	v.floats = payload
+	return v
 }
 
 // NewCargoPoints returns the case points of [Cargo].
 func NewCargoPoints(payload []Point) Cargo {
-	return Cargo{kind: CargoKindPoints, points: payload}
+	v := Cargo{kind: CargoKindPoints}
+	v.points = payload
+	return v
 }
 
 // NewCargoStrings returns the case strings of [Cargo].
 func NewCargoStrings(payload []string) Cargo {
-	return Cargo{kind: CargoKindStrings, strings: payload}
+	v := Cargo{kind: CargoKindStrings}
+	v.strings = payload
+	return v
 }
 
 // Kind returns which case v is.
@@ -79,7 +89,8 @@ func (v Cargo) Text() (payload string, ok bool) {
 	if v.kind != CargoKindText {
 		return payload, false
 	}
-	return v.text, true
+	payload = v.text
+	return payload, true
 }
 
 // Bytes returns the payload of the case bytes, and whether v is that case.
@@ -87,7 +98,8 @@ func (v Cargo) Bytes() (payload []byte, ok bool) {
 	if v.kind != CargoKindBytes {
 		return payload, false
 	}
-	return v.bytes, true
+	payload = v.bytes
+	return payload, true
 }
 
 // Floats returns the payload of the case floats, and whether v is that case.
@@ -95,7 +107,8 @@ func (v Cargo) Floats() (payload []float32, ok bool) {
 	if v.kind != CargoKindFloats {
 		return payload, false
 	}
-	return v.floats, true
+	payload = v.floats
+	return payload, true
 }
 
 // Points returns the payload of the case points, and whether v is that case.
@@ -103,7 +116,8 @@ func (v Cargo) Points() (payload []Point, ok bool) {
 	if v.kind != CargoKindPoints {
 		return payload, false
 	}
-	return v.points, true
+	payload = v.points
+	return payload, true
 }
 
 // Strings returns the payload of the case strings, and whether v is that case.
@@ -111,22 +125,28 @@ func (v Cargo) Strings() (payload []string, ok bool) {
 	if v.kind != CargoKindStrings {
 		return payload, false
 	}
-	return v.strings, true
+	payload = v.strings
+	return payload, true
 }
 
 // String returns the name of v's case, and its payload.
 func (v Cargo) String() string {
 	switch v.kind {
 	case CargoKindText:
-		return abi.CaseString(v.kind, v.text)
+		payload, _ := v.Text()
+		return abi.CaseString(v.kind, payload)
 	case CargoKindBytes:
-		return abi.CaseString(v.kind, v.bytes)
+		payload, _ := v.Bytes()
+		return abi.CaseString(v.kind, payload)
 	case CargoKindFloats:
-		return abi.CaseString(v.kind, v.floats)
+		payload, _ := v.Floats()
+		return abi.CaseString(v.kind, payload)
 	case CargoKindPoints:
-		return abi.CaseString(v.kind, v.points)
+		payload, _ := v.Points()
+		return abi.CaseString(v.kind, payload)
 	case CargoKindStrings:
-		return abi.CaseString(v.kind, v.strings)
+		payload, _ := v.Strings()
+		return abi.CaseString(v.kind, payload)
 	}
 	return v.kind.String()
 }

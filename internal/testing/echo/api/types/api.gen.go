@@ -854,17 +854,23 @@ func NewNarrowNothing() Narrow {
 
 // NewNarrowInt returns the case int of [Narrow].
 func NewNarrowInt(payload int32) Narrow {
-	return Narrow{kind: NarrowKindInt, int: payload}
+	v := Narrow{kind: NarrowKindInt}
+	v.int = payload
+	return v
 }
 
 // NewNarrowFloat returns the case float of [Narrow].
 func NewNarrowFloat(payload float32) Narrow {
-	return Narrow{kind: NarrowKindFloat, float: payload}
+	v := Narrow{kind: NarrowKindFloat}
+	v.float = payload
+	return v
 }
 
 // NewNarrowSmall returns the case small of [Narrow].
 func NewNarrowSmall(payload int8) Narrow {
-	return Narrow{kind: NarrowKindSmall, small: payload}
+	v := Narrow{kind: NarrowKindSmall}
+	v.small = payload
+	return v
 }
 
 // Kind returns which case v is.
@@ -882,7 +888,8 @@ func (v Narrow) Int() (payload int32, ok bool) {
 	if v.kind != NarrowKindInt {
 		return payload, false
 	}
-	return v.int, true
+	payload = v.int
+	return payload, true
 }
 
 // Float returns the payload of the case float, and whether v is that case.
@@ -890,7 +897,8 @@ func (v Narrow) Float() (payload float32, ok bool) {
 	if v.kind != NarrowKindFloat {
 		return payload, false
 	}
-	return v.float, true
+	payload = v.float
+	return payload, true
 }
 
 // Small returns the payload of the case small, and whether v is that case.
@@ -898,18 +906,22 @@ func (v Narrow) Small() (payload int8, ok bool) {
 	if v.kind != NarrowKindSmall {
 		return payload, false
 	}
-	return v.small, true
+	payload = v.small
+	return payload, true
 }
 
 // String returns the name of v's case, and its payload.
 func (v Narrow) String() string {
 	switch v.kind {
 	case NarrowKindInt:
-		return abi.CaseString(v.kind, v.int)
+		payload, _ := v.Int()
+		return abi.CaseString(v.kind, payload)
 	case NarrowKindFloat:
-		return abi.CaseString(v.kind, v.float)
+		payload, _ := v.Float()
+		return abi.CaseString(v.kind, payload)
 	case NarrowKindSmall:
-		return abi.CaseString(v.kind, v.small)
+		payload, _ := v.Small()
+		return abi.CaseString(v.kind, payload)
 	}
 	return v.kind.String()
 }
@@ -961,32 +973,44 @@ func NewJoinedNothing() Joined {
 
 // NewJoinedInt returns the case int of [Joined].
 func NewJoinedInt(payload int32) Joined {
-	return Joined{kind: JoinedKindInt, int: payload}
+	v := Joined{kind: JoinedKindInt}
+	v.int = payload
+	return v
 }
 
 // NewJoinedLong returns the case long of [Joined].
 func NewJoinedLong(payload uint64) Joined {
-	return Joined{kind: JoinedKindLong, long: payload}
+	v := Joined{kind: JoinedKindLong}
+	v.long = payload
+	return v
 }
 
 // NewJoinedFloat returns the case float of [Joined].
 func NewJoinedFloat(payload float32) Joined {
-	return Joined{kind: JoinedKindFloat, float: payload}
+	v := Joined{kind: JoinedKindFloat}
+	v.float = payload
+	return v
 }
 
 // NewJoinedDouble returns the case double of [Joined].
 func NewJoinedDouble(payload float64) Joined {
-	return Joined{kind: JoinedKindDouble, double: payload}
+	v := Joined{kind: JoinedKindDouble}
+	v.double = payload
+	return v
 }
 
 // NewJoinedText returns the case text of [Joined].
 func NewJoinedText(payload string) Joined {
-	return Joined{kind: JoinedKindText, text: payload}
+	v := Joined{kind: JoinedKindText}
+	v.text = payload
+	return v
 }
 
 // NewJoinedMixed returns the case mixed of [Joined].
 func NewJoinedMixed(payload abi.Tuple2[float32, float64]) Joined {
-	return Joined{kind: JoinedKindMixed, mixed: payload}
+	v := Joined{kind: JoinedKindMixed}
+	v.mixed = payload
+	return v
 }
 
 // Kind returns which case v is.
@@ -1004,7 +1028,8 @@ func (v Joined) Int() (payload int32, ok bool) {
 	if v.kind != JoinedKindInt {
 		return payload, false
 	}
-	return v.int, true
+	payload = v.int
+	return payload, true
 }
 
 // Long returns the payload of the case long, and whether v is that case.
@@ -1012,7 +1037,8 @@ func (v Joined) Long() (payload uint64, ok bool) {
 	if v.kind != JoinedKindLong {
 		return payload, false
 	}
-	return v.long, true
+	payload = v.long
+	return payload, true
 }
 
 // Float returns the payload of the case float, and whether v is that case.
@@ -1020,7 +1046,8 @@ func (v Joined) Float() (payload float32, ok bool) {
 	if v.kind != JoinedKindFloat {
 		return payload, false
 	}
-	return v.float, true
+	payload = v.float
+	return payload, true
 }
 
 // Double returns the payload of the case double, and whether v is that case.
@@ -1028,7 +1055,8 @@ func (v Joined) Double() (payload float64, ok bool) {
 	if v.kind != JoinedKindDouble {
 		return payload, false
 	}
-	return v.double, true
+	payload = v.double
+	return payload, true
 }
 
 // Text returns the payload of the case text, and whether v is that case.
@@ -1036,7 +1064,8 @@ func (v Joined) Text() (payload string, ok bool) {
 	if v.kind != JoinedKindText {
 		return payload, false
 	}
-	return v.text, true
+	payload = v.text
+	return payload, true
 }
 
 // Mixed returns the payload of the case mixed, and whether v is that case.
@@ -1044,24 +1073,31 @@ func (v Joined) Mixed() (payload abi.Tuple2[float32, float64], ok bool) {
 	if v.kind != JoinedKindMixed {
 		return payload, false
 	}
-	return v.mixed, true
+	payload = v.mixed
+	return payload, true
 }
 
 // String returns the name of v's case, and its payload.
 func (v Joined) String() string {
 	switch v.kind {
 	case JoinedKindInt:
-		return abi.CaseString(v.kind, v.int)
+		payload, _ := v.Int()
+		return abi.CaseString(v.kind, payload)
 	case JoinedKindLong:
-		return abi.CaseString(v.kind, v.long)
+		payload, _ := v.Long()
+		return abi.CaseString(v.kind, payload)
 	case JoinedKindFloat:
-		return abi.CaseString(v.kind, v.float)
+		payload, _ := v.Float()
+		return abi.CaseString(v.kind, payload)
 	case JoinedKindDouble:
-		return abi.CaseString(v.kind, v.double)
+		payload, _ := v.Double()
+		return abi.CaseString(v.kind, payload)
 	case JoinedKindText:
-		return abi.CaseString(v.kind, v.text)
+		payload, _ := v.Text()
+		return abi.CaseString(v.kind, payload)
 	case JoinedKindMixed:
-		return abi.CaseString(v.kind, v.mixed)
+		payload, _ := v.Mixed()
+		return abi.CaseString(v.kind, payload)
 	}
 	return v.kind.String()
 }
@@ -1101,22 +1137,30 @@ func NewShapeEmpty() Shape {
 
 // NewShapeDot returns the case dot of [Shape].
 func NewShapeDot(payload Point) Shape {
-	return Shape{kind: ShapeKindDot, dot: payload}
+	v := Shape{kind: ShapeKindDot}
+	v.dot = payload
+	return v
 }
 
 // NewShapeLine returns the case line of [Shape].
 func NewShapeLine(payload []Point) Shape {
-	return Shape{kind: ShapeKindLine, line: payload}
+	v := Shape{kind: ShapeKindLine}
+	v.line = payload
+	return v
 }
 
 // NewShapeLabel returns the case label of [Shape].
 func NewShapeLabel(payload abi.Option[string]) Shape {
-	return Shape{kind: ShapeKindLabel, label: payload}
+	v := Shape{kind: ShapeKindLabel}
+	v.label = payload
+	return v
 }
 
 // NewShapeInner returns the case inner of [Shape].
 func NewShapeInner(payload Joined) Shape {
-	return Shape{kind: ShapeKindInner, inner: payload}
+	v := Shape{kind: ShapeKindInner}
+	v.inner = payload
+	return v
 }
 
 // Kind returns which case v is.
@@ -1134,7 +1178,8 @@ func (v Shape) Dot() (payload Point, ok bool) {
 	if v.kind != ShapeKindDot {
 		return payload, false
 	}
-	return v.dot, true
+	payload = v.dot
+	return payload, true
 }
 
 // Line returns the payload of the case line, and whether v is that case.
@@ -1142,7 +1187,8 @@ func (v Shape) Line() (payload []Point, ok bool) {
 	if v.kind != ShapeKindLine {
 		return payload, false
 	}
-	return v.line, true
+	payload = v.line
+	return payload, true
 }
 
 // Label returns the payload of the case label, and whether v is that case.
@@ -1150,7 +1196,8 @@ func (v Shape) Label() (payload abi.Option[string], ok bool) {
 	if v.kind != ShapeKindLabel {
 		return payload, false
 	}
-	return v.label, true
+	payload = v.label
+	return payload, true
 }
 
 // Inner returns the payload of the case inner, and whether v is that case.
@@ -1158,20 +1205,25 @@ func (v Shape) Inner() (payload Joined, ok bool) {
 	if v.kind != ShapeKindInner {
 		return payload, false
 	}
-	return v.inner, true
+	payload = v.inner
+	return payload, true
 }
 
 // String returns the name of v's case, and its payload.
 func (v Shape) String() string {
 	switch v.kind {
 	case ShapeKindDot:
-		return abi.CaseString(v.kind, v.dot)
+		payload, _ := v.Dot()
+		return abi.CaseString(v.kind, payload)
 	case ShapeKindLine:
-		return abi.CaseString(v.kind, v.line)
+		payload, _ := v.Line()
+		return abi.CaseString(v.kind, payload)
 	case ShapeKindLabel:
-		return abi.CaseString(v.kind, v.label)
+		payload, _ := v.Label()
+		return abi.CaseString(v.kind, payload)
 	case ShapeKindInner:
-		return abi.CaseString(v.kind, v.inner)
+		payload, _ := v.Inner()
+		return abi.CaseString(v.kind, payload)
 	}
 	return v.kind.String()
 }
