@@ -1,0 +1,32 @@
+//go:build pfxgen
+
+package runtime
+
+// ModUnsettled reports whether the export that is ending must call ModSettle.
+func ModUnsettled() bool {
+	pp := m0.p.ptr()
+	return uintptr(pp.runnext)|uintptr(pp.runqhead^pp.runqtail)|uintptr(sched.runq.size|modGuardMoved) != 0
+}
+
+// modOverflows counts the times that the local run queue has spilled into the global one.
+var modOverflows uint32
+
+// ModSettle runs the goroutines that are ready, and those that they make ready, until each
+// has blocked, ended or called Gosched.
+func ModSettle() {
+	modResetGuard()
+	// The global queue may never empty, since Gosched puts its caller there. So it gets one
+	// turn, and another only for what has spilled into it since.
+	for again := pollWork(); again; {
+		before := modOverflows
+		for Gosched(); !runqempty(m0.p.ptr()); {
+			goyield()
+		}
+		again = modOverflows != before
+	}
+}
+
+func runqputslow(pp *p, gp *g, h, t uint32) bool {
+	modOverflows++
+	return stock_runqputslow(pp, gp, h, t)
+}
