@@ -50,7 +50,7 @@ func TestParseLimits(t *testing.T) {
 		}
 	}
 	for file, words := range map[string]string{
-		"memory-bytes = 1":                   "did you mean `memory_bytes`?",
+		"memory-byte = 1":                    "did you mean `memory_bytes`?",
 		"Depth = 1":                          "did you mean `depth`?",
 		"[log]\ndepth = 1":                   "in `[log]`, `depth` is not a known key",
 		"\nmemory_bytes = \"64 MiB\"":        "line 2",

@@ -29,8 +29,10 @@ type Manifest struct {
 	Entry string `toml:"entry"`
 	// Local marks a mod that is one player's own, such as a HUD, which peers need not
 	// share. So nothing that it returns may reach a shared simulation.
-	Local bool  `toml:"local"`
-	About About `toml:"about"`
+	Local bool `toml:"local"`
+	// HotReload is false for a mod whose new builds must not take over while it runs.
+	HotReload bool  `toml:"hot_reload"`
+	About     About `toml:"about"`
 
 	text string
 	doc  *tomlfile.Document
@@ -62,7 +64,7 @@ func GameTable[T any](m Manifest) (T, error) {
 }
 
 var (
-	manifestKeys = []string{"id", "version", "api", "entry", "local", "about", "game"}
+	manifestKeys = []string{"id", "version", "api", "entry", "local", "hot_reload", "about", "game"}
 	aboutKeys    = []string{"name", "description", "authors"}
 	coreTables   = []string{"about", "game"}
 	entryName    = regexp.MustCompile(`^[^.].*\.[a-z0-9]+$`)
@@ -91,8 +93,11 @@ func (m *Manifest) parse(data []byte) (err error) {
 	if m.doc, err = tomlfile.Parse(data); err != nil {
 		return err
 	}
-	m.text = string(data)
+	m.text, m.HotReload = string(data), true
 	m.ID, _ = m.doc.String("id")
+	if m.doc, err = m.doc.SpeltFor(m); err != nil {
+		return err
+	}
 	for _, check := range []func() error{m.checkKeys, m.checkStrings, func() error { return m.doc.Decode(m) }, m.checkValues} {
 		if err := check(); err != nil {
 			return err

@@ -16,6 +16,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
@@ -152,7 +153,7 @@ func markEvents(world *schema.World, m runtime.Manifest) {
 	}
 	for _, key := range doc.Keys("events") {
 		for _, i := range world.Exports {
-			if f := i.Func(strings.ReplaceAll(key, "_", "-")); f != nil {
+			if f := i.Func(spell.Hyphenated(key)); f != nil {
 				f.Annotations = append(f.Annotations, schema.Annotation{Name: "event"})
 			}
 		}

@@ -21,8 +21,9 @@ import (
 
 // A Document is a file that is well-formed TOML.
 type Document struct {
-	text []byte
-	tree map[string]any
+	text  []byte
+	typed []byte // the text before any key was respelt, for errors
+	tree  map[string]any
 }
 
 // Parse reads UTF-8, or UTF-16 with a byte-order mark, as Notepad writes both.
@@ -31,20 +32,29 @@ func Parse(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{text: decoded}
+	d := &Document{text: decoded, typed: decoded}
 	if err := toml.Unmarshal(decoded, &d.tree); err != nil {
 		return nil, d.explain(err, nil)
 	}
 	return d, nil
 }
 
-// Decode fills the struct that v points to, and ignores keys that it lacks.
+// Decode fills the struct that v points to, and ignores keys that it lacks. A key may
+// have hyphens for underscores, or the reverse.
 func (d *Document) Decode(v any) error {
+	d, err := d.SpeltFor(v)
+	if err != nil {
+		return err
+	}
 	return d.explain(toml.Unmarshal(d.text, v), reflect.TypeOf(v))
 }
 
 // DecodeStrict is like Decode, but refuses a key that the struct lacks.
 func (d *Document) DecodeStrict(v any) error {
+	d, err := d.SpeltFor(v)
+	if err != nil {
+		return err
+	}
 	if err := checkKeys(d.tree, reflect.TypeOf(v)); err != nil {
 		return err
 	}
@@ -160,7 +170,7 @@ func (d *Document) explain(err error, t reflect.Type) error {
 		problem = fmt.Sprintf("`%s` must be %s", strings.Join(decodeErr.Key(), "."), describe(t))
 	}
 	row, _ := decodeErr.Position()
-	lines := strings.Split(string(d.text), "\n")
+	lines := strings.Split(string(d.typed), "\n")
 	row = min(max(row, 1), len(lines))
 	if t == nil {
 		problem = cmp.Or(typingSlip(lines[row-1]), problem)

@@ -108,7 +108,7 @@ type Event struct {
 // ParseInput reads an input envelope from a file's contents.
 func ParseInput(file []byte) (Input, error) {
 	var in Input
-	data, err := text.Decode(file)
+	data, err := readTyped[Input](file)
 	if err == nil {
 		err = decode(data, &in, jsonv2.WithUnmarshalers(inPlace))
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -119,6 +120,7 @@ func TestManifest(t *testing.T) {
 	for name, saved := range map[string]string{
 		"CRLF and a BOM": "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"),
 		"UTF-16":         must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)),
+		"hyphens":        hyphenated(file),
 	} {
 		wantEqual(t, name, must.Get(compute.ParseManifest([]byte(saved))), want)
 	}
@@ -137,12 +139,25 @@ func TestManifest(t *testing.T) {
 		{`"0.1.0"`, `"1"`, "semantic version"},
 		{`kb_read`, `kb_raed`, "did you mean `kb_read`?"},
 		{`"author"`, `"wasm_sha256"`, "64 hexadecimal digits"},
+		{`"author"`, `"module-id"`, "`module_id` appears twice"},
 		{`"author"`, `"name"`, "`name` appears twice"},
 		{`"pfx"`, `"` + strings.Repeat("x", 64<<10) + `"`, "larger than 65536 bytes"},
 	} {
 		_, err := compute.ParseManifest([]byte(strings.Replace(file, c.old, c.new, 1)))
 		wantError(t, err, compute.InvalidManifest, c.saying)
 	}
+}
+
+// hyphenated spells every name in JSON with hyphens.
+func hyphenated(file string) string {
+	return regexp.MustCompile(`"\w+":`).ReplaceAllStringFunc(file, func(name string) string { return strings.ReplaceAll(name, "_", "-") })
+}
+
+func TestHyphensInAnInput(t *testing.T) {
+	in := must.Get(compute.ParseInput([]byte(hyphenated(`{"schema_version": 1, "invocation": {"block_type": 1},
+		"key_blocks": [{"id": "a"}, {"block_type": "b", "body": {"computable": {"module_id": "m"}}}]}`))))
+	wantEqual(t, "the fields", in.KeyBlocks[1].BlockType+in.KeyBlocks[1].Body.Computable.ModuleID, "bm")
+	wantEqual(t, "the free-form part", string(in.Invocation), `{"block-type": 1}`)
 }
 
 // A published is as much of a JSON Schema as says what members there are.

@@ -80,7 +80,7 @@ func parseManifest(file []byte) (m Manifest, err error) {
 	if len(file) > maxManifestBytes {
 		return m, fmt.Errorf("it is larger than %d bytes", maxManifestBytes)
 	}
-	data, err := text.Decode(file)
+	data, err := readTyped[Manifest](file)
 	if err != nil {
 		return m, err
 	}

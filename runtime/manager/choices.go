@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/homefile"
 	"github.com/pfx-mod/pfx/runtime/internal/owner"
@@ -107,6 +108,7 @@ func (c *choices) setValue(l *listed, paths owner.Paths, key, to string) {
 	s.Mark = l.owner.Mark(paths)
 	values := map[string]value{}
 	maps.Copy(values, s.Values)
+	maps.DeleteFunc(values, func(other string, _ value) bool { return spell.Hyphenated(other) == spell.Hyphenated(key) })
 	values[key], s.Values = value(to), values
 }
 
@@ -152,7 +154,7 @@ func (c *core) chooseSettings(l *listed) {
 	var problems []error
 	l.settings, problems = l.settings.With(values)
 	for _, problem := range problems {
-		l.problems = append(l.problems, "has changed: "+problem.Error())
+		l.problems = append(l.problems, problem.Error())
 	}
 }
 

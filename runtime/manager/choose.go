@@ -81,7 +81,7 @@ func (m *Manager[M]) Set(ctx context.Context, id, key, value string) error {
 			return nil, fmt.Errorf("cannot set `%s` for mod `%s`, whose files cannot be read", key, id)
 		}
 		e.Retry(id)
-		return func(all *choices) { all.setValue(l, c.homePaths(), key, value) }, nil
+		return func(all *choices) { all.setValue(l, c.homePaths(), s.Key, value) }, nil
 	})
 }
 

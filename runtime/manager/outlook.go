@@ -85,6 +85,7 @@ func (c *core) prepare(p *reconcile.Plan) (begin func()) {
 		c.chooseSettings(l)
 		c.compareGrants(l)
 	}
+	c.noteSlips(o)
 	c.details = known
 	o.sort(p.Order)
 	c.planned.Store(o)

@@ -1,6 +1,7 @@
 package manager_test
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/testing/must"
@@ -42,7 +43,7 @@ func TestAValueThatAnUpdateForbidsFallsBack(t *testing.T) {
 	must.Do(g.Set(g.ctx, "a", "n", "9"))
 	g.steps(1)
 	notices := g.add("a@1.1.0", plain, "[settings.n]\ndefault = 3\nmax = 5").rescan("a warning, a swapped")
-	says(t, notices[0], "`n` is back at its default, `3`", "the most allowed, 5")
+	says(t, notices[0], "`n` back at its default, `3`", "the most allowed, 5")
 	equal(t, "the value", g.do("a", town.AddSetting), 3)
 
 	g.add("a", plain, setting).rescan("a swapped")
@@ -55,4 +56,36 @@ func TestReadingASettingWronglyStopsTheMod(t *testing.T) {
 	says(t, err, "no setting `n`")
 	_, err = g.doing("text", town.AddSetting)
 	says(t, err, "is read with `text`, and not `integer`")
+}
+
+func TestChoicesThatWereTypedByHand(t *testing.T) {
+	const declared = "[settings.max-speed]\ndefault = 1"
+	for choices, want := range map[string][2]string{
+		`"settings": [{"mod": "my-hud", "values": {"max_speed": 5}}]`:                 {"5", ""},
+		`"settings": [{"mod": "my-hud", "values": {"retired": 5}}], "off": ["hud"]`:   {"1", ""},
+		`"settings": [{"mod": "my-hud", "values": {"max_speed": 5, "max-speed": 6}}]`: {"1", "are the same key"},
+		`"settings": [{"mod": "my-hud", "values": {"Max-Sped": 5}}]`:                  {"1", "did you mean `max-speed`?"},
+		`"settings": [{"mod": "my_hud", "values": {"max-speed": 5}}]`:                 {"1", "the choices for `my_hud`"},
+		`"off": ["My HUD"]`: {"1", "the choices for `My HUD`"},
+	} {
+		g := newGame(t).add("my-hud", plain, declared)
+		put(filepath.Join(g.config.Home, "mods.json"), []byte(`{"version": 1, `+choices+`}`))
+		if g.open(); want[1] == "" {
+			g.step("my-hud started")
+		} else {
+			says(t, g.step("my-hud warning, my-hud started")[0], want[1])
+		}
+		equal(t, choices, g.row("my-hud").Settings[0].Value, want[0])
+
+		must.Do(g.Set(g.ctx, "my-hud", "max_speed", "7"))
+		g.steps(1)
+		equal(t, "after Set", g.row("my-hud").Settings[0].Value, "7")
+	}
+}
+
+func TestAKeyInBothSpellingsIsRefused(t *testing.T) {
+	g := newGame(t).add("a", plain, "[settings]\na-b.default = 1\na_b.default = 2").add("b", plain, "[events]\non-damage.priority = 1\non_damage.priority = 2")
+	for _, n := range g.open().step("a refused, b refused") {
+		says(t, n, "are the same key")
+	}
 }

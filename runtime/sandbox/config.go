@@ -38,21 +38,24 @@ type Config struct {
 func ParseConfig(data []byte) (Config, error) {
 	var file struct {
 		HighestTier string            `toml:"highest_tier"`
-		Ceilings    Limits            `toml:"ceilings"`
+		Ceilings    limitsTable       `toml:"ceilings"`
 		Raised      map[string]string `toml:"raised"`
 	}
 	file.HighestTier = Extended.String()
 	doc, err := tomlfile.Parse(data)
+	if err == nil {
+		doc, err = doc.SpeltFor(&file)
+	}
 	if err != nil {
 		return Config{}, err
 	}
 	if err := doc.DecodeStrict(&file); err != nil {
 		return Config{}, err
 	}
-	if err := file.Ceilings.check(doc, "ceilings"); err != nil {
+	if err := file.Ceilings.finish(doc, "ceilings"); err != nil {
 		return Config{}, fmt.Errorf("in `[ceilings]`, %w", err)
 	}
-	c := Config{Ceilings: file.Ceilings, Raised: map[runtime.Fingerprint]Tier{}}
+	c := Config{Ceilings: file.Ceilings.Limits, Raised: map[runtime.Fingerprint]Tier{}}
 	if c.HighestTier, err = ParseTier(file.HighestTier); err != nil {
 		return Config{}, fmt.Errorf("in `highest_tier`, %w", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 	"github.com/pfx-mod/pfx/runtime"
@@ -44,13 +45,16 @@ func Declared(m runtime.Manifest) (Declaration, error) {
 func parseDeclaration(m runtime.Manifest) (d Declaration, err error) {
 	var file struct {
 		Sandbox struct {
-			Tier     string   `toml:"tier"`
-			Required []string `toml:"permissions"`
-			Optional []string `toml:"optional-permissions"`
-			Limits   Limits   `toml:"limits"`
+			Tier     string      `toml:"tier"`
+			Required []string    `toml:"permissions"`
+			Optional []string    `toml:"optional-permissions"`
+			Limits   limitsTable `toml:"limits"`
 		} `toml:"sandbox"`
 	}
 	doc, err := tomlfile.Parse(m.Bytes())
+	if err == nil {
+		doc, err = doc.SpeltFor(&file)
+	}
 	if err != nil {
 		return d, err
 	}
@@ -61,7 +65,7 @@ func parseDeclaration(m runtime.Manifest) (d Declaration, err error) {
 		return d, err
 	}
 	s := file.Sandbox
-	d = Declaration{Scripted, sortedSet(s.Required), sortedSet(s.Optional), s.Limits}
+	d = Declaration{Tier: Scripted, Required: sortedSet(s.Required), Optional: sortedSet(s.Optional)}
 	if doc.Has(table, "tier") {
 		if d.Tier, err = ParseTier(s.Tier); err != nil {
 			return d, err
@@ -72,9 +76,10 @@ func parseDeclaration(m runtime.Manifest) (d Declaration, err error) {
 	if d.Tier == DataOnly && m.Entry != "" {
 		return d, errors.New("the tier `data-only` is for a mod with no code, but this one has an `entry`")
 	}
-	if err := d.Limits.check(doc, table, "limits"); err != nil {
+	if err := s.Limits.finish(doc, table, "limits"); err != nil {
 		return d, err
 	}
+	d.Limits = s.Limits.Limits
 	return d, d.checkPermissions()
 }
 
@@ -82,7 +87,7 @@ func checkKeys(doc *tomlfile.Document) error {
 	keys := []string{"tier", "permissions", "optional-permissions", "limits"}
 	for _, key := range doc.Keys(table) {
 		switch {
-		case slices.Contains(limitKeys(), key):
+		case slices.Contains(limitKeys(), spell.AsAmong(key, limitKeys())):
 			return fmt.Errorf("`%s` belongs beneath a line `[%s.limits]`", key, table)
 		case !slices.Contains(keys, key):
 			return tomlfile.UnknownKey(key, keys)

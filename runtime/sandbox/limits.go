@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
+	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -25,6 +27,15 @@ type Limits struct {
 	Instances     int64 `toml:"instances"`
 	Tables        int64 `toml:"tables"`
 	Memories      int64 `toml:"memories"`
+	// Deadline is how long a call may run. If neither the host nor the ceilings have one, a mod's
+	// is ignored: no clock may stop a mod in a lockstep game.
+	Deadline time.Duration `toml:"-"`
+}
+
+// A limitsTable is [Limits] as a file has them.
+type limitsTable struct {
+	Limits
+	Duration string `toml:"deadline"`
 }
 
 type limit struct {
@@ -44,16 +55,20 @@ func limitKeys() (keys []string) {
 	for _, x := range new(Limits).list() {
 		keys = append(keys, x.key)
 	}
-	return keys
+	return append(keys, "deadline")
 }
 
-// check looks over the table at path, from which l was decoded.
-func (l *Limits) check(doc *tomlfile.Document, path ...string) error {
+// finish checks the table at path, from which l was decoded, and reads its deadline.
+func (l *limitsTable) finish(doc *tomlfile.Document, path ...string) error {
 	keys := limitKeys()
 	for _, key := range doc.Keys(path...) {
 		switch i := slices.Index(keys, key); {
 		case i < 0:
 			return tomlfile.UnknownKey(key, keys)
+		case key == "deadline":
+			if l.Deadline, _ = time.ParseDuration(l.Duration); l.Deadline <= 0 {
+				return fmt.Errorf("`deadline` is %s, but must be a time above zero with its unit, such as \"50ms\"", text.Quote(l.Duration))
+			}
 		case *l.list()[i].value < 1:
 			return fmt.Errorf("`%s` must be at least 1", key)
 		}
@@ -63,6 +78,14 @@ func (l *Limits) check(doc *tomlfile.Document, path ...string) error {
 
 // applyTo changes a mod's limits to those that it asks for, unless one is past its ceiling.
 func (l Limits) applyTo(host *runtime.Limits, ceilings Limits) error {
+	switch allowed := max(host.Deadline, ceilings.Deadline); {
+	case l.Deadline == 0 || allowed == 0:
+	case l.Deadline > allowed:
+		return RefusedLimit.Because("asks for a `deadline` of %v, but this game allows at most %v", l.Deadline, allowed)
+	default:
+		host.Deadline = l.Deadline
+	}
+
 	perTick, most := host.Fuel.Amounts()
 	banked := perTick != 0 && perTick != most
 	if !banked {
@@ -70,7 +93,7 @@ func (l Limits) applyTo(host *runtime.Limits, ceilings Limits) error {
 	}
 	next := Limits{
 		int64(cmp.Or(perTick, most)), int64(most), host.MemoryBytes, int64(host.TableElements), int64(host.Handles),
-		int64(host.Depth), host.StackBytes, int64(host.Instances), int64(host.Tables), int64(host.Memories),
+		int64(host.Depth), host.StackBytes, int64(host.Instances), int64(host.Tables), int64(host.Memories), host.Deadline,
 	}
 	asked, highest := l.list(), ceilings.list()
 	for i, x := range next.list() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
@@ -41,7 +42,12 @@ func TestRefusals(t *testing.T) {
 		{"tier = ''", "", runtime.RefusedManifest, "there is no tier"},
 		{"tier = 2", "", runtime.RefusedManifest, "must be text in quotes"},
 		{"tier = 'data-only'", "", runtime.RefusedManifest, "this one has an `entry`"},
-		{"optional_permissions = []", "", runtime.RefusedManifest, "did you mean `optional-permissions`?"},
+		{"optional_permissions = []\noptional-permissions = []", "", runtime.RefusedManifest, "`optional-permissions` and `optional_permissions` are the same key"},
+		{"optional_permissions = ['economy.grant']", "", sandbox.RefusedTier, "`economy.grant`"},
+		{"limits.memory-bytes = 134217729", "", sandbox.RefusedLimit, "`memory_bytes` of 134217729"},
+		{"limits.deadline = 50", "", runtime.RefusedManifest, "must be text in quotes"},
+		{"limits.deadline = '50'", "", runtime.RefusedManifest, "with its unit"},
+		{"limits.deadline = '-1s'", "", runtime.RefusedManifest, "above zero"},
 		{"Permissions = []", "", runtime.RefusedManifest, "did you mean `permissions`?"},
 		{"permissions = 'trade'", "", runtime.RefusedManifest, "a list in square brackets"},
 		{"permissions = ['chat.post: General']", "", runtime.RefusedManifest, "did you mean `chat.post:general`?"},
@@ -105,6 +111,27 @@ func TestLimitsThatAModAsksFor(t *testing.T) {
 	}
 }
 
+func TestADeadlineThatAModAsksFor(t *testing.T) {
+	const refused, asked = -1, 50 * time.Millisecond
+	for _, c := range []struct{ host, ceiling, want time.Duration }{
+		{time.Second, 0, asked},
+		{time.Millisecond, asked, asked},
+		{0, time.Second, asked},
+		{time.Millisecond, 0, refused},
+		{0, asked - 1, refused},
+		{0, 0, 0}, // a lockstep game
+	} {
+		limits := runtime.DefaultLimits()
+		limits.Deadline = c.host
+		pkg, err := newServerWith(t, sandbox.Config{Ceilings: sandbox.Limits{Deadline: c.ceiling}}, limits).load("limits.deadline = '50ms'")
+		if c.want == refused {
+			wantError(t, err, "asks for a `deadline` of 50ms, but this game allows at most")
+		} else if check(t, err); pkg.Limits().Deadline != c.want {
+			t.Errorf("%+v: got %v", c, pkg.Limits().Deadline)
+		}
+	}
+}
+
 // An appender offers a gated import after the policy has had its turn.
 type appender struct{}
 
@@ -134,12 +161,12 @@ func TestAGateThatNothingEnforcesIsAnError(t *testing.T) {
 
 func TestParseConfig(t *testing.T) {
 	mod := runtime.Fingerprint{0xab}
-	c := must.Get(sandbox.ParseConfig(fmt.Appendf(nil, "highest_tier = 'system'\nceilings.depth = 5000\nraised.%s = 'trusted'", mod)))
-	if c.HighestTier != sandbox.System || c.Ceilings != (sandbox.Limits{Depth: 5000}) || c.Raised[mod] != sandbox.Trusted {
+	c := must.Get(sandbox.ParseConfig(fmt.Appendf(nil, "highest-tier = 'system'\nceilings.deadline = '1s'\nceilings.stack-bytes = 5000\nraised.%s = 'trusted'", mod)))
+	if c.HighestTier != sandbox.System || c.Ceilings != (sandbox.Limits{StackBytes: 5000, Deadline: time.Second}) || c.Raised[mod] != sandbox.Trusted {
 		t.Errorf("got %+v", c)
 	}
 	for text, saying := range map[string]string{
-		"highest-tier = 'system'":    "did you mean `highest_tier`?",
+		"highest-teir = 'system'":    "did you mean `highest_tier`?",
 		"highest_tier = 'root'":      "no tier `root`",
 		"ceilings.fuel = 0":          "at least 1",
 		"raised.counter = 'trusted'": "64 hex digits",

@@ -2,7 +2,6 @@ package events
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/spell"
@@ -26,6 +25,9 @@ var prioritiesKey = new(inner.Key[Priorities])
 func Admit(c *runtime.Candidate, manifest *tomlfile.Document) error {
 	tree, _ := manifest.Tree()[Table].(map[string]any)
 	priorities := Priorities{}
+	if err := spell.Distinct(manifest.Keys(Table)); err != nil {
+		return err
+	}
 	for _, key := range manifest.Keys(Table) {
 		entry, _ := tree[key].(map[string]any)
 		priority, ok := entry["priority"].(int64)
@@ -39,7 +41,7 @@ func Admit(c *runtime.Candidate, manifest *tomlfile.Document) error {
 				if !Is(f) {
 					continue
 				}
-				if names = append(names, f.Name); f.Name == strings.ReplaceAll(key, "_", "-") {
+				if names = append(names, f.Name); f.Name == spell.Hyphenated(key) {
 					priorities[i.Qualify(f.Name)], found = priority, true
 				}
 			}

@@ -35,6 +35,9 @@ var (
 //	max = 10
 func Declared(manifest *tomlfile.Document) (list List, _ error) {
 	tree, _ := manifest.Tree()[Table].(map[string]any)
+	if err := spell.Distinct(manifest.Keys(Table)); err != nil {
+		return nil, err
+	}
 	for _, key := range manifest.Keys(Table) {
 		if !validKey.MatchString(key) {
 			return nil, fmt.Errorf("the key %s must be 1 to 64 letters, digits, `-` and `_`", text.Quote(key))

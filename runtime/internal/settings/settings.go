@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -89,10 +90,14 @@ func (s Setting) checkBounds(what string, f float64) error {
 // A List is a mod's settings, sorted by key. It is immutable.
 type List []Setting
 
-// Find returns the setting with that key.
+// Find returns the setting with that key, whose hyphens and underscores may differ.
 func (l List) Find(key string) (*Setting, error) {
 	i, ok := slices.BinarySearchFunc(l, key, func(s Setting, key string) int { return cmp.Compare(s.Key, key) })
-	if ok {
+	if !ok {
+		meant := spell.Hyphenated(key)
+		i = slices.IndexFunc(l, func(s Setting) bool { return len(s.Key) == len(key) && spell.Hyphenated(s.Key) == meant })
+	}
+	if i >= 0 {
 		return &l[i], nil
 	}
 	var keys []string
@@ -103,18 +108,31 @@ func (l List) Find(key string) (*Setting, error) {
 }
 
 // With returns the settings with the chosen values. One that is not allowed keeps its
-// default, and has an error that says so.
+// default, and has an error that says so. So has a key that seems a slip; any other may be
+// from another version of the mod.
 func (l List) With(chosen map[string]string) (_ List, problems []error) {
 	l = slices.Clone(l)
+	given := map[string][]string{} // the spellings of each key
+	for _, key := range slices.Sorted(maps.Keys(chosen)) {
+		given[spell.Hyphenated(key)] = append(given[spell.Hyphenated(key)], key)
+	}
+	var unset []string
 	for i, s := range l {
-		value, ok := chosen[s.Key]
-		if !ok {
+		keys := given[spell.Hyphenated(s.Key)]
+		if delete(given, spell.Hyphenated(s.Key)); len(keys) == 0 {
+			unset = append(unset, s.Key)
 			continue
 		}
-		if value, err := s.Parse(value); err == nil {
+		value, err := s.Parse(chosen[keys[0]])
+		if err = cmp.Or(spell.Distinct(keys), err); err == nil {
 			l[i].Value = value
 		} else {
-			problems = append(problems, fmt.Errorf("the setting `%s` is back at its default, %s, since %w", s.Key, text.Quote(s.Default), err))
+			problems = append(problems, fmt.Errorf("has the setting `%s` back at its default, %s, since %w", s.Key, text.Quote(s.Default), err))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if meant := spell.Slip(key, unset); meant != "" {
+			problems = append(problems, fmt.Errorf("has no setting %s, for which a value was chosen; did you mean `%s`?", text.Quote(given[key][0]), meant))
 		}
 	}
 	return l, problems
