@@ -1,7 +1,9 @@
 package compute
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -148,7 +150,7 @@ func (in *instance) attempt(capacity uint32) ([]byte, error) {
 	}
 	switch written := int64(stack[0]); {
 	case written == sentinelFailed:
-		return nil, errGaveUp
+		return nil, in.gaveUp(outputAt, capacity)
 	case written == sentinelTooSmall:
 		return nil, errTooSmall
 	case written < 0:
@@ -161,6 +163,19 @@ func (in *instance) attempt(capacity uint32) ([]byte, error) {
 		}
 		return in.span("its output", outputAt, uint32(written))
 	}
+}
+
+// gaveUp returns the error for -1, with the message that the module left at the start of
+// its output buffer, if any. Anything else there is output that it did not finish.
+func (in *instance) gaveUp(outputAt, capacity uint32) error {
+	buffer, _ := in.span("its output", outputAt, min(capacity, firstCapacity)) // alloc has checked it
+	var left struct {
+		Error string `json:"error"`
+	}
+	if json.NewDecoder(bytes.NewReader(buffer)).Decode(&left) != nil || left.Error == "" {
+		return errGaveUp
+	}
+	return fmt.Errorf("%w: %s", errGaveUp, left.Error)
 }
 
 func (in *instance) alloc(size uint32) (address uint32, buffer []byte, err error) {

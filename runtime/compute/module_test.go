@@ -51,6 +51,21 @@ func TestAModuleWithNoSDK(t *testing.T) {
 	}
 }
 
+func TestAModulesOwnError(t *testing.T) {
+	const plain = "it returned -1, for an error of its own"
+	for left, want := range map[string]string{
+		`{"error": "no hero"} and older bytes`: plain + ": no hero",
+		`{"error": "\u001b[2J"}`:               plain + `: \x1b[2J`,
+		`{"state_delta": [`:                    plain,
+		ct.Empty:                               plain,
+		"":                                     plain,
+	} {
+		failing := ct.Module{Data: left, Compute: ct.Say(code(), len(left)).Op(wasm.OpDrop).I64Const(-1)}
+		_, err := try(t, failing.Pair(), compute.Input{})
+		wantEqual(t, left, err.Error(), "module_failed: module `test`: "+want)
+	}
+}
+
 func TestCombat(t *testing.T) {
 	m, in := must.Get(newHost(t, compute.Config{}).LoadFolder(t.Context(), combatFolder)), combatInput()
 	out := must.Get(m.Run(t.Context(), in)).Output

@@ -203,11 +203,17 @@ pub unsafe fn serve(rule: fn(Input) -> Result<Output, Error>, input: *const u8, 
         let output = rule(Input::from_json(serde_json::from_slice(input)?)?)?;
         Ok(serde_json::to_vec(&output.into_json())?)
     };
+    let write = |json: &[u8]| unsafe { out.copy_from_nonoverlapping(json.as_ptr(), json.len().min(cap)) };
     match answer() {
-        Err(_) => FAILED,
+        Err(error) => {
+            // The host shows no more than this.
+            let message: String = error.to_string().chars().take(1000).collect();
+            write(json!({ "error": message }).to_string().as_bytes());
+            FAILED
+        }
         Ok(json) if json.len() > cap => TOO_SMALL,
         Ok(json) => {
-            unsafe { out.copy_from_nonoverlapping(json.as_ptr(), json.len()) };
+            write(&json);
             json.len() as i64
         }
     }
