@@ -57,7 +57,19 @@ func (f folder) manifest(l Limits) (Manifest, *Refusal) {
 	if r != nil {
 		return Manifest{}, r
 	}
-	return parseManifest(data)
+	m, r := parseManifest(data)
+	if r != nil && errors.Is(r.Err, errNoEntry) && f.find(isData) != nil && f.find(isCode) == nil {
+		r.Reason = "has no code, and no `[layer]` in its " + manifestName + "; add that line at the end, and put the data in `assets/layer.toml`"
+	}
+	return m, r
+}
+
+func isData(name string) bool {
+	return strings.EqualFold(name, assetsName) || hasPrefixFold(name, "layer.")
+}
+
+func isCode(name string) bool {
+	return slices.Contains([]string{".wasm", ".wat", ".lua", ".go", ".c", ".cpp"}, strings.ToLower(path.Ext(name))) || name == "Cargo.toml"
 }
 
 func (f folder) readManifest(l Limits) ([]byte, *Refusal) {
@@ -74,7 +86,10 @@ func (f folder) readManifest(l Limits) ([]byte, *Refusal) {
 	}
 	switch inner := f.buried(".", 3); len(inner) {
 	case 0:
-		return nil, RefusedLayout.Because("has no `%s`", manifestName)
+		if e := f.find(func(n string) bool { return modfolder.IsArchive(n) || modfolder.IsOtherArchive(n) }); e != nil {
+			return nil, RefusedLayout.Because("has no `%s`, but holds %s; take that out, and put it in the mods folder itself", manifestName, text.Quote(e.Name()))
+		}
+		return nil, RefusedLayout.Because("has no `%s`; if it is a mod for this game, download the whole of it again", manifestName)
 	case 1:
 		return nil, RefusedLayout.Because("is a folder too deep: its %s is inside %s; move what is in there up",
 			manifestName, text.Quote(inner[0]))
@@ -149,7 +164,11 @@ func (f folder) read(name string, e fs.DirEntry, limit int64) ([]byte, *Refusal)
 }
 
 func notPlain(name string, kind filekind.Kind, want string) *Refusal {
-	return RefusedLayout.Because("has %s as %s, but that must be a plain %s", text.Quote(name), kind, want)
+	r := RefusedLayout.Because("has %s as %s, but that must be a plain %s", text.Quote(name), kind, want)
+	if kind == filekind.Link {
+		r.Reason += "; put a copy in its place, or have the mod manager deploy copies or hard links"
+	}
+	return r
 }
 
 func tooLarge(name string, limit int64) *Refusal {

@@ -70,13 +70,16 @@ var (
 	entryName    = regexp.MustCompile(`^[^.].*\.[a-z0-9]+$`)
 )
 
+var errNoEntry = errors.New("`entry` is missing; it needs a line such as `entry = \"counter.wasm\"` above any `[table]`, " +
+	"or a line `[layer]` if it has only data")
+
 // ParseManifest reads a mod.toml. Its error is a [*Refusal].
 func ParseManifest(data []byte) (Manifest, error) { return refused(parseManifest(data)) }
 
 func parseManifest(data []byte) (m Manifest, _ *Refusal) {
 	if err := m.parse(data); err != nil {
 		r := RefusedManifest.Because("has a bad %s: %v", manifestName, err)
-		if modid.Valid(m.ID) {
+		if r.Err = err; modid.Valid(m.ID) {
 			r.ID = m.ID
 		}
 		return Manifest{}, r
@@ -137,6 +140,9 @@ func (m *Manifest) checkStrings() error {
 		}
 		if m.doc.Has(key[0]) {
 			return fmt.Errorf("`%s` must be in quotes, as in `%[1]s = %q`", key[0], key[1])
+		}
+		if key[0] == "entry" && len(m.tables()) == 0 && !m.doc.Has("about", "entry") {
+			return errNoEntry
 		}
 		return fmt.Errorf("`%s` is missing; it needs a line such as `%[1]s = %q` above any `[table]`", key[0], key[1])
 	}

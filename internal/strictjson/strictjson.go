@@ -68,6 +68,23 @@ func At(data []byte, offset int64, format string, args ...any) error {
 	return fmt.Errorf("line %d, column %d: %s", line, column, text.Safe(fmt.Sprintf(format, args...)))
 }
 
+// Line returns the line on which checked JSON has the value at path, or else its last.
+// An index into an array is a key in decimal.
+func Line(data []byte, path ...string) int {
+	var want jsontext.Pointer
+	for _, key := range path {
+		want = want.AppendToken(key)
+	}
+	d := jsontext.NewDecoder(bytes.NewBuffer(data))
+	for {
+		_, err := d.ReadToken()
+		if depth := d.StackDepth(); err != nil || depth >= len(path) && depth <= len(path)+1 && d.StackPointer() == want {
+			break
+		}
+	}
+	return 1 + bytes.Count(data[:d.InputOffset()], []byte("\n"))
+}
+
 // Tree returns checked JSON as maps, slices and [json.Number]s. No JSON gives nil.
 func Tree(data []byte) (v any, err error) {
 	if len(data) == 0 {

@@ -32,9 +32,16 @@ const (
 type Layer struct {
 	id      string
 	band    Band
-	files   []*node
+	files   []*file
 	fromMod bool
 	own     bool // one player's, and so above all that a realm shares
+}
+
+// A file is one of a layer's. It keeps its text, to find a fault's line.
+type file struct {
+	name string
+	text []byte
+	root *node
 }
 
 // ID returns the layer's id, which for a mod's layer is the mod's.
@@ -78,15 +85,22 @@ func (l *Layer) add(name string, data []byte, room int) (err error) {
 	if err != nil {
 		return fmt.Errorf("in %s, %w", text.Quote(name), err)
 	}
-	l.files = append(l.files, root)
+	l.files = append(l.files, &file{name, slices.Clone(data), root})
 	return nil
 }
 
 // Read returns the layer that a mod's [layer] table describes, or nil if it has
 // no such table.
 func Read(mod *runtime.Source) (*Layer, error) {
-	table, err := readTable(mod.Manifest())
-	if table == nil {
+	doc, err := tomlfile.Parse(mod.Manifest().Bytes())
+	if err != nil {
+		return nil, err
+	}
+	if !doc.Has("layer") {
+		return nil, checkForgotten(mod, doc)
+	}
+	table, err := readTable(doc)
+	if err != nil {
 		return nil, err
 	}
 	l := &Layer{id: mod.Manifest().ID, band: ContentPack, fromMod: true}
@@ -96,19 +110,16 @@ func Read(mod *runtime.Source) (*Layer, error) {
 		}
 	}
 	if table.Files == nil {
-		table.Files = slices.DeleteFunc([]string{"layer.toml", "layer.json"}, func(name string) bool {
-			_, err := fs.Stat(mod.Assets(), name)
-			return err != nil
-		})
-		if len(table.Files) != 1 {
-			return nil, errors.New("it needs one of `assets/layer.toml` and `assets/layer.json`, or a list of `files`")
+		if table.Files, err = defaultFile(mod.Assets()); err != nil {
+			return nil, err
 		}
 	}
 	room := maxBytes
 	for _, name := range table.Files {
 		data, err := fs.ReadFile(mod.Assets(), name)
 		if err != nil {
-			return nil, fmt.Errorf("there is no file %s in `assets`; paths start inside that folder, use `/`, and match letter case", text.Quote(name))
+			return nil, fmt.Errorf("there is no file %s in `assets`; paths start inside that folder, use `/`, and match letter case%s",
+				text.Quote(name), misnamed(mod.Assets(), name))
 		}
 		if err := l.add(name, data, room); err != nil {
 			return nil, err
@@ -123,11 +134,7 @@ type layerTable struct {
 	Files []string `toml:"files"`
 }
 
-func readTable(m runtime.Manifest) (*layerTable, error) {
-	doc, err := tomlfile.Parse(m.Bytes())
-	if err != nil || !doc.Has("layer") {
-		return nil, err
-	}
+func readTable(doc *tomlfile.Document) (*layerTable, error) {
 	for _, key := range doc.Keys("layer") {
 		if key != "band" && key != "files" {
 			return nil, fmt.Errorf("in `[layer]`, %w", tomlfile.UnknownKey(key, []string{"band", "files"}))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/layers"
 	"github.com/pfx-mod/pfx/runtime/packages"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
 // layer parses JSON if the data starts with a brace, and else TOML.
@@ -205,20 +207,71 @@ func TestMods(t *testing.T) {
 	}
 
 	for words, mod := range map[string][]string{
-		"one of `assets/layer.toml`":       {""},
-		"or a list of `files`":             {"", "layer.toml", "", "layer.json", "{}"},
-		"did you mean `files`":             {"file = 'a.toml'"},
-		"no file `../mod.toml`":            {"files = ['../mod.toml']"},
-		"must end in":                      {"files = ['a.txt']", "a.txt", ""},
-		"`base` is not a band":             {"band = 'base'", "layer.toml", ""},
-		"only [content-pack community-var": {"band = 'server-realm'", "layer.toml", ""},
-		`unknown field "widht"`:            {"", "layer.toml", "widht = 1"},
-		"cannot be the string":             {"", "layer.toml", "width = 'wide'"},
-		"at least 1":                       {"", "layer.json", `{"width": null}`},
+		"one of `assets/layer.toml`":         {""},
+		"it has both":                        {"", "layer.toml", "", "layer.json", "{}"},
+		"did you mean `files`":               {"file = 'a.toml'"},
+		"no file `../mod.toml`":              {"files = ['../mod.toml']"},
+		"must end in":                        {"files = ['a.txt']", "a.txt", ""},
+		"`base` is not a band":               {"band = 'base'", "layer.toml", ""},
+		"only [content-pack community-var":   {"band = 'server-realm'", "layer.toml", ""},
+		"it has `layer.toml.txt`, so rename": {"", "layer.toml.txt", ""},
+		"it has `a.json.txt`, so rename":     {"files = ['a.json']", "a.json.txt", ""},
+		"it has `Layer.toml`":                {"", "Layer.toml", ""},
+		"it has `data/layer.json`":           {"", "data/layer.json", ""},
+		"it has `a.toml`":                    {"files = ['assets/a.toml']", "a.toml", ""},
+		"in `layer.toml` of `wide`, line 1: `widht` is an unknown field; did you mean `width`?": {"", "layer.toml", "widht = 1"},
+		"cannot be the string": {"", "layer.toml", "width = 'wide'"},
+		"at least 1":           {"", "layer.json", `{"width": null}`},
 	} {
 		if _, err := load(mod[0], mod[1:]...); !errors.Is(err, runtime.RefusedPolicy) || !strings.Contains(err.Error(), words) {
 			t.Errorf("got %v, want a refusal that says %q", err, words)
 		}
+	}
+}
+
+func TestAModThatForgetsItsLayer(t *testing.T) {
+	host := must.Get(runtime.NewHost[int](runtime.API{}, runtime.DefaultLimits()))
+	defer host.Close()
+	host.Use(layers.Extension{})
+	host.Use(sandbox.New(sandbox.Config{}))
+	for _, c := range [][2]string{{"", "assets/layer.toml"}, {"", "layer.toml.txt"}, {"[about]", "assets/a.json"}, {"[sandbox]", "assets/layer.json"}} {
+		_, err := host.LoadFS(fstest.MapFS{"mod.toml": {Data: []byte("id = 'a'\nversion = '1.0.0'\napi = '1.0.0'\n" + c[0])}, c[1]: {}})
+		if said := fmt.Sprint(err); !strings.Contains(said, "`[layer]`") || strings.Contains(said, ".wasm") {
+			t.Errorf("%q: got %v", c, err)
+		}
+	}
+}
+
+func TestAFaultHasItsPlace(t *testing.T) {
+	type tower struct {
+		Cooldown int
+		Damage   int `json:"damage"`
+		Range    netip.Addr
+	}
+	type rules struct {
+		Towers map[string]*tower `json:"towers"`
+		Waves  []struct{ Boss tower }
+	}
+	base := layer(t, "game", layers.BaseGame, "[towers]\nbig = { cooldown = 1, damage = 2 }\nant.cooldown = 1")
+	for data, want := range map[string]string{
+		"\n[towers.big]\ndammage = 1":                          "`layer.toml` of `mod`, line 3: `towers.big.dammage` is an unknown field; did you mean `damage`?",
+		"towers.ant.cooldown = 2\ntowers.big.cooldown = 'x'":   "line 2: `towers.big.cooldown` cannot be the string",
+		"towers.'a b'.cool-down = 2":                           "`towers.\"a b\".cool-down` is an unknown field; did you mean `cooldown`?",
+		"towers.big.range = 'far'":                             "line 1: at `towers.big.range`, ParseAddr",
+		"towers.big.cooldown = { a = 1 }":                      "`towers.big.cooldown` cannot be the object",
+		"\n\n[towrs.big]":                                      "line 3: `towrs` is an unknown field; did you mean `towers`?",
+		"[[waves]]\n[[waves]]\nboss.damage = 1\nboss.x = 1":    "line 4: `waves.1.boss.x` is an unknown field; there are `cooldown`, `damage` and `range`",
+		"{\"towers\": {\n\"big\": {\n\"cooldown\": 1.5}}}":     "`layer.json` of `mod`, line 3: `towers.big.cooldown` cannot be the number 1.5",
+		"{\"waves\": [\n{},\n7]}":                              "line 3: `waves.1` cannot be the number",
+		"{\"waves\": [{},\n{\"boss\": {},\n\"bos\": {\n}}\n]}": "line 3: `waves.1.bos` is an unknown field",
+	} {
+		if err := layers.Fits[rules](base)(layer(t, "mod", layers.ContentPack, data)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v, want %q", data, err, want)
+		}
+	}
+	_, err := layers.Decode[struct{ Damage int }](layers.Compose(base), "towers", "big")
+	if want := "of `game`, line 2: `towers.big.cooldown` is an unknown"; !strings.Contains(fmt.Sprint(err), want) {
+		t.Errorf("got %v, want %q", err, want)
 	}
 }
 

@@ -33,8 +33,13 @@ type node struct {
 	table map[string]*node
 	value json.RawMessage
 
-	// In a view: the last layer to touch the node, and its place in the order.
+	origin // in a view
+}
+
+// An origin is the last file to touch a node, and its place in the order.
+type origin struct {
 	from *Layer
+	file *file
 	rank int
 }
 
@@ -42,19 +47,19 @@ type node struct {
 func (n *node) removes() bool { return string(n.value) == "null" }
 
 // merge applies a layer's table to a view's.
-func (n *node) merge(patch *node, from *Layer, rank int) {
-	n.from, n.rank = from, rank
+func (n *node) merge(patch *node, by origin) {
+	n.origin = by
 	for key, p := range patch.table {
 		switch {
 		case p.removes():
 			delete(n.table, key)
 		case p.table == nil:
-			n.table[key] = &node{value: p.value, from: from, rank: rank}
+			n.table[key] = &node{value: p.value, origin: by}
 		default:
 			if n.table[key] == nil || n.table[key].table == nil {
 				n.table[key] = &node{table: map[string]*node{}}
 			}
-			n.table[key].merge(p, from, rank)
+			n.table[key].merge(p, by)
 		}
 	}
 }

@@ -52,6 +52,15 @@ func parseJSON(data []byte) (*node, error) {
 	return newNode(withNumbers(tree), nil)
 }
 
+// line returns the line on which the file gives path.
+func (f *file) line(path Path) int {
+	if doc, err := tomlfile.Parse(f.text); err == nil { // no JSON object is TOML too
+		return doc.Line(path...)
+	}
+	data, _ := text.Decode(f.text) // it has been parsed
+	return strictjson.Line(data, path...)
+}
+
 func checkJSONLimits(depth int, number []byte) (err error) {
 	if depth > 1+maxDepth { // the outer braces do not count
 		return errTooDeep

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/text"
@@ -52,4 +53,43 @@ func fieldFor(t reflect.Type, key string) (field reflect.StructField, ok bool) {
 		}
 	}
 	return field, ok
+}
+
+// typeAt returns the type that package json fills from the data at path, in a t.
+func typeAt(t reflect.Type, path Path) reflect.Type {
+	switch kind := t.Kind(); {
+	case kind == reflect.Pointer:
+		return typeAt(t.Elem(), path)
+	case len(path) == 0:
+		return t
+	case kind == reflect.Map || kind == reflect.Slice || kind == reflect.Array:
+		return typeAt(t.Elem(), path[1:])
+	}
+	if field, ok := fieldFor(t, path[0]); ok {
+		return typeAt(field.Type, path[1:])
+	}
+	return reflect.TypeFor[any]()
+}
+
+// keysOf returns the keys of a struct's fields, spelt as in table where that has them. It may be nil.
+func keysOf(t reflect.Type, table *node) (keys []string) {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	var given []string
+	if table != nil {
+		given = sortedKeys(table.table)
+	}
+	for _, f := range reflect.VisibleFields(t) {
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if !f.IsExported() || name == "-" || f.Anonymous && name == "" {
+			continue
+		}
+		name = cmp.Or(name, strings.ToLower(f.Name))
+		if i := slices.IndexFunc(given, func(key string) bool { return strings.EqualFold(key, name) }); i >= 0 {
+			name = given[i]
+		}
+		keys = append(keys, name)
+	}
+	return keys
 }

@@ -3,13 +3,10 @@ package layers
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
+	"reflect"
 	"slices"
-	"strings"
-
-	"github.com/pfx-mod/pfx/internal/text"
 )
 
 // A View is what some layers come to. It is immutable, and safe for concurrent use.
@@ -49,7 +46,7 @@ func Compose(layers ...*Layer) *View {
 	for _, l := range v.layers {
 		for _, file := range l.files {
 			rank++
-			v.root.merge(file, l, rank)
+			v.root.merge(file.root, origin{l, file, rank})
 		}
 	}
 	return v
@@ -104,10 +101,8 @@ func Decode[T any](v *View, path ...string) (value T, err error) {
 	if n == nil {
 		return value, fmt.Errorf("no layer supplies `%s`", Path(path))
 	}
-	d := json.NewDecoder(bytes.NewReader(n.appendJSON(nil)))
-	d.DisallowUnknownFields()
-	if err := d.Decode(&value); err != nil {
-		return value, explain(err)
+	if err := decode(n.appendJSON(nil), &value); err != nil {
+		return value, v.explain(err, path, reflect.TypeFor[T]())
 	}
 	for _, receiver := range []any{&value, value} { // T may be a pointer already
 		if checked, ok := receiver.(interface{ Validate() error }); ok {
@@ -115,13 +110,4 @@ func Decode[T any](v *View, path ...string) (value T, err error) {
 		}
 	}
 	return value, nil
-}
-
-// explain rewords one of package json's errors, which speak of Go's types.
-func explain(err error) error {
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s cannot be the %s that it is given: the game reads it as %s",
-			text.Quote(wrong.Field), text.Safe(text.Cut(wrong.Value, 60)), wrong.Type.Kind())
-	}
-	return errors.New(text.Safe(text.Cut(strings.TrimPrefix(err.Error(), "json: "), 300)))
 }
