@@ -51,6 +51,9 @@ func pack(dir, out, witPath string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if err := build.CheckNames(mod, dir); err != nil {
+		return err
+	}
 	m := mod.Manifest()
 	if info, err := os.Stat(out); out == "" || os.IsPathSeparator(out[len(out)-1]) || err == nil && info.IsDir() {
 		out = filepath.Join(out, m.ID+"-"+m.Version+archive.Ext)

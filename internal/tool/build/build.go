@@ -97,6 +97,9 @@ func Mod(ctx context.Context, opts Options) (Result, error) {
 		return Result{}, err
 	}
 	pkg, err := p.check(ctx, shipped)
+	if err == nil {
+		err = checkNames(pkg.Assets(), manifest.Entry)
+	}
 	if err != nil {
 		return Result{}, inFolder(err, opts.Source)
 	}

@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/pfx-mod/pfx/internal/filename"
 )
 
 // These are the mod's own mistakes. Any other error is the [Meter]'s or the system's.
@@ -31,7 +33,6 @@ var (
 
 const (
 	maxPath  = 1024 // bytes
-	maxName  = 255  // bytes
 	maxDepth = 16   // names beneath assets/ or data/
 )
 
@@ -71,28 +72,23 @@ func (a area) shows(dir, name string) bool {
 
 func depth(path string) uint64 { return uint64(strings.Count(path, "/") + 1) }
 
-var (
-	// Windows opens a device for these, whatever the extension.
-	device = regexp.MustCompile(`^(con|prn|aux|nul|conin\$|conout\$|clock\$|com\d|lpt\d) *(\.|$)`)
-	// Windows takes LONGNA~1 for another file's name.
-	shortAlias = regexp.MustCompile(`~\d`)
-)
+// Windows takes LONGNA~1 for another file's name.
+var shortAlias = regexp.MustCompile(`~\d`)
 
 func (a area) allows(name string) bool {
-	if name == "" || len(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, forbidden) {
+	if name == "" || filename.Check(name) != nil || !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable) {
 		return false
 	}
-	// Windows drops dots and spaces from the end. A dot at the start hides a file,
-	// and makes it the settings of some tool.
-	if strings.Trim(name, ". ") != name {
+	// A dot at the start hides a file, and makes it the settings of some tool.
+	if strings.TrimLeft(name, ". ") != name {
 		return false
 	}
 	name = fold(name)
 	// An asset is never on disk at a mod's choice, so it may be a script.
-	return !device.MatchString(name) && !shortAlias.MatchString(name) && (a == inAssets || !executable(name))
+	return !filename.IsDevice(name) && !shortAlias.MatchString(name) && (a == inAssets || !executable(name))
 }
 
-func forbidden(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(`\:*?"<>|`, r) }
+func unprintable(r rune) bool { return !unicode.IsPrint(r) }
 
 // fold returns the same text for any two names that some file system takes for
 // one. It also makes plain letters and digits of wide and superscript ones.

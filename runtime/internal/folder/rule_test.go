@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/pfx-mod/pfx/internal/filename"
 )
 
 func free(uint64) error { return nil }
@@ -23,7 +25,7 @@ func TestRuleRefuses(t *testing.T) {
 		"con", "CON", "Nul.txt", "aux.tar.gz", "prn .txt", "com1", "COM0.log", "lpt9", "COM¹", "lpt².txt", "com³", "CONIN$", "conout$.a", "nul/a", "ｎｕｌ",
 		"a:b", "a.txt::$DATA", "a:", "PROGRA~1", "SAVEGA~2.TXT", "a.", "a ", " a", "a./b", "a.txt. .", ".git/config", ".draft-a",
 		"a*", "a?", `a"`, "a<", "a>", "a|b", "a\x00b", "a\nb", "\x1b[2J", "a\x7f", "a\u202etxt", "a\u200cb", "a\xff", "a\u00a0",
-		strings.Repeat("a", maxName+1), strings.Repeat("a/", maxDepth) + "a", strings.Repeat(strings.Repeat("a", 210)+"/", 5) + "a",
+		strings.Repeat("a", filename.MaxBytes+1), strings.Repeat("a/", maxDepth) + "a", strings.Repeat(strings.Repeat("a", 210)+"/", 5) + "a",
 	} {
 		refused(inData, name)
 		refused(inAssets, name)
@@ -40,7 +42,7 @@ func TestRuleRefuses(t *testing.T) {
 func TestRuleAllows(t *testing.T) {
 	for _, path := range []string{
 		"best", "Saves/Slot 1.json", "console.txt", "com10", "my.con", "exe", "a.exe.txt", "a..b", "example.com.json", "save.001",
-		"a~b", "セーブ.dat", "café", "game.ini", strings.Repeat("a", maxName), strings.Repeat("a/", maxDepth-1) + "a",
+		"a~b", "セーブ.dat", "café", "game.ini", strings.Repeat("a", filename.MaxBytes), strings.Repeat("a/", maxDepth-1) + "a",
 	} {
 		if name, err := inData.parse(free, path); err != nil || name != path {
 			t.Errorf("%q: got %q, %v", path, name, err)
