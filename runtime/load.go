@@ -20,9 +20,9 @@ type Loaded struct {
 }
 
 // LoadDir loads each folder in dir as [Host.LoadFolder] does, on all cores. It
-// passes over loose files, folders that hold only a mod's data, and what systems
+// passes over read-mes and the like, folders that hold only a mod's data, and what systems
 // leave behind, such as __MACOSX. It takes a missing dir for an empty one. It
-// refuses a .pfxmod and installed mods, which packages.LoadDir loads.
+// refuses zips and installed mods, which packages.LoadDir loads.
 //
 // A bad mod is only ever refused. The error is for the game's own mistake, such
 // as an import left unregistered, or a dir that cannot be listed.
@@ -62,6 +62,9 @@ func notFolders(dir string, files []string) (refusals []*Refusal) {
 	for path, what := range modfolder.Packaged(dir, files) {
 		r := RefusedLayout.Because("is %s, but this game loads only folders; its author can change that with a manager, or packages.LoadDir", what)
 		r.Folder, refusals = path, append(refusals, r)
+	}
+	for path, reason := range modfolder.Strays(files) {
+		refusals = append(refusals, &Refusal{Kind: RefusedLayout, Folder: path, Reason: reason})
 	}
 	return refusals
 }

@@ -33,14 +33,14 @@ func write(t *testing.T, dir string, files fstest.MapFS) {
 func TestLoadDir(t *testing.T) {
 	dir := t.TempDir()
 	for folder, files := range map[string]fstest.MapFS{
-		"zed":           modFiles("zed", "0.1.0"),
-		"counter":       counterFiles(),
-		"counter (1)":   counterFiles(),
-		"counter-1.0.0": counterFiles(),
-		"future":        modFiles("future", "0.2.0"),
-		"__MACOSX":      {"counter/._mod.toml": file("x")},
-		".git":          {"HEAD": file("x")},
-		".":             {".DS_Store": file("x"), "README.txt": file("x"), "loose.wasm": file(play.Counter)},
+		"zed":         modFiles("zed", "0.1.0"),
+		"counter":     counterFiles(),
+		"counter (1)": counterFiles(),
+		"hud-1.0.0":   modFiles("hud", "0.1.0"),
+		"future":      modFiles("future", "0.2.0"),
+		"__MACOSX":    {"counter/._mod.toml": file("x")},
+		".git":        {"HEAD": file("x")},
+		".":           {".DS_Store": file("x"), "README.txt": file("x")},
 	} {
 		write(t, filepath.Join(dir, folder), files)
 	}
@@ -56,9 +56,9 @@ func TestLoadDir(t *testing.T) {
 	if len(loaded.Refused) != 3 {
 		t.Fatal(loaded.Refused)
 	}
-	wantRefusal(t, loaded.Refused[0], runtime.RefusedLayout, "`counter (1)`", "rename it to `counter`")
-	wantRefusal(t, loaded.Refused[1], runtime.RefusedLayout, "`counter-1.0.0`")
-	wantRefusal(t, loaded.Refused[2], runtime.RefusedAPIVersion,
+	wantRefusal(t, loaded.Refused[0], runtime.RefusedLayout, "`counter (1)`", "a second copy", "move it out")
+	wantRefusal(t, loaded.Refused[2], runtime.RefusedLayout, "`hud-1.0.0`", "rename it to `hud`")
+	wantRefusal(t, loaded.Refused[1], runtime.RefusedAPIVersion,
 		"mod `future` ("+filepath.Base(dir)+"/future) was made for version 0.2.0 of the `play` API, but this game has 0.1.0")
 	wantEqual(t, "the same bytes from memory", loaded.Packages[0].Fingerprint(),
 		must.Get(host.Load(manifest("counter"), play.Counter)).Fingerprint())

@@ -108,23 +108,42 @@ func readFolder(path string, limits Limits) (s *Source, r *Refusal) {
 	if err != nil {
 		return nil, unreadable("its folder", err)
 	}
-	return readFS(root.FS(), limits, filepath.Base(absolute))
+	if deployed := modfolder.OpenDeployed(path); deployed != nil {
+		defer deployed.Close()
+		return readFS(deployed, limits, absolute)
+	}
+	return readFS(root.FS(), limits, absolute)
 }
 
-// openMod reads the manifest of a mod, whose id must be name unless that is empty.
-func openMod(fsys fs.FS, limits Limits, name string) (f folder, m Manifest, r *Refusal) {
+// openMod reads the manifest of a mod, whose id must be the last name in path unless that is empty.
+func openMod(fsys fs.FS, limits Limits, path string) (f folder, m Manifest, r *Refusal) {
 	if f, r = openFolder(fsys); r == nil {
 		m, r = f.manifest(limits)
 	}
-	if r == nil && name != "" && name != m.ID {
-		r = RefusedLayout.Because("is in a folder named %s, but a mod's folder must have its id for a name; rename it to `%s`",
-			text.Quote(name), m.ID).of(m)
+	if r == nil && path != "" && filepath.Base(path) != m.ID {
+		r = misnamed(path, m.ID).of(m)
 	}
 	return f, m, r
 }
 
-func readFS(fsys fs.FS, limits Limits, name string) (*Source, *Refusal) {
-	f, m, r := openMod(fsys, limits, name)
+// misnamed refuses a folder that is not named for its mod's id. Another may have that name already.
+func misnamed(path, id string) *Refusal {
+	name, proper := text.Quote(filepath.Base(path)), filepath.Join(filepath.Dir(path), id)
+	own, _ := os.Stat(path)
+	other, err := os.Stat(proper)
+	_, noManifest := os.Stat(filepath.Join(proper, manifestName))
+	switch {
+	case err != nil || os.SameFile(own, other): // as where letter case is ignored
+		return RefusedLayout.Because("is in a folder named %s, but a mod's folder must have its id for a name; rename it to `%s`", name, id)
+	case noManifest == nil:
+		return RefusedLayout.Because("is a second copy, in %s, and only the one in `%s` counts; move it out of the mods folder, "+
+			"or to use it instead, move its files into `%[2]s`", name, id)
+	}
+	return RefusedLayout.Because("is in a folder named %s, but belongs in `%s`, which may hold its saved data; move its files into that", name, id)
+}
+
+func readFS(fsys fs.FS, limits Limits, path string) (*Source, *Refusal) {
+	f, m, r := openMod(fsys, limits, path)
 	if r != nil {
 		return nil, r
 	}

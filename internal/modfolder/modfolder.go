@@ -15,9 +15,12 @@ import (
 // IsClutter reports whether name is something that a system or a tool leaves in
 // folders. Such a file is no part of a mod.
 func IsClutter(name string) bool {
-	return strings.HasPrefix(name, ".") || name == "__MACOSX" ||
+	return strings.HasPrefix(name, ".") || name == "__MACOSX" || name == "Icon\r" || name == "__folder_managed_by_vortex" ||
 		strings.EqualFold(name, "Thumbs.db") || strings.EqualFold(name, "desktop.ini")
 }
+
+// systemFolders are found at the top of a drive, or all over a network one.
+var systemFolders = []string{"$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir"}
 
 // IsArchive reports whether a file's name ends in .pfxmod or .zip, in any letter case.
 func IsArchive(name string) bool {
@@ -55,7 +58,8 @@ func List(dir string) (folders, files []string, err error) {
 		path := filepath.Join(dir, entry.Name())
 		// Stat follows a link. One that leads nowhere stays, to be refused.
 		switch info, err := os.Stat(path); {
-		case err == nil && !info.IsDir():
+		case slices.Contains(systemFolders, entry.Name()):
+		case err == nil && (!info.IsDir() || unfinished.MatchString(path)): // Safari's download is a folder
 			files = append(files, path)
 		case !OnlyData(path):
 			folders = append(folders, path)
@@ -80,7 +84,7 @@ func Packaged(dir string, files []string) iter.Seq2[string, string] {
 			return
 		}
 		for _, path := range files {
-			if strings.EqualFold(filepath.Ext(path), ".pfxmod") && !yield(path, "a package, which works once it is unzipped into a folder") {
+			if IsArchive(path) && !yield(path, "a package, which works once it is unzipped into a folder") {
 				return
 			}
 		}

@@ -18,7 +18,9 @@ import (
 
 // isBare reports whether path is a component with no manifest, and not a mod's
 // folder or zip.
-func isBare(path string) bool { return isFile(path) && !modfolder.IsArchive(path) }
+func isBare(path string) bool {
+	return isFile(path) && !modfolder.IsArchive(path) && !modfolder.IsOtherArchive(path)
+}
 
 // alone returns a mod that needs no other, and stands in for those that it did.
 func (g *Game) alone(e packages.Entry) packages.Entry {

@@ -38,11 +38,15 @@ func choose(copies []Entry, limits runtime.Limits) (chosen *Entry, refused []*ru
 		}
 		return nil, refused
 	}
-	// An installed copy comes with its features and providers.
-	keep := max(slices.IndexFunc(copies, func(e Entry) bool { return e.Form == Installed }), 0)
+	// An installed copy comes with its features and providers. Of `hud (1).zip` and `hud.zip`, the second was there first.
+	keep := slices.IndexFunc(copies, func(e Entry) bool { return e.Form == Installed })
+	if keep < 0 {
+		original := slices.MinFunc(copies, func(a, b Entry) int { return len(filepath.Base(a.Path)) - len(filepath.Base(b.Path)) })
+		keep = slices.IndexFunc(copies, func(e Entry) bool { return e.Path == original.Path })
+	}
 	for i, e := range copies {
 		if i != keep {
-			refused = append(refused, e.refusef(RefusedDuplicate, "is an exact copy of %s, which is used in its place", copies[keep].place()))
+			refused = append(refused, e.refusef(RefusedDuplicate, "is an exact copy of %s, which is used in its place; this one can be removed", copies[keep].place()))
 		}
 	}
 	return &copies[keep], refused

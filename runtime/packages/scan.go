@@ -15,7 +15,8 @@ type Found struct {
 	// Entries are in the order of their ids, and then their paths. An id may come
 	// more than once: see [Found.Duplicates].
 	Entries []Entry
-	// Refused are those whose manifests could not be read, in the order of their paths.
+	// Refused are those whose manifests could not be read, and files that a player would take
+	// for mods, in the order of their paths.
 	Refused []*runtime.Refusal
 }
 
@@ -31,6 +32,9 @@ func Scan(limits runtime.Limits, roots ...string) (Found, error) {
 		folders, files, err := modfolder.List(root)
 		if err != nil {
 			return Found{}, err
+		}
+		for path, reason := range modfolder.Strays(files) {
+			found.Refused = append(found.Refused, &runtime.Refusal{Kind: runtime.RefusedLayout, Folder: path, Reason: reason})
 		}
 		for _, path := range append(folders, slices.DeleteFunc(files, func(path string) bool { return !modfolder.IsArchive(path) })...) {
 			found.add(Open(path, limits))

@@ -28,7 +28,7 @@ func TestAZipLoadsAsItsFolder(t *testing.T) {
 	if got := loaded.Packages[0]; got.Fingerprint() != want.Fingerprint() || got.Folder() != want.Folder() {
 		t.Errorf("got %s in %s, want %s in %s", got.Fingerprint(), got.Folder(), want.Fingerprint(), want.Folder())
 	}
-	wantLoaded(t, must.Get(g.LoadDir(g.dir)), "") // a game that knows nothing of zips
+	wantLoaded(t, must.Get(g.LoadDir(g.dir)), "", "works once it is unzipped") // a game that knows nothing of zips
 }
 
 func TestFoldersLoadAsTheHostLoadsThem(t *testing.T) {
@@ -43,6 +43,48 @@ func TestFoldersLoadAsTheHostLoadsThem(t *testing.T) {
 	if wantLoaded(t, got, "good", "", "", "", "", ""); fmt.Sprint(got.Refused) != fmt.Sprint(want.Refused) {
 		t.Errorf("got  %q\nwant %q", got.Refused, want.Refused)
 	}
+}
+
+func TestWhatPlayersPutInTheModsFolder(t *testing.T) {
+	for name, want := range map[string]string{
+		"hud.7z": "unpack it", "HUD v2.RAR": "unpack it", "hud.tar.gz": "unpack it", "hud.7z.001": "unpack it",
+		"hud.wasm": "only one file of a mod", "main.lua": "only one file of a mod", "main.lua.txt": "only one file of a mod",
+		"Unconfirmed 1.crdownload": "has not finished", "hud.zip.part": "has not finished", "hud.zip.download/hud.zip": "has not finished",
+		"hud.pfxmod.1": "rename it", "hud - Shortcut.lnk": "only a shortcut", "mod.toml": "straight into the mods folder",
+		"hud/hud-1.0.0.pfxmod": "holds `hud-1.0.0.pfxmod`; take that out",
+
+		"README.md": "", "preview.png": "", "vortex.deployment.json": "", "hud.zip.disabled": "", "._hud.7z": "",
+		"$RECYCLE.BIN/x": "", "lost+found/x": "", "good/assets/__folder_managed_by_vortex": "",
+	} {
+		g := newGame(t)
+		g.add("good", plain)
+		put(filepath.Join(g.dir, name), "x")
+		for _, loaded := range []runtime.Loaded{g.load(), must.Get(g.LoadDir(g.dir))} {
+			if want == "" {
+				wantLoaded(t, loaded, "good")
+			} else {
+				wantLoaded(t, loaded, "good", want)
+			}
+		}
+	}
+}
+
+func TestCopiesOfAFolder(t *testing.T) {
+	g := newGame(t)
+	for _, name := range []string{"hud - Copy", "hud copy"} {
+		must.Do(os.Rename(g.add("hud", plain), filepath.Join(g.dir, name)))
+	}
+	put(filepath.Join(g.dir, "hud", "data", "scores"), "7")
+	wantLoaded(t, g.load(), "", "may hold its saved data; move its files", "may hold its saved data")
+	g.add("hud", plain)
+	wantLoaded(t, g.load(), "hud", "a second copy, in `hud - Copy`", "a second copy, in `hud copy`")
+}
+
+func TestASecondDownloadDoesNotTakeOver(t *testing.T) {
+	g, folder := newGame(t), newGame(t).add("hud", plain)
+	g.zip(folder, "hud.zip")
+	g.zip(folder, "hud (1).zip")
+	wantLoaded(t, g.load(), "hud", "hud.zip, which is used in its place")
 }
 
 func TestDuplicates(t *testing.T) {

@@ -102,6 +102,7 @@ func (c *catalog) refresh(changed scope, grace time.Duration) error {
 	if err != nil {
 		return err
 	}
+	found.Refused = slices.DeleteFunc(found.Refused, func(r *runtime.Refusal) bool { return c.isModule(r.Folder) })
 	for _, r := range found.Refused {
 		if r.ID == "" && r.Folder == "" { // a damaged store, which needs a name in a list of mods
 			r.ID, r.Reason = installed.Dir, text.Safe("cannot be read, so nothing that was installed is loaded: "+r.Err.Error())
@@ -148,6 +149,11 @@ func (c *catalog) setFound(found packages.Found) {
 	for _, e := range found.Entries {
 		c.copies[e.Manifest.ID] = append(c.copies[e.Manifest.ID], e)
 	}
+}
+
+// isModule reports whether a path is that of a gameplay module, which is no stray in a mods folder.
+func (c *catalog) isModule(path string) bool {
+	return slices.ContainsFunc(c.config.Modules, func(f File) bool { return upFrom(f.Path)[0] == upFrom(path)[0] })
 }
 
 // reopen reads the manifest of one of the game's entries again.

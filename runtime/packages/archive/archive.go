@@ -7,6 +7,7 @@ package archive
 
 import (
 	"archive/zip"
+	"compress/bzip2"
 	"errors"
 	"io"
 	"io/fs"
@@ -84,7 +85,26 @@ func from[T any](r io.ReaderAt, size int64, limits runtime.Limits, read func(fs.
 
 // Open checks a zip, and returns the mod's folder in it, which reads from r.
 func Open(r io.ReaderAt, size int64, limits runtime.Limits) (fs.FS, error) {
-	b := boundsFor(limits)
+	b := boundsFor(limits, size)
+	files, err := filesOf(r, size, b)
+	if err != nil {
+		return nil, err
+	}
+	inside, err := packageIn(files)
+	if inside != nil {
+		files, err = filesOf(inside, inside.Size(), b)
+	}
+	if err == nil {
+		files, err = unwrap(files)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return folder{&zip.Reader{File: files}}, nil
+}
+
+// filesOf checks a zip, and returns its files.
+func filesOf(r io.ReaderAt, size int64, b bounds) ([]*zip.File, error) {
 	rationed := &rationedReader{r, b.listBytes}
 	z, err := zip.NewReader(rationed, size)
 	_, isSystem := errors.AsType[*fs.PathError](err)
@@ -94,7 +114,7 @@ func Open(r io.ReaderAt, size int64, limits runtime.Limits) (fs.FS, error) {
 	case isSystem:
 		return nil, unreadable(err)
 	case err != nil && !errors.Is(err, zip.ErrInsecurePath): // list says which path
-		return nil, runtime.RefusedLayout.Because("is not a zip, or is cut off; pack or download it again")
+		return nil, notZip(r)
 	case len(z.File) > b.entries:
 		return nil, b.tooMany()
 	}
@@ -107,13 +127,8 @@ func Open(r io.ReaderAt, size int64, limits runtime.Limits) (fs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkData(files, size, b); err != nil {
-		return nil, err
-	}
-	if files, err = unwrap(files); err != nil {
-		return nil, err
-	}
-	return folder{&zip.Reader{File: files}}, nil
+	z.RegisterDecompressor(bzip2Method, func(r io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(r)) })
+	return files, checkData(files, size, b)
 }
 
 func unreadable(err error) *runtime.Refusal {

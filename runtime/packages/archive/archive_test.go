@@ -77,6 +77,17 @@ func under(prefix string) func(string) string {
 
 func with(more ...func(*zip.Writer)) []byte { return zipOf(under(""), more...) }
 
+// around returns a zip that has data under each of the names.
+func around(data []byte, names ...string) []byte {
+	var b bytes.Buffer
+	z := zip.NewWriter(&b)
+	for _, name := range names {
+		must.Get(must.Get(z.Create(name)).Write(data))
+	}
+	must.Do(z.Close())
+	return b.Bytes()
+}
+
 func named(names ...string) func(*zip.Writer) {
 	return func(z *zip.Writer) {
 		for _, name := range names {
@@ -131,6 +142,9 @@ func TestMadeByHand(t *testing.T) {
 		"backslashes":       zipOf(func(name string) string { return strings.ReplaceAll("sample/"+name, "/", `\`) }, named(`sample\assets\`)),
 		"from macOS":        zipOf(under("sample/"), named("__MACOSX/sample/._mod.toml", "__MACOSX/sample/mod.toml", "sample/assets/.DS_Store")),
 		"leftovers":         with(named("data/scores", "mod.toml.bak", "src/other/mod.toml", "L\x82eme.txt", "assets/Thumbs.db"), withMode(".git/link", fs.ModeSymlink)),
+		"bzip2":             must.Get(os.ReadFile("testdata/bzip2.zip")),
+		"zipped again":      around(with(), "dist/sample.pfxmod", "README.txt", "__MACOSX/dist/._sample.pfxmod"),
+		"a zip beside":      with(named("source.zip")),
 		"a comment":         with(func(z *zip.Writer) { must.Do(z.SetComment("pfxmod by me")) }),
 	} {
 		if s, err := read(b); err != nil || s.Fingerprint() != folder().Fingerprint() {
@@ -175,7 +189,16 @@ func TestRefused(t *testing.T) {
 		{"`assets/a` cannot be read: its bytes do not match", with(raw(zip.FileHeader{Name: "assets/a", CRC32: 1, CompressedSize64: 1, UncompressedSize64: 1}, "a"))},
 		{"`a` and `b` that overlap", with(raw(zip.FileHeader{Name: "a", CompressedSize64: 40, UncompressedSize64: 40}, ""), named("b"))},
 		{"under a password", with(raw(zip.FileHeader{Name: "a", Flags: 1}, ""))},
-		{"by method 14", with(raw(zip.FileHeader{Name: "a", Method: 14}, ""))},
+		{"by LZMA, which this game cannot open; unpack it", with(raw(zip.FileHeader{Name: "a", Method: 14}, ""))},
+		{"by Deflate64, which this game cannot open; unpack it", with(raw(zip.FileHeader{Name: "a", Method: 9}, ""))},
+		{"over 1032 times its size", must.Get(os.ReadFile("testdata/bzip2-zeros.zip"))},
+		{"over 1032 times its size", around(around(make([]byte, 8<<20), "assets/zeros"), "a.zip")},
+		{"holds several packages", around(good, "a.pfxmod", "b.zip")},
+		{"holds `b.zip`; take that out", around(around(good, "b.zip"), "a.zip")},
+		{"holds `a.7z`; take that out", around(good, "a.7z")},
+		{"leads out", around(with(named("../evil")), "a.zip")},
+		{"an archive of another kind", []byte("Rar!\x1a\x07")},
+		{"a web page", []byte("\n<!DOCTYPE html>")},
 		{"holds several mods", zipOf(under("a/"), named("b/mod.toml"))},
 		{"letter case matters", zipOf(func(name string) string { return "a/" + strings.ToUpper(name) })},
 		{"format `2`", with(func(z *zip.Writer) { must.Do(z.SetComment("pfxmod 2")) })},

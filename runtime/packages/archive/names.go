@@ -32,12 +32,13 @@ func list(entries []*zip.File, b bounds) (files []*zip.File, err error) {
 		case slices.ContainsFunc(parts, modfolder.IsClutter):
 			continue
 		case kind&fs.ModeSymlink != 0:
-			return nil, runtime.RefusedLayout.Because("has %s as a link, but a package holds only plain files", text.Quote(f.Name))
+			return nil, runtime.RefusedLayout.Because("has %s as a link, but a package holds only plain files; ask its author for one from `pfxgen pack`", text.Quote(f.Name))
 		case kind != 0:
 			return nil, runtime.RefusedLayout.Because("has %s as a pipe, a device or the like, but a package holds only plain files", text.Quote(f.Name))
 		case !utf8.ValidString(f.Name) && slices.Contains(parts, "assets"):
 			// Any of a hundred code pages could be meant, and each gives another fingerprint.
-			return nil, runtime.RefusedLayout.Because("has an asset %s whose name is not stored as UTF-8; make the package with `pfxgen pack`", text.Quote(f.Name))
+			return nil, runtime.RefusedLayout.Because("has an asset %s whose name is not stored as UTF-8; ask its author for a package from `pfxgen pack`, or %s",
+				text.Quote(f.Name), modfolder.Unpack)
 		case !utf8.ValidString(f.Name):
 			continue // a read-me, which nothing will open
 		}
@@ -110,6 +111,10 @@ func (t tree) add(name string, isDir bool) error {
 	return nil
 }
 
+func resemblesManifest(name string) bool {
+	return strings.HasPrefix(strings.ToLower(path.Base(name)), manifestName)
+}
+
 // unwrap returns the files of the mod's own folder, named from there. That is the
 // folder of the topmost mod.toml, since people zip a folder as often as its contents.
 func unwrap(files []*zip.File) ([]*zip.File, error) {
@@ -117,7 +122,7 @@ func unwrap(files []*zip.File) ([]*zip.File, error) {
 	for _, f := range files {
 		if dir, base := path.Split(f.Name); base == manifestName {
 			tops = append(tops, dir)
-		} else if strings.HasPrefix(strings.ToLower(base), manifestName) {
+		} else if resemblesManifest(base) {
 			misspelt = append(misspelt, dir)
 		}
 	}
