@@ -51,6 +51,11 @@ func (c Cause) Error() string { return string(c) }
 type ModError struct {
 	ID    string
 	Cause Cause
+	// Trap is the kind of trap, for [CauseTrap].
+	Trap TrapKind
+	// Asked is the total that would have passed the limit: bytes for [CauseMemory], and
+	// elements or handles for [CauseTable].
+	Asked uint64
 	// Fuel is what the call had used: its whole budget for [CauseFuel], and else
 	// the count at the last call or return.
 	Fuel uint64
@@ -102,8 +107,10 @@ func (e *ModError) Error() string {
 // Reason completes the sentence "The mod …", and leaves out what became of it.
 func (e *ModError) Reason() string { return e.what }
 
-// Is reports whether target is the error's [Cause].
-func (e *ModError) Is(target error) bool { return target == e.Cause }
+// Is reports whether target is the error's [Cause] or its [TrapKind].
+func (e *ModError) Is(target error) bool {
+	return target == e.Cause || e.Trap != "" && target == e.Trap
+}
 
 // Unwrap returns Err.
 func (e *ModError) Unwrap() error { return e.Err }
@@ -146,14 +153,16 @@ func (m *Mod) explain(err error, used int64) *ModError {
 		}
 		err = canon.ErrFuel // whatever else went wrong came after that
 	}
+	var asked uint64
 	switch err := err.(type) {
 	case *engine.Trap:
 		e.Cause, e.what = explainTrap(err, m.Package().limits)
+		e.Trap, asked = trapKinds[err.Kind], err.Size
 	case canon.Violation:
-		e.Cause, e.what = CauseTrap, "trapped ("+text.Safe(string(err))+")"
+		e.Cause, e.Trap, e.what = CauseTrap, TrapABI, "trapped ("+text.Safe(string(err))+")"
 	case *canon.Excess:
 		e.Cause = map[canon.Measure]Cause{canon.ValueBytes: CauseMemory, canon.Handles: CauseTable, canon.Nesting: CauseDepth}[err.Of]
-		e.what = "passed a limit with " + err.Error()
+		e.what, asked = "passed a limit with "+err.Error(), err.Size
 	case *canon.ImportError:
 		e.Cause, e.Err, e.stack, e.what = CauseError, err.Err, err.Stack, "called an import, and "+retell(err)
 		if _, absent := err.Err.(inner.AbsentError); absent {
@@ -173,6 +182,9 @@ func (m *Mod) explain(err error, used int64) *ModError {
 		default:
 			e.Cause, e.Err, e.what = CauseError, err, "failed ("+retell(err)+")"
 		}
+	}
+	if e.Cause == CauseMemory || e.Cause == CauseTable {
+		e.Asked = asked
 	}
 	if e.fate = m.fate(e.blameless); e.Cause == CauseFuel {
 		e.Fuel = uint64(m.budget)
