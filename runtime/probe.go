@@ -103,7 +103,19 @@ func (p probe) HoldsResources() bool {
 		return false
 	}
 	defer p.release()
-	return p.inst.HoldsResources()
+	return p.inst.Resources() > 0
+}
+
+// Holdings returns what closing an idle mod would free, and how many of the game's resources it would drop.
+func (p probe) Holdings() (memoryBytes int64, resources int) {
+	if !p.claim() {
+		return 0, 0
+	}
+	defer p.release()
+	for _, memory := range p.box.Memories() {
+		memoryBytes += int64(memory.Size())
+	}
+	return memoryBytes, p.inst.Resources()
 }
 
 // A hostProbe is a [Host] as pfx's other packages see it.

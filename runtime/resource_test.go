@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -46,6 +47,8 @@ func TestGamesResourcesComeBackOnce(t *testing.T) {
 			l := newLab(t, nil)
 			m := l.start("a")
 			m.do("hoard", 2)
+			_, held := inner.Of(m.Mod).Holdings()
+			wantEqual(t, "held", held, 2)
 			c.run(t, l, m)
 			if err := m.Close(); err != nil {
 				t.Fatal(err)

@@ -2,7 +2,6 @@ package canon
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -137,15 +136,17 @@ func (in *Instance) Close() (err error) {
 	return err
 }
 
-// HoldsResources reports whether the instance has any of the game's resources, between calls.
-func (in *Instance) HoldsResources() bool {
-	games := func(e entry) bool { return e.res != nil && e.res.instance < 0 }
+// Resources counts the game's resources that the instance has, between calls.
+func (in *Instance) Resources() int {
+	n := len(in.inTransit)
 	for i := range len(in.components) + 1 {
-		if slices.ContainsFunc(in.table(i).entries, games) {
-			return true
+		for _, e := range in.table(i).entries {
+			if e.res != nil && e.res.instance < 0 {
+				n++
+			}
 		}
 	}
-	return len(in.inTransit) > 0
+	return n
 }
 
 // Sandbox returns the core instances, and so the fuel and the memories.

@@ -33,6 +33,8 @@ type Event struct {
 	Kind Kind
 	// Swapped says what became of its state, for [Swapped].
 	Swapped runtime.Swapped
+	// Released is what the old instance gave up, for [Swapped] and [Removed].
+	Released Released
 	// Err is a [*runtime.Refusal] for [Refused] and a [*runtime.ModError] for
 	// [Failed], unless the mistake is the game's. It is the system's for [Missing]
 	// and [WatchFailed].
@@ -62,7 +64,7 @@ func (e Event) String() string {
 	what := fmt.Sprintf("%s %s", e.noun, text.Quote(e.ID))
 	switch e.Kind {
 	case Swapped:
-		return fmt.Sprintf("%s swapped at tick %d and %s", what, e.Tick, e.Swapped)
+		return fmt.Sprintf("%s swapped at tick %d and %s; that released %s", what, e.Tick, e.Swapped, e.Released)
 	case Missing:
 		return fmt.Sprintf("%s is missing at tick %d: there is no %s", what, e.Tick, text.Safe(filepath.ToSlash(e.path)))
 	case Refused:
@@ -70,7 +72,7 @@ func (e Event) String() string {
 	case Failed:
 		return fmt.Sprintf("%s failed at tick %d: it %s", what, e.Tick, reconcile.Reason(e.Err))
 	case Removed:
-		return fmt.Sprintf("%s was removed at tick %d", what, e.Tick)
+		return fmt.Sprintf("%s was removed at tick %d; that released %s", what, e.Tick, e.Released)
 	case WatchFailed:
 		return fmt.Sprintf("changes may go unseen from tick %d: %s", e.Tick, text.Safe(e.Err.Error()))
 	}

@@ -33,8 +33,10 @@ func (r *runner[M]) Remove(_ context.Context, m *runtime.Mod) error {
 	return r.Set.Remove(m.ID())
 }
 
+func (*runner[M]) Timers(*runtime.Mod) int { return 0 }
+
 func (r *runner[M]) Report(c reconcile.Change) {
-	e := Event{ID: c.ID, Kind: Kind(c.Kind), Swapped: c.Swapped, Err: c.Err}
+	e := Event{ID: c.ID, Kind: Kind(c.Kind), Swapped: c.Swapped, Released: Released(c.Released), Err: c.Err}
 	if refusal, ok := errors.AsType[*runtime.Refusal](c.Err); ok && errors.Is(refusal, reconcile.ErrMissing) {
 		e.Kind, e.path = Missing, refusal.Folder
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
+	"github.com/pfx-mod/pfx/runtime/live"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
@@ -45,6 +46,8 @@ type Notice struct {
 	// At is where in the mod's code that was, if it is known. For a script it has the file and the line.
 	At          *runtime.Frame
 	Permissions []sandbox.Permission
+	// Released is what the old instance gave up, for [NoticeSwapped] and [NoticeRemoved].
+	Released live.Released
 }
 
 // String returns one line that is safe to print.
@@ -111,9 +114,9 @@ func (r runner) Report(change reconcile.Change) {
 	case reconcile.Started:
 		r.tell(NoticeStarted, id, nil, "%s started", r.members[id].mod.Package().Manifest().Version)
 	case reconcile.Swapped:
-		r.tell(NoticeSwapped, id, nil, "was swapped and %s", change.Swapped)
+		r.tellReleased(NoticeSwapped, change, "was swapped and "+change.Swapped.String())
 	case reconcile.Removed:
-		if r.tell(NoticeRemoved, id, nil, "was removed"); change.Err != nil {
+		if r.tellReleased(NoticeRemoved, change, "was removed"); change.Err != nil {
 			r.warn(change.Err)
 		}
 	case reconcile.Failed:
@@ -127,6 +130,13 @@ func (r runner) Report(change reconcile.Change) {
 	case reconcile.WatchFailed:
 		r.warn(fmt.Errorf("changes to the mods may go unseen: %w", change.Err))
 	}
+}
+
+// tellReleased gives the notice of a change that ended an instance.
+func (c *core) tellReleased(kind Kind, change reconcile.Change, what string) {
+	released := live.Released(change.Released)
+	c.tell(kind, change.ID, nil, "%s; that released %s", what, released)
+	c.notices[len(c.notices)-1].Released = released
 }
 
 // warnOfScript gives a notice for each likely slip in a mod's script, if it has one.

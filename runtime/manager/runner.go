@@ -50,6 +50,9 @@ func (r runner) Remove(ctx context.Context, mod *runtime.Mod) error {
 	return r.leave(m, record)
 }
 
+// Timers counts a mod's timers.
+func (r runner) Timers(mod *runtime.Mod) int { return r.members[mod.ID()].timers.Len() }
+
 // restart starts a mod that has failed, from its checkpoint.
 func (c *core) restart(ctx context.Context, mod *runtime.Mod) error {
 	ctx = c.starting(ctx)

@@ -23,6 +23,7 @@ const (
 	RefusedConflict                       = plan.RefusedConflict   // a mod that it rules out is there
 	RefusedCycle                          = plan.RefusedCycle      // it needs itself, by way of others
 	RefusedChanged                        = plan.RefusedChanged    // its bytes are not those that were scanned or pinned
+	RefusedNoReload                       = plan.RefusedNoReload   // the build that is running has hot_reload = false
 )
 
 // A Form is how a mod is kept.

@@ -24,6 +24,7 @@ const (
 	RefusedCycle      runtime.RefusalKind = "cycle"
 	RefusedChanged    runtime.RefusalKind = "changed"
 	RefusedUnlocked   runtime.RefusalKind = "unlocked"
+	RefusedNoReload   runtime.RefusalKind = "no-reload"
 )
 
 // A Mod is one that is wanted, of which only the manifest need have been read.

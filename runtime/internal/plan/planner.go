@@ -170,7 +170,8 @@ func (r *run) fallBack(g *graph) bool {
 		case n.refusal == nil:
 		case slices.ContainsFunc(n.after, func(other *node) bool { return mayLoad[other] }):
 			mayLoad[n] = true
-		case good == nil || !good.mod.samePlace(n.Mod) || good.mod.Stamp == n.Stamp:
+		case good == nil || good.mod.Stamp == n.Stamp:
+		case !good.mod.samePlace(n.Mod) && n.refusal.Kind != RefusedNoReload:
 		case n.admission == nil && bytes.Equal(good.mod.Manifest.Bytes(), n.Manifest.Bytes()):
 			// It was refused for its needs, and the last good build has the same.
 		default:

@@ -19,6 +19,8 @@ type Runner interface {
 	Reload(context.Context, *runtime.Mod, *runtime.Package) (runtime.Swapped, error)
 	// Remove takes a mod out of the set.
 	Remove(context.Context, *runtime.Mod) error
+	// Timers counts those that the runner keeps for a mod.
+	Timers(*runtime.Mod) int
 	Report(Change)
 }
 
@@ -178,7 +180,14 @@ func (r *Reconciler) succeeds(next, old *runtime.Package) bool {
 func (r *Reconciler) remove(ctx context.Context, s *slot) {
 	m := s.mod
 	s.mod = nil
-	r.runner.Report(Change{Kind: Removed, ID: m.ID(), Err: r.runner.Remove(ctx, m)})
+	released := holdingsOf(m)
+	released.Timers = r.runner.Timers(m)
+	r.runner.Report(Change{Kind: Removed, ID: m.ID(), Released: released, Err: r.runner.Remove(ctx, m)})
+}
+
+func holdingsOf(m *runtime.Mod) (r Released) {
+	r.MemoryBytes, r.Resources = inner.Of(m).Holdings()
+	return r
 }
 
 // bringIn does what it takes for the set to have pkg, or the reason why not.
@@ -205,8 +214,9 @@ func (r *Reconciler) bringIn(ctx context.Context, pkg *runtime.Package) {
 		r.remove(ctx, s)
 		r.start(ctx, s, true)
 	case s.mod != nil && changed:
+		released := holdingsOf(s.mod)
 		swapped, err := r.runner.Reload(ctx, s.mod, pkg)
-		r.conclude(s, Change{Kind: Swapped, ID: id, Swapped: swapped, Err: err})
+		r.conclude(s, Change{Kind: Swapped, ID: id, Swapped: swapped, Released: released, Err: err})
 	case s.mod == nil && (changed || s.waiting && !stalled):
 		r.start(ctx, s, stalled)
 	}

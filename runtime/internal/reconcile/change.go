@@ -24,10 +24,18 @@ const (
 
 // A Change is something that happened to a mod as a plan was applied.
 type Change struct {
-	Kind    Kind
-	ID      string
-	Swapped runtime.Swapped
-	Err     error
+	Kind     Kind
+	ID       string
+	Swapped  runtime.Swapped
+	Released Released
+	Err      error
+}
+
+// Released is live.Released, which describes it.
+type Released struct {
+	MemoryBytes int64
+	Resources   int
+	Timers      int
 }
 
 // Reason completes the sentence "The mod …" for a refusal or a stop, in one line that is
