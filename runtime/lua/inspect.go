@@ -65,10 +65,16 @@ func (d *driver) inspect(p *script.Program, request script.Request, exports int)
 	return found, nil
 }
 
-var errorPlace = regexp.MustCompile(`^(.+?):(\d{1,9}): `)
+var (
+	errorPlace = regexp.MustCompile(`^(.+?):(\d{1,9}): `)
+	strayByte  = regexp.MustCompile(`near '<\\(19[4-9]|2\d\d)>'$`) // the first of a character in UTF-8
+)
 
 func syntaxError(message string) *runtime.Refusal {
 	r := runtime.RefusedInvalid.Because("has a syntax error: %s", text.Cut(message, 1000))
+	if strayByte.MatchString(message) {
+		r.Reason += "; that is a curly quote, an accent or an invisible character outside a string, as pasted text often has"
+	}
 	if m := errorPlace.FindStringSubmatch(message); m != nil {
 		r.At = &runtime.Frame{File: text.Safe(m[1])}
 		r.At.Line, _ = strconv.Atoi(m[2]) // nine digits fit

@@ -134,6 +134,17 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestFilesThatWouldBeMisread(t *testing.T) {
+	for script, want := range map[string]string{
+		"name = 'tr\xe8s'": "Notepad may call what it is ANSI",
+		"x\x00=\x001\x00":  "UTF-16 with no byte-order mark",
+		"name = “a”":       "a curly quote",
+		"name =\u00a0'a'":  "an invisible character",
+	} {
+		open(t, filetree.Tree{"m/mod.toml": manifest("m"), "m/main.lua": script}).wantOne("main.lua", want)
+	}
+}
+
 func TestRequire(t *testing.T) {
 	g := open(t, filetree.Tree{
 		"core/mod.toml": manifest("core"), "core/main.lua": "", "core/scripts/deep.lua": "return 'deep'",

@@ -93,10 +93,12 @@ func (c *choices) reorder(listed []string) {
 
 // find returns the place of the settings that belong to a mod, or -1.
 func (c *choices) find(l *listed, paths owner.Paths) int {
-	return slices.IndexFunc(c.Settings, func(s chosen) bool {
-		// Those with no mark were written by hand, for whichever mod has the id.
-		return s.Mod == l.id && l.owner != nil && (s.Mark == owner.Mark{} || l.owner.Owns(s.Mark, paths))
-	})
+	return slices.IndexFunc(c.Settings, func(s chosen) bool { return s.belongTo(l, paths) })
+}
+
+func (s chosen) belongTo(l *listed, paths owner.Paths) bool {
+	// Those with no mark were written by hand, for whichever mod has the id.
+	return s.Mod == l.id && l.owner != nil && (s.Mark == owner.Mark{} || l.owner.Owns(s.Mark, paths))
 }
 
 func (c *choices) setValue(l *listed, paths owner.Paths, key, to string) {

@@ -61,12 +61,14 @@ func TestReadingASettingWronglyStopsTheMod(t *testing.T) {
 func TestChoicesThatWereTypedByHand(t *testing.T) {
 	const declared = "[settings.max-speed]\ndefault = 1"
 	for choices, want := range map[string][2]string{
-		`"settings": [{"mod": "my-hud", "values": {"max_speed": 5}}]`:                 {"5", ""},
-		`"settings": [{"mod": "my-hud", "values": {"retired": 5}}], "off": ["hud"]`:   {"1", ""},
-		`"settings": [{"mod": "my-hud", "values": {"max_speed": 5, "max-speed": 6}}]`: {"1", "are the same key"},
-		`"settings": [{"mod": "my-hud", "values": {"Max-Sped": 5}}]`:                  {"1", "did you mean `max-speed`?"},
-		`"settings": [{"mod": "my_hud", "values": {"max-speed": 5}}]`:                 {"1", "the choices for `my_hud`"},
-		`"off": ["My HUD"]`: {"1", "the choices for `My HUD`"},
+		`"settings": [{"mod": "my-hud", "values": {"max_speed": 5}}]`:                                                {"5", ""},
+		`"settings": [{"mod": "my-hud", "values": {"retired": 5}}], "off": ["hud"]`:                                  {"1", ""},
+		`"settings": [{"mod": "my-hud", "values": {"max_speed": 5, "max-speed": 6}}]`:                                {"1", "are the same key"},
+		`"settings": [{"mod": "my-hud", "values": {"Max-Sped": 5}}]`:                                                 {"1", "did you mean `max-speed`?"},
+		`"settings": [{"mod": "my_hud", "values": {"max-speed": 5}}]`:                                                {"1", "the choices for `my_hud`"},
+		`"settings": [{"mod": "my-hud", "values": {"max-speed": 5}}, {"mod": "my-hud", "values": {"max-speed": 6}}]`: {"5", "its settings twice"},
+		`"off": ["ｍｙ-hud."]`: {"1", "write its id exactly"},
+		`"off": ["My HUD"]`:  {"1", "the choices for `My HUD`"},
 	} {
 		g := newGame(t).add("my-hud", plain, declared)
 		put(filepath.Join(g.config.Home, "mods.json"), []byte(`{"version": 1, `+choices+`}`))
@@ -81,6 +83,12 @@ func TestChoicesThatWereTypedByHand(t *testing.T) {
 		g.steps(1)
 		equal(t, "after Set", g.row("my-hud").Settings[0].Value, "7")
 	}
+}
+
+func TestAChoiceInTwoLetterCasesIsNotLost(t *testing.T) {
+	g := newGame(t).add("a", plain)
+	put(filepath.Join(g.config.Home, "mods.json"), []byte(`{"version": 1, "Off": ["a"], "off": []}`))
+	says(t, g.open().Step(g.ctx)[0], "`off` appears twice", "mods.json.damaged-1")
 }
 
 func TestAKeyInBothSpellingsIsRefused(t *testing.T) {

@@ -11,6 +11,9 @@ import (
 	"io/fs"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/pfx-mod/pfx/internal/strictjson"
 	"github.com/pfx-mod/pfx/internal/text"
 )
@@ -66,6 +69,10 @@ func (f Format[T]) parse(data []byte) (contents T, version int, err error) {
 	// A key that came twice, or meant nothing here, would be lost at the next change.
 	if err := strictjson.Check(data, func(int, []byte) error { return nil }); err != nil {
 		return contents, head.Version, err
+	}
+	// Package json takes a key in any letter case.
+	if e, ok := errors.AsType[*jsontext.SyntacticError](jsonv2.Unmarshal(data, new(T), jsonv2.MatchCaseInsensitiveNames(true))); ok && errors.Is(e, jsontext.ErrDuplicateName) {
+		return contents, head.Version, strictjson.At(data, e.ByteOffset, "%s appears twice in one object", text.Quote(e.JSONPointer.LastToken()))
 	}
 	strict := json.NewDecoder(bytes.NewReader(data))
 	strict.DisallowUnknownFields()

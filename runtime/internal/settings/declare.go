@@ -21,9 +21,10 @@ const Table = "settings"
 const maxText = 1024
 
 var (
-	validKey = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
-	fields   = []string{"default", "type", "min", "max", "choices", "label", "description"}
-	types    = []string{string(Boolean), string(Integer), string(Number), string(Choice), string(Text)}
+	validKey  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+	bareValue = regexp.MustCompile(`^(?i:true|false|[+-]?[0-9]+([.,][0-9]+)?)$`)
+	fields    = []string{"default", "type", "min", "max", "choices", "label", "description"}
+	types     = []string{string(Boolean), string(Integer), string(Number), string(Choice), string(Text)}
 )
 
 // Declared returns the settings of a manifest, each at its default:
@@ -117,6 +118,8 @@ func (d declaration) typ(named string) (implied Type, _ error) {
 		return "", errors.New("the type is `choice`, but `choices` is missing")
 	case named != "" && Type(named) != implied:
 		return "", fmt.Errorf("the type is `%s`, but its other values are those of the type `%s`", named, implied)
+	case named == "" && implied == Text && bareValue.MatchString(d["default"].(string)):
+		return "", fmt.Errorf("the quotes make the default %s text; remove them, or add `type = \"text\"`", text.Quote(d["default"].(string)))
 	case implied != Choice && d["choices"] != nil:
 		return "", errors.New("with `choices`, the default must be text in quotes")
 	}

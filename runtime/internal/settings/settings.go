@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/wire"
@@ -63,10 +65,15 @@ func (s Setting) Parse(value string) (string, error) {
 		}
 		return formatNumber(f), s.checkBounds(text.Quote(trimmed), f)
 	case Choice:
-		if !slices.Contains(s.Choices, value) {
+		i := slices.Index(s.Choices, value)
+		if i < 0 { // an accent may be stored apart from its letter
+			composed := norm.NFC.String(value)
+			i = slices.IndexFunc(s.Choices, func(choice string) bool { return norm.NFC.String(choice) == composed })
+		}
+		if i < 0 {
 			return "", fmt.Errorf("%s is not one of the choices%s", text.Quote(value), spell.Hint(value, s.Choices))
 		}
-		return value, nil
+		return s.Choices[i], nil
 	}
 	if text.Safe(value) != value {
 		return "", errors.New("the text must be one line, with no control characters")

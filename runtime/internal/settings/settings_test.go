@@ -26,6 +26,9 @@ func TestDeclarations(t *testing.T) {
 		"default = 'b'; choices = ['a', 'b']":      "choice b x",
 		`default = 'hi'; label = "\u001b[2JClear"`: `text hi \x1b[2JClear`,
 
+		"default = '2.5'; min = 1; max = 10":  "the quotes make the default `2.5` text",
+		"default = 'True'":                    "remove them",
+		"default = '007'; type = 'text'":      "text 007",
 		"label = 'Lives'":                     "`default` is missing",
 		"default = [1]":                       "must be true, false, a number or text",
 		"defalt = 1":                          "did you mean `default`",
@@ -61,6 +64,7 @@ func TestValues(t *testing.T) {
 		{"default = 1.0", "2.50", "2.5"},
 		{"default = 1.0", "-0", "0"},
 		{"default = 1.0", "inf", "`inf` is not a number, such as 2.5"},
+		{"default = 'tr\u00e8s'; choices = ['tr\u00e8s']", "tre\u0300s", "tr\u00e8s"},
 		{"default = ''; max = 2", "éé", "éé"},
 		{"default = ''; max = 2", "ééé", "the text's length, 3, is more than the most allowed, 2"},
 		{"default = ''", "a\nb", "the text must be one line, with no control characters"},
