@@ -269,7 +269,7 @@ func TestParametersKeepTheirNames(t *testing.T) {
 		must.Do(err)
 		for file, text := range files {
 			for line := range strings.Lines(string(text)) {
-				if strings.Contains(line, "v uint8") != strings.Contains(line, "m uint8, e uint8, v uint8") && path.Dir(file) != "abi" {
+				if strings.Contains(line, "v uint8") != strings.Contains(strings.Replace(line, "m []", "m ", 1), "m uint8, e uint8, v uint8") && path.Dir(file) != "abi" {
 					t.Errorf("%s, %s: %s", name, file, line)
 				}
 			}

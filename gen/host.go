@@ -23,6 +23,7 @@ func (e *emitter) hostPackage() {
 	if imports.callable() {
 		e.declareHost(imports)
 		e.addToLinker(imports)
+		e.declareTables(imports)
 	}
 	switch {
 	case e.pkg == e.root():
@@ -111,6 +112,9 @@ func (e *emitter) addToLinker(pt *part) {
 		fr := &frame{emitter: e, f: f}
 		fr.liftParams()
 		fr.checkCall()
+		if f.newTable != "" {
+			fr.add(jen.If(onCall("Row")).Block(jen.Return(jen.Nil())))
+		}
 		fr.add(jen.List(jen.Id("ctx"), jen.Err()).Op(":=").Add(onCall("Begin")), ifErr())
 		call := method(f.member).Call(append([]jen.Code{jen.Id("ctx")}, ids(e.params[f])...)...)
 		if f.result == nil {
@@ -189,6 +193,9 @@ func (e *emitter) callExports(pt *part, receiverName string, typ jen.Code, selec
 		receiver, callee := jen.Id(name).Add(typ), name+selector
 		if f.Kind != wit.Method {
 			e.callExport(f, receiver, callee)
+		}
+		if f.memberEach != "" {
+			e.declareCallEach(f, receiver, callee)
 		}
 		if mayBeAbsent(f.schema.Meta) || mayBeAbsent(pt.schema.Meta) {
 			e.declare(apiFile, doc("%s reports whether the mod has %s, which it may leave out.", f.has, f.title()).

@@ -49,18 +49,31 @@ func (e *emitter) declareEmit(f *function) {
 	own.Docs = summary + "\nIn an import, " + mods + " may be nil.\n\n" + handler.Prose(f.Docs)
 	params := append([]jen.Code{ctxParam(), jen.Id(mods).Add(e.support("Emitter"))}, e.paramList(f, e.params[f], 0)...)
 	e.declare(apiFile, commented(docsOf(&own, "")).Func().Id(f.emit).Params(params...).Add(results).Block(body...))
+	if f.emitEach != "" {
+		e.declareEmitEach(f, event)
+	}
 }
 
-// takeAnswer lifts a filter's result, and hands it to the delivery d. It lifts the
-// payload as the parameter's type, which Go may tell apart from the result's.
-func (fr *frame) takeAnswer(d string) {
+// liftAnswer lifts a filter's result into two new variables, and returns their names. It lifts
+// the payload as the parameter's type, which Go may tell apart from the result's.
+func (fr *frame) liftAnswer() (answer, some string) {
 	f := fr.f
-	some, answer, replace := fr.beside(f, "some"), fr.beside(f, "answer"), fr.beside(f, "replace")
+	some, answer = fr.beside(f, "some"), fr.beside(f, "answer")
 	from, option := fr.resultPlace(fr.pointedTo), f.result.layout
 	fr.add(
 		jen.Var().Id(answer).Add(fr.goType(f.params[0])),
 		jen.Id(some).Op(":=").Add(onCall("LiftCase", from.get(layout.Of(option).TagSize()), jen.Lit(2))).Op("==").Lit(1),
 		jen.If(jen.Id(some)).Block(jen.Id(answer).Op("=").Add(fr.lift(f.params[0], from.payload(option)))),
+	)
+	return answer, some
+}
+
+// takeAnswer lifts a filter's result, and hands it to the delivery d.
+func (fr *frame) takeAnswer(d string) {
+	f := fr.f
+	answer, some := fr.liftAnswer()
+	replace := fr.beside(f, "replace")
+	fr.add(
 		jen.Var().Id(replace).Bool(),
 		jen.If(jen.List(jen.Id("c"), jen.Id(replace)).Op("=").Id(d).Dot("Filtered").Call(jen.Id(some)), jen.Id(replace)).Block(
 			jen.Id(fr.params[f][0]).Op("=").Id(answer),

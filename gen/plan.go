@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/handler"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/wit"
@@ -78,6 +79,9 @@ type function struct {
 	direct string // its name as a method of its resource, or as a mod's plain function
 	has    string // the method that says whether a mod has it
 	emit   string // the function that raises it, if it is an event
+	// The forms of member and emit that take a slice, if it can have them.
+	memberEach, emitEach string
+	newTable             string // the function that makes its table, if it is a @table
 
 	handler *handler.Handler // in a mod's bindings, if it is one
 	method  string           // its name in Handlers
@@ -258,7 +262,7 @@ func (p *plan) parentFolder(pt *part, oldest map[string]string) string {
 // modMembers are the fields and methods of a generated Mod that come from
 // package runtime, or that are kept for it.
 var modMembers = strings.Fields(`Game Mod Assets Call Charge Close DroppedLines Enter Err Fingerprint FuelLeft FuelUsed Has
-	ID Invoke Leave Log Manifest MemoryBytes Package Peer Probe Reload Restart Restore Running Save SetHook
+	ID Invoke InvokeEach Leave Log Manifest MemoryBytes Package Peer Probe Reload Restart Restore Running Save SetHook SetTable
 	Snapshot Stop Stopped String Swap TakeLog Tick`)
 
 // reservedNames returns the names that a package may declare for itself.
@@ -321,14 +325,24 @@ func (p *plan) claimFuncs(pt *part, top, members *scope) {
 		case pt.side == wit.Export && !p.guest:
 			members.claim(&f.member, "Call"+want, since, from...)
 			members.claim(&f.has, "Has"+want, since, from...)
+			emit := "Emit" + exported(strings.TrimPrefix(strings.ToLower(f.Name), "on-"))
 			if isEvent(f.schema.Meta) {
-				top.claim(&f.emit, "Emit"+exported(strings.TrimPrefix(strings.ToLower(f.Name), "on-")), since, from...).late = true
+				top.claim(&f.emit, emit, since, from...).late = true
+			}
+			if f.batches() {
+				members.claim(&f.memberEach, "Call"+want+"Each", since, from...).late = true
+			}
+			if f.batches() && isEvent(f.schema.Meta) {
+				top.claim(&f.emitEach, emit+"Each", since, append(from, "each")...).late = true
 			}
 		case f.handler != nil:
 			f.member = want // which no interface has
 		default:
 			members.claim(&f.member, want, since, from...)
 			p.avoidLookalike(members, f, want, f.params)
+			if !p.guest && annotation.RouteOf(f.schema) == annotation.Table {
+				top.claim(&f.newTable, "New"+want+"Table", since, from...).late = true
+			}
 		}
 		switch {
 		case f.Kind == wit.Method:

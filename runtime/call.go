@@ -114,6 +114,7 @@ func (m *Mod) finish(err error) error { return m.endCall(m.settle(err)) }
 
 // settle does a call's accounts, and returns why it failed. The mod stays busy.
 func (m *Mod) settle(err error) *ModError {
+	err = m.inst.EndCall(err)
 	left := max(m.box.Fuel(), 0)
 	used := m.budget - left
 	var why *ModError

@@ -64,12 +64,13 @@ type Mod struct {
 	pausedAt  time.Time // when it last began to wait for a listener
 	grace     grace
 
-	id   string
-	pkg  atomic.Pointer[Package]
-	code atomic.Pointer[code]     // the package's, unless a snapshot has brought another
-	err  atomic.Pointer[ModError] // set before the state is stopped
-	hook canon.Hook
-	log  logBuffer
+	id     string
+	pkg    atomic.Pointer[Package]
+	code   atomic.Pointer[code]     // the package's, unless a snapshot has brought another
+	err    atomic.Pointer[ModError] // set before the state is stopped
+	hook   canon.Hook
+	tables canon.Tables
+	log    logBuffer
 	// errorTicks are when its script raised the errors that may still count.
 	errorTicks []uint64
 

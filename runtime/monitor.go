@@ -28,6 +28,8 @@ func (s *monitor) Poll() error {
 		return interruption{s.ctx.Err()}
 	case s.timeLimit > 0 && time.Until(s.deadline) < 0:
 		return interruption{context.DeadlineExceeded}
+	case s.timeLimit > 0 || !s.grace.polled.IsZero():
+		s.box.PauseBatch() // for the next call to get its own deadline, or not to be made
 	}
 	return nil
 }

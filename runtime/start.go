@@ -109,6 +109,7 @@ func (m *Mod) instantiate() *ModError {
 	inst, err := m.code.Load().program.NewInstance(canon.Config{
 		Imports: m.bind(pkg), Guards: inner.Of(pkg).Guards, Monitor: (*monitor)(m), ImportCache: &m.imports, Callee: m,
 		Hook: m.hooks(), Serial: m.serial, Limits: pkg.limits.forEngine(), MaxHandles: pkg.limits.Handles,
+		Tables: m.tables, Owed: &m.owed, FullBudget: m.policy.most,
 	})
 	if err != nil {
 		return m.explain(err, 0)

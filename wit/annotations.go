@@ -158,6 +158,8 @@ func (c *annotationChecker) function(f *Func, iface schema.Meta, outer ...*Decl)
 	gate, err := annotation.ParseGate(iface, lowered.Meta)
 	failAt(err, decls...)
 	failAt(c.checkCapabilities(gate, schema.Meta{Annotations: slices.Concat(lowered.Annotations, iface.Annotations)}), decls...)
+	_, err = annotation.ParseRoute(lowered)
+	failAt(err, decls...)
 	checks, err := annotation.ParseChecks(iface, lowered)
 	failAt(err, decls...)
 	for _, check := range checks {

@@ -28,8 +28,31 @@ func lowerText(t *testing.T, text string) *wit.Lowered {
 func TestOtherToolsTagsAreNotAnnotations(t *testing.T) {
 	for tag := range strings.FieldsSeq(`param return returns see since deprecated note throws example type name namespace size hide
 		option brief details author version todo link code time change file default pre post unstable requires warning ref tag
-		locale locals stat state star smart starts even events`) {
+		locale locals stat state star smart starts even events stable tables`) {
 		lowerText(t, "world w {\n/// @"+tag+" x\n/// Mail me @tier, or see `@range`.\nimport f: func();\n}")
+	}
+}
+
+func TestMisusedRoutesFailWhereTheyAreWritten(t *testing.T) {
+	for text, want := range map[string]string{
+		"@queued|import f: func() -> u8;":                 "must have no result",
+		"@queued|import f: func(a: u8, b: list<u8>);":     "`b` must be of fixed size",
+		"@queued|export f: func();":                       "does not belong on an export",
+		"@queued|import i: interface { f: func(); }":      "put it on a function",
+		"@queue|import f: func();":                        "did you mean `@queued`",
+		"@table|import f: func(a: u8, b: u8) -> u8;":      "must take one integer",
+		"@table|import f: func(a: f32) -> u8;":            "must take one integer",
+		"@table|import f: func(a: u8);":                   "must have a result",
+		"@table|import f: func(a: u8) -> option<string>;": "the result must be of fixed size",
+		"@queued|/// @table|import f: func(a: u8) -> u8;": "must have no result",
+	} {
+		model, err := wit.Parse("case.wit", "package my:api;\nworld w {\n/// "+strings.ReplaceAll(text, "|", "\n")+"\n}", wit.Options{})
+		if err == nil {
+			_, err = model.Root.Worlds[0].Lower()
+		}
+		if err == nil || !strings.Contains(err.Error(), "case.wit:3:5") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
 	}
 }
 

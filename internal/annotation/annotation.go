@@ -1,6 +1,6 @@
 // Package annotation reads what a doc comment in WIT says about an import: who
-// may call it, which is its [Gate], and with what, which are its [Check]s. It
-// also names the others, on exports, fields and cases. The WIT resolver, the
+// may call it, which is its [Gate], with what, which are its [Check]s, and by
+// which [Route]. It also names the others, on exports, fields and cases. The WIT resolver, the
 // generator and the runtime all read them here.
 package annotation
 
@@ -19,8 +19,9 @@ var (
 	GateNames     = []string{"capability", "tier", "risky", "nondeterministic"}
 	StageNames    = []string{"side", "phase"}
 	ArgumentNames = []string{"range", "length", "own-id"}
-	// ImportNames holds those three, and the mark of an import that a local mod may call.
-	ImportNames = slices.Concat(GateNames, StageNames, ArgumentNames, []string{"local"})
+	RouteNames    = []string{"queued", "table"}
+	// ImportNames holds those four, and the mark of an import that a local mod may call.
+	ImportNames = slices.Concat(GateNames, StageNames, ArgumentNames, RouteNames, []string{"local"})
 	// ExportNames say when the game calls an export.
 	ExportNames = []string{"start", "event"}
 	// GrowthNames say what stands in for a field or a case in a mod that is older than it.
@@ -57,9 +58,10 @@ func Spell(a schema.Annotation) string { return strings.TrimSpace("@" + a.Name +
 var (
 	// foreign are other documentation tools' tags, and plain words, that lie close to one of ours.
 	foreign = strings.Fields(`hide size site option options phrase timer
-		locale focal loyal vocal smart star stare stark stars stat stuart tart even evens vent callback rollback`)
+		locale focal loyal vocal smart star stare stark stars stat stuart tart even evens vent callback rollback
+		able cable fable stable tablet`)
 	// plurals are slips where they stand alone, and prose where they head a list.
-	plurals = []string{"defaults", "events", "fallbacks", "locals", "starts"}
+	plurals = []string{"defaults", "events", "fallbacks", "locals", "starts", "tables"}
 	// guesses are what people write for one of ours before they have looked it up.
 	guesses = map[string]string{
 		"cap": "capability", "capabilities": "capability", "permission": "capability", "permissions": "capability", "len": "length",

@@ -44,7 +44,7 @@ func (c *Call) invokeAdapted() error {
 	a, args := mod.fn.adapter, c.paramsIn()
 	if !a.params.fits(args) {
 		c.passOver(args)
-		return nil
+		return mod.in.returned(nil) // it may be the last of a batch
 	}
 	a.params.narrow(mod.paramsOut(), args)
 	if mod.Invoke(); a.result != nil {

@@ -31,7 +31,7 @@ type Call struct {
 	fn     *function
 	comp   *componentState
 	memory *engine.Memory
-	core   *engine.Func      // of an export, unless it is a built-in
+	core   *engine.Func      // of an export, unless it is a built-in or may queue calls
 	serve  func(*Call) error // an import of the game's
 	real   *Call             // the mod's own, if this is a heap that is staged in its place
 	hooked *Call             // what a hook passes a staged export on to: real, or its adapter's
@@ -69,7 +69,7 @@ func (in *Instance) newCall(fn *function) *Call {
 		c.Flat = make([]uint64, max(len(flat), layout.MaxFlatResults)+engine.SpareSlots)
 		c.simple = fn.postReturn == 0 && !functype.Mentions(fn.api().fn, layout.Pointers|layout.Handles)
 	}
-	if fn.core > 0 {
+	if fn.core > 0 && !in.prog.routed {
 		c.core = in.box.Func(int(fn.core - 1))
 	}
 	return c

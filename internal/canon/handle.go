@@ -62,9 +62,10 @@ type nobody struct{}
 
 var errNobody = errors.New("the handle did not come from a mod")
 
-func (nobody) Enter(context.Context, int) (*Call, error) { return nil, errNobody }
-func (nobody) Leave(*Call) error                         { return errNobody }
-func (nobody) Has(int) bool                              { return false }
+func (nobody) Enter(context.Context, int) (*Call, error)           { return nil, errNobody }
+func (nobody) InvokeEach(context.Context, int, Batch) (int, error) { return 0, errNobody }
+func (nobody) Leave(*Call) error                                   { return errNobody }
+func (nobody) Has(int) bool                                        { return false }
 
 // holds reports whether the game has h from this instance, and still holds it.
 func (in *Instance) holds(h Handle) bool {

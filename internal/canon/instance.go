@@ -33,6 +33,11 @@ type Instance struct {
 	moved uint
 	// relayed is the heap for the values of a call to another mod.
 	relayed *Call
+
+	// Position is that of the current call in its batch, if it is in one.
+	Position Position
+	queue    queue
+	started  bool
 }
 
 type componentState struct {
@@ -51,6 +56,10 @@ type Config struct {
 	// Callee is how the handles that the game receives reach the instance.
 	Callee Callee
 	Hook   Hook // may be nil
+	Tables Tables
+	// Owed is the fuel that imports have charged, and FullBudget the most that a call can have.
+	Owed       *atomic.Int64
+	FullBudget int64
 	// Serial numbers the last handle that the game received. An instance that
 	// takes over from another counts on from it, so that old handles are stale.
 	Serial uint64
@@ -84,6 +93,9 @@ type Callee interface {
 	Enter(ctx context.Context, export int) (*Call, error)
 	// Leave ends the call. If it fails, what was lifted must not be used.
 	Leave(c *Call) error
+	// InvokeEach calls an export for each element of a batch, and returns how many calls
+	// came before the first that failed.
+	InvokeEach(ctx context.Context, export int, b Batch) (int, error)
 	// Has reports whether the mod has the export.
 	Has(export int) bool
 }
@@ -99,8 +111,12 @@ func (p *Program) NewInstance(cfg Config) (*Instance, error) {
 		exports: calls[:len(p.exports)], imports: calls[len(p.exports):],
 		components: make([]componentState, len(p.plan.Instances)),
 	}
+	var h engine.Host = (*host)(in)
+	if p.routed {
+		h = routingHost{(*host)(in)}
+	}
 	var err error
-	if in.box, err = p.code.NewSandbox(cfg.Limits, (*host)(in)); err != nil {
+	if in.box, err = p.code.NewSandbox(cfg.Limits, h); err != nil {
 		return nil, err
 	}
 	return in, nil
@@ -113,6 +129,8 @@ func (in *Instance) Start() error {
 			return err
 		}
 	}
+	in.started = true
+	in.openShortcuts()
 	return nil
 }
 
@@ -172,6 +190,7 @@ func (in *Instance) SetHook(h Hook) {
 	in.Hook = h
 	clear(in.exports)
 	clear(in.imports)
+	in.openShortcuts()
 }
 
 // Export returns the Call for the API's export of that number, ready for its
@@ -202,8 +221,12 @@ func (in *Instance) Ready(export int) *Call {
 	return nil
 }
 
-// callCore calls a core function. stack has [engine.SpareSlots] to spare.
+// callCore calls a core function, and then runs what it queued. stack has [engine.SpareSlots] to spare.
 func (in *Instance) callCore(f coreFunc, stack []uint64) error {
+	return in.returned(in.enterCore(f, stack))
+}
+
+func (in *Instance) enterCore(f coreFunc, stack []uint64) error {
 	if f > 0 {
 		return in.box.Func(int(f - 1)).Call(stack)
 	}
@@ -212,8 +235,11 @@ func (in *Instance) callCore(f coreFunc, stack []uint64) error {
 
 // callConfined calls a realloc or post-return function of the component.
 func (in *Instance) callConfined(comp *componentState, f coreFunc, stack []uint64) error {
+	if in.prog.routed {
+		defer in.box.OpenShortcuts(in.box.OpenShortcuts(0)) // so that Go sees the violation
+	}
 	comp.confined = true
-	err := in.callCore(f, stack)
+	err := in.enterCore(f, stack)
 	comp.confined = false
 	return err
 }

@@ -38,12 +38,16 @@ func (l *Linker[T]) define(f *schema.Func, fn func(T, *Call) error, unchecked bo
 // Dynamic defines the import f in terms of values. check, which may be nil, and then
 // fn are given the tuple of the arguments.
 func (l *Linker[T]) Dynamic(f *schema.Func, check func(context.Context, Value) error, fn func(context.Context, T, Value) (Value, error)) {
+	isTable := annotation.RouteOf(f) == annotation.Table
 	l.define(f, func(state T, c *Call) error {
 		args := c.liftValue(c.fn.params, c.paramsIn())
 		if check != nil && c.err == nil {
 			if err := check(c.Context(), args); err != nil {
 				return err
 			}
+		}
+		if isTable && c.Row() {
+			return nil
 		}
 		ctx, err := c.Begin()
 		if err != nil {
@@ -86,6 +90,9 @@ func (l *Linker[T]) Check(api schema.World) error {
 		for _, f := range i.Funcs {
 			if l.funcs[f] == nil {
 				return missing(i, f.Name)
+			}
+			if _, err := annotation.ParseRoute(f); err != nil {
+				return fmt.Errorf("the `%s` API cannot import `%s`: %w", api.Name, i.Qualify(f.Name), err)
 			}
 			if l.unchecked[f] && (annotation.Checked(i.Meta) || annotation.Checked(f.Meta)) {
 				return fmt.Errorf("the `%s` API has checks on `%s`, but the game has registered it without them; "+

@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/component"
 	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/functype"
+	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -25,6 +27,11 @@ type Program struct {
 	// API's that the component has.
 	resources map[*schema.Resource]binding
 	numbered  []*resource // those that can have handles, in the component's own order
+
+	// routed is whether any of its imports is queued or a table.
+	routed    bool
+	shortcuts []meter.Shortcut
+	tables    []*schema.Func // that have shortcuts, in their order
 
 	entries []wasm.Extern
 	entryOf map[wasm.Extern]coreFunc
@@ -63,6 +70,8 @@ type builtin struct {
 	res      *resource // for all but Lower
 	lowered  *function // for Lower
 	callee   *function // for Lower, unless it calls the game
+	route    annotation.Route
+	words    int // that its arguments take in the queue
 }
 
 // A resource is a resource type as it is at run time.
@@ -145,6 +154,7 @@ func Link(plan *component.Plan, api schema.World, terms Terms) (*Program, error)
 	for _, b := range plan.Builtins {
 		p.builtins = append(p.builtins, p.linkBuiltin(m, r, b))
 	}
+	p.linkRoutes()
 	if r.err != nil {
 		return nil, &Mismatch{Type: true, Text: "cannot be adapted to a type that has grown, since " + r.err.Error()}
 	}
@@ -155,6 +165,7 @@ func Link(plan *component.Plan, api schema.World, terms Terms) (*Program, error)
 // Compile meters and compiles the program, which can then start. digest identifies
 // its graph: see [engine.Engine.Load].
 func (p *Program) Compile(ctx context.Context, e *engine.Engine, digest [sha256.Size]byte, o engine.Options) (err error) {
+	o.Shortcuts = p.shortcuts
 	p.code, err = e.Load(ctx, digest, &p.plan.Graph, p.entries, o)
 	return err
 }

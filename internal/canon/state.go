@@ -146,6 +146,8 @@ func (in *Instance) Restore(s *State) error {
 		t.restore(&s.Tables[i], in.prog.numbered)
 		in.handles += len(t.entries) - len(t.free)
 	}
+	in.started = true
+	in.openShortcuts()
 	return nil
 }
 

@@ -186,11 +186,18 @@ func (s *Sandbox) cleanUp() {
 func (s *Sandbox) grantFuel() int64 {
 	// Code that yields keeps to its quantum across host calls, or it would never poll.
 	if given := s.fuel - s.withheld; given > s.quantum || s.quantum == unlimitedQuantum {
-		s.withheld = max(0, s.fuel-s.quantum)
+		s.withhold(max(0, s.fuel-s.quantum))
 	} else if given < 0 {
-		s.withheld = s.fuel
+		s.withhold(s.fuel)
 	}
 	return s.fuel - s.withheld
+}
+
+func (s *Sandbox) withhold(n int64) {
+	if s.driving != nil && n != s.withheld {
+		s.PauseBatch()
+	}
+	s.withheld = n
 }
 
 // callContext is how a service finds the sandbox that called it. It costs less than

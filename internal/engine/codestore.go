@@ -21,7 +21,9 @@ import (
 // a time. So the store is put in a private field: see [codeStore.newCache].
 type codeStore struct {
 	// replay makes a miss an error, so that wazero never compiles a skeleton.
-	replay  bool
+	replay bool
+	// done is set once the groups are compiled. Side modules come later, and are not stored.
+	done    bool
 	modules [][]byte
 	// lastKey is wazero's for the last module: a hash of its bytes and the CPU's features.
 	lastKey [sha256.Size]byte
@@ -53,7 +55,7 @@ func (s *codeStore) newCache() (wazero.CompilationCache, error) {
 // Get is called by wazero before it compiles a module.
 func (s *codeStore) Get([sha256.Size]byte) (io.ReadCloser, bool, error) {
 	switch {
-	case !s.replay:
+	case !s.replay || s.done:
 		return nil, false, nil
 	case len(s.modules) == 0:
 		return nil, false, errStaleCode
@@ -70,6 +72,9 @@ func (readCloser) Close() error { return nil }
 
 // Add is called by wazero once it has compiled a module.
 func (s *codeStore) Add(key [sha256.Size]byte, content io.Reader) error {
+	if s.done {
+		return nil
+	}
 	var code bytes.Buffer
 	_, err := io.Copy(&code, content)
 	s.modules, s.lastKey = append(s.modules, code.Bytes()), key

@@ -8,6 +8,7 @@
 //	engines    seam.go (what one must do), wazero.go, browser_*.go
 //	loading    share.go (one copy of equal code), cache.go and codestore.go (on disk), program.go
 //	calling    call.go (Go to wasm), host.go (wasm to Go), traceback.go (an engine's error to a [Trap])
+//	batches    shortcut.go (queues and tables), driver.go, side.go (the modules that both need)
 //	memory     memory.go (limits), backing_*.go (addresses), headroom.go (when those are scarce)
 //	snapshots  state.go, image.go, touched_*.go
 package engine
@@ -18,6 +19,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -48,6 +50,7 @@ type Engine struct {
 	trace                bool
 	cache                Cache
 	refs                 refCount
+	freed                atomic.Bool // once it and its programs are closed
 
 	mu     sync.Mutex
 	shared map[string]*sharedCode // by [job.key]
@@ -64,7 +67,10 @@ func New(c Config) *Engine {
 	}
 	cache := wazero.NewCompilationCache()
 	e.config = e.config.WithCoreFeatures(features).WithCompilationCache(cache)
-	e.refs.start(func() { _ = cache.Close(context.Background()) }) // it only forgets its modules
+	e.refs.start(func() {
+		e.freed.Store(true)
+		_ = cache.Close(context.Background()) // it only forgets its modules
+	})
 	return e
 }
 

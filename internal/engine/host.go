@@ -117,7 +117,8 @@ func (s *Sandbox) refuel(stack []uint64) {
 	given := min(left, s.quantum)
 	// The count at the last call or return is the global plus what is withheld.
 	s.fuelGlobal.Set(s.fuelGlobal.Get() + uint64(s.withheld-(left-given)))
-	s.withheld, stack[0] = left-given, uint64(given)
+	s.withhold(left - given)
+	stack[0] = uint64(given)
 }
 
 func (s *Sandbox) growMemory(stack []uint64) {

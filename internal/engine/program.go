@@ -19,6 +19,8 @@ type Options struct {
 	// NoWorkarounds turns off the workarounds for those faults of wazero's compilers, so
 	// that tests can show them.
 	NoWorkarounds meter.Bugs
+	// Shortcuts are the host functions whose usual work is to be done without calling Go.
+	Shortcuts []meter.Shortcut
 }
 
 // A Program is a compiled graph. It is safe for concurrent use.
@@ -37,6 +39,7 @@ type compiled struct {
 	// modules has the plan's groups, and groups finds one by its name.
 	modules []module
 	groups  map[string]int
+	sides   sideCode
 
 	cacheErr error
 }
@@ -87,7 +90,7 @@ func (e *Engine) compile(ctx context.Context, j job, store *codeStore) (*compile
 }
 
 func (e *Engine) meterOptions(o Options) meter.Options {
-	options := meter.Options{Trace: e.trace, Yield: o.Yield}
+	options := meter.Options{Trace: e.trace, Yield: o.Yield, Shortcuts: o.Shortcuts}
 	if !e.interpreter {
 		options.Workarounds = meter.BugsOf(runtime.GOARCH) &^ o.NoWorkarounds
 	}
@@ -108,6 +111,9 @@ func (e *Engine) compilePlan(ctx context.Context, plan *meter.Plan, j job, store
 	l, err := newWazeroLinker(e.config, store)
 	if err != nil {
 		return nil, err
+	}
+	if store != nil {
+		defer func() { store.done = true }()
 	}
 	return e.link(ctx, l, plan, j)
 }

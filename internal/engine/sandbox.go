@@ -33,6 +33,9 @@ type Sandbox struct {
 	state                   []global
 	trampolines             []trampoline
 	funcs                   []*Func
+	shortcuts               *shortcuts      // nil if the plan has none
+	drivers                 map[int]*Driver // by entry
+	driving                 *Driver         // the one that is running
 
 	memories    []Memory
 	memoryBytes uint64
@@ -126,6 +129,9 @@ func (s *Sandbox) instantiate() error {
 			memory = m
 		}
 	}
+	if err := s.prepareShortcuts(); err != nil {
+		return fmt.Errorf("instantiating: %w", err)
+	}
 	made, err := p.modules[group].instantiate(memory, s.instanceNamed)
 	if err != nil {
 		return fmt.Errorf("instantiating: %w", err)
@@ -134,6 +140,7 @@ func (s *Sandbox) instantiate() error {
 	if group == 0 {
 		s.fuelGlobal, s.stackGlobal = s.global(meter.Export{Name: meter.FuelGlobal}), s.global(meter.Export{Name: meter.StackGlobal})
 		s.resetStack()
+		s.findShortcutGlobals()
 	}
 	return nil
 }
@@ -142,6 +149,8 @@ func (s *Sandbox) instantiate() error {
 func (s *Sandbox) instanceNamed(name string) instance {
 	if i, ok := s.program.groups[name]; ok {
 		return s.instances[i]
+	} else if name == meter.QueueModule {
+		return s.shortcuts.queue.instance
 	}
 	return nil
 }
@@ -220,6 +229,7 @@ func (s *Sandbox) Close() {
 			f.fast = nil // it would still run it, on memory that is gone
 		}
 	}
+	s.closeSides()
 	for _, in := range s.instances {
 		in.close()
 	}

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "22a29c2f5a8e2da4c1f0ea3eb6b1d77ff1f78108ed901ba4e632ec8cdc267f5c"
+const sourceStamp = "652fb4796b6ddce8b66dbab8839ae0803d542edfed6767ace8fb5934be076b39"

@@ -27,6 +27,8 @@ type group struct {
 	// serviceFuncs gives the function that imports each service, by its key.
 	serviceFuncs map[string]uint32
 	fuel, stack  uint32 // globals
+	// shortcuts gives the function that stands before a host function, if one does.
+	shortcuts map[uint32]uint32
 	// refs is a table of the functions that code takes references to, and refSlots
 	// says where each is. wazero keeps 32 bytes every time that ref.func runs.
 	refs     uint32
@@ -87,7 +89,9 @@ func (p *program) addGroup() *group {
 	return g
 }
 
-func (g *group) name() string { return "g" + strconv.Itoa(g.index) }
+func (g *group) name() string { return groupName(g.index) }
+
+func groupName(index int) string { return "g" + strconv.Itoa(index) }
 
 // addType returns the index of a type, and adds it if it is new.
 func (g *group) addType(t wasm.FuncType) uint32 {
@@ -139,6 +143,13 @@ func (g *group) addGlobal(t wasm.ValType, init wasm.Instr) uint32 {
 		Init: new(wasm.Code).Instr(&init).End().Bytes(),
 	})
 	return g.imported[wasm.KindGlobal] + uint32(len(g.out.Globals)) - 1
+}
+
+// addNamedGlobal returns the index of a new mutable i64 global, which it exports.
+func (g *group) addNamedGlobal(name string) uint32 {
+	index := g.addGlobal(wasm.I64, i64(0))
+	g.out.Exports = append(g.out.Exports, wasm.Export{Name: name, Kind: wasm.KindGlobal, Index: index})
+	return index
 }
 
 // export exports something under a name made from its index.

@@ -10,8 +10,9 @@ import (
 // link assigns every index of the group's module, and writes all of it but the
 // mod's own code. Earlier groups must have been linked.
 func (g *group) link() {
-	hosts := g.addImports()
+	hosts, puts := g.addImports(), g.importQueue()
 	g.addCounters()
+	g.addShortcuts(puts)
 	for _, h := range hosts {
 		if x := (wasm.Extern{Kind: wasm.KindFunc, Unit: wasm.Host, Index: h}); g.escapes[x] {
 			g.addStub(x)
@@ -97,9 +98,7 @@ func (g *group) addCounters() {
 		if g.index > 0 {
 			return g.addImport(g.groups[0].name(), name, wasm.Desc{Kind: wasm.KindGlobal, Global: counter})
 		}
-		index := g.addGlobal(wasm.I64, i64(0))
-		g.out.Exports = append(g.out.Exports, wasm.Export{Name: name, Kind: wasm.KindGlobal, Index: index})
-		return index
+		return g.addNamedGlobal(name)
 	}
 	g.fuel, g.stack = add(FuelGlobal), add(StackGlobal)
 }

@@ -54,7 +54,8 @@
 //
 // Last come the entry trampolines through which Go calls in (trampoline.go), the
 // services through which wasm calls out (service.go), and the map from the output back
-// to the mod's own offsets (places.go).
+// to the mod's own offsets (places.go). The busiest crossings are not made at all: see
+// shortcut.go for imports, and driver.go for exports.
 package meter
 
 import (
@@ -79,6 +80,8 @@ type Options struct {
 	// Trace makes each function call [Trace] as it begins and ends, for a profile. A
 	// pass that merges or splits functions must be off under it.
 	Trace bool
+	// Shortcuts are the host functions whose usual work is to be done without calling Go.
+	Shortcuts []Shortcut
 }
 
 // A Plan is a metered graph. It holds no limits: those belong to an instance.
@@ -105,6 +108,9 @@ type Plan struct {
 	// MovesReferences is set if code can change a table or a global that holds a
 	// reference, so that State and the memories are not all of an instance.
 	MovesReferences bool
+	// Shortcuts is nil if the plan has none. If it has any that queue, the first group
+	// imports from their [QueueModule].
+	Shortcuts *Shortcuts
 	// Workers is the most functions that can be compiled at once within the bound on
 	// memory.
 	Workers int

@@ -96,6 +96,19 @@ func (g *group) addStub(x wasm.Extern) {
 
 // callHost calls a host function whose arguments and fuel are in locals.
 func (a *assembler) callHost(g *group, host uint32, args []uint32, fuel uint32) {
+	shortcut, ok := g.shortcuts[host]
+	if !ok {
+		a.callService(g, host, args, fuel)
+		return
+	}
+	for _, arg := range args {
+		a.LocalGet(arg)
+	}
+	a.LocalGet(fuel).Call(shortcut).LocalTee(fuel).GlobalSet(g.fuel)
+}
+
+// callService is [assembler.callHost] with no shortcut.
+func (a *assembler) callService(g *group, host uint32, args []uint32, fuel uint32) {
 	t := g.hosts[host]
 	a.toSlots(t.Params, args)
 	a.LocalGet(fuel).I64Const(int64(host)).Call(g.service(hostService(t))).LocalTee(fuel).GlobalSet(g.fuel)

@@ -204,3 +204,11 @@ func (m *Manager[M]) Emit(ctx context.Context, f *schema.Func, export int) (d ab
 	d, c = bus.Emit(ctx, f, export) // in this form the compiler inlines the method
 	return
 }
+
+// Turns is for generated code, as [Manager.Emit] is.
+func (m *Manager[M]) Turns(ctx context.Context, f *schema.Func, export int) iter.Seq[abi.Turn] {
+	if m == nil {
+		return nil
+	}
+	return m.bus.Turns(ctx, f, export)
+}

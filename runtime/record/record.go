@@ -150,7 +150,10 @@ func (w *watcher) Cross(x canon.Crossing, args canon.Value, next func(canon.Valu
 		return w.crossImport(x, args, next)
 	}
 	budget := w.mod.FuelLeft()
-	w.write(tape.Event{Kind: tape.KindCall, Tick: w.tick(), Func: tape.NameOf(x), Args: tape.Pack(w.mod, args), Fuel: budget})
+	w.write(tape.Event{
+		Kind: tape.KindCall, Tick: w.tick(), Func: tape.NameOf(x), Args: tape.Pack(w.mod, args), Fuel: budget,
+		Batch: tape.Batch(inner.Of(w.mod).Instance().Position),
+	})
 	result, err := next(args)
 	if err == nil {
 		w.write(tape.Event{Kind: tape.KindReturn, Result: tape.Pack(w.mod, result), Fuel: budget - w.mod.FuelLeft()})

@@ -219,6 +219,7 @@ func (p *player) hook(x abi.Crossing, args abi.Value, next func(abi.Value) (abi.
 		return abi.Value{}, errHalt
 	case !x.Import:
 		inner.Of(p.mod).SetBudget(p.current.Fuel)
+		inner.Of(p.mod).Instance().Position = canon.Position(p.current.Batch)
 		return next(args)
 	case p.Difference != nil || !p.expectImport(tape.NameOf(canon.Crossing(x)), args):
 		if p.Difference.pastFault() {

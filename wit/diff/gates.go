@@ -37,6 +37,7 @@ func (r *Report) compareAnnotations(older, newer *schema.World) {
 			r.Breaks = append(r.Breaks, Change{What: fmt.Sprintf("import `%s` now needs %s", f.name, need)})
 		}
 		r.compareMarks("import", f, importMarks)
+		r.compareRoutes(f)
 		r.compareChecks(f)
 	}
 	for _, f := range keptFuncs(older, newer, older.Exports, newer.Exports) {
@@ -56,6 +57,17 @@ func (r *Report) compareMarks(side string, f keptFunc, marks []mark) {
 			r.Breaks = append(r.Breaks, change(m.lost))
 		default:
 			r.Additions = append(r.Additions, change(m.lost))
+		}
+	}
+}
+
+// compareRoutes reports a change either way, since a mod can tell when its calls run and what they see.
+func (r *Report) compareRoutes(f keptFunc) {
+	for _, name := range annotation.RouteNames {
+		_, had := f.before.Annotation(name)
+		if _, has := f.after.Annotation(name); has != had {
+			change := map[bool]string{true: "now", false: "no longer"}[has]
+			r.Breaks = append(r.Breaks, Change{What: fmt.Sprintf("import `%s` is %s `@%s`, which changes the order of a mod's calls", f.name, change, name)})
 		}
 	}
 }

@@ -80,6 +80,8 @@ func TestMarks(t *testing.T) {
 	for _, c := range []struct{ older, newer, says, needs string }{
 		{"import i;", "/// @local|import i;", "compatible: import `a:b/i#f` is now open to local mods", "1.1.0"},
 		{"/// @local|import i;", "import i;", "breaking: import `a:b/i#f` is no longer open to local mods", "2.0.0"},
+		{"import f: func();", "/// @queued|import f: func();", "breaking: import `f` is now `@queued`", "2.0.0"},
+		{"/// @table|import f: func(n: u8) -> u8;", "import f: func(n: u8) -> u8;", "breaking: import `f` is no longer `@table`", "2.0.0"},
 		{"export f: func();", "/// @start|export f: func();", "compatible: export `f` is now called at every start", "1.1.0"},
 		{"/// @start|export f: func();", "export f: func();", "breaking: export `f` is no longer called at every start", "2.0.0"},
 		{"", "/// @start|export f: func();", "breaking: export `f` is new and required", "2.0.0"},

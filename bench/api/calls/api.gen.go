@@ -114,6 +114,17 @@ func (m *Mod[T]) CallBump(ctx context.Context, n uint32) (uint32, error) {
 	return result, nil
 }
 
+// CallBumpEach calls bump for each element of n, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallBumpEach(ctx context.Context, n []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 1, n, func(c *abi.Call, n uint32) {
+		c.Flat[0] = uint64(n)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
+}
+
 // Counts to n by calling the game.
 func (m *Mod[T]) CallCount(ctx context.Context, n uint32) (uint32, error) {
 	c, err := m.Enter(ctx, 2)
@@ -129,6 +140,17 @@ func (m *Mod[T]) CallCount(ctx context.Context, n uint32) (uint32, error) {
 	return result, nil
 }
 
+// CallCountEach calls count for each element of n, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallCountEach(ctx context.Context, n []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 2, n, func(c *abi.Call, n uint32) {
+		c.Flat[0] = uint64(n)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
+}
+
 // Says something n times.
 func (m *Mod[T]) CallChatter(ctx context.Context, n uint32) error {
 	c, err := m.Enter(ctx, 3)
@@ -138,6 +160,15 @@ func (m *Mod[T]) CallChatter(ctx context.Context, n uint32) error {
 	c.Flat[0] = uint64(n)
 	c.Invoke()
 	return m.Leave(c)
+}
+
+// CallChatterEach calls chatter for each element of n, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallChatterEach(ctx context.Context, n []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 3, n, func(c *abi.Call, n uint32) {
+		c.Flat[0] = uint64(n)
+	})
 }
 
 // Heads for the weakest of the others.

@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -76,4 +77,15 @@ func (m *Mod[T]) CallRun(ctx context.Context, kernel uint32) (uint64, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallRunEach calls run for each element of kernel, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallRunEach(ctx context.Context, kernel []uint32) ([]uint64, error) {
+	return abi.MapEach(ctx, m, 0, kernel, func(c *abi.Call, kernel uint32) {
+		c.Flat[0] = uint64(kernel)
+	}, func(c *abi.Call) uint64 {
+		return c.Flat[0]
+	})
 }

@@ -87,6 +87,15 @@ func (m *Mod[T]) CallOnSpawned(ctx context.Context, enemy uint32) error {
 	return m.Leave(c)
 }
 
+// CallOnSpawnedEach calls on-spawned for each element of enemy, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallOnSpawnedEach(ctx context.Context, enemy []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 0, enemy, func(c *abi.Call, enemy uint32) {
+		c.Flat[0] = uint64(enemy)
+	})
+}
+
 // HasOnSpawned reports whether the mod has on-spawned, which it may leave out.
 func (m *Mod[T]) HasOnSpawned() bool {
 	return m.Has(0)
@@ -102,6 +111,16 @@ func (m *Mod[T]) CallSetTimers(ctx context.Context, count uint32, ticks uint32) 
 	c.Flat[1] = uint64(ticks)
 	c.Invoke()
 	return m.Leave(c)
+}
+
+// CallSetTimersEach calls set-timers for each element of count, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallSetTimersEach(ctx context.Context, count []uint32, ticks uint32) (int, error) {
+	return abi.CallEach(ctx, m, 1, count, func(c *abi.Call, count uint32) {
+		c.Flat[0] = uint64(count)
+		c.Flat[1] = uint64(ticks)
+	})
 }
 
 // Returns how many timers have fired.
@@ -142,6 +161,15 @@ func (m *Mod[T]) CallOnKilled(ctx context.Context, enemy uint32) error {
 	return m.Leave(c)
 }
 
+// CallOnKilledEach calls on-killed for each element of enemy, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallOnKilledEach(ctx context.Context, enemy []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 4, enemy, func(c *abi.Call, enemy uint32) {
+		c.Flat[0] = uint64(enemy)
+	})
+}
+
 // HasOnKilled reports whether the mod has on-killed, which it may leave out.
 func (m *Mod[T]) HasOnKilled() bool {
 	return m.Has(4)
@@ -164,6 +192,18 @@ func (m *Mod[T]) CallOnDamage(ctx context.Context, hit Hit) (abi.Option[Hit], er
 	return result, nil
 }
 
+// CallOnDamageEach calls on-damage for each element of hit, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallOnDamageEach(ctx context.Context, hit []Hit) ([]abi.Option[Hit], error) {
+	return abi.MapEach(ctx, m, 5, hit, func(c *abi.Call, hit Hit) {
+		lowerHit(c, c.Flat, hit)
+	}, func(c *abi.Call) abi.Option[Hit] {
+		addr := c.Region(c.Flat[0], 12, 4)
+		return loadOptionHit(c, addr)
+	})
+}
+
 // HasOnDamage reports whether the mod has on-damage, which it may leave out.
 func (m *Mod[T]) HasOnDamage() bool {
 	return m.Has(5)
@@ -183,6 +223,13 @@ func EmitSpawned(ctx context.Context, mods abi.Emitter, enemy uint32) {
 	}
 }
 
+// EmitSpawnedEach is [EmitSpawned] for each element of enemy, in one batch for each listener.
+func EmitSpawnedEach(ctx context.Context, mods abi.Emitter, enemy []uint32) {
+	abi.NotifyEach(ctx, mods, eventOnSpawned, 0, enemy, func(c *abi.Call, enemy uint32) {
+		c.Flat[0] = uint64(enemy)
+	})
+}
+
 // EmitKilled tells the mods that listen for on-killed.
 // In an import, mods may be nil.
 //
@@ -195,6 +242,13 @@ func EmitKilled(ctx context.Context, mods abi.Emitter, enemy uint32) {
 		c.Flat[0] = uint64(enemy)
 		c.Invoke()
 	}
+}
+
+// EmitKilledEach is [EmitKilled] for each element of enemy, in one batch for each listener.
+func EmitKilledEach(ctx context.Context, mods abi.Emitter, enemy []uint32) {
+	abi.NotifyEach(ctx, mods, eventOnKilled, 4, enemy, func(c *abi.Call, enemy uint32) {
+		c.Flat[0] = uint64(enemy)
+	})
 }
 
 // EmitDamage passes hit through the mods that filter on-damage, and
@@ -225,4 +279,22 @@ func EmitDamage(ctx context.Context, mods abi.Emitter, hit Hit) (Hit, bool) {
 		return Hit{}, false
 	}
 	return hit, true
+}
+
+// EmitDamageEach is [EmitDamage] for each element of hit, in one batch for each listener.
+func EmitDamageEach(ctx context.Context, mods abi.Emitter, hit []Hit) ([]Hit, []bool) {
+	return abi.FilterEach(ctx, mods, eventOnDamage, 5, hit, func(c *abi.Call, hit Hit) {
+		lowerHit(c, c.Flat, hit)
+	}, func(c *abi.Call) abi.Option[Hit] {
+		addr := c.Region(c.Flat[0], 12, 4)
+		var answer Hit
+		some := c.LiftCase(c.Load8(addr), 2) == 1
+		if some {
+			answer = loadHit(c, addr+4)
+		}
+		if some {
+			return abi.Some(answer)
+		}
+		return abi.None[Hit]()
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -90,4 +91,16 @@ func (m *Mod[T]) CallEcho(ctx context.Context, at Pos) (Pos, error) {
 		return Pos{}, err
 	}
 	return result, nil
+}
+
+// CallEchoEach calls echo for each element of at, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallEchoEach(ctx context.Context, at []Pos) ([]Pos, error) {
+	return abi.MapEach(ctx, m, 0, at, func(c *abi.Call, at Pos) {
+		lowerPos(c, c.Flat, at)
+	}, func(c *abi.Call) Pos {
+		addr := c.Region(c.Flat[0], 16, 4)
+		return loadPos(c, addr)
+	})
 }

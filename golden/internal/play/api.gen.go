@@ -137,6 +137,17 @@ func (m *Mod[T]) CallBump(ctx context.Context, by uint32) (uint32, error) {
 	return result, nil
 }
 
+// CallBumpEach calls bump for each element of by, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallBumpEach(ctx context.Context, by []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 0, by, func(c *abi.Call, by uint32) {
+		c.Flat[0] = uint64(by)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
+}
+
 // Returns the game's next seed.
 func (m *Mod[T]) CallRoll(ctx context.Context) (uint64, error) {
 	c, err := m.Enter(ctx, 1)
@@ -168,6 +179,19 @@ func (m *Mod[T]) CallMix(ctx context.Context, a float64, b float64, steps uint32
 	return result, nil
 }
 
+// CallMixEach calls mix for each element of a, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallMixEach(ctx context.Context, a []float64, b float64, steps uint32) ([]float64, error) {
+	return abi.MapEach(ctx, m, 2, a, func(c *abi.Call, a float64) {
+		c.Flat[0] = abi.LowerF64(a)
+		c.Flat[1] = abi.LowerF64(b)
+		c.Flat[2] = uint64(steps)
+	}, func(c *abi.Call) float64 {
+		return abi.LiftF64(c.Flat[0])
+	})
+}
+
 // CallMixSingle calls the mod's mix-single.
 func (m *Mod[T]) CallMixSingle(ctx context.Context, a float32, b float32, steps uint32) (float32, error) {
 	c, err := m.Enter(ctx, 3)
@@ -183,6 +207,19 @@ func (m *Mod[T]) CallMixSingle(ctx context.Context, a float32, b float32, steps 
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallMixSingleEach calls mix-single for each element of a, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallMixSingleEach(ctx context.Context, a []float32, b float32, steps uint32) ([]float32, error) {
+	return abi.MapEach(ctx, m, 3, a, func(c *abi.Call, a float32) {
+		c.Flat[0] = abi.LowerF32(a)
+		c.Flat[1] = abi.LowerF32(b)
+		c.Flat[2] = uint64(steps)
+	}, func(c *abi.Call) float32 {
+		return abi.LiftF32(c.Flat[0])
+	})
 }
 
 // Applies an operation to a float.
@@ -201,6 +238,18 @@ func (m *Mod[T]) CallDoubleOp(ctx context.Context, op Op, bits uint64) (uint64, 
 	return result, nil
 }
 
+// CallDoubleOpEach calls double-op for each element of op, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallDoubleOpEach(ctx context.Context, op []Op, bits uint64) ([]uint64, error) {
+	return abi.MapEach(ctx, m, 4, op, func(c *abi.Call, op Op) {
+		c.Flat[0] = c.LowerCase(uint32(op), 15)
+		c.Flat[1] = bits
+	}, func(c *abi.Call) uint64 {
+		return c.Flat[0]
+	})
+}
+
 // CallSingleOp calls the mod's single-op.
 func (m *Mod[T]) CallSingleOp(ctx context.Context, op Op, bits uint32) (uint32, error) {
 	c, err := m.Enter(ctx, 5)
@@ -215,6 +264,18 @@ func (m *Mod[T]) CallSingleOp(ctx context.Context, op Op, bits uint32) (uint32, 
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallSingleOpEach calls single-op for each element of op, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallSingleOpEach(ctx context.Context, op []Op, bits uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 5, op, func(c *abi.Call, op Op) {
+		c.Flat[0] = c.LowerCase(uint32(op), 15)
+		c.Flat[1] = uint64(bits)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
 }
 
 // Applies it to a vector that holds the float and 2.0, and returns both lanes.
@@ -234,6 +295,19 @@ func (m *Mod[T]) CallDoubleLanes(ctx context.Context, op Op, bits uint64) (abi.T
 	return result, nil
 }
 
+// CallDoubleLanesEach calls double-lanes for each element of op, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallDoubleLanesEach(ctx context.Context, op []Op, bits uint64) ([]abi.Tuple2[uint64, uint64], error) {
+	return abi.MapEach(ctx, m, 6, op, func(c *abi.Call, op Op) {
+		c.Flat[0] = c.LowerCase(uint32(op), 15)
+		c.Flat[1] = bits
+	}, func(c *abi.Call) abi.Tuple2[uint64, uint64] {
+		addr := c.Region(c.Flat[0], 16, 8)
+		return loadTupleU64U64(c, addr)
+	})
+}
+
 // CallSingleLanes calls the mod's single-lanes.
 func (m *Mod[T]) CallSingleLanes(ctx context.Context, op Op, bits uint32) (abi.Tuple2[uint32, uint32], error) {
 	c, err := m.Enter(ctx, 7)
@@ -251,6 +325,19 @@ func (m *Mod[T]) CallSingleLanes(ctx context.Context, op Op, bits uint32) (abi.T
 	return result, nil
 }
 
+// CallSingleLanesEach calls single-lanes for each element of op, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallSingleLanesEach(ctx context.Context, op []Op, bits uint32) ([]abi.Tuple2[uint32, uint32], error) {
+	return abi.MapEach(ctx, m, 7, op, func(c *abi.Call, op Op) {
+		c.Flat[0] = c.LowerCase(uint32(op), 15)
+		c.Flat[1] = uint64(bits)
+	}, func(c *abi.Call) abi.Tuple2[uint32, uint32] {
+		addr := c.Region(c.Flat[0], 8, 4)
+		return loadTupleU32U32(c, addr)
+	})
+}
+
 // Reinterprets, to show what the boundary does to floats each way.
 func (m *Mod[T]) CallBitsOf(ctx context.Context, x float64) (uint64, error) {
 	c, err := m.Enter(ctx, 8)
@@ -266,6 +353,17 @@ func (m *Mod[T]) CallBitsOf(ctx context.Context, x float64) (uint64, error) {
 	return result, nil
 }
 
+// CallBitsOfEach calls bits-of for each element of x, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallBitsOfEach(ctx context.Context, x []float64) ([]uint64, error) {
+	return abi.MapEach(ctx, m, 8, x, func(c *abi.Call, x float64) {
+		c.Flat[0] = abi.LowerF64(x)
+	}, func(c *abi.Call) uint64 {
+		return c.Flat[0]
+	})
+}
+
 // CallFromBits calls the mod's from-bits.
 func (m *Mod[T]) CallFromBits(ctx context.Context, bits uint64) (float64, error) {
 	c, err := m.Enter(ctx, 9)
@@ -279,6 +377,17 @@ func (m *Mod[T]) CallFromBits(ctx context.Context, bits uint64) (float64, error)
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallFromBitsEach calls from-bits for each element of bits, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallFromBitsEach(ctx context.Context, bits []uint64) ([]float64, error) {
+	return abi.MapEach(ctx, m, 9, bits, func(c *abi.Call, bits uint64) {
+		c.Flat[0] = bits
+	}, func(c *abi.Call) float64 {
+		return abi.LiftF64(c.Flat[0])
+	})
 }
 
 // CallBitsOfDoubles calls the mod's bits-of-doubles.
@@ -387,6 +496,15 @@ func (m *Mod[T]) CallWork(ctx context.Context, fuel uint32) error {
 	return m.Leave(c)
 }
 
+// CallWorkEach calls work for each element of fuel, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallWorkEach(ctx context.Context, fuel []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 16, fuel, func(c *abi.Call, fuel uint32) {
+		c.Flat[0] = uint64(fuel)
+	})
+}
+
 // CallSay calls the mod's say.
 func (m *Mod[T]) CallSay(ctx context.Context, text string) error {
 	c, err := m.Enter(ctx, 17)
@@ -409,6 +527,15 @@ func (m *Mod[T]) CallSpin(ctx context.Context, turns uint32) error {
 	return m.Leave(c)
 }
 
+// CallSpinEach calls spin for each element of turns, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallSpinEach(ctx context.Context, turns []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 18, turns, func(c *abi.Call, turns uint32) {
+		c.Flat[0] = uint64(turns)
+	})
+}
+
 // Recurses until that many frames are open, or without end for 0, and traps.
 func (m *Mod[T]) CallDive(ctx context.Context, frames uint32) error {
 	c, err := m.Enter(ctx, 19)
@@ -420,6 +547,15 @@ func (m *Mod[T]) CallDive(ctx context.Context, frames uint32) error {
 	return m.Leave(c)
 }
 
+// CallDiveEach calls dive for each element of frames, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallDiveEach(ctx context.Context, frames []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 19, frames, func(c *abi.Call, frames uint32) {
+		c.Flat[0] = uint64(frames)
+	})
+}
+
 // Does the same with a large frame.
 func (m *Mod[T]) CallDiveHeavy(ctx context.Context, frames uint32) error {
 	c, err := m.Enter(ctx, 20)
@@ -429,6 +565,15 @@ func (m *Mod[T]) CallDiveHeavy(ctx context.Context, frames uint32) error {
 	c.Flat[0] = uint64(frames)
 	c.Invoke()
 	return m.Leave(c)
+}
+
+// CallDiveHeavyEach calls dive-heavy for each element of frames, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallDiveHeavyEach(ctx context.Context, frames []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 20, frames, func(c *abi.Call, frames uint32) {
+		c.Flat[0] = uint64(frames)
+	})
 }
 
 // Makes that many tail calls.
@@ -444,6 +589,17 @@ func (m *Mod[T]) CallHop(ctx context.Context, calls uint32) (uint32, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallHopEach calls hop for each element of calls, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallHopEach(ctx context.Context, calls []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 21, calls, func(c *abi.Call, calls uint32) {
+		c.Flat[0] = uint64(calls)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
 }
 
 // CallDivide calls the mod's divide.
@@ -462,6 +618,18 @@ func (m *Mod[T]) CallDivide(ctx context.Context, a int32, b int32) (int32, error
 	return result, nil
 }
 
+// CallDivideEach calls divide for each element of a, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallDivideEach(ctx context.Context, a []int32, b int32) ([]int32, error) {
+	return abi.MapEach(ctx, m, 22, a, func(c *abi.Call, a int32) {
+		c.Flat[0] = uint64(uint32(a))
+		c.Flat[1] = uint64(uint32(b))
+	}, func(c *abi.Call) int32 {
+		return int32(c.Flat[0])
+	})
+}
+
 // CallRemainder calls the mod's remainder.
 func (m *Mod[T]) CallRemainder(ctx context.Context, a int32, b int32) (int32, error) {
 	c, err := m.Enter(ctx, 23)
@@ -476,6 +644,18 @@ func (m *Mod[T]) CallRemainder(ctx context.Context, a int32, b int32) (int32, er
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallRemainderEach calls remainder for each element of a, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallRemainderEach(ctx context.Context, a []int32, b int32) ([]int32, error) {
+	return abi.MapEach(ctx, m, 23, a, func(c *abi.Call, a int32) {
+		c.Flat[0] = uint64(uint32(a))
+		c.Flat[1] = uint64(uint32(b))
+	}, func(c *abi.Call) int32 {
+		return int32(c.Flat[0])
+	})
 }
 
 // CallTruncate calls the mod's truncate.
@@ -493,6 +673,17 @@ func (m *Mod[T]) CallTruncate(ctx context.Context, x float64) (int32, error) {
 	return result, nil
 }
 
+// CallTruncateEach calls truncate for each element of x, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallTruncateEach(ctx context.Context, x []float64) ([]int32, error) {
+	return abi.MapEach(ctx, m, 24, x, func(c *abi.Call, x float64) {
+		c.Flat[0] = abi.LowerF64(x)
+	}, func(c *abi.Call) int32 {
+		return int32(c.Flat[0])
+	})
+}
+
 // CallPeek calls the mod's peek.
 func (m *Mod[T]) CallPeek(ctx context.Context, address uint32) (uint32, error) {
 	c, err := m.Enter(ctx, 25)
@@ -506,6 +697,17 @@ func (m *Mod[T]) CallPeek(ctx context.Context, address uint32) (uint32, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallPeekEach calls peek for each element of address, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallPeekEach(ctx context.Context, address []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 25, address, func(c *abi.Call, address uint32) {
+		c.Flat[0] = uint64(address)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
 }
 
 // Calls through the table.
@@ -523,6 +725,17 @@ func (m *Mod[T]) CallDispatch(ctx context.Context, index uint32) (uint32, error)
 	return result, nil
 }
 
+// CallDispatchEach calls dispatch for each element of index, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallDispatchEach(ctx context.Context, index []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 26, index, func(c *abi.Call, index uint32) {
+		c.Flat[0] = uint64(index)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
+}
+
 // CallGrow calls the mod's grow.
 func (m *Mod[T]) CallGrow(ctx context.Context, pages uint32) (int32, error) {
 	c, err := m.Enter(ctx, 27)
@@ -536,6 +749,17 @@ func (m *Mod[T]) CallGrow(ctx context.Context, pages uint32) (int32, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallGrowEach calls grow for each element of pages, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallGrowEach(ctx context.Context, pages []uint32) ([]int32, error) {
+	return abi.MapEach(ctx, m, 27, pages, func(c *abi.Call, pages uint32) {
+		c.Flat[0] = uint64(pages)
+	}, func(c *abi.Call) int32 {
+		return int32(c.Flat[0])
+	})
 }
 
 // CallGrowTable calls the mod's grow-table.
@@ -553,6 +777,17 @@ func (m *Mod[T]) CallGrowTable(ctx context.Context, elements uint32) (int32, err
 	return result, nil
 }
 
+// CallGrowTableEach calls grow-table for each element of elements, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallGrowTableEach(ctx context.Context, elements []uint32) ([]int32, error) {
+	return abi.MapEach(ctx, m, 28, elements, func(c *abi.Call, elements uint32) {
+		c.Flat[0] = uint64(elements)
+	}, func(c *abi.Call) int32 {
+		return int32(c.Flat[0])
+	})
+}
+
 // Fills that many bytes, copies them one byte up, and returns the last.
 func (m *Mod[T]) CallSmear(ctx context.Context, bytes uint32) (uint32, error) {
 	c, err := m.Enter(ctx, 29)
@@ -566,4 +801,15 @@ func (m *Mod[T]) CallSmear(ctx context.Context, bytes uint32) (uint32, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallSmearEach calls smear for each element of bytes, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallSmearEach(ctx context.Context, bytes []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 29, bytes, func(c *abi.Call, bytes uint32) {
+		c.Flat[0] = uint64(bytes)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
 }

@@ -109,6 +109,15 @@ func (m *Mod[T]) CallRepeat(ctx context.Context, times uint32) error {
 	return m.Leave(c)
 }
 
+// CallRepeatEach calls repeat for each element of times, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallRepeatEach(ctx context.Context, times []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 0, times, func(c *abi.Call, times uint32) {
+		c.Flat[0] = uint64(times)
+	})
+}
+
 // CallCrash calls the mod's crash.
 func (m *Mod[T]) CallCrash(ctx context.Context) error {
 	c, err := m.Enter(ctx, 1)
@@ -130,6 +139,15 @@ func (m *Mod[T]) CallPing(ctx context.Context, n uint32) error {
 	return m.Leave(c)
 }
 
+// CallPingEach calls ping for each element of n, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallPingEach(ctx context.Context, n []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 2, n, func(c *abi.Call, n uint32) {
+		c.Flat[0] = uint64(n)
+	})
+}
+
 // HasPing reports whether the mod has ping, which it may leave out.
 func (m *Mod[T]) HasPing() bool {
 	return m.Has(2)
@@ -144,6 +162,15 @@ func (m *Mod[T]) CallPick(ctx context.Context, n uint32) error {
 	c.Flat[0] = uint64(n)
 	c.Invoke()
 	return m.Leave(c)
+}
+
+// CallPickEach calls pick for each element of n, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallPickEach(ctx context.Context, n []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 3, n, func(c *abi.Call, n uint32) {
+		c.Flat[0] = uint64(n)
+	})
 }
 
 // HasPick reports whether the mod has pick, which it may leave out.
@@ -162,6 +189,15 @@ func (m *Mod[T]) CallSteer(ctx context.Context, speed float32) error {
 	return m.Leave(c)
 }
 
+// CallSteerEach calls steer for each element of speed, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallSteerEach(ctx context.Context, speed []float32) (int, error) {
+	return abi.CallEach(ctx, m, 4, speed, func(c *abi.Call, speed float32) {
+		c.Flat[0] = abi.LowerF32(speed)
+	})
+}
+
 // HasSteer reports whether the mod has steer, which it may leave out.
 func (m *Mod[T]) HasSteer() bool {
 	return m.Has(4)
@@ -176,6 +212,15 @@ func (m *Mod[T]) CallHeal(ctx context.Context, amount float64) error {
 	c.Flat[0] = abi.LowerF64(amount)
 	c.Invoke()
 	return m.Leave(c)
+}
+
+// CallHealEach calls heal for each element of amount, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallHealEach(ctx context.Context, amount []float64) (int, error) {
+	return abi.CallEach(ctx, m, 5, amount, func(c *abi.Call, amount float64) {
+		c.Flat[0] = abi.LowerF64(amount)
+	})
 }
 
 // HasHeal reports whether the mod has heal, which it may leave out.

@@ -88,6 +88,17 @@ func (m *Mod[T]) CallBump(ctx context.Context, by uint32) (uint32, error) {
 	return result, nil
 }
 
+// CallBumpEach calls bump for each element of by, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallBumpEach(ctx context.Context, by []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 0, by, func(c *abi.Call, by uint32) {
+		c.Flat[0] = uint64(by)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
+}
+
 // Draws a number from the game.
 func (m *Mod[T]) CallRoll(ctx context.Context) (uint64, error) {
 	c, err := m.Enter(ctx, 1)
@@ -117,4 +128,17 @@ func (m *Mod[T]) CallMix(ctx context.Context, a float64, b float64, steps uint32
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallMixEach calls mix for each element of a, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallMixEach(ctx context.Context, a []float64, b float64, steps uint32) ([]float64, error) {
+	return abi.MapEach(ctx, m, 2, a, func(c *abi.Call, a float64) {
+		c.Flat[0] = abi.LowerF64(a)
+		c.Flat[1] = abi.LowerF64(b)
+		c.Flat[2] = uint64(steps)
+	}, func(c *abi.Call) float64 {
+		return abi.LiftF64(c.Flat[0])
+	})
 }

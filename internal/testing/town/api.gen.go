@@ -108,6 +108,17 @@ func (m *Mod[T]) CallBump(ctx context.Context, n uint32) (uint32, error) {
 	return result, nil
 }
 
+// CallBumpEach calls bump for each element of n, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallBumpEach(ctx context.Context, n []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 1, n, func(c *abi.Call, n uint32) {
+		c.Flat[0] = uint64(n)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
+}
+
 // @event
 func (m *Mod[T]) CallOnKilled(ctx context.Context, enemy uint32) error {
 	c, err := m.Enter(ctx, 2)
@@ -117,6 +128,15 @@ func (m *Mod[T]) CallOnKilled(ctx context.Context, enemy uint32) error {
 	c.Flat[0] = uint64(enemy)
 	c.Invoke()
 	return m.Leave(c)
+}
+
+// CallOnKilledEach calls on-killed for each element of enemy, in one batch.
+// It returns how many calls succeeded.
+// After an error, that is the index of the one that failed.
+func (m *Mod[T]) CallOnKilledEach(ctx context.Context, enemy []uint32) (int, error) {
+	return abi.CallEach(ctx, m, 2, enemy, func(c *abi.Call, enemy uint32) {
+		c.Flat[0] = uint64(enemy)
+	})
 }
 
 // HasOnKilled reports whether the mod has on-killed, which it may leave out.
@@ -154,6 +174,18 @@ func (m *Mod[T]) CallOnDamage(ctx context.Context, hit Hit) (abi.Option[Hit], er
 		return abi.Option[Hit]{}, err
 	}
 	return result, nil
+}
+
+// CallOnDamageEach calls on-damage for each element of hit, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallOnDamageEach(ctx context.Context, hit []Hit) ([]abi.Option[Hit], error) {
+	return abi.MapEach(ctx, m, 4, hit, func(c *abi.Call, hit Hit) {
+		lowerHit(c, c.Flat, hit)
+	}, func(c *abi.Call) abi.Option[Hit] {
+		addr := c.Region(c.Flat[0], 12, 4)
+		return loadOptionHit(c, addr)
+	})
 }
 
 // HasOnDamage reports whether the mod has on-damage, which it may leave out.
@@ -194,6 +226,13 @@ func EmitKilled(ctx context.Context, mods abi.Emitter, enemy uint32) {
 	}
 }
 
+// EmitKilledEach is [EmitKilled] for each element of enemy, in one batch for each listener.
+func EmitKilledEach(ctx context.Context, mods abi.Emitter, enemy []uint32) {
+	abi.NotifyEach(ctx, mods, eventOnKilled, 2, enemy, func(c *abi.Call, enemy uint32) {
+		c.Flat[0] = uint64(enemy)
+	})
+}
+
 // EmitSaid tells the mods that listen for on-said.
 // In an import, mods may be nil.
 func EmitSaid(ctx context.Context, mods abi.Emitter, text string) {
@@ -232,6 +271,24 @@ func EmitDamage(ctx context.Context, mods abi.Emitter, hit Hit) (Hit, bool) {
 		return Hit{}, false
 	}
 	return hit, true
+}
+
+// EmitDamageEach is [EmitDamage] for each element of hit, in one batch for each listener.
+func EmitDamageEach(ctx context.Context, mods abi.Emitter, hit []Hit) ([]Hit, []bool) {
+	return abi.FilterEach(ctx, mods, eventOnDamage, 4, hit, func(c *abi.Call, hit Hit) {
+		lowerHit(c, c.Flat, hit)
+	}, func(c *abi.Call) abi.Option[Hit] {
+		addr := c.Region(c.Flat[0], 12, 4)
+		var answer Hit
+		some := c.LiftCase(c.Load8(addr), 2) == 1
+		if some {
+			answer = loadHit(c, addr+4)
+		}
+		if some {
+			return abi.Some(answer)
+		}
+		return abi.None[Hit]()
+	})
 }
 
 // EmitDraft passes text through the mods that filter on-draft, and

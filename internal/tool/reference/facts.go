@@ -39,7 +39,7 @@ func oneOf(label, format string, names []string) fact {
 }
 
 // explained are the annotations that become facts, and so are taken out of the text.
-var explained = slices.Concat(annotation.GateNames, annotation.StageNames, annotation.ArgumentNames, annotation.GrowthNames,
+var explained = slices.Concat(annotation.GateNames, annotation.StageNames, annotation.ArgumentNames, annotation.RouteNames, annotation.GrowthNames,
 	[]string{"local", "start", "event", "optional", "phases"})
 
 func has(m schema.Meta, name string) bool {
@@ -182,6 +182,12 @@ func (b *builder) describeImport(e *entry, full link, part outline.Part, f *wit.
 	}
 	for _, c := range checks {
 		add(checkFact(c))
+	}
+	switch annotation.RouteOf(lowered) {
+	case annotation.Queued:
+		add(factf("Queued", "Calls wait, and run in order: before the next import that is neither queued nor a table, or when the game's call ends."))
+	case annotation.Table:
+		add(factf("Table", "It reads what the game published before its call, and does not see queued calls that are waiting."))
 	}
 	if gate.Nondeterministic {
 		add(factf("Nondeterministic", "What it returns can differ between machines."))

@@ -53,24 +53,32 @@ func (b *Bus) Emit(ctx context.Context, f *schema.Func, export int) (abi.Deliver
 			return s, c
 		}
 	}
-	return b.begin(ctx, e)
+	return b.begin(ctx, e, e.listeners)
 }
 
 func (b *Bus) emitSlow(ctx context.Context, f *schema.Func, export int) (abi.Delivery, *abi.Call) {
 	if b == nil {
 		return abi.EmitterOf(ctx).Emit(ctx, f, export)
 	}
-	if uint(export) >= uint(len(b.events)) || b.events[export].fn != f {
-		panic(fmt.Sprintf("pfx: the event `%s` is from other bindings than the host was made with", f.Name))
-	}
-	b.sort()
+	b.named(f, export)
 	return b.Emit(ctx, f, export)
 }
 
-// begin is the slow path of [Bus.Emit].
-func (b *Bus) begin(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
+// named returns the event that generated code names, with its listeners up to date.
+func (b *Bus) named(f *schema.Func, export int) *event {
+	if uint(export) >= uint(len(b.events)) || b.events[export].fn != f {
+		panic(fmt.Sprintf("pfx: the event `%s` is from other bindings than the host was made with", f.Name))
+	}
+	if b.unsorted {
+		b.sort()
+	}
+	return &b.events[export]
+}
+
+// begin is the slow path of [Bus.Emit], for some of the event's listeners.
+func (b *Bus) begin(ctx context.Context, e *event, listeners []*Listener) (abi.Delivery, *abi.Call) {
 	var raiser *runtime.Mod
-	if b.outbox != nil || !inner.Of(e.listeners[0].mod).Repeats(ctx) {
+	if b.outbox != nil || !inner.Of(listeners[0].mod).Repeats(ctx) {
 		if raiser = raiserIn(ctx); raiser != nil && !pays(raiser, e) {
 			return refusal{}, nil
 		}
@@ -84,7 +92,7 @@ func (b *Bus) begin(ctx context.Context, e *event) (abi.Delivery, *abi.Call) {
 	d := b.stack[b.nesting]
 	b.nesting++
 	b.holds++
-	d.event, d.ctx, d.rest, d.serial, d.cancelled, d.weight = e, ctx, e.listeners, b.serial, false, 0
+	d.event, d.ctx, d.rest, d.serial, d.cancelled, d.weight = e, ctx, listeners, b.serial, false, 0
 	d.raiser, d.from = raiser, originOf(raiser)
 	if raiser != nil && e.fn.Result != nil && layout.Of(e.params).Contains(layout.Pointers) {
 		return d, d.collect()

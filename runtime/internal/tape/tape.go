@@ -60,7 +60,8 @@ type Event struct {
 	Args   Packed `json:"args,omitzero"`
 	Result Packed `json:"result,omitzero"`
 	// Fuel is a call's budget, what an import charged, or what a call used.
-	Fuel uint64 `json:"fuel,omitempty"`
+	Fuel  uint64 `json:"fuel,omitempty"`
+	Batch Batch  `json:"batch,omitzero"`
 
 	Cause    runtime.Cause `json:"cause,omitempty"`
 	At       Place         `json:"at,omitzero"`
@@ -68,6 +69,13 @@ type Event struct {
 	Panicked bool          `json:"panicked,omitempty"`
 
 	Snapshot []byte `json:"snapshot,omitempty"`
+}
+
+// A Batch is a call's [canon.Position] in its batch.
+type Batch struct {
+	Element int  `json:"element,omitempty"`
+	More    bool `json:"more,omitempty"`
+	Apart   bool `json:"apart,omitempty"`
 }
 
 // A Place is where a mod stopped.

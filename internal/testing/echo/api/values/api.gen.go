@@ -833,6 +833,17 @@ func (e Exports) CallEchoBool(ctx context.Context, v bool) (bool, error) {
 	return result, nil
 }
 
+// CallEchoBoolEach calls echo-bool for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoBoolEach(ctx context.Context, v []bool) ([]bool, error) {
+	return abi.MapEach(ctx, e.mod, 1, v, func(c *abi.Call, v bool) {
+		c.Flat[0] = abi.LowerBool(v)
+	}, func(c *abi.Call) bool {
+		return abi.LiftBool(c.Flat[0])
+	})
+}
+
 // CallEchoS8 calls the mod's echo-s8.
 func (e Exports) CallEchoS8(ctx context.Context, v int8) (int8, error) {
 	c, err := e.mod.Enter(ctx, 2)
@@ -846,6 +857,17 @@ func (e Exports) CallEchoS8(ctx context.Context, v int8) (int8, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallEchoS8Each calls echo-s8 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoS8Each(ctx context.Context, v []int8) ([]int8, error) {
+	return abi.MapEach(ctx, e.mod, 2, v, func(c *abi.Call, v int8) {
+		c.Flat[0] = uint64(uint32(v))
+	}, func(c *abi.Call) int8 {
+		return int8(c.Flat[0])
+	})
 }
 
 // CallEchoU8 calls the mod's echo-u8.
@@ -863,6 +885,17 @@ func (e Exports) CallEchoU8(ctx context.Context, v uint8) (uint8, error) {
 	return result, nil
 }
 
+// CallEchoU8Each calls echo-u8 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoU8Each(ctx context.Context, v []uint8) ([]uint8, error) {
+	return abi.MapEach(ctx, e.mod, 3, v, func(c *abi.Call, v uint8) {
+		c.Flat[0] = uint64(v)
+	}, func(c *abi.Call) uint8 {
+		return uint8(c.Flat[0])
+	})
+}
+
 // CallEchoS16 calls the mod's echo-s16.
 func (e Exports) CallEchoS16(ctx context.Context, v int16) (int16, error) {
 	c, err := e.mod.Enter(ctx, 4)
@@ -876,6 +909,17 @@ func (e Exports) CallEchoS16(ctx context.Context, v int16) (int16, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallEchoS16Each calls echo-s16 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoS16Each(ctx context.Context, v []int16) ([]int16, error) {
+	return abi.MapEach(ctx, e.mod, 4, v, func(c *abi.Call, v int16) {
+		c.Flat[0] = uint64(uint32(v))
+	}, func(c *abi.Call) int16 {
+		return int16(c.Flat[0])
+	})
 }
 
 // CallEchoU16 calls the mod's echo-u16.
@@ -893,6 +937,17 @@ func (e Exports) CallEchoU16(ctx context.Context, v uint16) (uint16, error) {
 	return result, nil
 }
 
+// CallEchoU16Each calls echo-u16 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoU16Each(ctx context.Context, v []uint16) ([]uint16, error) {
+	return abi.MapEach(ctx, e.mod, 5, v, func(c *abi.Call, v uint16) {
+		c.Flat[0] = uint64(v)
+	}, func(c *abi.Call) uint16 {
+		return uint16(c.Flat[0])
+	})
+}
+
 // CallEchoS32 calls the mod's echo-s32.
 func (e Exports) CallEchoS32(ctx context.Context, v int32) (int32, error) {
 	c, err := e.mod.Enter(ctx, 6)
@@ -906,6 +961,17 @@ func (e Exports) CallEchoS32(ctx context.Context, v int32) (int32, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallEchoS32Each calls echo-s32 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoS32Each(ctx context.Context, v []int32) ([]int32, error) {
+	return abi.MapEach(ctx, e.mod, 6, v, func(c *abi.Call, v int32) {
+		c.Flat[0] = uint64(uint32(v))
+	}, func(c *abi.Call) int32 {
+		return int32(c.Flat[0])
+	})
 }
 
 // CallEchoU32 calls the mod's echo-u32.
@@ -923,6 +989,17 @@ func (e Exports) CallEchoU32(ctx context.Context, v uint32) (uint32, error) {
 	return result, nil
 }
 
+// CallEchoU32Each calls echo-u32 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoU32Each(ctx context.Context, v []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, e.mod, 7, v, func(c *abi.Call, v uint32) {
+		c.Flat[0] = uint64(v)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
+}
+
 // CallEchoS64 calls the mod's echo-s64.
 func (e Exports) CallEchoS64(ctx context.Context, v int64) (int64, error) {
 	c, err := e.mod.Enter(ctx, 8)
@@ -936,6 +1013,17 @@ func (e Exports) CallEchoS64(ctx context.Context, v int64) (int64, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallEchoS64Each calls echo-s64 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoS64Each(ctx context.Context, v []int64) ([]int64, error) {
+	return abi.MapEach(ctx, e.mod, 8, v, func(c *abi.Call, v int64) {
+		c.Flat[0] = uint64(v)
+	}, func(c *abi.Call) int64 {
+		return int64(c.Flat[0])
+	})
 }
 
 // CallEchoU64 calls the mod's echo-u64.
@@ -953,6 +1041,17 @@ func (e Exports) CallEchoU64(ctx context.Context, v uint64) (uint64, error) {
 	return result, nil
 }
 
+// CallEchoU64Each calls echo-u64 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoU64Each(ctx context.Context, v []uint64) ([]uint64, error) {
+	return abi.MapEach(ctx, e.mod, 9, v, func(c *abi.Call, v uint64) {
+		c.Flat[0] = v
+	}, func(c *abi.Call) uint64 {
+		return c.Flat[0]
+	})
+}
+
 // CallEchoF32 calls the mod's echo-f32.
 func (e Exports) CallEchoF32(ctx context.Context, v float32) (float32, error) {
 	c, err := e.mod.Enter(ctx, 10)
@@ -966,6 +1065,17 @@ func (e Exports) CallEchoF32(ctx context.Context, v float32) (float32, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallEchoF32Each calls echo-f32 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoF32Each(ctx context.Context, v []float32) ([]float32, error) {
+	return abi.MapEach(ctx, e.mod, 10, v, func(c *abi.Call, v float32) {
+		c.Flat[0] = abi.LowerF32(v)
+	}, func(c *abi.Call) float32 {
+		return abi.LiftF32(c.Flat[0])
+	})
 }
 
 // CallEchoF64 calls the mod's echo-f64.
@@ -983,6 +1093,17 @@ func (e Exports) CallEchoF64(ctx context.Context, v float64) (float64, error) {
 	return result, nil
 }
 
+// CallEchoF64Each calls echo-f64 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoF64Each(ctx context.Context, v []float64) ([]float64, error) {
+	return abi.MapEach(ctx, e.mod, 11, v, func(c *abi.Call, v float64) {
+		c.Flat[0] = abi.LowerF64(v)
+	}, func(c *abi.Call) float64 {
+		return abi.LiftF64(c.Flat[0])
+	})
+}
+
 // CallEchoChar calls the mod's echo-char.
 func (e Exports) CallEchoChar(ctx context.Context, v rune) (rune, error) {
 	c, err := e.mod.Enter(ctx, 12)
@@ -996,6 +1117,17 @@ func (e Exports) CallEchoChar(ctx context.Context, v rune) (rune, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallEchoCharEach calls echo-char for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoCharEach(ctx context.Context, v []rune) ([]rune, error) {
+	return abi.MapEach(ctx, e.mod, 12, v, func(c *abi.Call, v rune) {
+		c.Flat[0] = abi.LowerChar(v)
+	}, func(c *abi.Call) rune {
+		return c.LiftChar(c.Flat[0])
+	})
 }
 
 // CallEchoString calls the mod's echo-string.
@@ -1174,6 +1306,18 @@ func (e Exports) CallEchoPoint(ctx context.Context, v Point) (Point, error) {
 	return result, nil
 }
 
+// CallEchoPointEach calls echo-point for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoPointEach(ctx context.Context, v []Point) ([]Point, error) {
+	return abi.MapEach(ctx, e.mod, 23, v, func(c *abi.Call, v Point) {
+		lowerPoint(c, c.Flat, v)
+	}, func(c *abi.Call) Point {
+		addr := c.Region(c.Flat[0], 12, 4)
+		return loadPoint(c, addr)
+	})
+}
+
 // CallEchoScalars calls the mod's echo-scalars.
 func (e Exports) CallEchoScalars(ctx context.Context, v Scalars) (Scalars, error) {
 	c, err := e.mod.Enter(ctx, 24)
@@ -1188,6 +1332,18 @@ func (e Exports) CallEchoScalars(ctx context.Context, v Scalars) (Scalars, error
 		return Scalars{}, err
 	}
 	return result, nil
+}
+
+// CallEchoScalarsEach calls echo-scalars for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoScalarsEach(ctx context.Context, v []Scalars) ([]Scalars, error) {
+	return abi.MapEach(ctx, e.mod, 24, v, func(c *abi.Call, v Scalars) {
+		lowerScalars(c, c.Flat, v)
+	}, func(c *abi.Call) Scalars {
+		addr := c.Region(c.Flat[0], 64, 8)
+		return loadScalars(c, addr)
+	})
 }
 
 // CallEchoSingle calls the mod's echo-single.
@@ -1205,6 +1361,17 @@ func (e Exports) CallEchoSingle(ctx context.Context, v Single) (Single, error) {
 	return result, nil
 }
 
+// CallEchoSingleEach calls echo-single for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoSingleEach(ctx context.Context, v []Single) ([]Single, error) {
+	return abi.MapEach(ctx, e.mod, 25, v, func(c *abi.Call, v Single) {
+		lowerSingle(c, c.Flat, v)
+	}, func(c *abi.Call) Single {
+		return liftSingle(c, c.Flat)
+	})
+}
+
 // CallEchoDirection calls the mod's echo-direction.
 func (e Exports) CallEchoDirection(ctx context.Context, v Direction) (Direction, error) {
 	c, err := e.mod.Enter(ctx, 26)
@@ -1218,6 +1385,17 @@ func (e Exports) CallEchoDirection(ctx context.Context, v Direction) (Direction,
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallEchoDirectionEach calls echo-direction for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoDirectionEach(ctx context.Context, v []Direction) ([]Direction, error) {
+	return abi.MapEach(ctx, e.mod, 26, v, func(c *abi.Call, v Direction) {
+		c.Flat[0] = c.LowerCase(uint32(v), 4)
+	}, func(c *abi.Call) Direction {
+		return Direction(c.LiftCase(c.Flat[0], 4))
+	})
 }
 
 // CallEchoMany calls the mod's echo-many.
@@ -1235,6 +1413,17 @@ func (e Exports) CallEchoMany(ctx context.Context, v Many) (Many, error) {
 	return result, nil
 }
 
+// CallEchoManyEach calls echo-many for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoManyEach(ctx context.Context, v []Many) ([]Many, error) {
+	return abi.MapEach(ctx, e.mod, 27, v, func(c *abi.Call, v Many) {
+		c.Flat[0] = c.LowerCase(uint32(v), 257)
+	}, func(c *abi.Call) Many {
+		return Many(c.LiftCase(c.Flat[0], 257))
+	})
+}
+
 // CallEchoBits8 calls the mod's echo-bits8.
 func (e Exports) CallEchoBits8(ctx context.Context, v Bits8) (Bits8, error) {
 	c, err := e.mod.Enter(ctx, 28)
@@ -1248,6 +1437,17 @@ func (e Exports) CallEchoBits8(ctx context.Context, v Bits8) (Bits8, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallEchoBits8Each calls echo-bits8 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoBits8Each(ctx context.Context, v []Bits8) ([]Bits8, error) {
+	return abi.MapEach(ctx, e.mod, 28, v, func(c *abi.Call, v Bits8) {
+		c.Flat[0] = uint64(v & 0xff)
+	}, func(c *abi.Call) Bits8 {
+		return Bits8(c.Flat[0] & 0xff)
+	})
 }
 
 // CallEchoBits9 calls the mod's echo-bits9.
@@ -1265,6 +1465,17 @@ func (e Exports) CallEchoBits9(ctx context.Context, v Bits9) (Bits9, error) {
 	return result, nil
 }
 
+// CallEchoBits9Each calls echo-bits9 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoBits9Each(ctx context.Context, v []Bits9) ([]Bits9, error) {
+	return abi.MapEach(ctx, e.mod, 29, v, func(c *abi.Call, v Bits9) {
+		c.Flat[0] = uint64(v & 0x1ff)
+	}, func(c *abi.Call) Bits9 {
+		return Bits9(c.Flat[0] & 0x1ff)
+	})
+}
+
 // CallEchoBits16 calls the mod's echo-bits16.
 func (e Exports) CallEchoBits16(ctx context.Context, v Bits16) (Bits16, error) {
 	c, err := e.mod.Enter(ctx, 30)
@@ -1278,6 +1489,17 @@ func (e Exports) CallEchoBits16(ctx context.Context, v Bits16) (Bits16, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallEchoBits16Each calls echo-bits16 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoBits16Each(ctx context.Context, v []Bits16) ([]Bits16, error) {
+	return abi.MapEach(ctx, e.mod, 30, v, func(c *abi.Call, v Bits16) {
+		c.Flat[0] = uint64(v & 0xffff)
+	}, func(c *abi.Call) Bits16 {
+		return Bits16(c.Flat[0] & 0xffff)
+	})
 }
 
 // CallEchoBits17 calls the mod's echo-bits17.
@@ -1295,6 +1517,17 @@ func (e Exports) CallEchoBits17(ctx context.Context, v Bits17) (Bits17, error) {
 	return result, nil
 }
 
+// CallEchoBits17Each calls echo-bits17 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoBits17Each(ctx context.Context, v []Bits17) ([]Bits17, error) {
+	return abi.MapEach(ctx, e.mod, 31, v, func(c *abi.Call, v Bits17) {
+		c.Flat[0] = uint64(v & 0x1ffff)
+	}, func(c *abi.Call) Bits17 {
+		return Bits17(c.Flat[0] & 0x1ffff)
+	})
+}
+
 // CallEchoBits32 calls the mod's echo-bits32.
 func (e Exports) CallEchoBits32(ctx context.Context, v Bits32) (Bits32, error) {
 	c, err := e.mod.Enter(ctx, 32)
@@ -1308,6 +1541,17 @@ func (e Exports) CallEchoBits32(ctx context.Context, v Bits32) (Bits32, error) {
 		return 0, err
 	}
 	return result, nil
+}
+
+// CallEchoBits32Each calls echo-bits32 for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoBits32Each(ctx context.Context, v []Bits32) ([]Bits32, error) {
+	return abi.MapEach(ctx, e.mod, 32, v, func(c *abi.Call, v Bits32) {
+		c.Flat[0] = uint64(v & 0xffffffff)
+	}, func(c *abi.Call) Bits32 {
+		return Bits32(c.Flat[0] & 0xffffffff)
+	})
 }
 
 // CallEchoNarrow calls the mod's echo-narrow.
@@ -1324,6 +1568,18 @@ func (e Exports) CallEchoNarrow(ctx context.Context, v Narrow) (Narrow, error) {
 		return Narrow{}, err
 	}
 	return result, nil
+}
+
+// CallEchoNarrowEach calls echo-narrow for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoNarrowEach(ctx context.Context, v []Narrow) ([]Narrow, error) {
+	return abi.MapEach(ctx, e.mod, 33, v, func(c *abi.Call, v Narrow) {
+		lowerNarrow(c, c.Flat, v)
+	}, func(c *abi.Call) Narrow {
+		addr := c.Region(c.Flat[0], 8, 4)
+		return loadNarrow(c, addr)
+	})
 }
 
 // CallEchoJoined calls the mod's echo-joined.
@@ -1391,6 +1647,17 @@ func (e Exports) CallEchoAlias(ctx context.Context, v Alias) (Alias, error) {
 	return result, nil
 }
 
+// CallEchoAliasEach calls echo-alias for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoAliasEach(ctx context.Context, v []Alias) ([]Alias, error) {
+	return abi.MapEach(ctx, e.mod, 37, v, func(c *abi.Call, v Alias) {
+		c.Flat[0] = uint64(v)
+	}, func(c *abi.Call) Alias {
+		return Alias(c.Flat[0])
+	})
+}
+
 // CallEchoPath calls the mod's echo-path.
 func (e Exports) CallEchoPath(ctx context.Context, v Path) (Path, error) {
 	c, err := e.mod.Enter(ctx, 38)
@@ -1421,6 +1688,18 @@ func (e Exports) CallEchoOption(ctx context.Context, v abi.Option[uint32]) (abi.
 		return abi.Option[uint32]{}, err
 	}
 	return result, nil
+}
+
+// CallEchoOptionEach calls echo-option for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoOptionEach(ctx context.Context, v []abi.Option[uint32]) ([]abi.Option[uint32], error) {
+	return abi.MapEach(ctx, e.mod, 39, v, func(c *abi.Call, v abi.Option[uint32]) {
+		lowerOptionU32(c, c.Flat, v)
+	}, func(c *abi.Call) abi.Option[uint32] {
+		addr := c.Region(c.Flat[0], 8, 4)
+		return loadOptionU32(c, addr)
+	})
 }
 
 // CallEchoOptions calls the mod's echo-options.
@@ -1471,6 +1750,18 @@ func (e Exports) CallEchoOK(ctx context.Context, v abi.Result[float64, abi.Unit]
 	return result, nil
 }
 
+// CallEchoOKEach calls echo-ok for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoOKEach(ctx context.Context, v []abi.Result[float64, abi.Unit]) ([]abi.Result[float64, abi.Unit], error) {
+	return abi.MapEach(ctx, e.mod, 42, v, func(c *abi.Call, v abi.Result[float64, abi.Unit]) {
+		lowerResultF64Unit(c, c.Flat, v)
+	}, func(c *abi.Call) abi.Result[float64, abi.Unit] {
+		addr := c.Region(c.Flat[0], 16, 8)
+		return loadResultF64Unit(c, addr)
+	})
+}
+
 // CallEchoErr calls the mod's echo-err.
 func (e Exports) CallEchoErr(ctx context.Context, v abi.Result[abi.Unit, Direction]) (abi.Result[abi.Unit, Direction], error) {
 	c, err := e.mod.Enter(ctx, 43)
@@ -1487,6 +1778,18 @@ func (e Exports) CallEchoErr(ctx context.Context, v abi.Result[abi.Unit, Directi
 	return result, nil
 }
 
+// CallEchoErrEach calls echo-err for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoErrEach(ctx context.Context, v []abi.Result[abi.Unit, Direction]) ([]abi.Result[abi.Unit, Direction], error) {
+	return abi.MapEach(ctx, e.mod, 43, v, func(c *abi.Call, v abi.Result[abi.Unit, Direction]) {
+		lowerResultUnitDirection(c, c.Flat, v)
+	}, func(c *abi.Call) abi.Result[abi.Unit, Direction] {
+		addr := c.Region(c.Flat[0], 2, 1)
+		return loadResultUnitDirection(c, addr)
+	})
+}
+
 // CallEchoOutcome calls the mod's echo-outcome.
 func (e Exports) CallEchoOutcome(ctx context.Context, v abi.Result[abi.Unit, abi.Unit]) (abi.Result[abi.Unit, abi.Unit], error) {
 	c, err := e.mod.Enter(ctx, 44)
@@ -1500,6 +1803,17 @@ func (e Exports) CallEchoOutcome(ctx context.Context, v abi.Result[abi.Unit, abi
 		return abi.Result[abi.Unit, abi.Unit]{}, err
 	}
 	return result, nil
+}
+
+// CallEchoOutcomeEach calls echo-outcome for each element of v, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (e Exports) CallEchoOutcomeEach(ctx context.Context, v []abi.Result[abi.Unit, abi.Unit]) ([]abi.Result[abi.Unit, abi.Unit], error) {
+	return abi.MapEach(ctx, e.mod, 44, v, func(c *abi.Call, v abi.Result[abi.Unit, abi.Unit]) {
+		lowerResultUnitUnit(c, c.Flat, v)
+	}, func(c *abi.Call) abi.Result[abi.Unit, abi.Unit] {
+		return liftResultUnitUnit(c, c.Flat)
+	})
 }
 
 // CallEchoPair calls the mod's echo-pair.

@@ -1,0 +1,173 @@
+package canon
+
+import (
+	"slices"
+
+	"github.com/pfx-mod/pfx/internal/layout"
+	"github.com/pfx-mod/pfx/internal/meter"
+)
+
+// A queue holds a mod's calls to @queued imports until they run. The mod pays for the
+// crossing as it makes each, and for what the game charges as each runs.
+type queue struct {
+	// words has the calls that Go holds, laid out as [meter.QueueEntry] says. Any that a
+	// shortcut holds come after them.
+	words []uint64
+	// calls counts both, as of when Go last looked.
+	calls int
+	// failed is the element that made the call which has failed, plus one, or 0.
+	failed int
+	// apart is what calls have charged to budgets of their own: see [Position.Apart].
+	apart int64
+}
+
+// gather takes over the calls that shortcuts have queued.
+func (in *Instance) gather() {
+	q := &in.queue
+	var calls int
+	q.words, calls = in.box.TakeQueued(q.words)
+	q.calls = max(q.calls, calls)
+}
+
+// enqueue is a call to a queued import.
+func (in *Instance) enqueue(index int, stack []uint64) error {
+	if err := in.Charge(importFuel); err != nil {
+		return in.settle(err)
+	}
+	c, q, words := in.importCall(index), &in.queue, in.prog.builtins[index].words
+	args := stack[:min(words, len(stack))]
+	if params := layout.Of(c.fn.params); !isFlat(c.fn.params) {
+		c.resume(nil)
+		bytes := c.region("a pointer", uint32(stack[0]), uint64(params.Size()), params.Align())
+		if err := c.err; err != nil {
+			c.err = nil // for the calls that are waiting
+			return in.settle(err)
+		}
+		args = make([]uint64, words)
+		copy(reinterpret[byte](args), bytes)
+	}
+	in.gather()
+	q.words = append(append(q.words, meter.QueueEntry(index, in.element())), args...)
+	if q.calls++; q.calls == meter.QueueLength {
+		return in.drain()
+	}
+	in.box.SetQueued(q.calls)
+	return nil
+}
+
+// returned follows the mod's code, which gave err. It runs the queue, unless a batch goes on.
+func (in *Instance) returned(err error) error {
+	if !in.prog.routed || err == nil && in.Position.More {
+		return err
+	}
+	if err == nil {
+		return in.drain()
+	}
+	// The calls came before the stop, so their failure comes first. If the stop left no
+	// fuel for what they charge, they get a budget.
+	left := in.box.Fuel()
+	if left < 0 {
+		in.box.SetFuel(in.FullBudget)
+	}
+	failed := in.runQueue()
+	if left < 0 && in.box.Fuel() >= 0 {
+		in.box.SetFuel(-1)
+		if failed != nil {
+			in.box.SetFuel(0) // or the stop would be put down to fuel
+		}
+	}
+	if failed != nil {
+		return failed
+	}
+	return err
+}
+
+// EndCall runs whatever is still queued at the end of a call, a batch or the start, which
+// gave err. It returns the first fault.
+func (in *Instance) EndCall(err error) error {
+	in.Position.More = false
+	return in.returned(err)
+}
+
+// drain runs the queue while the mod's call is under way.
+func (in *Instance) drain() error {
+	if in.gather(); in.queue.calls == 0 {
+		return nil
+	}
+	if err := in.runQueue(); err != nil || in.ImportCache.NeedsPoll.Load() {
+		return in.settle(err)
+	}
+	return nil
+}
+
+// runQueue runs the calls in order, and drops those after one that fails.
+func (in *Instance) runQueue() (err error) {
+	q := &in.queue
+	if in.gather(); q.calls == 0 {
+		return nil
+	}
+	words := q.words
+	q.words, q.calls = words[:0], 0
+	in.box.SetQueued(0)
+
+	var c *Call
+	current, own := in.element(), in.box.Fuel()
+	payer := current // the element whose fuel the sandbox has
+	element := current
+	defer func() {
+		if value := recover(); value != nil {
+			err = panicked(c.name(), value)
+		}
+		if err != nil {
+			q.failed = element + 1
+		}
+		if left := in.box.Fuel(); payer != current && left >= 0 {
+			q.apart += in.FullBudget - left
+			in.box.SetFuel(own)
+		}
+	}()
+	for len(words) > 0 {
+		var index int
+		index, element = meter.SplitQueueEntry(words[0])
+		if element != payer && in.Position.Apart {
+			if payer != current {
+				q.apart += in.FullBudget - in.box.Fuel()
+			}
+			if in.box.SetFuel(in.FullBudget); element == current {
+				in.box.SetFuel(own)
+			}
+			payer = element
+		}
+		end := 1 + in.prog.builtins[index].words
+		if c = in.imports[index]; c == nil {
+			c = in.importCall(index)
+		}
+		if c.Flat, words = words[1:end:end], words[end:]; !isFlat(c.fn.params) {
+			c.spill()
+		}
+		if err = c.serve(c); err != nil || c.err != nil || in.Owed.Load() != 0 {
+			if err = in.settleQueued(c, err); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// spill makes c's core values the memory that its arguments lie in.
+func (c *Call) spill() {
+	c.mem, c.scratch[0] = slices.Clip(reinterpret[byte](c.Flat)), 0
+	c.Flat = c.scratch[:1]
+}
+
+// settleQueued takes what a queued call charged, and returns its fault.
+func (in *Instance) settleQueued(c *Call, err error) error {
+	unpaid := in.Charge(uint64(in.Owed.Swap(0)))
+	switch {
+	case c.err != nil:
+		return c.err
+	case err != nil:
+		return &ImportError{Func: c.name(), Err: err}
+	}
+	return unpaid
+}
