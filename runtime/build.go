@@ -131,7 +131,7 @@ func (h *hostCore) compile(ctx context.Context, c *Candidate, plan *component.Pl
 	if r = cmp.Or(r, checkCounts(&plan.Graph, c.Limits)); r != nil {
 		return nil, r
 	}
-	if err := program.Compile(ctx, h.engine, digest, engine.Options{Yield: c.Limits.yields()}); err != nil {
+	if err := program.Compile(ctx, h.engine, digest, engine.Options{Yield: c.Limits.yields(), WorkFactor: c.Limits.CompileFactor}); err != nil {
 		return nil, badComponent(c.manifest.Entry, err)
 	}
 	return program, nil
@@ -150,7 +150,7 @@ func (h *hostCore) link(c *Candidate, plan *component.Plan, keeps stateExports, 
 		if mismatch.Export && len(plan.World.Exports) == 0 {
 			mismatch.Text += "; it exports nothing at all, so its file may be cut off"
 		}
-		return nil, mismatched(mismatch)
+		return nil, mismatched(mismatch, c.entry)
 	}
 	return program, nil
 }
@@ -168,7 +168,7 @@ func checkPreamble(entry string, b []byte) *Refusal {
 		return is("empty; build or download it again")
 	case wasm.IsModule(b):
 		return RefusedCoreModule.Because("has an entry %s that is a core module, but a mod must be a component; "+
-			"`pfxgen build` or `wasm-tools component new` makes one", text.Quote(entry))
+			"`pfxgen build` makes one of it, and answers its calls to WASI", text.Quote(entry))
 	case len(b) < preamble && strings.HasPrefix(string(b)+magic[min(len(b), len(magic)):], magic):
 		return is(isCutOff)
 	case bytes.HasPrefix(b, []byte(magic)):
@@ -202,15 +202,14 @@ func badComponent(entry string, err error) *Refusal {
 	return RefusedInvalid.Because("has an entry %s that is not a valid component: %v", text.Quote(entry), err)
 }
 
-func mismatched(m *canon.Mismatch) *Refusal {
+func mismatched(m *canon.Mismatch, entry []byte) *Refusal {
 	switch {
 	case m.Type:
 		return RefusedType.Because("%v", m)
 	case m.Export:
 		return RefusedExport.Because("%v", m)
 	case strings.HasPrefix(m.Interface, "wasi:"):
-		return RefusedImport.Because("imports %s, but mods get no WASI; build it with `pfxgen build`, which answers WASI inside the sandbox",
-			text.Quote(m.Interface))
+		return RefusedImport.Because("imports %s, but mods get no WASI; %s", text.Quote(m.Interface), wasi.Remedy(entry))
 	case isLog(m.Interface) && m.Absent:
 		return RefusedImport.Because("imports %s, but this game has the log turned off", text.Quote(m.Interface))
 	}

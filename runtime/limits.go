@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/engine"
+	"github.com/pfx-mod/pfx/internal/meter"
 )
 
 // Limits bound what each mod may use. Start from [DefaultLimits].
@@ -36,6 +37,11 @@ type Limits struct {
 	Instances int `toml:"instances"`
 	Tables    int `toml:"tables"`
 	Memories  int `toml:"memories"`
+
+	// CompileFactor multiplies the limits on the time and memory that compiling a mod may
+	// take, by up to 50. The default of 0 leaves them as they are, which suits all but
+	// the largest interpreters.
+	CompileFactor int `toml:"compile_factor" json:",omitzero"`
 
 	// ComponentBytes and ManifestBytes cap a mod's .wasm and its mod.toml.
 	// Defaults: 16 MiB and 16 KiB.
@@ -96,7 +102,7 @@ type limit struct {
 	value, least int64
 }
 
-// list returns every limit but the fuel.
+// list returns every limit but the fuel and CompileFactor, on which peers may differ.
 func (l Limits) list() []limit {
 	logOn := int64(0)
 	if l.Log != (LogLimits{}) {
@@ -129,6 +135,9 @@ func (l Limits) check() error {
 		if x.value < x.least {
 			return fmt.Errorf("the limit %s is %d, but must be at least %d", x.name, x.value, x.least)
 		}
+	}
+	if l.CompileFactor < 0 || l.CompileFactor > meter.MaxWorkFactor {
+		return fmt.Errorf("the limit CompileFactor is %d, but must be from 0 to %d", l.CompileFactor, meter.MaxWorkFactor)
 	}
 	return l.Fuel.check()
 }

@@ -52,6 +52,7 @@ func flagsFor(l *runtime.Limits) *pflag.FlagSet {
 	count(&l.Instances, "instances", "allow `N` core instances")
 	count(&l.Tables, "tables", "allow `N` tables")
 	count(&l.Memories, "memories", "allow `N` memories")
+	count(&l.CompileFactor, "compile-factor", "allow `N` times the usual work to compile")
 	bytes(&l.ComponentBytes, "component-bytes", "allow a .wasm of `N` bytes")
 	bytes(&l.ManifestBytes, "manifest-bytes", "allow a mod.toml of `N` bytes")
 	bytes(&l.AssetBytes, "asset-bytes", "allow `N` bytes of assets")

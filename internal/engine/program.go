@@ -16,6 +16,8 @@ type Options struct {
 	// Yield makes long calls come back to Go at intervals, to call [Host.Poll] and to
 	// let a collection go on. Such code is slower.
 	Yield bool
+	// WorkFactor is [meter.Options.WorkFactor].
+	WorkFactor int
 	// NoWorkarounds turns off the workarounds for those faults of wazero's compilers, so
 	// that tests can show them.
 	NoWorkarounds meter.Bugs
@@ -90,7 +92,7 @@ func (e *Engine) compile(ctx context.Context, j job, store *codeStore) (*compile
 }
 
 func (e *Engine) meterOptions(o Options) meter.Options {
-	options := meter.Options{Trace: e.trace, Yield: o.Yield, Shortcuts: o.Shortcuts}
+	options := meter.Options{Trace: e.trace, Yield: o.Yield, Shortcuts: o.Shortcuts, WorkFactor: o.WorkFactor}
 	if !e.interpreter {
 		options.Workarounds = meter.BugsOf(runtime.GOARCH) &^ o.NoWorkarounds
 	}

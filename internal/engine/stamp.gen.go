@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "652fb4796b6ddce8b66dbab8839ae0803d542edfed6767ace8fb5934be076b39"
+const sourceStamp = "b68b796111a33b0342a27c6d3c06421a59a9fd9eba85de53af56f789f0239029"

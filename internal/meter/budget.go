@@ -1,6 +1,7 @@
 package meter
 
 import (
+	"fmt"
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -29,6 +30,10 @@ const (
 	// maxFunctionWork bounds the memory for compiling too, since wazero needs most of
 	// that for one function at a time. It is several times what real functions take.
 	maxFunctionWork work = 2e9
+
+	// MaxWorkFactor is the greatest [Options.WorkFactor]. It keeps the limit for a function
+	// below the point at which [estimate] stops counting.
+	MaxWorkFactor = 50
 )
 
 // The prices of what is outside the code. The others are with [estimate].
@@ -44,7 +49,9 @@ const (
 
 // A budget is the work that a graph may take. It is safe for concurrent use.
 type budget struct {
-	limit work
+	// limit is for the graph, and functionLimit for each function. Both have been multiplied by factor.
+	limit, functionLimit, factor work
+
 	spent atomic.Uint64
 	// instances counts those of each module.
 	instances map[*wasm.Module]work
@@ -67,24 +74,36 @@ func (p *atomicMax) raise(n uint64) {
 	}
 }
 
-func workError(what string, limit work) error {
-	return &wasm.LimitError{What: "steps to compile " + what, Max: uint64(limit)}
+// raiseFactor is the game's remedy for a limit on work.
+const raiseFactor = "the game can raise `compile_factor` in its limits"
+
+// remedy says what factor would let work w pass a limit, if any would.
+func (b *budget) remedy(w, limit work) string {
+	needed := (w-1)/(limit/b.factor) + 1
+	if needed > MaxWorkFactor {
+		return "no game can allow that much"
+	}
+	return fmt.Sprintf("or %s to %d", raiseFactor, needed)
 }
 
 func (b *budget) spend(w work) error {
 	if work(b.spent.Add(uint64(w))) > b.limit {
-		return workError("the code, for its size", b.limit)
+		remedy := "build it with optimisation, or from less code"
+		if b.factor < MaxWorkFactor {
+			remedy += "; or " + raiseFactor
+		}
+		return &wasm.LimitError{What: "steps to compile the code, for its size", Max: uint64(b.limit), Remedy: remedy}
 	}
 	return nil
 }
 
 // newBudget returns the budget of a graph, less what can be told without reading its
 // code. It takes time in proportion to the distinct modules.
-func newBudget(g *wasm.Graph) (*budget, error) {
+func newBudget(g *wasm.Graph, factor work) (*budget, error) {
 	if len(g.Units) > maxUnits {
 		return nil, &wasm.LimitError{What: "core instances", Max: maxUnits}
 	}
-	b := &budget{instances: map[*wasm.Module]work{}}
+	b := &budget{factor: factor, functionLimit: factor * maxFunctionWork, instances: map[*wasm.Module]work{}}
 	sizes := map[*wasm.Module]size{}
 	var total size
 	var distinctCode uint64
@@ -101,7 +120,7 @@ func newBudget(g *wasm.Graph) (*budget, error) {
 		b.instances[u.Module]++
 		total = size{total.code + s.code, total.data + s.data, total.elements + s.elements, total.locals + s.locals, total.work + s.work}
 	}
-	b.limit = min(maxWork, baseWork+workPerByte*work(distinctCode))
+	b.limit = factor * min(maxWork, baseWork+workPerByte*work(distinctCode))
 	switch maxCode, maxLocals := baseCode+codeCopies*distinctCode, baseLocals+distinctCode/bytesPerLocal; {
 	case total.code+total.data > maxBytes:
 		return nil, &wasm.LimitError{What: "bytes of code and data in all core instances", Max: maxBytes}
@@ -176,8 +195,11 @@ func (b *budget) spendOnEntries(p *program, entries []wasm.Extern) error {
 		w, results = w+boundaryWork(t), max(results, work(len(t.Results)))
 	}
 	n := work(len(entries) + 2*len(p.units))
-	if w += n * (perSlot*results + n); w > maxFunctionWork {
-		return workError("the functions that the game calls", maxFunctionWork)
+	if w += n * (perSlot*results + n); w > b.functionLimit {
+		return &wasm.LimitError{
+			What: "steps to compile the functions that the game calls", Max: uint64(b.functionLimit),
+			Remedy: "export fewer; " + b.remedy(w, b.functionLimit),
+		}
 	}
 	return b.spend(w)
 }
@@ -207,13 +229,17 @@ func (b *budget) spendOnGroups(groups []*group) error {
 // spendOnFunction pays for a function, in every instance of its module.
 func (b *budget) spendOnFunction(f *body) error {
 	all, heavy := estimate(f, b.perCall)
-	if heavy > maxFunctionWork {
-		return f.tooLarge("steps to compile", uint64(maxFunctionWork))
+	if heavy > b.functionLimit {
+		err := f.unit.module.FuncTooLarge(f.index, "steps to compile", uint64(b.functionLimit))
+		err.Remedy += "; " + b.remedy(heavy, b.functionLimit)
+		return err
 	}
 	b.heaviest.raise(uint64(heavy))
 	return b.spend(all * b.instances[f.unit.module])
 }
 
 // workers returns how many functions can be compiled at once within the memory that the
-// heaviest function allowed would take alone.
-func (b *budget) workers() int { return int(uint64(maxFunctionWork) / max(b.heaviest.load(), 1e6)) }
+// heaviest function allowed by default would take alone.
+func (b *budget) workers() int {
+	return max(1, int(uint64(maxFunctionWork)/max(b.heaviest.load(), 1e6)))
+}

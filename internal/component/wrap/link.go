@@ -153,10 +153,14 @@ func importName(imp wasm.Import) string {
 
 func importHint(imp wasm.Import) string {
 	switch {
+	case imp.Module == "env" && (imp.Name == "abort" || imp.Name == "seed" || imp.Name == "trace" || strings.Contains(imp.Name, ".")):
+		return "; if that is AssemblyScript, compile it for WASI, with the package @assemblyscript/wasi-shim"
 	case imp.Module == "env":
 		return "; that is usually a function that the source declares and nothing defines"
 	case strings.HasPrefix(imp.Module, "wasi_"):
-		return "; a mod gets no WASI, so build it with `pfxgen build`, which links stubs for preview 1"
+		return "; a mod gets no WASI, so build it with `pfxgen build --module`, which links stubs for `wasi_snapshot_preview1`"
+	case strings.HasPrefix(imp.Module, "wasi:"):
+		return "; a mod gets no WASI 0.2, so compile it for wasip1, for which `pfxgen build` links stubs"
 	case strings.HasPrefix(imp.Module, "__wbindgen") || imp.Module == "gojs":
 		return "; some of its code was built for JavaScript"
 	}
