@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pfx-mod/pfx/gen"
+	"github.com/pfx-mod/pfx/internal/tool/rustgen"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/wit"
 	"github.com/pfx-mod/pfx/wit/diff"
@@ -58,8 +60,9 @@ func newWitCheckCommand() *cobra.Command {
 		Use:   "check WIT",
 		Short: "Parse and resolve a WIT file or folder",
 		Long: `Check parses and resolves WIT, which is a file, or a folder with its dependencies in deps/.
-It lists the package's worlds, and warns of any that uses a feature which pfx turns off.
-With --world it lists only that world, and refuses it for such a feature.`,
+It lists the package's worlds, and warns of any that uses a feature which pfx turns off, or has
+names for which no mod can be built in Rust.
+With --world it lists only that world, and refuses it for a feature that is off.`,
 		Example: `  pfxgen wit check wit
   pfxgen wit check api.wit --world play --feature weather`,
 		Args: exactArgs("WIT"),
@@ -77,7 +80,7 @@ With --world it lists only that world, and refuses it for such a feature.`,
 				worlds = []*wit.World{world}
 			}
 			for _, world := range worlds {
-				if err := checkWorld(cmd.ErrOrStderr(), world, flags.world != ""); err != nil {
+				if err := checkWorld(cmd.ErrOrStderr(), model, world, flags.world != ""); err != nil {
 					return err
 				}
 			}
@@ -96,13 +99,17 @@ With --world it lists only that world, and refuses it for such a feature.`,
 
 // checkWorld prints a world's warnings. A feature that is off is only one of them
 // unless the world was chosen, since the game may use another in the package.
-func checkWorld(stderr io.Writer, world *wit.World, chosen bool) error {
+func checkWorld(stderr io.Writer, model *wit.Model, world *wit.World, chosen bool) error {
 	const most = 10
 	var warnings []*wit.Error
 	lowered, err := world.Lower()
 	switch refusal, _ := errors.AsType[*wit.Error](err); {
 	case err == nil:
-		warnings = lowered.Warnings
+		clashes, err := rustgen.Clashes(model, world)
+		if err != nil {
+			return err
+		}
+		warnings = slices.Concat(lowered.Warnings, clashes)
 	case !chosen && refusal != nil && refusal.Feature != "":
 		warnings = []*wit.Error{refusal}
 	default:
@@ -110,6 +117,9 @@ func checkWorld(stderr io.Writer, world *wit.World, chosen bool) error {
 	}
 	for _, warning := range warnings[:min(len(warnings), most)] {
 		fmt.Fprintln(stderr, "warning:", warning)
+	}
+	if len(warnings) > most {
+		fmt.Fprintf(stderr, "warning: and %d more\n", len(warnings)-most)
 	}
 	return nil
 }
