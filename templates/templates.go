@@ -8,5 +8,5 @@ import "embed"
 // after it, so that neither Go nor Git takes it for one of this repository's own.
 // The folder for a compute module also has its SDK, which examples/combat builds as it is.
 //
-//go:embed all:compute all:game all:mod all:world all:go all:rust all:c all:lua all:data
+//go:embed all:compute all:game all:mod all:world all:go all:rust all:c all:cpp all:lua all:data
 var FS embed.FS

@@ -17,11 +17,14 @@ func newBuildCommand() *cobra.Command {
 	var watch bool
 	cmd := &cobra.Command{
 		Use:   "build DIR [--out MODS]",
-		Short: "Build a mod from Go, Rust or C",
+		Short: "Build a mod from Go, Rust, C, C++ or a ready .wasm",
 		Long: `Build compiles the source in DIR with its language's own compiler, makes the result a component,
 and loads it as the game would. Only then does it write MODS/<id>/, with the manifest and assets/.
 It replaces and removes only files that it wrote and that nobody has edited since, and stops if
 another is in the way. The same source and compiler give the same bytes.
+
+For any other language, compile a wasip1 module or a component yourself, and give it with --module.
+A .wasm at the top of DIR is taken without that, if DIR has no source that pfxgen compiles.
 
 The mod's calls to WASI are answered inside its sandbox, and what it prints goes to its log.
 
@@ -31,6 +34,7 @@ With --watch it builds again whenever the source, the API or the limits change, 
 interrupted. A build that fails is reported, and leaves the last good one in place.`,
 		Example: `  pfxgen build hello --out mods
   pfxgen build . --out ../game/mods --wit ../game/wit
+  pfxgen build hello --module hello/zig-out/bin/hello.wasm
   pfxgen build hello --watch`,
 		Args: exactArgs("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -47,6 +51,7 @@ interrupted. A build that fails is reported, and leaves the last good one in pla
 	}
 	cmd.Flags().StringVar(&opts.Out, "out", "mods", "the mods `folder`")
 	cmd.Flags().StringVar(&opts.WIT, "wit", "", "check the mod against the API at this `path`")
+	cmd.Flags().StringVar(&opts.Module, "module", "", "take this ready .wasm `file`, and compile nothing")
 	cmd.Flags().BoolVar(&watch, "watch", false, "build again at each change, until interrupted")
 	_ = cmd.MarkFlagDirname("out") // fails only if there is no such flag
 	flags.register(cmd)

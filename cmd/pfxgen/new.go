@@ -23,7 +23,8 @@ func newNewCommand() *cobra.Command {
 a copy of the game's API and limits, a world of the mod's own that includes the game's, bindings,
 and a stub for each export. It builds at once with "pfxgen build".
 
-A mod in C needs wit-bindgen on the PATH.
+A mod in C or C++ needs wit-bindgen on the PATH. With --lang wasm there are no bindings or stubs:
+that is for a language which you compile yourself, such as Zig, AssemblyScript or JavaScript.
 
 Two kinds need no build, so DIR can be in the game's mods folder. One in Lua gets a script, and
 annotations with which an editor completes and checks the game's API; "pfxgen guest --lang lua"
@@ -56,6 +57,9 @@ writes those again. With --lang data the mod has no code, only a layer over the 
 				return nil
 			}
 			next := []string{"pfxgen build", args[0]}
+			if language == "wasm" {
+				next = append(next, "--module FILE.wasm")
+			}
 			for _, feature := range opts.Features.Features {
 				next = append(next, "--feature", feature)
 			}

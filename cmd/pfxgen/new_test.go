@@ -33,6 +33,7 @@ func TestFlow(t *testing.T) {
 			}
 		}
 		env.Setenv("CHECKOUT", checkout)
+		env.Setenv("NODE_MODULES", testenv.NodeModules())
 		return nil
 	}
 	testscript.Run(t, params)

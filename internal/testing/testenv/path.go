@@ -6,6 +6,9 @@ import (
 	"testing"
 )
 
+// NodeModules returns the folder of the pinned packages from npm.
+func NodeModules() string { return filepath.Join(toolsDir(), "npm", "node_modules") }
+
 // UseTools skips the test unless PFX_SLOW is set, and lets the programs that it
 // starts find the pinned tools. Cargo builds in the folder that fixtures share, so
 // that wit-bindgen's macro is compiled once.

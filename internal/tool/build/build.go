@@ -1,4 +1,4 @@
-// Package build turns a mod's source, in Go, Rust or C, into a mod folder.
+// Package build turns a mod's source, in Go, Rust, C or C++, or its ready .wasm, into a mod folder.
 //
 // It runs the language's own compiler, makes the component itself, and loads the
 // result as the game would before it writes anything.
@@ -43,6 +43,8 @@ type Options struct {
 	Source string
 	// Out is the mods folder, in which the result is named for its id.
 	Out string
+	// Module is a core module or a component to take as it is, and compile nothing.
+	Module string
 
 	// WIT and World name the game's API. By default that is the world which the
 	// mod's own, in its wit folder, includes.
@@ -65,6 +67,9 @@ type Result struct {
 
 // Mod builds a mod. After an error, what was in the mods folder is still there.
 func Mod(ctx context.Context, opts Options) (Result, error) {
+	if filepath.Ext(opts.Source) == ".wasm" && !isFolder(opts.Source) {
+		return Result{}, fmt.Errorf("%s is not a folder; name the one that has the mod's %s, and give this with --module", opts.Source, manifestName)
+	}
 	manifestText, err := os.ReadFile(filepath.Join(opts.Source, manifestName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return Result{}, fmt.Errorf("%s has no %s, so it is not a mod's source; `pfxgen new` makes one", opts.Source, manifestName)
@@ -79,7 +84,7 @@ func Mod(ctx context.Context, opts Options) (Result, error) {
 	if err := CheckTables(manifest, opts.Source); err != nil {
 		return Result{}, err
 	}
-	if filepath.Ext(manifest.Entry) != ".wasm" && compilerFor(opts.Source) == nil {
+	if filepath.Ext(manifest.Entry) != ".wasm" && opts.Module == "" && !hasSource(opts.Source) {
 		return Result{}, fmt.Errorf("%s needs no build: put the folder itself in the game's mods folder", opts.Source)
 	}
 	p, err := openProject(opts)
@@ -123,19 +128,39 @@ func inFolder(err error, folder string) error {
 	return err
 }
 
-// component compiles the mod and wraps it.
+// component returns the mod's entry, made of its source or else of a ready .wasm.
 func (p *project) component(ctx context.Context, manifest runtime.Manifest) ([]byte, error) {
-	compile := compilerFor(p.dir)
-	if compile == nil {
-		return nil, fmt.Errorf("%s has nothing to build: no Cargo.toml, and no Go or C files", p.Source)
+	stubs := wasi.Stubs{MemoryBytes: uint64(p.limits.MemoryBytes), Log: p.limits.Log != runtime.LogLimits{}}
+	opts := wrap.Options{API: manifest.API, Adapter: stubs}
+	if p.Module != "" {
+		return p.fromReady(ctx, p.Module, opts)
 	}
+	switch l, ready := languageOf(p.dir, p.sources), p.findReady(manifest.Entry); {
+	case l != nil:
+		if ready != "" {
+			p.notef("note: %s is not used; to take it and compile nothing, give it with --module", ready)
+		}
+		p.warnOfSkipped(l)
+		return p.fromSource(ctx, l.compile, opts)
+	case ready != "":
+		if p.sources != nil {
+			p.notef("note: %s is taken as it is, and pfxgen does not compile %s", ready, someOf(p.sources))
+		}
+		return p.fromReady(ctx, ready, opts)
+	case p.sources != nil:
+		return nil, fmt.Errorf("%s has nothing that pfxgen compiles, which is a Cargo.toml, Go at the top, or C or C++ there or under src. "+
+			"Compile %s yourself, for wasip1, and give the result with --module", p.Source, someOf(p.sources))
+	}
+	return nil, fmt.Errorf("%s has nothing to build: no Cargo.toml, no Go, C or C++, and no %s; give a ready .wasm with --module", p.Source, manifest.Entry)
+}
+
+// fromSource compiles the mod and wraps it.
+func (p *project) fromSource(ctx context.Context, compile compiler, opts wrap.Options) ([]byte, error) {
 	scratch, err := os.MkdirTemp("", "pfxgen-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	stubs := wasi.Stubs{MemoryBytes: uint64(p.limits.MemoryBytes), Log: p.limits.Log != runtime.LogLimits{}}
-	opts := wrap.Options{API: manifest.API, Adapter: stubs}
 	path, err := compile(ctx, p, scratch, &opts)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/atomicfile"
 	"github.com/pfx-mod/pfx/internal/component/wrap"
+	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -34,6 +36,10 @@ var (
 		"linux": "sudo apt install clang lld wasi-libc libclang-rt-dev-wasm32\nor else " + installWASISDK,
 		"":      installWASISDK,
 	}
+	installCPP = map[string]string{
+		"linux": "sudo apt install clang lld wasi-libc libclang-rt-dev-wasm32 libc++-dev-wasm32\nor else " + installWASISDK,
+		"":      installWASISDK,
+	}
 )
 
 // runBindgen writes into out the C for a world of the WIT at paths.
@@ -50,7 +56,8 @@ func runBindgen(ctx context.Context, world string, features wit.Options, out str
 }
 
 func compileC(ctx context.Context, p *project, scratch string, opts *wrap.Options) (string, error) {
-	clang, target, err := findClang(ctx, scratch)
+	sources := slices.DeleteFunc(slices.Clone(p.sources), func(name string) bool { return !isCInput(name) })
+	c, err := p.newCBuild(ctx, scratch, slices.ContainsFunc(sources, isCPP))
 	if err != nil {
 		return "", err
 	}
@@ -62,32 +69,21 @@ func compileC(ctx context.Context, p *project, scratch string, opts *wrap.Option
 	if err := refreshC(bindings, filepath.Join(p.dir, BindingsFolder)); err != nil {
 		return "", err
 	}
-	sources, objects, err := cInputs(p.dir, bindings)
-	if err != nil {
-		return "", err
-	}
-	// Editors read this file too.
-	own, err := os.ReadFile(filepath.Join(p.dir, "compile_flags.txt"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	flags := slices.Concat([]string{"-O2", "-gdwarf-4", "-I" + bindings}, strings.FieldsFunc(string(own), isLineBreak),
-		[]string{target, "-ffile-prefix-map=" + p.dir + "=.", "-ffile-prefix-map=" + scratch + "=."})
-	if sdk := os.Getenv(wasiSDK); sdk != "" {
-		flags = append(flags, "-ffile-prefix-map="+sdk+"=wasi-sdk")
-	}
-
-	in := invocation{dir: p.dir, stderr: p.Output, env: []string{"SOURCE_DATE_EPOCH=0"}}
-	defined, err := cFunctions(ctx, clang, in, flags, slices.DeleteFunc(slices.Clone(sources), filepath.IsAbs))
+	defined, err := c.definitions(ctx, sources)
 	if err != nil {
 		return "", err
 	}
 	if opts.Omit, err = p.keepCHandlers(ctx, bindings, symbols, defined); err != nil {
 		return "", err
 	}
-	for n, source := range sources {
+	objects := []string{generatedFile(bindings, ".o")}
+	for n, source := range append(sources, generatedFile(bindings, ".c")) {
 		object := filepath.Join(scratch, strconv.Itoa(n)+".o")
-		if _, err := clang.run(ctx, in, slices.Concat(flags, []string{"-c", source, "-o", object})...); err != nil {
+		args := []string{"-c", "-o", object}
+		if n == len(sources) { // the author can do nothing about a warning there
+			args = append(args, "-w")
+		}
+		if _, err := c.compile(ctx, source, args...); err != nil {
 			return "", err
 		}
 		objects = append(objects, object)
@@ -95,28 +91,66 @@ func compileC(ctx context.Context, p *project, scratch string, opts *wrap.Option
 	// With -O here, clang would also run wasm-opt wherever that is installed. With
 	// the stack first, overflowing it traps and overwrites nothing.
 	module := filepath.Join(scratch, "mod.wasm")
-	_, err = clang.run(ctx, in, append([]string{target, "-mexec-model=reactor", "-Wl,--stack-first", "-o", module}, objects...)...)
+	_, err = c.clang.run(ctx, c.in, slices.Concat(c.link, []string{"-Wl,--stack-first", "-o", module}, objects)...)
 	return module, err
+}
+
+// A cBuild is how clang is run for one mod.
+type cBuild struct {
+	clang       tool
+	in          invocation
+	flags, link []string
+}
+
+// newCBuild finds a clang that can make a WebAssembly module of C, and of C++ if that is needed.
+func (p *project) newCBuild(ctx context.Context, scratch string, cpp bool) (*cBuild, error) {
+	c := &cBuild{clang: tool{"clang", installC}, in: invocation{dir: p.dir, stderr: p.Output, env: []string{"SOURCE_DATE_EPOCH=0"}}}
+	target, paths := "--target=wasm32-wasi", []string{"-ffile-prefix-map=" + p.dir + "=.", "-ffile-prefix-map=" + scratch + "=."}
+	if sdk := os.Getenv(wasiSDK); sdk != "" {
+		c.clang.program, target = filepath.Join(sdk, "bin", "clang"), "--target=wasm32-wasip1"
+		paths = append(paths, "-ffile-prefix-map="+sdk+"=wasi-sdk")
+	}
+	c.link = []string{target, "-mexec-model=reactor"}
+	probe, header := "probe.c", "stdlib.h"
+	if cpp {
+		c.clang.install, c.link, probe, header = installCPP, append(c.link, "--driver-mode=g++"), "probe.cpp", "cstdlib"
+	}
+	if _, err := c.clang.ask(ctx, scratch, "--version"); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(scratch, probe), []byte("#include <"+header+">\n"), 0o666); err != nil {
+		return nil, err
+	}
+	if _, err := c.clang.ask(ctx, scratch, slices.Concat(c.link, []string{probe, "-o", "probe.wasm"})...); err != nil {
+		return nil, fmt.Errorf("%w\nclang lacks its linker or libraries for WebAssembly. To install them:\n\t%s", err, c.clang.howToInstall())
+	}
+
+	// Editors read this file too.
+	own, err := os.ReadFile(filepath.Join(p.dir, "compile_flags.txt"))
+	if err == nil {
+		own, err = io.ReadAll(text.NewReader(bytes.NewReader(own)))
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	c.flags = slices.Concat([]string{"-O2", "-gdwarf-4", "-I" + filepath.Join(scratch, BindingsFolder)},
+		strings.FieldsFunc(string(own), isLineBreak), []string{target}, paths)
+	return c, nil
 }
 
 func isLineBreak(r rune) bool { return r == '\n' || r == '\r' }
 
-// findClang returns a clang that can make a WebAssembly module, and its flag for that.
-func findClang(ctx context.Context, scratch string) (clang tool, target string, err error) {
-	clang, target = tool{"clang", installC}, "--target=wasm32-wasi"
-	if sdk := os.Getenv(wasiSDK); sdk != "" {
-		clang.program, target = filepath.Join(sdk, "bin", "clang"), "--target=wasm32-wasip1"
+// compile runs clang on one file. Both languages share the flags, so it leaves out those that choose the other.
+func (c *cBuild) compile(ctx context.Context, source string, args ...string) ([]byte, error) {
+	language := []string{"-xc"}
+	if isCPP(source) {
+		language = []string{"-xc++", "-std=gnu++20", "-fno-exceptions"}
 	}
-	if _, err := clang.ask(ctx, scratch, "--version"); err != nil {
-		return clang, "", err
-	}
-	if err := os.WriteFile(filepath.Join(scratch, "probe.c"), []byte("#include <stdlib.h>\n"), 0o666); err != nil {
-		return clang, "", err
-	}
-	if _, err := clang.ask(ctx, scratch, target, "-mexec-model=reactor", "probe.c", "-o", "probe.wasm"); err != nil {
-		return clang, "", fmt.Errorf("%w\nclang lacks its linker or libraries for WebAssembly. To install them:\n\t%s", err, clang.howToInstall())
-	}
-	return clang, target, nil
+	flags := slices.DeleteFunc(slices.Clone(c.flags), func(flag string) bool {
+		chooses := strings.HasPrefix(flag, "-std") || strings.HasPrefix(flag, "-xc")
+		return chooses && strings.Contains(flag, "++") != isCPP(source)
+	})
+	return c.clang.run(ctx, c.in, slices.Concat(language, flags, args, []string{source})...)
 }
 
 // refreshC brings the source's copy of its bindings up to date, if it has one.
@@ -142,30 +176,4 @@ func refreshC(generated, copied string) error {
 		}
 	}
 	return nil
-}
-
-// cInputs lists the C files at the top of dir and under its src folder, and what
-// wit-bindgen has written.
-func cInputs(dir, bindings string) (sources, objects []string, err error) {
-	err = fs.WalkDir(os.DirFS(dir), ".", func(path string, e fs.DirEntry, err error) error {
-		switch {
-		case err != nil || path == ".":
-			return err
-		case e.IsDir() && !strings.HasPrefix(path+"/", "src/"):
-			return fs.SkipDir
-		case strings.HasSuffix(path, ".c") && !strings.HasPrefix(e.Name(), "."):
-			sources = append(sources, path)
-		}
-		return nil
-	})
-	generated, readErr := os.ReadDir(bindings)
-	for _, e := range generated {
-		switch path := filepath.Join(bindings, e.Name()); filepath.Ext(path) {
-		case ".c":
-			sources = append(sources, path)
-		case ".o":
-			objects = append(objects, path)
-		}
-	}
-	return sources, objects, errors.Join(err, readErr)
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/handler"
@@ -52,37 +53,73 @@ func generatedFile(dir, extension string) string {
 	return filepath.Join(dir, strings.Join(names, ""))
 }
 
-// llvmFunction matches the definition of a function that other files can call.
-var llvmFunction = regexp.MustCompile(`(?m)^define (internal )?[^@\n]*@(\w+)\(`)
+// These match, in LLVM's text, the definition of a function, the name that an attribute exports
+// one by, and the name within that of a C++ function that has no C linkage.
+var (
+	llvmFunction = regexp.MustCompile(`(?m)^define (internal )?[^@\n]*@(\w+)\(`)
+	llvmExport   = regexp.MustCompile(`"wasm-export-name"="([^"]+)"`)
+	mangledName  = regexp.MustCompile(`^_Z\w*?(\d+)(exports_\w+)`)
+)
 
-// cFunctions returns the external functions that the sources define, as the compiler
-// sees them: after macros and conditions.
-func cFunctions(ctx context.Context, clang tool, in invocation, flags, sources []string) (names []string, err error) {
+// cDefinitions are what a mod's own sources define.
+type cDefinitions struct {
+	functions []string // that other files can call
+	exports   []string // those that go round the bindings, by the attribute export_name
+}
+
+// definitions reads the sources as the compiler sees them: after macros and conditions.
+func (c *cBuild) definitions(ctx context.Context, sources []string) (d cDefinitions, err error) {
 	for _, source := range sources {
-		out, err := clang.run(ctx, in, slices.Concat(flags, []string{"-w", "-O0", "-g0", "-S", "-emit-llvm", source, "-o", "-"})...)
+		out, err := c.compile(ctx, source, "-w", "-O0", "-g0", "-S", "-emit-llvm", "-o", "-")
 		if err != nil {
-			return nil, err
+			return d, err
 		}
 		for _, m := range llvmFunction.FindAllSubmatch(out, -1) {
 			if m[1] == nil {
-				names = append(names, string(m[2]))
+				d.functions = append(d.functions, string(m[2]))
 			}
 		}
+		for _, m := range llvmExport.FindAllSubmatch(out, -1) {
+			d.exports = append(d.exports, string(m[1]))
+		}
 	}
-	return names, nil
+	return d, nil
 }
 
+// checkLinkage refuses a C++ function that has the name of an export, and is not that
+// export. To C++ it is only an overload.
+func (d cDefinitions) checkLinkage(header string) error {
+	for _, symbol := range d.functions {
+		m := mangledName.FindStringSubmatch(symbol)
+		if m == nil {
+			continue
+		}
+		length, _ := strconv.Atoi(m[1]) // they are digits
+		name := m[2][:min(length, len(m[2]))]
+		if prototype := regexp.MustCompile(`(?m)^.* ` + name + `\(.*\)`).FindString(header); prototype != "" && !slices.Contains(d.functions, name) {
+			return fmt.Errorf("the game would never call `%s`: include the bindings' header, and define it outside any namespace as\n\t%s", name, prototype)
+		}
+	}
+	return nil
+}
+
+// cPostReturn is like [cExport], for the function that frees an export's result.
+var cPostReturn = regexp.MustCompile(`(__attribute__\(\(__weak__, __export_name__\("cabi_post_([^"]+)"\)\)\))`)
+
 // keepCHandlers has the bindings export only the handlers that are defined, so that the
-// linker drops the others, and returns those.
-func (p *project) keepCHandlers(ctx context.Context, bindings string, symbols map[*handler.Handler]string, defined []string) (omitted []string, err error) {
+// linker drops the others, and returns those. Nor do they export what the mod itself does.
+func (p *project) keepCHandlers(ctx context.Context, bindings string, symbols map[*handler.Handler]string, defined cDefinitions) (omitted []string, err error) {
 	header, err := os.ReadFile(generatedFile(bindings, ".h"))
 	if err != nil {
 		return nil, err
 	}
-	p.warnOfCSlips(string(header), symbols, defined)
+	if err := defined.checkLinkage(string(header)); err != nil {
+		return nil, err
+	}
+	p.warnOfCSlips(string(header), symbols, defined.functions)
 	implies := false
 	for _, h := range p.handlers.All {
-		if slices.Contains(defined, symbols[h]) {
+		if slices.Contains(defined.functions, symbols[h]) || slices.Contains(defined.exports, h.Export) {
 			implies = implies || h.Implied
 		} else {
 			omitted = append(omitted, h.Export)
@@ -99,13 +136,24 @@ func (p *project) keepCHandlers(ctx context.Context, bindings string, symbols ma
 	if err != nil {
 		return nil, err
 	}
-	code = cExport.ReplaceAllFunc(code, func(head []byte) []byte {
-		if m := cExport.FindSubmatch(head); slices.Contains(omitted, string(m[2])) {
+	for _, m := range cExport.FindAllSubmatch(code, -1) {
+		if slices.Contains(defined.exports, string(m[2])) && slices.Contains(defined.functions, string(m[3])) {
+			return nil, fmt.Errorf("`%s` is defined twice: as `%s`, and with export_name", m[2], m[3])
+		}
+	}
+	code = unexport(code, cExport, slices.Concat(omitted, defined.exports))
+	return omitted, os.WriteFile(path, unexport(code, cPostReturn, defined.exports), 0o666)
+}
+
+// unexport removes the attribute that exports each of names. The pattern's first groups are an
+// attribute and the name in it.
+func unexport(code []byte, pattern *regexp.Regexp, names []string) []byte {
+	return pattern.ReplaceAllFunc(code, func(head []byte) []byte {
+		if m := pattern.FindSubmatch(head); slices.Contains(names, string(m[2])) {
 			return bytes.TrimPrefix(head, m[1])
 		}
 		return head
 	})
-	return omitted, os.WriteFile(path, code, 0o666)
 }
 
 // warnOfCSlips warns of each function that looks meant for the game, which will not call it.

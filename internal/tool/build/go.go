@@ -27,8 +27,7 @@ func compileGo(ctx context.Context, p *project, scratch string, opts *wrap.Optio
 		return "", err
 	}
 	module := filepath.Join(scratch, "mod.wasm")
-	// A workspace around the mod, such as its game's, is no part of its source.
-	in := invocation{dir: p.dir, stderr: p.Output, env: []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off", "GOWASM=", "GOFLAGS="}}
+	in := p.goInvocation()
 	fitted, err := fitRuntime(ctx, in, scratch)
 	if errors.Is(err, gopatch.ErrUnknown) {
 		p.notef("warning: pfxgen cannot adapt this version of Go, so the mod may run out of fuel when it collects a heap of over 1 MiB; build it with Go %s: %v", gopatch.Version, err)
@@ -40,6 +39,11 @@ func compileGo(ctx context.Context, p *project, scratch string, opts *wrap.Optio
 		opts.Rename, err = p.goHandlers(ctx, in)
 	}
 	return module, err
+}
+
+func (p *project) goInvocation() invocation {
+	// A workspace around the mod, such as its game's, is no part of its source.
+	return invocation{dir: p.dir, stderr: p.Output, env: []string{"GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off", "GOWASM=", "GOFLAGS="}}
 }
 
 var goBuild = []string{"build", "-trimpath", "-buildvcs=false"}

@@ -23,6 +23,8 @@ type project struct {
 	Options
 	// dir is Source as compilers see it: absolute, and with no links.
 	dir string
+	// sources are the files of code in it, by slash-separated path.
+	sources []string
 
 	// own is the world that the mod's bindings are for, in the WIT at ownPath. It
 	// may have exports that the game's lacks.
@@ -36,6 +38,9 @@ type project struct {
 func openProject(opts Options) (p *project, err error) {
 	p = &project{Options: opts, ownPath: filepath.Join(opts.Source, WITFolder)}
 	if p.dir, err = realPath(opts.Source); err != nil {
+		return nil, err
+	}
+	if p.sources, err = listSources(p.dir); err != nil {
 		return nil, err
 	}
 	_, err = os.Stat(p.ownPath)

@@ -51,7 +51,7 @@ func (o Options) publish(ctx context.Context, folder string, c contents) error {
 		if err := checkFolder(folder, c.manifest.Data); err != nil {
 			return err
 		}
-		job.Adopt = job.Adopt && compilerFor(folder) == nil
+		job.Adopt = job.Adopt && !hasSource(folder)
 	}
 	report, err := job.Run(ctx)
 	if report.Kept != "" {
@@ -73,7 +73,7 @@ func checkFolder(folder string, manifest []byte) error {
 	inUse := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !modfolder.IsClutter(e.Name()) && e.Name() != dataName })
 	switch m, invalid := runtime.ParseManifest(old); {
 	case publish.Recorded(folder):
-	case compilerFor(folder) != nil && !bytes.Equal(old, manifest):
+	case hasSource(folder) && !bytes.Equal(old, manifest):
 		return fmt.Errorf("%s holds a mod's source, so nothing is written there; choose another --out", folder)
 	case invalid == nil && m.Entry == "":
 		return fmt.Errorf("%s holds a mod that has no code, and so was not built; move it away, or choose another --out", folder)

@@ -31,6 +31,18 @@ var (
 )
 
 func compileRust(ctx context.Context, p *project, scratch string, _ *wrap.Options) (string, error) {
+	path, err := p.compileCrate(ctx, scratch)
+	if err != nil {
+		return "", err
+	}
+	module, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	return path, p.checkRustSystem(module)
+}
+
+func (p *project) compileCrate(ctx context.Context, scratch string) (string, error) {
 	root, _ := os.ReadFile(filepath.Join(p.dir, rustRoot)) // cargo reports on a crate that lacks it
 	if bareMacro.Match(root) && p.hasOwnWIT() {
 		return p.compileBareRust(ctx, root, scratch)

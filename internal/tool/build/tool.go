@@ -7,36 +7,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	goruntime "runtime"
 	"slices"
 	"strings"
-
-	"github.com/pfx-mod/pfx/internal/component/wrap"
 )
-
-// A compiler builds a project's core module, and returns its path. It says in opts
-// which handlers the mod has, unless the module itself does.
-type compiler func(ctx context.Context, p *project, scratch string, opts *wrap.Options) (string, error)
-
-// compilerFor chooses by the files in a folder. It returns nil for one with no source.
-func compilerFor(dir string) compiler {
-	has := func(pattern string) bool {
-		matches, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are well formed
-		return matches != nil
-	}
-	switch {
-	case has("Cargo.toml"):
-		return compileRust
-	case has("*.go"):
-		return compileGo
-	case has("*.c") || has("src/*.c"):
-		return compileC
-	}
-	return nil
-}
 
 // A tool is a program that a mod's author has to install.
 type tool struct {

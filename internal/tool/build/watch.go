@@ -29,6 +29,9 @@ func rebuild(ctx context.Context, opts Options, build func()) (err error) {
 		return err
 	}
 	trees := []watch.Tree{{Path: opts.Source, Skip: opts.notSource}}
+	if opts.Module != "" {
+		trees = append(trees, watch.Tree{Path: opts.Module})
+	}
 	if opts.WIT != "" {
 		trees = append(trees,
 			watch.Tree{Path: opts.WIT, Skip: isLitter},
@@ -59,7 +62,9 @@ func (o Options) notSource(path []string) bool {
 		return false
 	case path[0] == BindingsFolder || path[0] == "target" || name == "Cargo.lock" || o.isRustBindings(path):
 		return true
-	case filepath.Ext(name) == ".wasm" || filepath.Ext(name) == ".log":
+	case filepath.Ext(name) == ".wasm":
+		return len(path) > 1 || o.Module != "" || hasSource(o.Source) // else it is the one to take
+	case filepath.Ext(name) == ".log":
 		return true
 	}
 	full := filepath.Join(o.Source, filepath.Join(path...))

@@ -35,6 +35,17 @@ func (t tree) addC(ctx context.Context, witPath string, world *wit.World, featur
 	return header.stubs(symbols) + header.examples(handlers, symbols), nil
 }
 
+var (
+	cZero   = regexp.MustCompile(`\((\w+)\)\{0\}`)
+	cCalloc = regexp.MustCompile(`calloc\(1, sizeof\((\w+)\)\)`)
+)
+
+// asCPP returns stubs as C++ would have them.
+func asCPP(stubs string) string {
+	stubs = cCalloc.ReplaceAllString(cZero.ReplaceAllString(stubs, "${1}{}"), "new ${1}{}")
+	return strings.ReplaceAll(stubs, "  free(rep);", "  delete rep;")
+}
+
 // A cHeader is the text that wit-bindgen writes. The stubs take their names and
 // signatures from it, so they are right for whichever version is installed.
 type cHeader string

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/testing/testenv"
+	"github.com/pfx-mod/pfx/internal/tool/rustgen"
 	"github.com/pfx-mod/pfx/internal/tool/scaffold"
 	"github.com/pfx-mod/pfx/wit"
 )
@@ -28,6 +29,9 @@ func TestCorpusStubs(t *testing.T) {
 					for _, opts := range buildable(t, filepath.Join(dir, name)) {
 						if !checkC(t, opts) {
 							continue
+						}
+						if clashes, err := rustgen.Clashes(opts.Model, opts.World); clashes != nil || err != nil {
+							t.Errorf("of a world that compiles, `wit check` says %v, %v", clashes, err)
 						}
 						id := fmt.Sprint("m", len(members))
 						t.Logf("%s is crate %s", opts.World.ID(), id)
@@ -88,6 +92,7 @@ func checkRust(t *testing.T, dir string, members []string) {
 		path := filepath.Join(dir, member, "Cargo.toml")
 		text, err := os.ReadFile(path)
 		own, profile, _ := strings.Cut(string(text), "[profile.release]")
+		own = strings.Replace(own, `path = "std"`, `path = "../`+members[0]+`/std"`, 1) // a workspace can have only one
 		workspace = fmt.Sprintf("[profile.release]%sresolver = '3'\nmembers = ['%s']\n", profile, strings.Join(members, "', '"))
 		if err := errors.Join(err, os.WriteFile(path, []byte(own), 0o666)); err != nil {
 			t.Fatal(err)

@@ -24,7 +24,7 @@ import (
 )
 
 // Languages are those that [Mod] can write.
-var Languages = []string{"lua", "go", "rust", "c", "data"}
+var Languages = []string{"lua", "go", "rust", "c", "cpp", "wasm", "data"}
 
 // ModOptions say what kind of mod to write.
 type ModOptions struct {
@@ -69,7 +69,10 @@ func Mod(ctx context.Context, dir string, opts ModOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(files.render("mod", data), files.render(opts.Language, data)); err != nil {
+	if err = files.render("mod", data); err == nil && opts.Language != "wasm" {
+		err = files.render(opts.Language, data)
+	}
+	if err != nil {
 		return err
 	}
 	return files.write(dir)
@@ -100,8 +103,11 @@ func (opts ModOptions) source(ctx context.Context, module string) (files tree, s
 		err = files.addGo(own, module)
 	case "rust":
 		stubs, err = files.addRust(model, own, opts.Features)
-	case "c":
-		stubs, err = files.addC(ctx, ownPath, own, opts.Features)
+	case "c", "cpp":
+		if stubs, err = files.addC(ctx, ownPath, own, opts.Features); opts.Language == "cpp" {
+			stubs = asCPP(stubs)
+		}
+	case "wasm": // its author brings the code
 	default:
 		err = fmt.Errorf("unknown language %q", opts.Language)
 	}

@@ -15,7 +15,7 @@ func (t tree) addRust(model *wit.Model, world *wit.World, features wit.Options) 
 
 // crateName returns a name that Cargo accepts for a mod's crate.
 func crateName(id string) string {
-	if id[0] <= '9' || id == "wit-bindgen" || id == "wit_bindgen" {
+	if id[0] <= '9' || id == "wit-bindgen" || id == "wit_bindgen" || id == "std" || id == "mod-std" || id == "mod_std" {
 		return "mod-" + id
 	}
 	return id
