@@ -3,6 +3,7 @@ package golden
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"testing"
@@ -43,7 +44,7 @@ func TestDeterminism(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	want, err := os.ReadFile(goldenFile)
+	want, err := fs.ReadFile(files(), goldenFile)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,19 +2,33 @@ package golden
 
 import (
 	"context"
-	_ "embed"
+	"embed"
 	"fmt"
+	"io/fs"
 	"math"
 	"math/rand/v2"
+	"os"
 	"testing"
 
 	"github.com/pfx-mod/pfx/golden/internal/play"
 	"github.com/pfx-mod/pfx/golden/internal/play/game"
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/runtime"
 )
 
 //go:embed testdata/play.wasm
 var playWasm []byte
+
+//go:embed testdata
+var embedded embed.FS
+
+// files returns this folder: as blessing has left it, or in a browser as it was built.
+func files() fs.FS {
+	if disk.Exists() {
+		return os.DirFS(".")
+	}
+	return embedded
+}
 
 // A state is the game's state for one mod.
 type state struct {

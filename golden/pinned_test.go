@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/internal/meter"
 )
 
@@ -18,8 +19,7 @@ import (
 // named for [meter.RulesVersion]. Peers and recordings trust that number, so a change to
 // a rule needs a new one.
 func TestTheRulesMatchTheirVersion(t *testing.T) {
-	path := filepath.Join("testdata", "rules", fmt.Sprintf("v%d.txt", meter.RulesVersion))
-	if err := pin(path, probeRules(t), os.Getenv("PFX_MOD_BLESS") != ""); err != nil {
+	if err := pin(fmt.Sprintf("testdata/rules/v%d.txt", meter.RulesVersion), probeRules(t), os.Getenv("PFX_MOD_BLESS") != ""); err != nil {
 		t.Error(err)
 	}
 }
@@ -27,6 +27,9 @@ func TestTheRulesMatchTheirVersion(t *testing.T) {
 // pin compares got with a file. Blessing makes one that is missing, and never changes one.
 func pin(path, got string, bless bool) error {
 	want, err := os.ReadFile(path)
+	if !disk.Exists() {
+		want, err = embedded.ReadFile(path)
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && bless:
 		return os.WriteFile(path, []byte(got), 0o666)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"path/filepath"
@@ -41,10 +40,6 @@ func main() {
 func run(ctx context.Context, dir, data string, seed uint64, ticks, rollback uint, live, watch bool) error {
 	if watch && rollback > 0 {
 		return errors.New("-watch and -rollback do not go together, since a swap cannot be rewound")
-	}
-	// To pfx a missing folder is a game without mods, but this one is nothing without them.
-	if _, err := os.Stat(dir); err != nil {
-		return fmt.Errorf("no mods folder, so name one with -mods: %w", err)
 	}
 	host, err := newHost(data)
 	if err != nil {

@@ -64,11 +64,16 @@ type match struct {
 // With watch set, the match takes each new build in dir. A driver that exports `save`
 // and `restore` keeps its state, and every car keeps its place and its score.
 func startMatch(ctx context.Context, host *runtime.Host[*seat], dir string, seed uint64, watch bool) (_ *match, err error) {
+	dirs, embedded, err := findMods(dir)
+	if err != nil {
+		return nil, err
+	}
 	m := &match{}
 	m.mods, err = manager.Open(ctx, host, driver.Start, m.seat, manager.Config{
-		Dirs:   []string{dir},
-		Watch:  watch,
-		Faults: faults.Policy{Faults: 1}, // a wreck stays a wreck
+		Dirs:     dirs,
+		Embedded: embedded,
+		Watch:    watch,
+		Faults:   faults.Policy{Faults: 1}, // a wreck stays a wreck
 		Layers: func(mods []*layers.Layer) {
 			r, _ := rulesWith(mods...) // the host has refused any layer that does not fit
 			if m.arena == nil {

@@ -18,6 +18,22 @@ import (
 // try is the whole life of a child: it plays an attack in the scratch folder dir,
 // and exits with the verdict.
 func try(a attack, dir string) {
+	var w *watchdog
+	outcome, escape := a.stage(dir, func() stopwatch {
+		w = watch(a.caps)
+		return w
+	})
+	w.finish(outcome, escape)
+}
+
+// A stopwatch hears when an attack begins to load, and to run.
+type stopwatch interface {
+	loading()
+	running()
+}
+
+// stage plays an attack beside a healthy mod, and judges it. It calls ready once all is set up.
+func (a attack) stage(dir string, ready func() stopwatch) (outcome, escape error) {
 	folder := filepath.Join(dir, "hostile")
 	must.Do(put(folder, "mod.toml", manifest("hostile")))
 	must.Do(put(folder, entryName, string(a.mod())))
@@ -33,13 +49,12 @@ func try(a attack, dir string) {
 	}
 	stopNeighbour := keepCalling(neighbour.add("healthy", healthy()))
 
-	w := watch(a.caps)
-	outcome := a.run(w, game, folder)
-	w.finish(outcome, errors.Join(a.judge(outcome), stopNeighbour(), game.close()))
+	outcome = a.run(ready(), game, folder)
+	return outcome, errors.Join(a.judge(outcome), stopNeighbour(), game.close())
 }
 
 // run returns the refusal or the error that the mod got.
-func (a attack) run(w *watchdog, game *arena, folder string) error {
+func (a attack) run(w stopwatch, game *arena, folder string) error {
 	load := a.load
 	if load == nil {
 		load = (*host).LoadFolder

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	goruntime "runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -84,9 +85,11 @@ func TestEscape(t *testing.T) {
 			if a.slow {
 				testenv.Slow(t)
 			}
-			t.Parallel()
+			if goruntime.GOOS != "js" { // where attacks would hold up each other's deadlines
+				t.Parallel()
+			}
 			tried.Add(1)
-			v := tryInChild(t, a)
+			v := contain(t, a)
 			t.Logf("load %d ms, run %d ms, peak %d MiB: %s", v.Load.Milliseconds(), v.Run.Milliseconds(), v.Peak>>20, text.Cut(v.Outcome, 200))
 			if v.Escape != "" {
 				escaped.Add(1)
@@ -113,6 +116,23 @@ func TestMain(m *testing.M) {
 	all := append(gate(), breaches()...)
 	try(all[slices.IndexFunc(all, func(a attack) bool { return a.name == os.Args[1] })], os.Args[2])
 }
+
+// contain tries an attack in a child. js/wasm has none, so there it is tried in this process, with no caps.
+func contain(t *testing.T, a attack) verdict {
+	if goruntime.GOOS != "js" {
+		return tryInChild(t, a)
+	}
+	outcome, escape := a.stage(t.TempDir(), func() stopwatch { return untimed{} })
+	if escape != nil {
+		return verdict{Escape: escape.Error()}
+	}
+	return verdict{Outcome: fmt.Sprint(outcome)}
+}
+
+type untimed struct{}
+
+func (untimed) loading() {}
+func (untimed) running() {}
 
 func tryInChild(t *testing.T, a attack) (v verdict) {
 	ctx, cancel := context.WithTimeout(t.Context(), a.caps.effective().wall)

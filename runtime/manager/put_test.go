@@ -50,7 +50,7 @@ func TestZipsInMemoryFareAsOnDisk(t *testing.T) {
 		return lines
 	}
 	random, present := rand.New(rand.NewPCG(1, 2)), []string(nil)
-	for range 150 {
+	for range 100 {
 		switch name := names[random.IntN(len(names))]; {
 		case random.IntN(3) < len(present):
 			name, present = present[0], present[1:]

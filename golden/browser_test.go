@@ -1,0 +1,121 @@
+//go:build browser
+
+package golden
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/pfx-mod/pfx/internal/testing/browser"
+	"github.com/pfx-mod/pfx/internal/testing/must"
+	"github.com/pfx-mod/pfx/internal/text"
+)
+
+// A venue is somewhere that a js/wasm build runs.
+type venue struct {
+	in     browser.Name
+	strict bool
+}
+
+func (v venue) String() string {
+	name := string(v.in)
+	if v.strict {
+		name += " under a strict policy"
+	}
+	return name
+}
+
+// build builds the tests of the package in dir, or else its program.
+func build(t *testing.T, dir string, verb ...string) browser.Program {
+	p := browser.Program{Wasm: filepath.Join(t.TempDir(), "main.wasm"), Dir: dir, Env: []string{"TMPDIR=" + t.TempDir()}}
+	if err := browser.Go(t.Context(), dir, append(verb, "-o", p.Wasm)...); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func (v venue) run(t *testing.T, p browser.Program, args ...string) string {
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	defer cancel()
+	var out strings.Builder
+	p.Args, p.Strict = args, v.strict
+	if err := p.Run(ctx, v.in, &out); err != nil {
+		t.Fatalf("%v\n%s", err, regexp.MustCompile(`(?m)^(=== |\s*--- PASS|handover: ).*\n`).ReplaceAllString(out.String(), ""))
+	}
+	return out.String()
+}
+
+// test runs the named tests, each of which must pass and not skip.
+func (v venue) test(t *testing.T, p browser.Program, names ...string) string {
+	out := v.run(t, p, "-test.v", "-test.run=^("+strings.Join(names, "|")+")$")
+	for _, name := range names {
+		if !strings.Contains(out, "--- PASS: "+name+" ") {
+			t.Fatalf("%s did not pass:\n%s", name, text.Cut(out, 10_000))
+		}
+	}
+	return out
+}
+
+func inEach(t *testing.T, venues []venue, test func(*testing.T, venue)) {
+	t.Parallel()
+	for _, v := range venues {
+		t.Run(v.String(), func(t *testing.T) {
+			t.Parallel()
+			test(t, v)
+		})
+	}
+}
+
+var (
+	inNode     = []venue{{in: browser.Node}}
+	everywhere = append([]venue{{in: browser.Chromium}, {in: browser.Firefox}, {in: browser.Chromium, strict: true}}, inNode...)
+)
+
+// Each run also takes over a game from this process, and hands it back.
+func TestBrowserGoldens(t *testing.T) {
+	p := build(t, ".", "test", "-c")
+	straight := openWebGame(t, nil)
+	straight.play(3)
+	p.Stdin = string(must.Get(json.Marshal(straight.handOver())))
+	straight.play(5)
+	want := straight.play(5)
+
+	inEach(t, everywhere, func(t *testing.T, v venue) {
+		out := v.test(t, p, "TestDeterminism", "TestLuaDeterminism", "TestTheRulesMatchTheirVersion", "TestTheSampleSnapshotRestores",
+			"TestAnEditorWithoutADisk", "TestChoicesWithoutADisk", "TestFoldersWithoutADisk", "TestPeer")
+		_, line, _ := strings.Cut(out, "handover: ")
+		var back handover
+		must.Do(json.NewDecoder(strings.NewReader(line)).Decode(&back))
+		if diff := cmp.Diff(want, takeOver(t, back).play(5)); diff != "" {
+			t.Errorf("the game that went there and back (+) differs from the one that stayed (-):\n%s", diff)
+		}
+	})
+}
+
+func TestBrowserEscapeGate(t *testing.T) {
+	p := build(t, "escape", "test", "-c")
+	inEach(t, inNode, func(t *testing.T, v venue) { v.test(t, p, "TestEscape") })
+}
+
+func TestBrowserDifferential(t *testing.T) {
+	p := build(t, "../internal/engine", "test", "-c")
+	inEach(t, inNode, func(t *testing.T, v venue) { v.test(t, p, "TestDifferential") })
+}
+
+func TestBrowserExample(t *testing.T) {
+	p := build(t, "../examples/game", "build")
+	_, want, _ := strings.Cut(string(must.Get(os.ReadFile("../examples/game/testdata/600-ticks.txt"))), "\nscores")
+	inEach(t, everywhere, func(t *testing.T, v venue) {
+		if out := v.run(t, p); want == "" || !strings.HasSuffix(out, want) {
+			t.Errorf("got %s, want it to end with %s", out, want)
+		}
+	})
+}
