@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/pfx-mod/pfx/internal/testing/browser"
 )
 
 //go:generate go -C .. tool pfxgen host --world calls --out bench/api/calls bench/wit
@@ -46,6 +49,8 @@ var rows = []row{
 	{"lua-calls", luaCallsRow},
 	{"lua-load", luaLoadRow},
 	{"commands", commandsRow},
+	{"node", webRow(browser.Node)},
+	{"chromium", webRow(browser.Chromium)},
 }
 
 // options are the command's flags.
@@ -60,14 +65,22 @@ type options struct {
 }
 
 func main() {
+	if runtime.GOOS == "js" {
+		runInPage()
+		return
+	}
 	if err := run(parseFlags()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
+func defaultOptions() options {
+	return options{kernels: regexp.MustCompile(""), peers: regexp.MustCompile("")}
+}
+
 func parseFlags() options {
-	o := options{kernels: regexp.MustCompile(""), peers: regexp.MustCompile("")}
+	o := defaultOptions()
 	flag.TextVar(o.kernels, "kernels", o.kernels, "run only the kernels whose name or set (tuned, held-out) matches this `regexp`")
 	flag.TextVar(o.peers, "peers", o.peers, "run only the peers that match this `regexp`")
 	flag.DurationVar(&o.time, "time", 1500*time.Millisecond, "how long to spend on each comparison")

@@ -74,11 +74,10 @@ type contest struct {
 	before func()
 }
 
-const (
-	// turnTime is well under a scheduler's slice, so that most turns run undisturbed.
-	turnTime = 300 * time.Microsecond
-	minTurns = 5
-)
+// turnTime is well under a scheduler's slice, so that most turns run undisturbed.
+var turnTime = 300 * time.Microsecond
+
+const minTurns = 5
 
 // A result compares pfx with one peer, or with none. Times are in nanoseconds.
 type result struct {

@@ -11,6 +11,7 @@ import (
 type table struct {
 	out      io.Writer
 	markdown bool
+	prefix   string // of each line's work
 	lines    int
 }
 
@@ -28,6 +29,9 @@ func (t *table) begin() {
 }
 
 func (t *table) print(l line) {
+	if l.work != "" {
+		l.work = t.prefix + l.work
+	}
 	text := fmt.Sprintf("%-44s %9s  %-28s %9s  %-24s %-10s %s", l.work, l.ours, l.peer, l.theirs, l.ratio, l.goal, l.verdict)
 	if t.markdown { // the manual has the figures, and not the goals
 		text = fmt.Sprintf("| %s | %s | %s | %s | %s |", l.work, l.ours, l.peer, l.theirs, l.ratio)
