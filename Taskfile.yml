@@ -38,10 +38,14 @@ tasks:
     vars:
       MODULES:
         sh: git ls-files go.mod '*/go.mod' ':!*testdata/*'
+      WITH_JS: # the packages that have files of their own for js/wasm
+        sh: git ls-files '*_js.go' '*_js_test.go' | xargs dirname | sort -u | sed 's|^|./|' | xargs
     cmds:
       - for: {var: MODULES}
         cmd: cd {{osDir .ITEM}} && "{{.BIN}}/golangci-lint" run --allow-parallel-runners ./... && go vet ./...
       - GOOS=windows go vet ./...
+      - GOOS=js GOARCH=wasm go vet ./...
+      - GOOS=js GOARCH=wasm "{{.BIN}}/golangci-lint" run --allow-parallel-runners {{.WITH_JS}}
       - bash .ci/lua lint
       - for: [examples/game/drivers, bench/guests, bench/wasmtime]
         cmd: '"{{.BIN}}/cargo" fmt --check --all --manifest-path {{.ITEM}}/Cargo.toml'
@@ -90,10 +94,12 @@ tasks:
     cmd: PFX_MOD_BLESS=1 go test -count 1 {{.PORTABLE}} ./internal/tool/reference
 
   cross:
-    desc: Test on linux/arm64 and windows/amd64, and build for the other targets
+    desc: Test on linux/arm64, android/arm64, windows/amd64 and js/wasm, and build for the other targets
     cmds:
       - task: arm64
+      - task: android
       - task: windows
+      - task: browser
       - task: builds
 
   arm64:
@@ -106,14 +112,30 @@ tasks:
       - PFX_CORPUS="{{.CORPUS}}" bash .ci/test -exec "$PFX_EXEC" -run 'Corpus|^TestDifferential$' ./internal/engine
       - PFX_SLOW=1 go test -exec "$PFX_EXEC" -run 'TestWeights/(few|fuel|Rust|lua|quickjs)' ./internal/meter
 
+  android:
+    desc: Hold android/arm64 to the goldens, under qemu
+    env:
+      GOOS: android
+      GOARCH: arm64
+      CGO_ENABLED: "0"
+      TMPDIR: /tmp
+    # Android's own loader is not at hand, and any will do for a program that links no library.
+    cmd: >-
+      bash .ci/test -exec qemu-aarch64-static -ldflags=-I=/usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1
+      -run 'Determinism/default|Android|TheSample' ./golden ./internal/engine
+
   windows:
     desc: Hold windows/amd64 to the goldens and the store's tests, under Wine
     cmd: bash .ci/wine-test {{.PORTABLE}} ./runtime/packages/store ./runtime/internal/owner ./internal/publish
 
+  browser:
+    desc: Hold js/wasm to the goldens in Node, Chromium and Firefox, and to the escape gate and the plain meter in Node
+    cmd: bash .ci/test -tags browser -count 1 -run '^TestBrowser' ./golden
+
   builds:
     desc: Build the runtime for the targets that no test runs on
     cmds:
-      - for: [darwin/arm64, android/arm64, js/wasm, linux/arm]
+      - for: [darwin/arm64, linux/arm]
         cmd: CGO_ENABLED=0 GOOS={{osDir .ITEM}} GOARCH={{osBase .ITEM}} go build ./runtime/...
 
   dist:

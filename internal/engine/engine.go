@@ -74,13 +74,15 @@ func New(c Config) *Engine {
 	return e
 }
 
-// canCompile reports whether wazero chooses its compiler here, which depends on the
-// CPU and on whether the system lets a process make code. wazero does not say, but
-// only its interpreter gives up on a recursion this shallow.
+// canCompile reports whether wazero's compiler can be used, which depends on the CPU and
+// on whether the system lets a process make code.
 var canCompile = sync.OnceValue(func() bool {
-	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
-		return false
-	}
+	return (runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64") && compilerWorks()
+})
+
+// compilerWorks reports whether wazero would choose its compiler. It does not say, but
+// only its interpreter gives up on a recursion this shallow.
+var compilerWorks = func() bool {
 	ctx := context.Background()
 	r := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCoreFeatures(features))
 	defer r.Close(ctx)
@@ -89,7 +91,7 @@ var canCompile = sync.OnceValue(func() bool {
 		_, err = m.ExportedFunction("").Call(ctx, interpreterFrames)
 	}
 	return err == nil
-})
+}
 
 // countdown returns a module whose one export recurses as deep as its argument.
 func countdown() []byte {
