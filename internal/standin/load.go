@@ -15,8 +15,8 @@ import (
 	"github.com/pfx-mod/pfx/internal/coremodule"
 	"github.com/pfx-mod/pfx/internal/filekind"
 	"github.com/pfx-mod/pfx/internal/modfolder"
-	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/spell"
+	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
@@ -28,6 +28,9 @@ import (
 // module that has no manifest. That is named for its file, and taken to be made for the
 // game's API.
 func (g *Game) open(path string) (*packages.Entry, error) {
+	if isBare(path) && strings.EqualFold(filepath.Ext(path), ".lua") {
+		return nil, &runtime.Refusal{Kind: runtime.RefusedLayout, Folder: path, Reason: "is only a script; name the folder that holds it and a mod.toml"}
+	}
 	if isBare(path) && filepath.Base(path) != "mod.toml" {
 		return nil, nil
 	}

@@ -216,6 +216,7 @@ func TestMods(t *testing.T) {
 		"only [content-pack community-var":   {"band = 'server-realm'", "layer.toml", ""},
 		"it has `layer.toml.txt`, so rename": {"", "layer.toml.txt", ""},
 		"it has `a.json.txt`, so rename":     {"files = ['a.json']", "a.json.txt", ""},
+		"move it into `assets`":              {""},
 		"it has `Layer.toml`":                {"", "Layer.toml", ""},
 		"it has `data/layer.json`":           {"", "data/layer.json", ""},
 		"it has `a.toml`":                    {"files = ['assets/a.toml']", "a.toml", ""},
@@ -254,7 +255,7 @@ func TestAFaultHasItsPlace(t *testing.T) {
 	}
 	base := layer(t, "game", layers.BaseGame, "[towers]\nbig = { cooldown = 1, damage = 2 }\nant.cooldown = 1")
 	for data, want := range map[string]string{
-		"\n[towers.big]\ndammage = 1":                          "`layer.toml` of `mod`, line 3: `towers.big.dammage` is an unknown field; did you mean `damage`?",
+		"\n[towers.big]\ndamge = 1":                            "`layer.toml` of `mod`, line 3: `towers.big.damge` is an unknown field; did you mean `damage`?",
 		"towers.ant.cooldown = 2\ntowers.big.cooldown = 'x'":   "line 2: `towers.big.cooldown` cannot be the string",
 		"towers.'a b'.cool-down = 2":                           "`towers.\"a b\".cool-down` is an unknown field; did you mean `cooldown`?",
 		"towers.big.range = 'far'":                             "line 1: at `towers.big.range`, ParseAddr",

@@ -61,7 +61,7 @@ func misnamed(assets fs.FS, wanted ...string) string {
 			return fmt.Sprintf("; it has %s, so rename that or put it in `files`", text.Quote(like))
 		}
 	}
-	return ""
+	return "; if the file lies beside mod.toml, move it into `assets`"
 }
 
 // checkForgotten refuses a mod with no [layer] if nothing else could read its layer's file.

@@ -248,7 +248,7 @@ func TestFollowMatchesAFreshStart(t *testing.T) {
 	r.write("mods/notes.txt", nil).write("mods/.hidden/mod.toml", nil).write("mods/bad\u202e/x", nil).changed("mods")
 	events := r.tick("bad\u202e refused", "c removed", "a started", "b swapped")
 	wantNotice(t, events[0], slog.LevelError, "mod `bad\\u202e` was refused at tick 1: it has no `mod.toml`")
-	wantNotice(t, events[1], slog.LevelInfo, "mod `c` was removed at tick 1")
+	wantNotice(t, events[1], slog.LevelInfo, "mod `c` was removed at tick 1; that released 64 KiB of memory")
 	r.wantBump("b", 11)
 	if !removed.Stopped() {
 		t.Error("the removed mod runs")
