@@ -131,7 +131,7 @@ func (h *hostCore) compile(ctx context.Context, c *Candidate, plan *component.Pl
 	if r = cmp.Or(r, checkCounts(&plan.Graph, c.Limits)); r != nil {
 		return nil, r
 	}
-	if err := program.Compile(ctx, h.engine, digest, engine.Options{Yield: c.Limits.yields(), WorkFactor: c.Limits.CompileFactor}); err != nil {
+	if err := program.Compile(ctx, h.engine, digest, c.Limits.forCompiler()); err != nil {
 		return nil, badComponent(c.manifest.Entry, err)
 	}
 	return program, nil

@@ -149,6 +149,10 @@ const stallingFuel = 50_000_000
 // yields reports whether mods are compiled to come back to Go at intervals.
 func (l Limits) yields() bool { return l.Deadline > 0 || l.Fuel.most > stallingFuel }
 
+func (l Limits) forCompiler() engine.Options {
+	return engine.Options{Yield: l.yields(), WorkFactor: max(l.CompileFactor, 1)}
+}
+
 func (l Limits) forEngine() engine.Limits {
 	return engine.Limits{
 		MemoryBytes:   uint64(l.MemoryBytes),

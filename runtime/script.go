@@ -33,7 +33,9 @@ func (h *hostCore) interpret(ctx context.Context, s *Source, request script.Requ
 	}
 	request.Fuel, request.Limits = h.limits.Fuel.most, h.limits.forEngine()
 	request.Try = func(p *script.Program) (*engine.Sandbox, error) {
-		code, err := h.engine.Load(ctx, p.Digest, &p.Plan.Graph, p.Entries, engine.Options{Yield: h.limits.yields(), Shortcuts: canon.ShortcutsOf(p.Plan)})
+		options := h.limits.forCompiler()
+		options.Shortcuts = canon.ShortcutsOf(p.Plan)
+		code, err := h.engine.Load(ctx, p.Digest, &p.Plan.Graph, p.Entries, options)
 		if err != nil {
 			return nil, badComponent(s.manifest.Entry, err)
 		}

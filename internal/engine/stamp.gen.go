@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "b68b796111a33b0342a27c6d3c06421a59a9fd9eba85de53af56f789f0239029"
+const sourceStamp = "478e9b54b5f74911574cff9e34cfb4a3c68cc1eafc9fbfe3ceed5247c6b7e7e1"

@@ -74,36 +74,33 @@ func (p *atomicMax) raise(n uint64) {
 	}
 }
 
-// raiseFactor is the game's remedy for a limit on work.
-const raiseFactor = "the game can raise `compile_factor` in its limits"
-
-// remedy says what factor would let work w pass a limit, if any would.
-func (b *budget) remedy(w, limit work) string {
-	needed := (w-1)/(limit/b.factor) + 1
-	if needed > MaxWorkFactor {
-		return "no game can allow that much"
+// orRaise returns the end of a remedy: the factor that would let work w pass a limit, if any would.
+func (b *budget) orRaise(w, limit work) string {
+	needed := (w-1)/(limit/max(b.factor, 1)) + 1
+	if b.factor == 0 || needed > MaxWorkFactor {
+		return ""
 	}
-	return fmt.Sprintf("or %s to %d", raiseFactor, needed)
+	return fmt.Sprintf("; or the game can raise `compile_factor` in its limits to %d or more", needed)
 }
 
 func (b *budget) spend(w work) error {
 	if work(b.spent.Add(uint64(w))) > b.limit {
-		remedy := "build it with optimisation, or from less code"
-		if b.factor < MaxWorkFactor {
-			remedy += "; or " + raiseFactor
+		return &wasm.LimitError{
+			What: "steps to compile the code, for its size", Max: uint64(b.limit),
+			Remedy: "build it with optimisation, or from less code" + b.orRaise(b.limit+1, b.limit),
 		}
-		return &wasm.LimitError{What: "steps to compile the code, for its size", Max: uint64(b.limit), Remedy: remedy}
 	}
 	return nil
 }
 
 // newBudget returns the budget of a graph, less what can be told without reading its
 // code. It takes time in proportion to the distinct modules.
-func newBudget(g *wasm.Graph, factor work) (*budget, error) {
+func newBudget(g *wasm.Graph, factor int) (*budget, error) {
 	if len(g.Units) > maxUnits {
 		return nil, &wasm.LimitError{What: "core instances", Max: maxUnits}
 	}
-	b := &budget{factor: factor, functionLimit: factor * maxFunctionWork, instances: map[*wasm.Module]work{}}
+	times := work(min(max(factor, 1), MaxWorkFactor))
+	b := &budget{factor: work(factor), functionLimit: times * maxFunctionWork, instances: map[*wasm.Module]work{}}
 	sizes := map[*wasm.Module]size{}
 	var total size
 	var distinctCode uint64
@@ -120,7 +117,7 @@ func newBudget(g *wasm.Graph, factor work) (*budget, error) {
 		b.instances[u.Module]++
 		total = size{total.code + s.code, total.data + s.data, total.elements + s.elements, total.locals + s.locals, total.work + s.work}
 	}
-	b.limit = factor * min(maxWork, baseWork+workPerByte*work(distinctCode))
+	b.limit = times * min(maxWork, baseWork+workPerByte*work(distinctCode))
 	switch maxCode, maxLocals := baseCode+codeCopies*distinctCode, baseLocals+distinctCode/bytesPerLocal; {
 	case total.code+total.data > maxBytes:
 		return nil, &wasm.LimitError{What: "bytes of code and data in all core instances", Max: maxBytes}
@@ -198,7 +195,7 @@ func (b *budget) spendOnEntries(p *program, entries []wasm.Extern) error {
 	if w += n * (perSlot*results + n); w > b.functionLimit {
 		return &wasm.LimitError{
 			What: "steps to compile the functions that the game calls", Max: uint64(b.functionLimit),
-			Remedy: "export fewer; " + b.remedy(w, b.functionLimit),
+			Remedy: "export fewer" + b.orRaise(w, b.functionLimit),
 		}
 	}
 	return b.spend(w)
@@ -231,7 +228,7 @@ func (b *budget) spendOnFunction(f *body) error {
 	all, heavy := estimate(f, b.perCall)
 	if heavy > b.functionLimit {
 		err := f.unit.module.FuncTooLarge(f.index, "steps to compile", uint64(b.functionLimit))
-		err.Remedy += "; " + b.remedy(heavy, b.functionLimit)
+		err.Remedy += b.orRaise(heavy, b.functionLimit)
 		return err
 	}
 	b.heaviest.raise(uint64(heavy))

@@ -82,7 +82,8 @@ type Options struct {
 	Trace bool
 	// Shortcuts are the host functions whose usual work is to be done without calling Go.
 	Shortcuts []Shortcut
-	// WorkFactor multiplies the limits on the work to compile. Zero stands for 1.
+	// WorkFactor multiplies the limits on the work to compile. Zero stands for 1, where
+	// the game has no way to raise it.
 	WorkFactor int
 }
 
@@ -188,7 +189,7 @@ type Data struct {
 // will call. The error is a [wasm.LimitError] if the result would take too long
 // to compile, and a [wasm.FeatureError] for a tail call that engines get wrong.
 func Rewrite(ctx context.Context, g *wasm.Graph, entries []wasm.Extern, o Options) (*Plan, error) {
-	b, err := newBudget(g, work(min(max(o.WorkFactor, 1), MaxWorkFactor)))
+	b, err := newBudget(g, o.WorkFactor)
 	if err != nil {
 		return nil, err
 	}
