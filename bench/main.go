@@ -20,6 +20,8 @@ import (
 //go:generate go -C .. tool pfxgen host --world events --out bench/api/events bench/guests/events/wit
 //go:generate go -C .. tool pfxgen host --world compute --out bench/api/compute bench/wit
 //go:generate go -C .. tool pfxgen host --out bench/api/grown bench/api/grown/grown.wit
+//go:generate go -C .. tool pfxgen host --out bench/api/entities bench/guests/entities/wit
+//go:generate go -C .. tool pfxgen guest --out bench/guests/flock/entities bench/guests/entities/wit
 //go:generate go -C .. tool pfxgen guest --world compute --out bench/guests/gopher/compute bench/wit
 
 // A row is one kind of work. It adds one or more lines to the table.
@@ -29,6 +31,7 @@ type row struct {
 }
 
 var rows = []row{
+	{"entities", entitiesRow},
 	{"scalar", scalarRow},
 	{"import", importRow},
 	{"record", recordRow},
@@ -81,7 +84,7 @@ func defaultOptions() options {
 
 func parseFlags() options {
 	o := defaultOptions()
-	flag.TextVar(o.kernels, "kernels", o.kernels, "run only the kernels whose name or set (tuned, held-out) matches this `regexp`")
+	flag.TextVar(o.kernels, "kernels", o.kernels, "run only the kernels whose name or set (tuned, held-out), or the entities whose language, matches this `regexp`")
 	flag.TextVar(o.peers, "peers", o.peers, "run only the peers that match this `regexp`")
 	flag.DurationVar(&o.time, "time", 1500*time.Millisecond, "how long to spend on each comparison")
 	flag.BoolVar(&o.quick, "quick", false, "take one turn each, to check that everything runs and agrees; never builds wasmtime")

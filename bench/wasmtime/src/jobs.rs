@@ -2,6 +2,7 @@ use std::hint::black_box;
 
 use wasmtime::{InstanceAllocationStrategy, Result, Store, bail};
 
+use crate::entities::{self, EntitiesPre};
 use crate::sandbox::calls::{Calls, CallsPre, Unit};
 use crate::sandbox::compute::ComputePre;
 use crate::sandbox::{FUEL, Player, engine, load, store};
@@ -21,6 +22,9 @@ pub fn prepare(name: &str, binary: Vec<u8>, arg: u32) -> Result<Job> {
         return Ok(repeat(move || load(&engine, &binary).map(|_| 0)));
     }
     let linked = load(&engine, &binary)?;
+    if name == "update" || name == "think" {
+        return entities::frames(store(&engine)?, EntitiesPre::new(linked)?, name == "think", arg);
+    }
     if name == "run" {
         let mut store = store(&engine)?;
         let m = ComputePre::new(linked)?.instantiate(&mut store)?;
@@ -94,7 +98,7 @@ fn calling<M: 'static>(
 }
 
 /// Gives a call its budget and notes what it used, as pfx does.
-fn metered<T>(store: &mut Store<Player>, call: impl FnOnce(&mut Store<Player>) -> Result<T>) -> Result<T> {
+pub fn metered<T>(store: &mut Store<Player>, call: impl FnOnce(&mut Store<Player>) -> Result<T>) -> Result<T> {
     store.set_fuel(FUEL)?;
     let result = call(store)?;
     black_box(store.get_fuel()?);

@@ -1,6 +1,7 @@
 //! The benchmark's wasmtime peer. It reads lines of `JOB FILE ARG N`, does the job
 //! N times with the component in FILE, and replies `WALL_NS CPU_NS ANSWER`.
 
+mod entities;
 mod jobs;
 mod sandbox;
 

@@ -4,6 +4,9 @@
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 use wasmtime::{Config, Engine, InstanceAllocationStrategy, OptLevel, Result, Store, StoreLimits, StoreLimitsBuilder};
 
+use crate::entities::Field;
+use crate::entities::pfx::bench_entities::field;
+
 pub mod calls {
     wasmtime::component::bindgen!({ path: "../wit", world: "calls" });
 }
@@ -18,6 +21,7 @@ pub const FUEL: u64 = 50_000_000;
 /// The game's state for one mod.
 pub struct Player {
     limits: StoreLimits,
+    pub field: Field,
 }
 
 impl calls::pfx::bench::game::Host for Player {
@@ -42,14 +46,15 @@ pub fn engine(allocator: InstanceAllocationStrategy) -> Result<Engine> {
 
 /// Compiles and links a component, so that each start has the least left to do.
 pub fn load(engine: &Engine, binary: &[u8]) -> Result<InstancePre<Player>> {
-    let mut linker = Linker::new(engine);
+    let mut linker = Linker::<Player>::new(engine);
     calls::Calls::add_to_linker::<_, HasSelf<_>>(&mut linker, |player| player)?;
+    field::add_to_linker::<_, HasSelf<_>>(&mut linker, |player| &mut player.field)?;
     linker.instantiate_pre(&Component::new(engine, binary)?)
 }
 
 pub fn store(engine: &Engine) -> Result<Store<Player>> {
     let limits = StoreLimitsBuilder::new().memory_size(64 << 20).table_elements(10_000).build();
-    let mut store = Store::new(engine, Player { limits });
+    let mut store = Store::new(engine, Player { limits, field: Field::default() });
     store.limiter(|player| &mut player.limits);
     store.set_fuel(FUEL)?;
     Ok(store)
