@@ -99,6 +99,8 @@ func (s *goSource) add(f *ast.File, ofMod bool) {
 		case *ast.FuncDecl:
 			declaring = n.Name
 			return !generated // the bindings call every handler
+		case *ast.ValueSpec:
+			return !generated // and keep each in a variable
 		case *ast.Field:
 			return !s.addHandler(n)
 		case *ast.Ident:
