@@ -115,6 +115,14 @@
     (i64.store offset=16 (local.get $out) (i64.const 0))
     (i32.const 0))
 
+  (func $fd_filestat_get (export "fd_filestat_get") (param $fd i32) (param $out i32) (result i32)
+    (if (i32.gt_u (local.get $fd) (i32.const 2)) (then (return (i32.const 8))))
+    (memory.fill (local.get $out) (i32.const 0) (i32.const 64))
+    (i64.store offset=8 (local.get $out) (i64.extend_i32_u (local.get $fd))) ;; the inode, so that they are three files
+    (i64.store offset=16 (local.get $out) (i64.const 2)) ;; a character device
+    (i64.store offset=24 (local.get $out) (i64.const 1)) ;; with one link
+    (i32.const 0))
+
   (func $proc_exit (export "proc_exit") (param $status i32) (call $exit (local.get $status)))
   (func (export "proc_raise") (param i32) (result i32) (i32.const 52))
   (func (export "sched_yield") (result i32) (i32.const 0))
@@ -122,7 +130,7 @@
   ;; All the rest start with a descriptor, and are grouped by signature.
   (func (export "fd_close") (export "fd_datasync") (export "fd_sync")
     (param i32) (result i32) (i32.const 8))
-  (func (export "fd_fdstat_set_flags") (export "fd_filestat_get") (export "fd_prestat_get") (export "fd_renumber")
+  (func (export "fd_fdstat_set_flags") (export "fd_prestat_get") (export "fd_renumber")
     (export "fd_tell") (export "sock_shutdown")
     (param i32 i32) (result i32) (i32.const 8))
   (func (export "fd_prestat_dir_name") (export "path_create_directory") (export "path_remove_directory")
