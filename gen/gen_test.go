@@ -67,6 +67,7 @@ func TestHostCompiles(t *testing.T) {
 		must.Do(m.generate(t, gen.Host, loadWorld(t, file), name))
 	}
 	must.Do(m.generate(t, gen.Host, multiplying(t), "multiplying"))
+	must.Do(m.generate(t, gen.Host, unions(t), "unions"))
 	api := must.Get(loadWorld(t, "testdata/defence.wit").Schema())
 	m.write(t, "listener/mod.wasm", string(must.Get(wrap.Component(read(t, "testdata/defence.wasm"), api, wrap.Options{}))))
 	m.write(t, "listener/mod.toml", "id = 'listener'\nversion = '1.0.0'\napi = '0.1.0'\nentry = 'mod.wasm'\n")
@@ -90,6 +91,7 @@ func TestGuestCompiles(t *testing.T) {
 	must.Do(m.generate(t, guestWithStub, loadWorld(t, "testdata/play.wit"), "play"))
 	must.Do(m.generate(t, guestWithStub, loadWorld(t, "testdata/names.wit"), "names"))
 	must.Do(m.generate(t, guestWithStub, multiplying(t), "multiplying"))
+	must.Do(m.generate(t, guestWithStub, unions(t), "unions"))
 	m.mustRun(t, "vet", "./...")
 	m.mustRun(t, "test", "-vet=off", ".")
 	t.Run("wasip1", func(t *testing.T) {
@@ -137,6 +139,30 @@ func multiplying(t *testing.T) *wit.World {
 		fmt.Fprintf(&text, "import in-%[1]s: func(x: %[1]s%[2]d) -> %[1]s%[2]d;\n", name, levels)
 	}
 	return parseWorld(t, text.String()+"}")
+}
+
+// unions returns a world whose variants are too large to have a field for each payload.
+func unions(t *testing.T) *wit.World {
+	var records, cases strings.Builder
+	for i := range 30 {
+		fmt.Fprintf(&records, "record d%d { who: string, x: f64, y: f64, stop: bool }\n", i)
+		fmt.Fprintf(&cases, "e%d(d%[1]d), ", i)
+	}
+	return parseWorld(t, `package test:unions; world unions {
+		resource door;
+		enum mood { glad, sad }
+		record spot { x: s16, y: f32, name: string, mood: mood }
+		record tagged { at: option<spot>, deep: option<option<s8>>, letter: char, on: bool }
+		record big { a: tagged, b: tagged, c: tagged, d: tagged }
+		variant mixed {
+			outcome(result<u8, string>), nothing, spot(spot), tagged(tagged), big(big), pair(tuple<s64, u64>),
+			r1(result<u16>), r2(result<u32>), r3(result<u64>), r4(result<f64>),
+		}
+		variant listed { first(big), spots(list<spot>), inner(mixed), door(door), maybe(option<door>) }
+		`+records.String()+"variant wide { "+cases.String()+`}
+		import ask: func(a: wide) -> listed;
+		export answer: func(a: listed, b: mixed) -> wide;
+	}`)
 }
 
 func TestOutputGrowsWithTheText(t *testing.T) {

@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,15 +31,16 @@ func (t tool) howToInstall() string {
 
 // An invocation is a tool's run.
 type invocation struct {
-	dir    string
-	env    []string
-	unset  []string // names of variables
-	stderr io.Writer
+	program string // if not the one on the PATH
+	dir     string
+	env     []string
+	unset   []string // names of variables
+	stderr  io.Writer
 }
 
 // run runs the tool, and returns its standard output.
 func (t tool) run(ctx context.Context, in invocation, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, t.program, args...)
+	cmd := exec.CommandContext(ctx, cmp.Or(in.program, t.program), args...)
 	cmd.Dir = in.dir
 	cmd.Env = slices.DeleteFunc(append(cmd.Environ(), in.env...), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")

@@ -1,9 +1,9 @@
 // Package gopatch fits Go's runtime to a sandbox, as a mod is built.
 //
 // A mod runs only during calls, on fuel that comes a little at each tick, and Go has no settings
-// for that. So `go build -overlay` adds the files of the folder added to package runtime. A
-// function there replaces Go's of the same name, which it can call as stock_NAME. Nothing
-// in the author's installation of Go is changed, and the compiler checks every use of its insides.
+// for that. So `go build -overlay` adds the files under _added to the standard library. A
+// function there replaces Go's of the same name, which it can call as stock_NAME. The author's
+// installation of Go is not changed, and the compiler checks every use of its insides.
 package gopatch
 
 import (
@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 )
@@ -23,26 +24,42 @@ const Tag = "pfxgen"
 // Version is the release of Go that this is tested with. Any other serves if the files compile with it.
 const Version = "1.26"
 
-//go:embed added/*.go
+const addedFolder = "_added"
+
+//go:embed all:_added
 var added embed.FS
 
-// An edit replaces text that occurs once in a file of package runtime. None moves a line.
+// An edit replaces text that occurs once in a file of the standard library. None moves a line.
 type edit struct{ file, old, new string }
 
-// replaced renames the function whose declaration starts so.
-func replaced(file, start, name string) edit {
-	return edit{file, "\n" + start + name + "(", "\n" + start + "stock_" + name + "("}
+// replaced renames a function, or a method of the receiver.
+func replaced(file, receiver, name string) edit {
+	start := "\nfunc "
+	if receiver != "" {
+		start += "(" + receiver + ") "
+	}
+	return edit{file, start + name + "(", start + "stock_" + name + "("}
 }
 
 var edits = []edit{
-	replaced("malloc.go", "func ", "deductAssistCredit"),
-	replaced("mbitmap.go", "func ", "bulkBarrierPreWriteSrcOnly"),
-	replaced("mgc.go", "func ", "gcShouldScheduleWorker"),
-	replaced("mgcpacer.go", "func (c *gcControllerState) ", "trigger"),
-	replaced("proc.go", "func ", "runqputslow"),
-	replaced("stack.go", "func ", "newstack"),
-	// In execute, which gives a goroutine its turn.
-	{"proc.go", "gp.stackguard0 = gp.stack.lo + stackGuard\n\tif !inheritTime", "gp.stackguard0 = modGuard(gp, gp.sched.sp)\n\tif !inheritTime"},
+	replaced("runtime/malloc.go", "", "deductAssistCredit"),
+	replaced("runtime/mbitmap.go", "", "bulkBarrierPreWriteSrcOnly"),
+	replaced("runtime/mgc.go", "", "gcShouldScheduleWorker"),
+	replaced("runtime/mgcmark.go", "", "gcDrain"),
+	replaced("runtime/mgcmark_greenteagc.go", "", "tryDeferToSpanScan"),
+	replaced("runtime/mgcpacer.go", "c *gcControllerState", "trigger"),
+	replaced("runtime/proc.go", "", "runqputslow"),
+	replaced("runtime/stack.go", "", "newstack"),
+	// This is in execute, which gives a goroutine its turn.
+	{"runtime/proc.go", "gp.stack.lo + stackGuard\n\tif !inheritTime", "modGuard(gp, gp.sched.sp)\n\tif !inheritTime"},
+
+	replaced("internal/runtime/maps/map.go", "m *Map", "installTableSplit"),
+	replaced("internal/runtime/maps/table.go", "t *table", "maxGrowthLeft"),
+	// These are in uncheckedPutSlot.
+	{"internal/runtime/maps/table.go", "else {\n\t\t\t\ttypedmemmove(typ.Key", "else {\n\t\t\t\tt.moveIn(typ.Key"},
+	{"internal/runtime/maps/table.go", "else {\n\t\t\t\ttypedmemmove(typ.Elem", "else {\n\t\t\t\tt.moveIn(typ.Elem"},
+	// The new field takes a byte of padding.
+	{"internal/runtime/maps/table.go", "\tlocalDepth uint8\n", "\tlocalDepth, early uint8\n"},
 }
 
 // ErrUnknown is the error for a Go whose runtime is not as the edits expect.
@@ -50,8 +67,8 @@ var ErrUnknown = errors.New("its runtime has changed")
 
 // Overlay writes to dir the files for the Go in goroot, and returns the one to give to -overlay.
 func Overlay(goroot, dir string) (string, error) {
-	source := filepath.Join(goroot, "src", "runtime")
-	files := map[string]string{}
+	source := filepath.Join(goroot, "src")
+	files := addedFiles()
 	for _, e := range edits {
 		if files[e.file] == "" {
 			text, err := os.ReadFile(filepath.Join(source, e.file))
@@ -65,24 +82,29 @@ func Overlay(goroot, dir string) (string, error) {
 		}
 		files[e.file] = strings.Replace(files[e.file], e.old, e.new, 1)
 	}
-	names, _ := fs.Glob(added, "added/*.go") // the pattern is well formed
-	for _, name := range names {
-		text, _ := added.ReadFile(name) // and the files are embedded
-		files["pfx_"+filepath.Base(name)] = string(text)
-	}
 
-	var overlay struct{ Replace map[string]string }
-	overlay.Replace = map[string]string{}
+	replace := map[string]string{}
 	for name, text := range files {
-		overlay.Replace[filepath.Join(source, name)] = filepath.Join(dir, name)
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666); err != nil {
+		written := filepath.Join(dir, strings.ReplaceAll(name, "/", "_"))
+		if err := os.WriteFile(written, []byte(text), 0o666); err != nil {
 			return "", err
 		}
+		replace[filepath.Join(source, name)] = written
 	}
-	text, err := json.Marshal(overlay)
-	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(dir, "overlay.json")
-	return path, os.WriteFile(path, text, 0o666)
+	text, _ := json.Marshal(struct{ Replace map[string]string }{replace}) // strings cannot fail
+	overlay := filepath.Join(dir, "overlay.json")
+	return overlay, os.WriteFile(overlay, text, 0o666)
+}
+
+// addedFiles returns the new files, by their names in the standard library.
+func addedFiles() map[string]string {
+	files := map[string]string{}
+	_ = fs.WalkDir(added, addedFolder, func(name string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
+		if text, err := added.ReadFile(name); err == nil {
+			folder, base := path.Split(strings.TrimPrefix(name, addedFolder+"/"))
+			files[folder+"pfx_"+base] = string(text)
+		}
+		return nil
+	})
+	return files
 }

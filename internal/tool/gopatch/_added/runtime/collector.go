@@ -11,43 +11,80 @@ import "internal/abi"
 
 const (
 	// modSlice is the scanning that is done at a time, and modMostWork the most that one
-	// allocation pays for while memory lasts. A byte costs up to some 50 fuel.
+	// allocation pays for while memory lasts. A byte costs up to some 30 fuel.
 	modSlice    = 16 << 10
-	modMostWork = 64 << 10
+	modMostWork = 768 << 10
 	// modLeastRate ends the cycles of a small heap soon, since pointers cost more to write during one.
-	modLeastRate = 0.5
+	modLeastRate = 1
 	// modSweepRoom is allocated between cycles, and pays for sweeping. The sweeper aims to leave 1 MiB.
 	modSweepRoom = 2 << 20
+	// modLarge is an allocation for which it is hard to find a gap.
+	modLarge = 1 << 20
 )
 
+// modPacer is the plan for the present cycle. Sizes are in bytes.
 var modPacer struct {
-	rate   float64 // bytes to scan for each that is allocated
-	credit int64   // bytes that may be allocated before the next slice
-	most   float64 // bytes that the cycle may have to scan
-	large  float64 // the largest allocation lately, whose like may come again
+	cycle  uint32
+	rate   float64 // what to scan for each byte that is allocated
+	credit int64   // what may be allocated before the next slice
+	most   float64 // what the cycle may have to scan
 
-	cycle       uint32
-	start, live float64 // the heap when that cycle started, and what the one before found alive
-	allocated   float64 // between the starts of those two
+	start     float64 // the heap when it started
+	live      float64 // what the cycle before found alive
+	allocated float64 // between the starts of the two
+}
+
+// modHeap is what has been seen of the heap, at each slice of a cycle, and at each new span between cycles.
+var modHeap struct {
+	size, pages uint64
+	gaps        float64 // the room in its pages that was of no use when it last needed more
+	large       float64 // the largest allocation lately, whose like may come again
+	justLarge   bool    // whether the last was large, and may have replaced another
+}
+
+func modWatchHeap() {
+	h, size, pages := &modHeap, gcController.heapLive.Load(), modPages()
+	if size == h.size {
+		return
+	}
+	grown := float64(size) - float64(h.size)
+	if pages > h.pages+heapArenaBytes/2 && grown <= modLarge && gcphase == _GCmark {
+		h.gaps = float64(pages - size)
+	}
+	h.size, h.pages, h.large = size, pages, max(h.large, grown)
+	h.justLarge = !h.justLarge && grown > modLarge && float64(size)+grown < modCeiling()
+}
+
+// modPages returns the memory that the heap has taken, used or not.
+func modPages() uint64 {
+	c := &gcController
+	return c.heapInUse.load() + c.heapFree.load() + c.heapReleased.load()
 }
 
 // modMemory returns the sandbox's limit, of which GOMEMLIMIT is three quarters.
 func modMemory() float64 { return float64(min(gcController.memoryLimit.Load(), 3<<30)) / 3 * 4 }
 
-// modCeiling returns how large the heap can be. The rest is for the program, the heap's own
-// records and its gaps.
+// modCeiling returns how large the heap can be: the limit, less the program, its stacks, the
+// heap's own records and its gaps.
 func modCeiling() float64 {
-	return modMemory()*15/16 - float64(firstmoduledata.end) - float64(gcController.maxStackScan.Load()) - 1<<20
+	gaps := min(max(modHeap.gaps, modMemory()/16), modMemory()/4)
+	return modMemory() - gaps - float64(uint64(bloc)-modPages())
 }
 
 // trigger returns the size of heap at which a cycle starts, and Go's own goal for its end.
 func (c *gcControllerState) trigger() (uint64, uint64) {
 	trigger, goal := c.stock_trigger()
-	if c.gcPercent.Load() < 0 {
-		return trigger, goal
-	}
+	modWatchHeap()
 	marked := float64(c.heapMarked)
 	soonest := marked + max(min(modSweepRoom, (modCeiling()-marked)/4), 0)
+	switch {
+	case c.gcPercent.Load() < 0:
+		return trigger, goal
+	case modHeap.justLarge: // a cycle that started now would keep the one that it replaces
+		return max(uint64(soonest), modHeap.size+1), goal
+	case modHeap.large > modLarge:
+		return uint64(soonest), goal
+	}
 	return uint64(max(soonest, min(float64(c.gcPercentHeapGoal.Load()), modMemory()/4))), goal
 }
 
@@ -64,8 +101,10 @@ func modPlan() {
 	survives := min(max(live-p.live, 0)/max(p.allocated, 1), 1)
 	expected := min(live+survives*allocated, max(live, modMemory()/2))
 	scanned := float64(c.lastHeapScan + c.lastStackScan.Load() + c.globalsScan.Load())
-	p.large /= 2
-	p.rate = max(2*min(scanned/live, 1)*expected/max(modCeiling()-p.large-expected, 1<<20), modLeastRate)
+	modHeap.large *= 0.75
+	p.rate = max(2*min(scanned/live, 1)*expected/max(modCeiling()-modHeap.large-expected, 1<<20), modLeastRate)
+	// A slice that grows leaves its old array behind, and needs that room by the time it has grown by a quarter.
+	p.rate = max(p.rate, min(24*modHeap.large/expected, 5))
 	p.most = scanned + allocated
 	p.cycle, p.start, p.live, p.allocated, p.credit = work.cycles.Load(), start, live, allocated, 0
 }
@@ -83,10 +122,10 @@ func modPay(size float64) {
 	if !modCanMark() {
 		return
 	}
+	modWatchHeap()
 	if p.cycle != work.cycles.Load() {
 		modPlan()
 	}
-	p.large = max(p.large, size)
 	left := max(p.most-float64(c.heapScanWork.Load()), modSlice)
 	room := modCeiling() - float64(c.heapLive.Load())
 	rate := max(p.rate, left/max(room, modMemory()/64))
@@ -103,22 +142,14 @@ func modCanMark() bool {
 	return gp != gp.m.g0 && gp.m.locks == 0 && gp.m.preemptoff == ""
 }
 
-// modMark scans about that many bytes, and ends the cycle if no more are left. It returns how
-// many it scanned. The roots come first, and all of them if allRoots is set.
+// modMark scans about that many bytes, and ends the cycle if no more are left.
+// It is [modScan] on the system stack.
 func modMark(bytes int64, allRoots bool) (scanned int64) {
 	gp, last := getg(), false
 	systemstack(func() {
 		gcBeginWork()
 		casGToWaitingForSuspendG(gp, _Grunning, waitReasonGCAssistMarking)
-		gcw := &gp.m.p.ptr().gcw
-		for allRoots || scanned < bytes {
-			job, ok := gcNextMarkRoot()
-			if !ok {
-				break
-			}
-			scanned += markroot(gcw, job, false)
-		}
-		scanned += gcDrainN(gcw, bytes-scanned)
+		scanned = modScan(&gp.m.p.ptr().gcw, bytes, allRoots)
 		casgstatus(gp, _Gwaiting, _Grunning)
 		last = gcEndWork() && scanned < bytes
 	})
