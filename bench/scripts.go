@@ -55,7 +55,7 @@ func (l *lab) gophers(source string, factor float64, work func(script) side) []s
 }
 
 func luaComputeRow(l *lab) {
-	host := setup{fuel: 250_000_000}.luaHost(compute.API) // as much as GameLimits banks
+	host := setup{fuel: 250_000_000}.luaHost(compute.API) // as much as GameLimits gives a start
 	l.later(func() { check(host.Close()) })
 	var all, held [][]result
 	for n, k := range luaPrograms {

@@ -10,7 +10,7 @@ import (
 const maxFuel = 1 << 60
 
 // A Fuel is a policy for a mod's budget. Most instructions cost 1. A mod's
-// start functions run on one full budget.
+// start functions run on one full budget, or on [Limits.StartFuel].
 type Fuel struct {
 	perTick int64 // what a tick adds; 0 if each call starts full
 	most    int64

@@ -13,6 +13,10 @@ import (
 type Limits struct {
 	// Fuel is the budget for a mod's work. Default: PerCall(10_000_000).
 	Fuel Fuel `toml:"-"`
+	// StartFuel is a budget of its own for a mod's start, and for each call that saves or
+	// restores its state. It is never less than a full budget of Fuel. At its default of 0,
+	// the start is paid for out of Fuel.
+	StartFuel int64 `toml:"start_fuel" json:",omitzero"`
 	// Deadline stops a call that has run for this long. Time differs between
 	// machines, so a lockstep game must leave it at its default of 0, for none.
 	Deadline time.Duration `toml:"-"`
@@ -85,11 +89,12 @@ func DefaultLimits() Limits {
 }
 
 // GameLimits returns limits that suit a game whose mods may be in any language: the
-// defaults, with the log on, room for Go's tables, and fuel that is [Banked] to pay
-// for a collector. They are what `pfxgen init` writes.
+// defaults, with the log on, room for Go's tables and recursion, fuel that is [Banked] to
+// pay for a collector, and more for the start. They are what `pfxgen init` writes.
 func GameLimits() Limits {
 	l := DefaultLimits()
-	l.Fuel, l.TableElements, l.Log = Banked(2_000_000, 250_000_000), 100_000, DefaultLogLimits()
+	l.Fuel, l.StartFuel = Banked(5_000_000, 50_000_000), 250_000_000
+	l.TableElements, l.Depth, l.Log = 100_000, 1_900, DefaultLogLimits()
 	return l
 }
 
@@ -139,15 +144,21 @@ func (l Limits) check() error {
 	if l.CompileFactor < 0 || l.CompileFactor > meter.MaxWorkFactor {
 		return fmt.Errorf("the limit CompileFactor is %d, but must be from 0 to %d", l.CompileFactor, meter.MaxWorkFactor)
 	}
+	if l.StartFuel < 0 {
+		return fmt.Errorf("the limit StartFuel is %d, but must be at least 0", l.StartFuel)
+	}
 	return l.Fuel.check()
 }
+
+// startBudget returns the fuel for a start or a save.
+func (l Limits) startBudget() int64 { return max(min(l.StartFuel, maxFuel), l.Fuel.most) }
 
 // stallingFuel is the largest budget that may be spent without coming back to
 // Go, whose collector waits for every goroutine that is in a mod's code.
 const stallingFuel = 50_000_000
 
 // yields reports whether mods are compiled to come back to Go at intervals.
-func (l Limits) yields() bool { return l.Deadline > 0 || l.Fuel.most > stallingFuel }
+func (l Limits) yields() bool { return l.Deadline > 0 || l.startBudget() > stallingFuel }
 
 func (l Limits) forCompiler() engine.Options {
 	return engine.Options{Yield: l.yields(), WorkFactor: max(l.CompileFactor, 1)}

@@ -31,7 +31,7 @@ func (h *hostCore) interpret(ctx context.Context, s *Source, request script.Requ
 			code.Close()
 		}
 	}
-	request.Fuel, request.Limits = h.limits.Fuel.most, h.limits.forEngine()
+	request.Fuel, request.Limits = h.limits.startBudget(), h.limits.forEngine()
 	request.Try = func(p *script.Program) (*engine.Sandbox, error) {
 		options := h.limits.forCompiler()
 		options.Shortcuts = canon.ShortcutsOf(p.Plan)

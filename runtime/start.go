@@ -123,7 +123,10 @@ func (m *Mod) start(ctx context.Context) *ModError {
 	if why := m.instantiate(); why != nil {
 		return why
 	}
-	if err := m.begin(ctx); err != nil {
+	if m.Package().limits.StartFuel > 0 {
+		defer m.keepFuel()()
+	}
+	if err := m.beginStart(ctx, 0); err != nil {
 		return m.explain(err, 0)
 	}
 	if r := m.roster.Load(); r != nil {
@@ -138,6 +141,21 @@ func (m *Mod) start(ctx context.Context) *ModError {
 	return m.setUp(ctx)
 }
 
+// beginStart is begin for a part of the start, which has used so much already.
+func (m *Mod) beginStart(ctx context.Context, used uint64) error {
+	err := m.begin(ctx)
+	if limits := &m.Package().limits; err == nil && limits.StartFuel > 0 {
+		m.arm(limits.startBudget() - int64(used))
+	}
+	return err
+}
+
+// keepFuel returns a function that puts the mod's fuel back as it is now.
+func (m *Mod) keepFuel() (restore func()) {
+	left, refilled := m.left, m.refilled
+	return func() { m.left, m.refilled, m.budget = left, refilled, m.policy.most }
+}
+
 // setUp calls the @start export of a busy mod, and counts that as part of the start.
 func (m *Mod) setUp(ctx context.Context) *ModError {
 	for _, export := range m.Package().exports.starts {
@@ -145,7 +163,7 @@ func (m *Mod) setUp(ctx context.Context) *ModError {
 		if c == nil {
 			continue
 		}
-		if err := m.begin(ctx); err != nil {
+		if err := m.beginStart(ctx, before); err != nil {
 			return m.explain(err, 0)
 		}
 		c.Invoke()

@@ -141,19 +141,19 @@ func (m *Mod) restore(ctx context.Context, version string, state []byte) *ModErr
 // restoreBudget is the largest that a call has. A script's state costs more to build than to
 // write out, and one that was saved must load.
 func (m *Mod) restoreBudget() int64 {
+	budget := m.Package().limits.startBudget()
 	if m.Package().script == nil {
-		return m.policy.most
+		return budget
 	}
-	return clampFuel(2 * uint64(m.policy.most))
+	return clampFuel(2 * uint64(budget))
 }
 
 // callAside calls a busy mod on a full budget that is not its own, so that a mod
 // which has spent its tick's fuel can still be saved. It stays busy.
 func (m *Mod) callAside(ctx context.Context, e stateExport, call func(*abi.Call)) *ModError {
-	left, refilled := m.left, m.refilled
-	defer func() { m.left, m.refilled = left, refilled }()
+	defer m.keepFuel()()
 	m.left = m.policy.most
-	if err := m.begin(ctx); err != nil {
+	if err := m.beginStart(ctx, 0); err != nil {
 		return m.explain(err, 0)
 	}
 	c := m.inst.Export(e.number)

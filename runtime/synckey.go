@@ -19,6 +19,9 @@ func (s *Set[M]) SyncKey() Fingerprint {
 		d.sized([]byte(pkg.Manifest().ID))
 		d.number(pkg.limits.Fuel.perTick)
 		d.number(pkg.limits.Fuel.most)
+		if pkg.limits.StartFuel > 0 {
+			d.number(pkg.limits.StartFuel)
+		}
 		for _, l := range pkg.limits.list() {
 			d.number(l.value)
 		}

@@ -43,6 +43,7 @@ func flagsFor(l *runtime.Limits) *pflag.FlagSet {
 	count := func(p *int, name, usage string) { flags.IntVar(p, name, *p, usage) }
 	bytes := func(p *int64, name, usage string) { flags.Int64Var(p, name, *p, usage) }
 
+	flags.Int64Var(&l.StartFuel, "start-fuel", l.StartFuel, "give the start, a save and a restore `N` fuel of their own")
 	flags.DurationVar(&l.Deadline, "deadline", l.Deadline, "stop a call after this `time`, such as 50ms")
 	bytes(&l.MemoryBytes, "memory-bytes", "allow `N` bytes of memory")
 	count(&l.TableElements, "table-elements", "allow `N` table elements")

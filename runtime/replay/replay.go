@@ -99,7 +99,7 @@ func newGame(h tape.Header, options []runtime.Option) (*standin.Game, error) {
 			}
 		}
 	}
-	h.Limits.Fuel, h.Limits.Deadline = runtime.PerCall(h.Fuel), 0
+	h.Limits.Fuel, h.Limits.Deadline = runtime.PerCall(max(h.Fuel, uint64(max(h.Limits.StartFuel, 0)))), 0
 	// Older rules weighed frames otherwise, and must not stop a call that finished.
 	if h.Rules < meter.RulesVersion {
 		h.Limits.StackBytes = meter.MaxStackBytes

@@ -270,6 +270,9 @@ func limitFacts(l runtime.Limits) []fact {
 	if l.Log == (runtime.LogLimits{}) {
 		facts[len(facts)-1] = words("Log", "off")
 	}
+	if l.StartFuel > 0 {
+		facts = slices.Insert(facts, 1, words("Fuel to start, save or restore", "%d", l.StartFuel))
+	}
 	if l.Deadline > 0 {
 		facts = slices.Insert(facts, 1, words("Deadline", "%s for a call", l.Deadline))
 	}
