@@ -90,7 +90,8 @@ func (m *Mod) locate(e *ModError, trap *engine.Trap) {
 		e.At = &e.Backtrace[0]
 	}
 	if console, ok := wasi.FindConsole(graph); ok && m.box != nil {
-		message := backtrace.Message(wasi.ReadConsole(m.box.Memory(console).Bytes()))
+		memory := m.box.Memory(console)
+		message := backtrace.Message(wasi.ReadConsole(memory.View(0, min(memory.Size(), wasm.PageSize))))
 		e.Message = text.SafeLines(text.Cut(message, maxMessage))
 	}
 }

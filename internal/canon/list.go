@@ -21,7 +21,7 @@ func LowerList[T any](c *Call, list []T, size, align uint32, store func(c *Call,
 
 // liftElements checks and pays for a list, and returns how many elements to lift.
 func (c *Call) liftElements(s Span, size, align uint32) int {
-	if c.take("a list", s.Addr, uint64(s.Len)*uint64(size), align) == nil {
+	if !c.take("a list", s.Addr, uint64(s.Len)*uint64(size), align) {
 		return 0
 	}
 	return int(s.Len)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/layout"
 )
 
@@ -14,6 +15,9 @@ import (
 
 // Load8 returns the byte at addr.
 func (c *Call) Load8(addr uint32) uint64 {
+	if engine.MayBeRemote && c.remote() {
+		return c.loadRemote(addr, 1)
+	}
 	if uint64(addr) < uint64(len(c.mem)) {
 		return uint64(c.mem[addr])
 	}
@@ -22,6 +26,9 @@ func (c *Call) Load8(addr uint32) uint64 {
 
 // Load16 returns the two bytes at addr.
 func (c *Call) Load16(addr uint32) uint64 {
+	if engine.MayBeRemote && c.remote() {
+		return c.loadRemote(addr, 2)
+	}
 	if end := uint64(addr) + 2; end <= uint64(len(c.mem)) {
 		return uint64(binary.LittleEndian.Uint16(c.mem[addr:end]))
 	}
@@ -30,6 +37,9 @@ func (c *Call) Load16(addr uint32) uint64 {
 
 // Load32 returns the four bytes at addr.
 func (c *Call) Load32(addr uint32) uint64 {
+	if engine.MayBeRemote && c.remote() {
+		return c.loadRemote(addr, 4)
+	}
 	if end := uint64(addr) + 4; end <= uint64(len(c.mem)) {
 		return uint64(binary.LittleEndian.Uint32(c.mem[addr:end]))
 	}
@@ -38,6 +48,9 @@ func (c *Call) Load32(addr uint32) uint64 {
 
 // Load64 returns the eight bytes at addr.
 func (c *Call) Load64(addr uint32) uint64 {
+	if engine.MayBeRemote && c.remote() {
+		return c.loadRemote(addr, 8)
+	}
 	if end := uint64(addr) + 8; end <= uint64(len(c.mem)) {
 		return binary.LittleEndian.Uint64(c.mem[addr:end])
 	}
@@ -46,28 +59,36 @@ func (c *Call) Load64(addr uint32) uint64 {
 
 // Store8 writes the low byte of core at addr.
 func (c *Call) Store8(addr uint32, core uint64) {
-	if uint64(addr) < uint64(len(c.mem)) {
+	if engine.MayBeRemote && c.remote() {
+		c.storeRemote(addr, 1, core)
+	} else if uint64(addr) < uint64(len(c.mem)) {
 		c.mem[addr] = byte(core)
 	}
 }
 
 // Store16 writes the low two bytes of core at addr.
 func (c *Call) Store16(addr uint32, core uint64) {
-	if end := uint64(addr) + 2; end <= uint64(len(c.mem)) {
+	if engine.MayBeRemote && c.remote() {
+		c.storeRemote(addr, 2, core)
+	} else if end := uint64(addr) + 2; end <= uint64(len(c.mem)) {
 		binary.LittleEndian.PutUint16(c.mem[addr:end], uint16(core))
 	}
 }
 
 // Store32 writes the low four bytes of core at addr.
 func (c *Call) Store32(addr uint32, core uint64) {
-	if end := uint64(addr) + 4; end <= uint64(len(c.mem)) {
+	if engine.MayBeRemote && c.remote() {
+		c.storeRemote(addr, 4, core)
+	} else if end := uint64(addr) + 4; end <= uint64(len(c.mem)) {
 		binary.LittleEndian.PutUint32(c.mem[addr:end], uint32(core))
 	}
 }
 
 // Store64 writes core at addr.
 func (c *Call) Store64(addr uint32, core uint64) {
-	if end := uint64(addr) + 8; end <= uint64(len(c.mem)) {
+	if engine.MayBeRemote && c.remote() {
+		c.storeRemote(addr, 8, core)
+	} else if end := uint64(addr) + 8; end <= uint64(len(c.mem)) {
 		binary.LittleEndian.PutUint64(c.mem[addr:end], core)
 	}
 }
@@ -98,29 +119,24 @@ func (c *Call) Region(pointer uint64, size, align uint32) uint32 {
 	return uint32(pointer)
 }
 
-// region returns the size bytes at addr, or nil after a fault.
-func (c *Call) region(what string, addr uint32, size uint64, align uint32) []byte {
-	switch end := uint64(addr) + size; {
+// region reports whether there are size bytes at addr, and no fault.
+func (c *Call) region(what string, addr uint32, size uint64, align uint32) bool {
+	switch {
 	case c.err != nil:
 	case addr&(align-1) != 0:
 		c.fail(violationf("%s is unaligned: %#x is not a multiple of %d", what, addr, align))
-	case end > uint64(len(c.mem)):
-		c.fail(violationf("%s is out of bounds: %d bytes at %#x, in a memory of %d", what, size, addr, len(c.mem)))
+	case uint64(addr)+size > c.memorySize():
+		c.fail(violationf("%s is out of bounds: %d bytes at %#x, in a memory of %d", what, size, addr, c.memorySize()))
 	default:
-		return c.mem[addr:end]
+		return true
 	}
-	return nil
+	return false
 }
 
-// take returns the bytes of a string or list that is leaving the mod, once they
-// are paid for, or nil after a fault.
-func (c *Call) take(what string, addr uint32, size uint64, align uint32) []byte {
-	b := c.region(what, addr, size, align)
-	if c.in == nil {
-		if c.foreign {
-			return c.takeForeign(b)
-		}
-		return b
+// take checks and pays for a string or list that is leaving the mod, and reports whether it may.
+func (c *Call) take(what string, addr uint32, size uint64, align uint32) bool {
+	if ok := c.region(what, addr, size, align); c.in == nil {
+		return ok && (!c.foreign || c.takeForeign(size))
 	}
 	if size >= layout.MaxSize {
 		c.fail(violationf("%s is too long: %d bytes", what, size))
@@ -128,10 +144,15 @@ func (c *Call) take(what string, addr uint32, size uint64, align uint32) []byte 
 	if c.lifted += size; c.charge(size) && c.lifted > c.in.Limits.MemoryBytes {
 		c.fail(&Excess{ValueBytes, c.lifted})
 	}
-	if c.err != nil {
+	return c.err == nil
+}
+
+// takeText takes a string, and returns a [Call.view] of it, or nil after a fault.
+func (c *Call) takeText(addr uint32, size uint64, align uint32) []byte {
+	if !c.take("a string", addr, size, align) {
 		return nil
 	}
-	return b
+	return c.view(addr, uint32(size))
 }
 
 // give reports whether a string or list of that size may enter the mod, which

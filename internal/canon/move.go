@@ -113,11 +113,11 @@ func moveList(elem *schema.Type, to, from *Call, s Span) Span {
 	}
 	if kind := elem.Kind(); kind >= schema.KindS8 && kind <= schema.KindF64 {
 		if to.err == nil && n > 0 {
-			numbers := from.mem[s.Addr:][:s.Len*size]
+			numbers := from.view(s.Addr, s.Len*size)
 			if from.sharesMemory(to) {
 				numbers = bytes.Clone(numbers)
 			}
-			copyNumbers(to.mem[out.Addr:], numbers, size, kind >= schema.KindF32)
+			to.writeNumbers(out.Addr, numbers, size, kind >= schema.KindF32)
 		}
 		return out
 	}

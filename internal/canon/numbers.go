@@ -21,7 +21,7 @@ func LiftNumbers[T Number](c *Call, s Span) []T {
 		return []T{}
 	}
 	list := makeUnzeroed[T](int(s.Len))
-	copyNumbers(bytesOf(list), c.mem[s.Addr:][:s.Len*size], size, isFloat[T]())
+	c.readNumbers(s.Addr, bytesOf(list), size, isFloat[T]())
 	if cpu.IsBigEndian {
 		swapBytes(list)
 	}
@@ -39,7 +39,7 @@ func LowerNumbers[T Number](c *Call, list []T) Span {
 		list = slices.Clone(list)
 		swapBytes(list)
 	}
-	copyNumbers(c.mem[s.Addr:], bytesOf(list), size, isFloat[T]())
+	c.writeNumbers(s.Addr, bytesOf(list), size, isFloat[T]())
 	return s
 }
 
@@ -70,8 +70,8 @@ func swapBytes[T Number](list []T) {
 	}
 }
 
-// copyNumbers copies little-endian numbers of that size to a place that does not overlap
-// them. If they are floats, each NaN arrives as the canonical one.
+// copyNumbers copies little-endian numbers of that size to the same place, or one that does not
+// overlap them. If they are floats, each NaN arrives as the canonical one.
 func copyNumbers(to, from []byte, size uint32, floats bool) {
 	if !floats {
 		copy(to, from)

@@ -21,7 +21,7 @@ func LiftPacked[T any](c *Call, s Span, size, align uint32, floats uint64, load 
 		return []T{}
 	}
 	// Go skips zeroing for a make that is followed at once by a copy.
-	from := unsafe.Slice((*T)(unsafe.Pointer(&c.mem[s.Addr])), s.Len)
+	from := unsafe.Slice((*T)(unsafe.Pointer(&c.view(s.Addr, s.Len*size)[0])), s.Len)
 	list := make([]T, len(from))
 	copy(list, from)
 	eachNotFinite(bytesOf(list), size, floats, func(i uint32) { list[i] = load(c, s.Addr+i*size) })
@@ -35,9 +35,8 @@ func LowerPacked[T any](c *Call, list []T, size, align uint32, floats uint64, st
 	}
 	s := c.lowerElements(len(list), size, align)
 	if c.err == nil {
-		to := c.mem[s.Addr:][:s.Len*size]
-		copy(to, bytesOf(list))
-		eachNotFinite(to, size, floats, func(i uint32) { store(c, s.Addr+i*size, list[i]) })
+		c.write(s.Addr, bytesOf(list))
+		eachNotFinite(bytesOf(list), size, floats, func(i uint32) { store(c, s.Addr+i*size, list[i]) })
 	}
 	return s
 }
@@ -50,8 +49,8 @@ func movePacked(elem *schema.Type, to *Call, addr uint32, from *Call, s Span) bo
 		return false // between two components, each value has its price
 	}
 	size := layout.Of(elem).Size()
-	records := to.mem[addr:][:s.Len*size]
-	copy(records, from.mem[s.Addr:])
+	records := from.view(s.Addr, s.Len*size)
+	to.write(addr, records)
 	eachNotFinite(records, size, floats, func(i uint32) {
 		move(elem, place{c: to, addr: addr + i*size}, place{c: from, addr: s.Addr + i*size})
 	})

@@ -53,12 +53,11 @@ func Unpack(t *schema.Type, memory []byte, handles []Handle) (Value, error) {
 
 // takeForeign counts a string or list in a heap that came from outside. They could
 // overlap, and so unpack to far more than the heap holds.
-func (c *Call) takeForeign(b []byte) []byte {
-	if c.lifted += uint64(len(b)); c.lifted > uint64(len(c.mem)) {
+func (c *Call) takeForeign(size uint64) bool {
+	if c.lifted += size; c.lifted > uint64(len(c.mem)) {
 		c.fail(errors.New("the value's strings and lists overlap"))
-		return nil
 	}
-	return b
+	return c.err == nil
 }
 
 // API returns what the program was linked against, less the exports that [Terms] skipped.

@@ -38,13 +38,13 @@ func (in *Instance) enqueue(index int, stack []uint64) error {
 	args := stack[:min(words, len(stack))]
 	if params := layout.Of(c.fn.params); !isFlat(c.fn.params) {
 		c.resume(nil)
-		bytes := c.region("a pointer", uint32(stack[0]), uint64(params.Size()), params.Align())
+		c.region("a pointer", uint32(stack[0]), uint64(params.Size()), params.Align())
 		if err := c.err; err != nil {
 			c.err = nil // for the calls that are waiting
 			return in.settle(err)
 		}
 		args = make([]uint64, words)
-		copy(reinterpret[byte](args), bytes)
+		copy(reinterpret[byte](args), c.view(uint32(stack[0]), params.Size()))
 	}
 	in.gather()
 	q.words = append(append(q.words, meter.QueueEntry(index, in.element())), args...)

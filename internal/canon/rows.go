@@ -157,7 +157,9 @@ func (c *Call) Row() bool {
 	}
 	switch row := r.heap.mem[uint32(n)*r.size:][:r.size]; {
 	case functype.ResultInMemory(r.fn):
-		copy(c.region("a pointer", uint32(c.Flat[1]), uint64(r.size), layout.Of(r.fn.Result).Align()), row)
+		if at := uint32(c.Flat[1]); c.region("a pointer", at, uint64(r.size), layout.Of(r.fn.Result).Align()) {
+			c.write(at, row)
+		}
 	case r.size == wordSize:
 		c.Flat[0] = binary.LittleEndian.Uint64(row)
 	default:
@@ -173,7 +175,7 @@ func (c *Call) clearResult(stack []uint64) {
 		return
 	}
 	c.resume(nil)
-	if addr, size := uint64(uint32(stack[1])), uint64(layout.Of(c.fn.fn.Result).Size()); addr+size <= uint64(len(c.mem)) {
-		clear(c.mem[addr:][:size])
+	if addr, size := uint32(stack[1]), layout.Of(c.fn.fn.Result).Size(); uint64(addr)+uint64(size) <= c.memorySize() {
+		c.clear(addr, size)
 	}
 }

@@ -52,15 +52,15 @@ func (c *Call) liftText(s Span) encodedText {
 	valid := true
 	switch {
 	case p.from == component.UTF8:
-		b := c.take("a string", s.Addr, uint64(s.Len), 1)
+		b := c.takeText(s.Addr, uint64(s.Len), 1)
 		p.text, valid = unsafe.String(unsafe.SliceData(b), len(b)), utf8.Valid(b)
 	case p.from == component.Latin1UTF16 && s.Len&utf16Tag == 0:
-		p.text = decodeLatin1(c.take("a string", s.Addr, uint64(s.Len), 2))
+		p.text = decodeLatin1(c.takeText(s.Addr, uint64(s.Len), 2))
 	default:
 		if p.wide = true; p.from == component.Latin1UTF16 {
 			p.units &^= utf16Tag
 		}
-		p.text, valid = decodeUTF16(c.take("a string", s.Addr, 2*uint64(p.units), 2))
+		p.text, valid = decodeUTF16(c.takeText(s.Addr, 2*uint64(p.units), 2))
 	}
 	switch {
 	case !valid && p.wide:
@@ -124,7 +124,7 @@ func (c *Call) place(b []byte, align uint32, sizes ...uint32) (addr uint32) {
 		}
 	}
 	if c.err == nil {
-		copy(c.mem[addr:], b)
+		c.write(addr, b)
 	}
 	return addr
 }

@@ -134,11 +134,12 @@ func (e *Engine) writeEntry(key diskcache.Key, plan *meter.Plan, store *codeStor
 	return e.cache.Put(key, parts...)
 }
 
+const codeSection = 10
+
 // skeleton returns a valid module with a trap for the body of each function. Given its
 // machine code, wazero needs no bodies, but would still decode, validate and hash them.
 // The group's number goes in too: wazero takes modules with equal bytes to have equal code.
 func skeleton(module []byte, group int) []byte {
-	const codeSection = 10
 	body := wasm.AppendBytes(nil, []byte{0, byte(wasm.OpUnreachable), byte(wasm.OpEnd)}) // no locals
 	out := []byte(wasm.ModuleHeader)
 	for r := wasm.NewReader(module[len(out):]); r.Len() > 0; {

@@ -88,6 +88,7 @@ func TestCodeComesFromTheCache(t *testing.T) {
 }
 
 func TestWazeroWithoutTheField(t *testing.T) {
+	needCompiler(t)
 	c, only := newCache(t)
 	must.Get(divider(5).cached(t, c))
 	for _, field := range []string{"gone", "engs"} { // and one of another type
@@ -102,6 +103,7 @@ func TestWazeroWithoutTheField(t *testing.T) {
 }
 
 func TestEntryFromAnotherCPU(t *testing.T) {
+	needCompiler(t)
 	c, only := newCache(t)
 	t.Run("there", func(t *testing.T) {
 		engine.SetCompilerIdentity(t, "another")
@@ -117,6 +119,7 @@ func TestEntryFromAnotherCPU(t *testing.T) {
 
 // An entry may pass its checksum and still be of no use. Its skeleton must not be compiled.
 func TestUnusableEntries(t *testing.T) {
+	needCompiler(t)
 	for name, spoil := range map[string]func(data []byte) []byte{
 		"empty":   func([]byte) []byte { return nil },
 		"cut off": func(data []byte) []byte { return data[:len(data)-2] },
@@ -144,8 +147,7 @@ func TestUnusableEntries(t *testing.T) {
 }
 
 func TestLoadsShareCode(t *testing.T) {
-	disk, _ := newCache(t)
-	for _, c := range []engine.Cache{{}, disk} {
+	for _, c := range []engine.Cache{{}, {Dir: diskcache.Dir{Path: t.TempDir()}}} {
 		e := engine.New(engine.Config{Cache: c})
 		defer e.Close()
 		cancelled, cancel := context.WithCancel(t.Context())

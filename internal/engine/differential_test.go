@@ -262,7 +262,7 @@ func (r *tunedRun) step(i int, budget int64) (outcome, error) {
 func (r *tunedRun) memories() (all [][]byte) {
 	for _, e := range r.program.Memories {
 		if e.Unit < r.started {
-			all = append(all, r.sandbox.Memory(e).Bytes())
+			all = append(all, r.sandbox.Memory(e).All())
 		}
 	}
 	return all

@@ -80,7 +80,7 @@ func miscompiles(t *testing.T, m *module, exposed meter.Bugs) bool {
 	for i, mode := range []mode{{Options: engine.Options{NoWorkarounds: exposed}}, {Config: engine.Config{Interpreter: true}}} {
 		r := mode.start(t, m, defaults)
 		_, _ = r.try(0, 0) // some instructions trap
-		memories[i] = bytes.Clone(r.Memories()[0].Bytes())
+		memories[i] = bytes.Clone(r.Memories()[0].All())
 		r.Close()
 	}
 	return !bytes.Equal(memories[0], memories[1])
@@ -90,7 +90,7 @@ func needCompiler(t *testing.T) {
 	t.Helper()
 	e := engine.New(engine.Config{})
 	defer e.Close()
-	if e.Interprets() {
+	if e.Interprets() || runtime.GOOS == "js" {
 		t.Skip("wazero has no compiler here")
 	}
 }

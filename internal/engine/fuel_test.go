@@ -216,11 +216,11 @@ func TestLongBulkMemory(t *testing.T) {
 	m := newModule().memory(size>>16).fn(three, operands().Op(wasm.OpMemoryCopy)).fn(three, operands().Op(wasm.OpMemoryFill))
 	eachMode(t, func(t *testing.T, mode mode) {
 		r := mode.start(t, m, defaults)
-		got := r.Memory(wasm.Extern{Kind: wasm.KindMemory}).Bytes()
-		for i := range got {
-			got[i] = byte(i % 251)
+		memory, want := r.Memory(wasm.Extern{Kind: wasm.KindMemory}), make([]byte, size)
+		for i := range want {
+			want[i] = byte(i % 251)
 		}
-		want := slices.Clone(got)
+		memory.Write(0, want)
 		for _, c := range [][3]uint64{{0, 77, 3<<20 + 5}, {99, 0, 3<<20 + 5}, {2 << 20, 1, 3 << 20}} {
 			r.run(0, c[:]...)
 			copy(want[c[0]:], want[c[1]:][:c[2]])
@@ -232,7 +232,7 @@ func TestLongBulkMemory(t *testing.T) {
 				t.Errorf("%v is at %v", trap, r.opAt(trap.Frames[0]))
 			}
 		}
-		if !slices.Equal(got, want) {
+		if !slices.Equal(memory.All(), want) {
 			t.Error("the memory is not what copy and fill would leave")
 		}
 	})

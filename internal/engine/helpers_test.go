@@ -2,6 +2,8 @@ package engine_test
 
 import (
 	"errors"
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -45,7 +47,21 @@ func (m mode) compile(tb testing.TB, g *wasm.Graph, entries []wasm.Extern) *engi
 		tb.Fatal(err)
 	}
 	tb.Cleanup(p.Close)
+	if runtime.GOOS == "js" && !m.Interpreter && !p.InBrowser() && !beyondBrowsers(g, entries) {
+		tb.Fatal("the browser's engine did not take it")
+	}
 	return p
+}
+
+// beyondBrowsers reports whether Go would pass a reference, or hundreds of vectors.
+func beyondBrowsers(g *wasm.Graph, entries []wasm.Extern) bool {
+	all := slices.Clone(g.Hosts)
+	for _, e := range entries {
+		all = append(all, g.Units[e.Unit].Module.Spaces().Func(e.Index))
+	}
+	return slices.ContainsFunc(all, func(t wasm.FuncType) bool {
+		return len(t.Params) > 499 || slices.ContainsFunc(slices.Concat(t.Params, t.Results), wasm.ValType.IsRef)
+	})
 }
 
 // sandbox returns a sandbox with plenty of fuel and no unit started.

@@ -29,17 +29,29 @@ var zeroBlock [BlockSize]byte
 
 // capture copies the memory to im, whose storage it reuses.
 func (m *Memory) capture(im *Image) {
-	im.Pages, im.Blocks, im.Data = uint32(len(m.bytes)/wasm.PageSize), im.Blocks[:0], im.Data[:0]
-	touched := m.findTouched()
-	for n := range len(m.bytes) / BlockSize {
-		if !isZero(touched.part(m.block(n), n)) {
-			im.Blocks = append(im.Blocks, uint32(n))
-		}
+	im.Pages, im.Blocks = uint32(m.size/wasm.PageSize), im.Blocks[:0]
+	touched, blocks := m.findTouched(), int(m.size/BlockSize)
+	for n := m.nextUsed(touched, 0, blocks); n < blocks; n = m.nextUsed(touched, n+1, blocks) {
+		im.Blocks = append(im.Blocks, uint32(n))
 	}
-	im.Data = slices.Grow(im.Data, len(im.Blocks)*BlockSize)
+	im.Data = slices.Grow(im.Data[:0], len(im.Blocks)*BlockSize)[:len(im.Blocks)*BlockSize]
+	data := im.Data
 	for start, end := range im.runs {
-		im.Data = append(im.Data, m.bytes[start*BlockSize:end*BlockSize]...)
+		n := (end - start) * BlockSize
+		m.Read(uint64(start)*BlockSize, data[:n])
+		data = data[n:]
 	}
+}
+
+// nextUsed returns the first block from n on that is not all zeros, or else end.
+func (m *Memory) nextUsed(touched *pageMap, n, end int) int {
+	if m.Remote() {
+		return int(m.remote.skipZeros(uint64(n)*BlockSize, uint64(end)*BlockSize) / BlockSize)
+	}
+	for n < end && isZero(touched.part(m.block(n), n)) {
+		n++
+	}
+	return n
 }
 
 func (m *Memory) block(n int) []byte { return m.bytes[n*BlockSize:][:BlockSize] }
@@ -66,15 +78,19 @@ func (m *Memory) restore(im *Image) {
 	touched, data, done := m.findTouched(), im.Data, 0
 	for start, end := range im.runs {
 		m.clearBlocks(touched, done, start)
-		data, done = data[copy(m.bytes[start*BlockSize:end*BlockSize], data):], end
+		n := (end - start) * BlockSize
+		m.Write(uint64(start)*BlockSize, data[:n])
+		data, done = data[n:], end
 	}
-	m.clearBlocks(touched, done, len(m.bytes)/BlockSize)
+	m.clearBlocks(touched, done, int(m.size/BlockSize))
 }
 
 func (m *Memory) clearBlocks(touched *pageMap, start, end int) {
-	for n := start; n < end; n++ {
-		if part := touched.part(m.block(n), n); !isZero(part) {
-			clear(part)
+	for n := m.nextUsed(touched, start, end); n < end; n = m.nextUsed(touched, n+1, end) {
+		if m.Remote() {
+			m.Write(uint64(n)*BlockSize, zeroBlock[:])
+		} else {
+			clear(touched.part(m.block(n), n))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"runtime"
 
 	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -39,8 +40,10 @@ func (s *Sandbox) Memory(m wasm.Extern) *Memory {
 // Size returns the memory's length in bytes.
 func (m *Memory) Size() uint64 { return m.size }
 
-// Remote reports whether the memory is a browser's, and so can only be copied. Off js/wasm
-// it is a constant.
+// MayBeRemote is whether this platform has memories that are [Memory.Remote].
+const MayBeRemote = runtime.GOOS == "js"
+
+// Remote reports whether the memory is a browser's, and so can only be copied.
 func (m *Memory) Remote() bool { return m.remote.inUse() }
 
 // Bytes returns the whole memory, or nil if it is remote. It is valid until wasm next
@@ -73,6 +76,10 @@ func (m *Memory) Write(at uint64, b []byte) {
 	}
 	copy(m.bytes[at:][:len(b)], b)
 }
+
+// Word returns up to 8 bytes of a remote memory, to be read or, if write is set, changed
+// at once. It is much faster than a copy of each, for bytes that lie together.
+func (m *Memory) Word(at, n uint64, write bool) []byte { return m.remote.window(at, n, write) }
 
 // fill sets n bytes, of which there is at least one.
 func (m *Memory) fill(at, n uint64, value byte) {

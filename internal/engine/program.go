@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -92,7 +93,7 @@ func (e *Engine) compile(ctx context.Context, j job, store *codeStore) (*compile
 }
 
 func (e *Engine) meterOptions(o Options) meter.Options {
-	options := meter.Options{Trace: e.trace, Yield: o.Yield, Shortcuts: o.Shortcuts, WorkFactor: o.WorkFactor}
+	options := meter.Options{Trace: e.trace, Yield: o.Yield, Shortcuts: o.Shortcuts, WorkFactor: o.WorkFactor, Browser: e.browser}
 	if !e.interpreter {
 		options.Workarounds = meter.BugsOf(runtime.GOARCH) &^ o.NoWorkarounds
 	}
@@ -105,7 +106,7 @@ var errRefused = errors.New("the browser does not take it")
 // compilePlan hands a plan's modules to the browser or else to wazero, which records their
 // code in store or takes it from there, if there is one.
 func (e *Engine) compilePlan(ctx context.Context, plan *meter.Plan, j job, store *codeStore) (*compiled, error) {
-	if e.browser {
+	if e.browser && !slices.ContainsFunc(plan.Trampolines, func(t meter.Trampoline) bool { return t.References }) {
 		if c, err := e.link(ctx, newBrowserLinker(), plan, j); !errors.Is(err, errRefused) {
 			return c, err
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/pfx-mod/pfx/internal/meter"
@@ -117,7 +118,11 @@ func (s *Sandbox) prepare(u *meter.Unit) error {
 	if err := s.allocate(u); err != nil || u.Init == nil {
 		return err
 	}
-	return s.newFunc(u.Init).Call(nil)
+	err := s.newFunc(u.Init).Call(nil)
+	if t, ok := errors.AsType[*Trap](err); ok && t.Cause == Trapped {
+		return trapped(TableAccess) // the only one there, whatever the engine calls it
+	}
+	return err
 }
 
 // instantiate makes the next group's instance, whose memory and tables are empty.

@@ -179,7 +179,7 @@ func TestGrowth(t *testing.T) {
 				t.Errorf("got %v at %v", trap, r.opAt(trap.Frames[0]))
 			}
 		}
-		if got := len(r.Memory(wasm.Extern{Kind: wasm.KindMemory, Unit: 1}).Bytes()); got != 7*wasm.PageSize {
+		if got := r.Memory(wasm.Extern{Kind: wasm.KindMemory, Unit: 1}).Size(); got != 7*wasm.PageSize {
 			t.Errorf("the memory has %d bytes", got)
 		}
 	})
@@ -282,7 +282,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 		if err != nil || s.Start(0) != nil {
 			t.Fatal("it did not start:", err)
 		}
-		bytes := s.Memories()[0].Bytes()
+		bytes := s.Memories()[0].All()
 		for i := range len(bytes) / 1024 {
 			if first, last := &bytes[1024*i], &bytes[1024*i+1023]; *first|*last != 0 {
 				t.Fatalf("byte %d is not zero", 1024*i)
@@ -290,6 +290,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 				*first, *last = 1, 1
 			}
 		}
+		s.Memories()[0].Write(0, bytes)
 		s.Close()
 	}
 }

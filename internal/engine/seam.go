@@ -75,6 +75,7 @@ type fault struct {
 // A codeFrame is a place in a module that a [linker] compiled.
 type codeFrame struct {
 	module string
-	// at counts from the start of the code section. It is 0 if the engine does not say.
-	at uint32
+	// at counts from the start of the code section. Where the engine does not say, it is 0,
+	// and function counts those that the module defines.
+	function, at uint32
 }

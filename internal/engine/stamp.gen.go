@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "478e9b54b5f74911574cff9e34cfb4a3c68cc1eafc9fbfe3ceed5247c6b7e7e1"
+const sourceStamp = "c17388bcb8c9544e395b2b5dcb251dfb9aed749b40b4924800881f65ecc3139d"

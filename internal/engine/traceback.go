@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
@@ -36,7 +39,7 @@ func (s *Sandbox) trapOf(err error) *Trap {
 		t.Cause = Stack
 	default:
 		t = *trapped(s.program.kindOf(f.kind, frames))
-		t.Frames = frames
+		t.Unit, t.Frames = s.program.innermostUnit(frames, f.frames), frames
 	}
 	if t.Cause == Fuel || s.fuel < 0 && t.Cause != HostError {
 		t, s.fuel = Trap{Cause: Fuel, Frames: frames}, -1
@@ -64,6 +67,19 @@ func (p *Program) frames(all []codeFrame) (frames []Frame, stop meter.Stop) {
 		}
 	}
 	return frames, stop
+}
+
+// innermostUnit returns the unit of the first of the mod's frames, or else of the engine's.
+func (p *Program) innermostUnit(frames []Frame, all []codeFrame) int {
+	if len(frames) > 0 {
+		return frames[0].Unit
+	}
+	for _, f := range all {
+		if group, known := p.groups[f.module]; known && f.at == 0 {
+			return p.plan.Groups[group].Places.Funcs[f.function].Start.Unit
+		}
+	}
+	return 0
 }
 
 // kindOf returns the kind of a trap, which is that of the mod's instruction. What the engine
@@ -109,4 +125,38 @@ func (p *Program) opAt(at Frame) wasm.Op {
 	d.Reset(f.Code[at.Offset-f.Offset:], at.Offset)
 	d.Next()
 	return d.Instr.Op
+}
+
+// browserKind returns the kind of trap that a browser's message tells of, or 0. Where it
+// could be either of two, note gives the [meter.NoteGlobal] and whether its element is null.
+func browserKind(message string, note func() (value uint64, null bool)) TrapKind {
+	message = strings.ToLower(message)
+	says := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(message, w) })
+	}
+	switch {
+	case says("unreachable"):
+		return Unreachable
+	case says("zero"):
+		return DivideByZero
+	case says("float unrepresentable", "trunc"):
+		if isNaN, _ := note(); isNaN == 1 {
+			return InvalidConversion
+		}
+		return IntegerOverflow
+	case says("conversion"):
+		return InvalidConversion
+	case says("overflow", "unrepresentable"):
+		return IntegerOverflow
+	case says("signature"):
+		if _, null := note(); !null {
+			return TypeMismatch
+		}
+		return TableAccess
+	case says("table", "null", "indirect", "element"):
+		return TableAccess
+	case says("bounds"):
+		return MemoryAccess
+	}
+	return 0
 }

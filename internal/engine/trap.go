@@ -22,7 +22,7 @@ const (
 
 // String returns the cause as one word.
 func (c Cause) String() string {
-	names := [...]string{Fuel: "fuel", Depth: "depth", Stack: "stack", Trapped: "trap", MemoryLimit: "memory", TableLimit: "table", HostError: "error", NativeStack: "native stack"}
+	names := [...]string{Fuel: "fuel", Depth: "depth", Stack: "stack", Trapped: "trap", MemoryLimit: "memory", TableLimit: "table", HostError: "error", NativeStack: "platform"}
 	if c == 0 || int(c) >= len(names) {
 		return "cause(" + strconv.Itoa(int(c)) + ")"
 	}
@@ -71,6 +71,9 @@ type Trap struct {
 	Size uint64
 	// Err is the host's error, for [HostError].
 	Err error
+	// Unit is that of the innermost frame, for an instruction's trap. It is known even on an
+	// engine that gives no offsets, and so no Frames.
+	Unit int
 	// Frames are the mod's own frames, innermost first. A deep stack is cut short.
 	Frames []Frame
 }

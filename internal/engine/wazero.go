@@ -37,7 +37,7 @@ func newWazeroLinker(config wazero.RuntimeConfig, store *codeStore) (_ linker, e
 }
 
 func (l *wazeroLinker) compile(ctx context.Context, _ string, binary []byte, workers int) (module, error) {
-	m, err := l.runtime.CompileModule(experimental.WithCompilationWorkers(ctx, workers), binary)
+	m, err := l.runtime.CompileModule(experimental.WithCompilationWorkers(keepStackShallow(ctx), workers), binary)
 	if err != nil {
 		return nil, err
 	}

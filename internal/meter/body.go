@@ -78,6 +78,8 @@ type instr struct {
 	edgeBlocks int32
 	// threaded asks for a br to a loop to go to the block that many levels within it.
 	threaded int32
+	// discarded counts the values that it pushes which nothing uses.
+	discarded int32
 }
 
 // targets calls visit with each label that the instruction can branch to, given the

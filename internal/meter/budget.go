@@ -212,6 +212,9 @@ func (b *budget) spendOnGroups(groups []*group) error {
 			imports -= work(len(yieldServices))
 		}
 		globals := work(len(g.out.Globals)) + work(g.imported[wasm.KindGlobal])
+		if g.Browser {
+			globals--
+		}
 		funcs := work(len(g.out.Funcs))
 		for _, u := range g.members {
 			funcs += work(len(u.indirectTailCalls) - len(u.thunks))

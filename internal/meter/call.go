@@ -98,6 +98,7 @@ func (e *emitter) tailCall(in *instr) {
 
 // callAs writes one of two instructions, with the operands of the call in.
 func (e *emitter) callAs(in *instr, direct, indirect wasm.Op) {
+	e.takeNote(in)
 	e.markSite(in.Offset)
 	if in.Op == wasm.OpCall || in.Op == wasm.OpReturnCall {
 		e.Index(direct, e.unit.funcs[in.Index].index)

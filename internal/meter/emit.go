@@ -171,6 +171,9 @@ func (e *emitter) instruction(in *instr) {
 	if in.opaque {
 		e.opaqueCopy(in.Op.Info().Out[0])
 	}
+	if in.discarded > 0 {
+		e.dropResults(in)
+	}
 }
 
 // operation writes an instruction that holds no index.
@@ -180,6 +183,7 @@ func (e *emitter) operation(in *instr) {
 		return
 	}
 	if canStop(in.Op) {
+		e.takeNote(in)
 		e.markSite(in.Offset)
 	}
 	switch {

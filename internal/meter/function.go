@@ -77,6 +77,9 @@ func (b *body) mark() {
 // polish runs the passes that add nothing to a function's price or to its frame.
 func (b *body) polish() {
 	foldComparisons(b)
+	if b.unit.group.Browser {
+		dropUnused(b)
+	}
 	if b.unit.group.Workarounds&MaskCompare != 0 {
 		hideMasks(b)
 	}

@@ -25,8 +25,8 @@ type group struct {
 	indices  map[wasm.Extern]uint32
 	exported map[string]bool
 	// serviceFuncs gives the function that imports each service, by its key.
-	serviceFuncs map[string]uint32
-	fuel, stack  uint32 // globals
+	serviceFuncs      map[string]uint32
+	fuel, stack, note uint32 // globals
 	// shortcuts gives the function that stands before a host function, if one does.
 	shortcuts map[uint32]uint32
 	// refs is a table of the functions that code takes references to, and refSlots
@@ -154,12 +154,16 @@ func (g *group) addNamedGlobal(name string) uint32 {
 
 // export exports something under a name made from its index.
 func (g *group) export(kind wasm.ExternKind, index uint32) Export {
-	name := kind.String() + strconv.FormatUint(uint64(index), 10)
+	name := exportName(kind, index)
 	if !g.exported[name] {
 		g.exported[name] = true
 		g.out.Exports = append(g.out.Exports, wasm.Export{Name: name, Kind: kind, Index: index})
 	}
 	return Export{g.index, name}
+}
+
+func exportName(kind wasm.ExternKind, index uint32) string {
+	return kind.String() + strconv.FormatUint(uint64(index), 10)
 }
 
 func (g *group) encode() *Group {

@@ -22,6 +22,9 @@ func (g *group) link() {
 		g.define(u)
 		u.state, g.state = g.state, nil
 	}
+	if g.Browser {
+		g.addNote()
+	}
 	g.addRefTable()
 }
 

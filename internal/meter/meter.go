@@ -85,6 +85,8 @@ type Options struct {
 	// WorkFactor multiplies the limits on the work to compile. Zero stands for 1, where
 	// the game has no way to raise it.
 	WorkFactor int
+	// Browser writes code for a browser's engine: see note.go and unused.go.
+	Browser bool
 }
 
 // A Plan is a metered graph. It holds no limits: those belong to an instance.

@@ -15,6 +15,8 @@ import (
 type Trampoline struct {
 	Export          Export
 	Params, Results int
+	// References is set if a slot holds one.
+	References bool
 }
 
 // An Entry says how to call a function from Go.
@@ -40,11 +42,15 @@ type target struct {
 	typ wasm.FuncType
 }
 
+func hasReferences(t wasm.FuncType) bool {
+	return slices.ContainsFunc(slices.Concat(t.Params, t.Results), wasm.ValType.IsRef)
+}
+
 // trampolineClass returns a name that the types share which can use one trampoline. Narrow
 // ones are kept apart so that their calls move few slots.
 func trampolineClass(t wasm.FuncType) string {
 	switch {
-	case slices.ContainsFunc(slices.Concat(t.Params, t.Results), wasm.ValType.IsRef):
+	case hasReferences(t):
 		return t.String()
 	case len(t.Params) <= 2 && len(t.Results) <= 1:
 		return "narrow"
@@ -166,5 +172,5 @@ func (d *trampoline) write() Trampoline {
 		Results: slices.Concat(d.slots.Results, i64s(1)),
 	})
 	g.setCode(index, a, funcSites{})
-	return Trampoline{g.export(wasm.KindFunc, index), width, len(d.slots.Results)}
+	return Trampoline{g.export(wasm.KindFunc, index), width, len(d.slots.Results), hasReferences(d.slots)}
 }

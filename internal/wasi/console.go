@@ -40,7 +40,7 @@ type LastWords struct {
 	Status uint32
 }
 
-// ReadConsole reads the memory that [FindConsole] found.
+// ReadConsole reads the first page of the memory that [FindConsole] found.
 func ReadConsole(memory []byte) LastWords {
 	if len(memory) < ringAt+ringSize {
 		return LastWords{}

@@ -2,6 +2,7 @@ package compute
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -135,12 +136,12 @@ func (in *instance) attempt(capacity uint32) ([]byte, error) {
 		return nil, err
 	}
 	envelope := in.question.envelope
-	inputAt, input, err := in.alloc(uint32(len(envelope)))
+	inputAt, err := in.alloc(uint32(len(envelope)))
 	if err != nil {
 		return nil, err
 	}
-	copy(input, envelope)
-	outputAt, _, err := in.alloc(capacity)
+	in.box.Memory(theMemory).Write(uint64(inputAt), envelope)
+	outputAt, err := in.alloc(capacity)
 	if err != nil {
 		return nil, err
 	}
@@ -161,14 +162,14 @@ func (in *instance) attempt(capacity uint32) ([]byte, error) {
 		if err := in.charge(written); err != nil {
 			return nil, err
 		}
-		return in.span("its output", outputAt, uint32(written))
+		return in.view(outputAt, uint32(written)), nil
 	}
 }
 
 // gaveUp returns the error for -1, with the message that the module left at the start of
 // its output buffer, if any. Anything else there is output that it did not finish.
 func (in *instance) gaveUp(outputAt, capacity uint32) error {
-	buffer, _ := in.span("its output", outputAt, min(capacity, firstCapacity)) // alloc has checked it
+	buffer := in.view(outputAt, min(capacity, firstCapacity))
 	var left struct {
 		Error string `json:"error"`
 	}
@@ -178,22 +179,25 @@ func (in *instance) gaveUp(outputAt, capacity uint32) error {
 	return fmt.Errorf("%w: %s", errGaveUp, left.Error)
 }
 
-func (in *instance) alloc(size uint32) (address uint32, buffer []byte, err error) {
+func (in *instance) alloc(size uint32) (address uint32, err error) {
 	stack := [1 + engine.SpareSlots]uint64{uint64(size)}
 	if err := in.box.Func(allocEntry).Call(stack[:]); err != nil {
-		return 0, nil, err
+		return 0, err
 	}
-	buffer, err = in.span("the buffer from `alloc`", uint32(stack[0]), size)
-	return uint32(stack[0]), buffer, err
+	return uint32(stack[0]), in.check("the buffer from `alloc`", uint32(stack[0]), size)
 }
 
-// span returns a part of memory that the module has named. It is good until wasm next runs.
-func (in *instance) span(what string, address, size uint32) ([]byte, error) {
-	memory, end := in.box.Memory(theMemory).Bytes(), uint64(address)+uint64(size)
-	if end > uint64(len(memory)) {
-		return nil, violation("%s is out of bounds: %d bytes at %d, in a memory of %d", what, size, address, len(memory))
+// check returns an error unless a part of memory that the module has named is there.
+func (in *instance) check(what string, address, size uint32) error {
+	if have := in.box.Memory(theMemory).Size(); uint64(address)+uint64(size) > have {
+		return violation("%s is out of bounds: %d bytes at %d, in a memory of %d", what, size, address, have)
 	}
-	return memory[address:end], nil
+	return nil
+}
+
+// view returns a part that has been checked. It is good until the memory is next used.
+func (in *instance) view(address, size uint32) []byte {
+	return in.box.Memory(theMemory).View(uint64(address), uint64(size))
 }
 
 func violation(format string, args ...any) error {
@@ -221,32 +225,28 @@ func (in *instance) CallHost(index int, stack []uint64) error {
 	if err := in.charge(importFuel); err != nil {
 		return err
 	}
-	query, err := in.span("an import's argument", uint32(stack[0]), uint32(stack[1]))
-	if err != nil {
+	queryAt, querySize, outAt, outSize := uint32(stack[0]), uint32(stack[1]), uint32(stack[2]), uint32(stack[3])
+	if err := cmp.Or(in.check("an import's argument", queryAt, querySize), in.check("an import's buffer", outAt, outSize)); err != nil {
 		return err
 	}
-	out, err := in.span("an import's buffer", uint32(stack[2]), uint32(stack[3]))
-	if err != nil {
-		return err
-	}
-	if err := in.charge(int64(len(query))); err != nil {
+	if err := in.charge(int64(querySize)); err != nil {
 		return err
 	}
 	answer := in.question.narrative
 	if index == kbRead {
-		answer = in.question.blocks[string(query)]
+		answer = in.question.blocks[string(in.view(queryAt, querySize))]
 	}
 	result := int64(len(answer))
 	switch {
 	case answer == nil:
 		result = sentinelFailed
-	case len(answer) > len(out):
+	case uint64(len(answer)) > uint64(outSize):
 		result = sentinelTooSmall
 	default:
 		if err := in.charge(result); err != nil {
 			return err
 		}
-		copy(out, answer)
+		in.box.Memory(theMemory).Write(uint64(outAt), answer)
 	}
 	stack[0] = uint64(result)
 	return nil

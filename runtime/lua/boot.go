@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/engine"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/luaname"
@@ -18,11 +19,12 @@ type bootData struct {
 }
 
 // copyTo puts the data at an address in memory.
-func (d *bootData) copyTo(memory []byte, address uint32) {
-	to := memory[address:]
-	copy(to, d.bytes)
+func (d *bootData) copyTo(memory *engine.Memory, address uint32) {
+	memory.Write(uint64(address), d.bytes)
+	var pointer [4]byte
 	for _, at := range d.pointers {
-		le.PutUint32(to[at:], le.Uint32(to[at:])+address)
+		le.PutUint32(pointer[:], le.Uint32(d.bytes[at:])+address)
+		memory.Write(uint64(address)+uint64(at), pointer[:])
 	}
 }
 

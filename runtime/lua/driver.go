@@ -36,11 +36,10 @@ func (d *driver) open(box *engine.Sandbox, limits engine.Limits) error {
 	if err := box.Func(funcReserve).Call(stack); err != nil {
 		return err
 	}
-	bytes := box.Memory(memory).Bytes()
-	if stack[0]+size > uint64(len(bytes)) {
+	if stack[0]+size > box.Memory(memory).Size() {
 		return errors.New("the interpreter has no room for the scripts")
 	}
-	d.boot.copyTo(bytes, uint32(stack[0]))
+	d.boot.copyTo(box.Memory(memory), uint32(stack[0]))
 	return protected(box, funcOpen)
 }
 
@@ -60,7 +59,7 @@ var tracebackLine = regexp.MustCompile(`(?m)^\t(.+?):(\d+): in (?:[a-z ]+ '(.+)'
 
 // Raised implements [script.Driver].
 func (d *driver) Raised(box *engine.Sandbox, trap *engine.Trap) *script.Error {
-	inStub := trap.Cause == engine.Trapped && len(trap.Frames) > 0 && trap.Frames[0].Unit == unitExports
+	inStub := trap.Cause == engine.Trapped && trap.Unit == unitExports
 	if trap != errRaised && !inStub {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 // A view reads the interpreter's memory, which a stop may have left in any state. What lies
 // outside it reads as zeros.
 type view struct {
-	memory []byte
+	memory *engine.Memory
 	shared uint32
 }
 
@@ -34,11 +34,13 @@ const (
 	protoAnchorCount
 )
 
-func (d *driver) view(box *engine.Sandbox) view { return view{box.Memory(memory).Bytes(), d.shared} }
+func (d *driver) view(box *engine.Sandbox) view { return view{box.Memory(memory), d.shared} }
 
+// bytes returns some that are good until the next read.
 func (v view) bytes(at, size uint32) []byte {
-	end := min(uint64(at)+uint64(size), uint64(len(v.memory)))
-	return v.memory[min(uint64(at), end):end]
+	end := min(uint64(at)+uint64(size), v.memory.Size())
+	start := min(uint64(at), end)
+	return v.memory.View(start, end-start)
 }
 
 func (v view) word(at uint32) uint32 {
@@ -74,8 +76,8 @@ func (d *driver) Stack(frames []script.Frame, box *engine.Sandbox, most int) []s
 
 func (d *driver) function(v view, proto uint32) script.Function {
 	const longest = 1100
-	chunk, _, _ := bytes.Cut(v.bytes(v.member(proto, protoSource)+v.word(v.shared+stringBytes), longest), []byte{0})
 	f := script.Function{Name: "function", File: "[string]", First: int(int32(v.member(proto, protoFirstLine)))}
+	chunk, _, _ := bytes.Cut(v.bytes(v.member(proto, protoSource)+v.word(v.shared+stringBytes), longest), []byte{0})
 	s := d.sources.byChunk[string(bytes.TrimPrefix(chunk, []byte("@")))]
 	if s == nil || f.First > len(s.text) || f.First < 0 { // it is from load
 		return f

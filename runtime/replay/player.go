@@ -202,7 +202,7 @@ func (p *player) unpack(v tape.Packed, t *schema.Type) (abi.Value, bool) {
 func (p *player) interrupted() bool {
 	cause := p.next.Cause
 	return p.next.Kind == tape.KindStop &&
-		(cause == runtime.CauseDeadline || cause == runtime.CauseDisabled || cause == runtime.CauseStack && p.olderRules)
+		(cause == runtime.CauseDeadline || cause == runtime.CauseDisabled || cause == runtime.CausePlatform || cause == runtime.CauseStack && p.olderRules)
 }
 
 func (p *player) interrupt(stop tape.Event) {

@@ -68,7 +68,7 @@ func agreeOnEcho(t *testing.T, path string, steps int) {
 	}
 	size := func(m *runtime.Mod) (n int) {
 		for _, memory := range inner.Of(m).Instance().Sandbox().Memories() {
-			n += len(memory.Bytes())
+			n += int(memory.Size())
 		}
 		return n
 	}
