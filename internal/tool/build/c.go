@@ -69,6 +69,8 @@ func compileC(ctx context.Context, p *project, scratch string, opts *wrap.Option
 	if err := refreshC(bindings, filepath.Join(p.dir, BindingsFolder)); err != nil {
 		return "", err
 	}
+	// The author can do nothing about a warning in generated code.
+	c.flags = append(c.flags, "--system-header-prefix="+filepath.Base(generatedFile(bindings, ".h")))
 	defined, err := c.definitions(ctx, sources)
 	if err != nil {
 		return "", err
@@ -80,7 +82,7 @@ func compileC(ctx context.Context, p *project, scratch string, opts *wrap.Option
 	for n, source := range append(sources, generatedFile(bindings, ".c")) {
 		object := filepath.Join(scratch, strconv.Itoa(n)+".o")
 		args := []string{"-c", "-o", object}
-		if n == len(sources) { // the author can do nothing about a warning there
+		if n == len(sources) {
 			args = append(args, "-w")
 		}
 		if _, err := c.compile(ctx, source, args...); err != nil {

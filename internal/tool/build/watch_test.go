@@ -60,7 +60,7 @@ func TestWhatIsSource(t *testing.T) {
 		for path, source := range map[string]bool{
 			"mod.toml": true, "src/lib.rs": true, "src/target/a.rs": true, "wit/mod.wit": true, "assets/a.log": true,
 			"target": false, "cargo-out/x": false, "Cargo.lock": false, "bindings/api.gen.go": false, "build.log": false,
-			".git/index": false, "src/.lib.rs.swp": false, "main.go~": false, "a/a.wasm": false,
+			".git/index": false, "src/.lib.rs.swp": false, "main.go~": false, "a/a.wasm": false, "ready.wasm": true,
 			"mods/a/mod.toml": out != "mod/mods",
 		} {
 			if (Options{Source: "mod", Out: out}).notSource(strings.Split(path, "/")) == source {

@@ -60,7 +60,7 @@ type scope map[string]string
 
 func (s scope) reserve(names ...string) {
 	for _, name := range names {
-		s[name] = "wit-bindgen uses"
+		s[name] = "a name of wit-bindgen's own"
 	}
 }
 
@@ -76,10 +76,10 @@ func (c *clashFinder) identifier(pos wit.Pos, name, rust string) {
 func (c *clashFinder) claim(s scope, pos wit.Pos, name, rust string) {
 	c.identifier(pos, name, rust)
 	if owner, taken := s[rust]; taken {
-		c.fail(pos, "`%s` becomes `%s`, which %s too", name, rust, owner)
+		c.fail(pos, "`%s` and %s both become `%s`", name, owner, rust)
 		return
 	}
-	s[rust] = "`" + name + "` becomes"
+	s[rust] = "`" + name + "`"
 }
 
 // unique checks that no two names differ only in their hyphens.
@@ -102,7 +102,7 @@ func (c *clashFinder) module(top scope, item *wit.WorldItem) {
 		return
 	}
 	pkg := in.Package
-	if top[rustName(pkg.Namespace)] != "`"+pkg.Namespace+":` becomes" { // packages share their namespace's
+	if top[rustName(pkg.Namespace)] != "`"+pkg.Namespace+":`" { // packages share their namespace's
 		c.claim(top, pkg.Pos, pkg.Namespace+":", rustName(pkg.Namespace))
 	}
 	if c.packageModule(pkg) == rustName(pkg.Name) { // the macro escapes no keyword here
@@ -152,7 +152,7 @@ func methodsOf(r *wit.Type, side wit.Side) scope {
 		s.reserve("handle", "take_handle", "from_handle")
 	}
 	if slices.ContainsFunc(r.Funcs, func(f *wit.Func) bool { return f.Kind == wit.Constructor }) {
-		s["new"] = "the constructor becomes"
+		s["new"] = "the constructor"
 	}
 	return s
 }

@@ -13,7 +13,7 @@ func TestClashes(t *testing.T) {
 	const imported, exported = " world w { import i; }", " world w { export i; }"
 	// Each verdict is what wit-bindgen 0.63 and rustc make of the world. An empty one is no warning.
 	for _, test := range []struct{ items, world, want string }{
-		{"resource r { constructor(); new: static func() -> r; }", imported, "`new`, which the constructor becomes"},
+		{"resource r { constructor(); new: static func() -> r; }", imported, "`new` and the constructor"},
 		{"resource r { new: static func() -> r; }", imported, ""},
 		{"resource r { take-handle: func(); }", imported, "`take_handle`"},
 		{"resource r { handle: func(); }", exported, ""},
@@ -42,7 +42,7 @@ func TestClashes(t *testing.T) {
 		{"record p { x: f32 } f: func(at: p, x0: f32);", imported, "hides `x0`"},
 		{"record p { x: f32 } f: func(at: p, x0: f32);", exported, ""},
 		{"f: func(ret-area: u8) -> string;", imported, "hides `ret-area`"},
-		{"", "world w { import i; import t: interface { f: func(); } }", "`t`, which `t:` becomes"},
+		{"", "world w { import i; import t: interface { f: func(); } }", "`t` and `t:`"},
 		{"", "world w { export i; import exports: interface { f: func(); } }", "`exports`"},
 		{"", "package t:%fn { interface j {} } world w { import t:%fn/j; }", "keyword `fn`"},
 	} {
