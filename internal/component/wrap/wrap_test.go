@@ -186,7 +186,7 @@ func TestRefusals(t *testing.T) {
 		"does not export the allocator `cabi_realloc`":                                    dropExport("cabi_realloc"),
 		"from `test:race/track@2.0.0`, which world `race` does not have":                  rename("@1.2.0", "@2.0.0"),
 		"the source declares and nothing defines":                                         addImport("env", "sqrt2", wasm.FuncType{}),
-		"build it with `pfxgen build --module`":                                                    addImport("wasi_snapshot_preview1", "sched_yield", wasm.FuncType{}),
+		"build it with `pfxgen build --module`":                                           addImport("wasi_snapshot_preview1", "sched_yield", wasm.FuncType{}),
 		"imports `[resource-new]car`":                                                     addImport("test:race/track@1.2.0", "[resource-new]car", wasm.FuncType{}),
 		"imports `say` as () -> (), but `say: func(text: string)` needs (i32, i32) -> ()": addImport("$root", "say", wasm.FuncType{}),
 		"exports `_initialize` as a memory, but it must be a function": func(m *wasm.Module) {
