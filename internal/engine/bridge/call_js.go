@@ -131,17 +131,17 @@ type GoFunc interface {
 	Call(ctx context.Context, stack []uint64)
 }
 
-var goFuncs []GoFunc
+var goFuncs []GoFunc // added to under the table's lock
 
 // Export makes f a function for modules to import. It is never freed.
 func Export(t wasm.FuncType, f GoFunc) (function js.Value, err error) {
 	if !numeric(t) {
 		return js.Value{}, errors.New("a reference cannot pass through Go's memory")
 	}
-	registry.Lock()
-	defer registry.Unlock()
+	table.Lock()
+	index := uint32(len(goFuncs))
 	goFuncs = append(goFuncs, f)
-	index := uint32(len(goFuncs) - 1)
+	table.Unlock()
 	err = try(func() { function = instantiateGlue(importerModule(t, index)).Get("importer") })
 	return function, err
 }

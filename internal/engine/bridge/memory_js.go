@@ -129,17 +129,18 @@ func (m *Memory) close() {
 var scanner = wasm.FuncType{Params: []wasm.ValType{wasm.I32, wasm.I32}, Results: i32}
 
 // addMemoryAccess adds the reader and the writer of each port, and then the scanner.
-func addMemoryAccess(b *builder) (functions []uint32) {
+func addMemoryAccess(b *builder) {
 	const at, end = 0, 1
 	for _, p := range ports {
 		write := code()
 		for i := range uint32(len(p.values)) {
 			write.LocalGet(at).LocalGet(1+i).Mem(p.store, i*p.size)
 		}
-		functions = append(functions, b.add(p.reader(), 0, p.push(code(), at)), b.add(p.writer(), 0, write))
+		b.add(p.reader(), 0, p.push(code(), at))
+		b.add(p.writer(), 0, write)
 	}
 	scan := code().Block(wasm.Void).Loop(wasm.Void).LocalGet(at).LocalGet(end).Op(wasm.OpI32GeU).BrIf(1)
 	ports[0].push(scan, at).Op(wasm.OpV128Or, wasm.OpV128Or, wasm.OpV128Or, wasm.OpV128AnyTrue).BrIf(1)
 	scan.LocalGet(at).I32Const(64).Op(wasm.OpI32Add).LocalSet(at).Br(0).End().End().LocalGet(at)
-	return append(functions, b.add(scanner, 0, scan))
+	b.add(scanner, 0, scan)
 }

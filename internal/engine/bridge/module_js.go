@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"sync"
 	"syscall/js"
 
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -15,11 +14,8 @@ import (
 // A Module is compiled code.
 type Module struct {
 	code js.Value
-	// access is a module that imports its exports, and fills that many slots of the hub's
-	// table with the ways to them.
-	access js.Value
-	slots  uint32
-	// exports gives each one's first slot among those.
+	// access is a module that imports its memory and globals, and exports functions that reach them.
+	access  js.Value
 	exports map[string]export
 	// memory is the name of the one that it defines, and pages its first size.
 	memory string
@@ -29,9 +25,10 @@ type Module struct {
 }
 
 type export struct {
-	slot   uint32
-	caller uint32       // of a function
-	typ    wasm.ValType // of a global
+	caller uint32 // the slot of a function's [callerModule]
+	// A memory or a global has that many functions in the access module, from first on.
+	first, count uint32
+	typ          wasm.ValType // of a global
 }
 
 // largeModule is the size from which compiling may take more than a frame.
@@ -72,69 +69,32 @@ var (
 // compileAccess panics with what JavaScript throws.
 func (m *Module) compileAccess(outline *wasm.Module) {
 	b, spaces := &builder{}, outline.Spaces()
-	b.importAny("hub", "table", wasm.KindTable)
-	b.Imports = append(b.Imports, wasm.Import{Module: "slots", Name: "first", Desc: wasm.Desc{Kind: wasm.KindGlobal, Global: wasm.GlobalType{Type: wasm.I32}}})
-	var slots []uint32
+	var globals uint32
 	for _, e := range outline.Exports {
-		if t := spaces.Type(e.Kind, e.Index).Func; e.Kind == wasm.KindFunc && numeric(t) {
-			m.exports[e.Name] = export{slot: uint32(len(slots)), caller: callerOf(t)}
-			slots = append(slots, b.importFunc("module", e.Name, t))
-		}
-	}
-	var global uint32
-	for _, e := range outline.Exports {
-		switch t := spaces.Type(e.Kind, e.Index); {
+		t, found := spaces.Type(e.Kind, e.Index), export{first: uint32(len(b.Funcs))}
+		switch {
+		case e.Kind == wasm.KindFunc && numeric(t.Func):
+			found.caller = callerOf(t.Func)
 		case e.Kind == wasm.KindMemory && len(outline.Memories) > 0 && m.memory == "":
-			m.memory, m.pages, m.exports[e.Name] = e.Name, t.Memory.Min, export{slot: uint32(len(slots))}
+			m.memory, m.pages = e.Name, t.Memory.Min
 			b.importAny("module", e.Name, wasm.KindMemory)
-			slots = append(slots, addMemoryAccess(b)...)
+			addMemoryAccess(b)
 		case e.Kind == wasm.KindGlobal && t.Global.Mutable && numeric(wasm.FuncType{Params: []wasm.ValType{t.Global.Type}}):
-			global++
-			m.exports[e.Name] = export{slot: uint32(len(slots)), typ: t.Global.Type}
+			found.typ = t.Global.Type
 			b.Imports = append(b.Imports, wasm.Import{Module: "module", Name: e.Name, Desc: wasm.Desc{Kind: wasm.KindGlobal, Global: t.Global}})
-			slots = append(slots,
-				b.add(getter, 0, toBits(code().GlobalGet(global), t.Global.Type)),
-				b.add(setter, 0, fromBits(code().LocalGet(0), t.Global.Type).GlobalSet(global)))
+			b.add(getter, 0, toBits(code().GlobalGet(globals), found.typ))
+			b.add(setter, 0, fromBits(code().LocalGet(0), found.typ).GlobalSet(globals))
+			globals++
 		}
+		found.count = uint32(len(b.Funcs)) - found.first
+		m.exports[e.Name] = found
+	}
+	for i := range b.Funcs {
+		b.export(strconv.Itoa(i), uint32(i))
 	}
 	getterSlot, setterSlot, scannerSlot = callerOf(getter), callerOf(setter), callerOf(scanner)
-	b.Elems = []wasm.Elem{{Type: wasm.FuncRef, Offset: code().GlobalGet(0).End().Bytes(), Init: wasm.FuncRefs(slots...)}}
-	m.access, m.slots = webAssembly.Get("Module").New(toJS(b.Encode())), uint32(len(slots))
+	m.access = webAssembly.Get("Module").New(toJS(b.Encode()))
 }
-
-var (
-	// registry guards these, and goFuncs. A goroutine can be put aside as it allocates.
-	registry sync.Mutex
-	// callers has the slot of the [callerModule] for each type.
-	callers                             = map[string]uint32{}
-	getterSlot, setterSlot, scannerSlot uint32
-	// freeSlots has the first slot of each free run, by its length.
-	freeSlots = map[uint32][]uint32{}
-)
-
-func callerOf(t wasm.FuncType) uint32 {
-	registry.Lock()
-	defer registry.Unlock()
-	key := t.String()
-	if _, ok := callers[key]; !ok {
-		caller, slot := instantiateGlue(callerModule(t)).Get("caller"), addSlots(1)
-		hub.Get("table").Call("set", slot, caller)
-		callers[key] = slot
-	}
-	return callers[key]
-}
-
-func takeSlots(n uint32) uint32 {
-	registry.Lock()
-	defer registry.Unlock()
-	if free := freeSlots[n]; len(free) > 0 {
-		freeSlots[n] = free[:len(free)-1]
-		return free[len(free)-1]
-	}
-	return addSlots(n)
-}
-
-func addSlots(n uint32) uint32 { return uint32(hub.Get("table").Call("grow", n).Int()) }
 
 // An Instance is an instance of a [Module]. It is to be closed.
 type Instance struct {
@@ -143,7 +103,10 @@ type Instance struct {
 	Exports js.Value
 	// Memory is the one that it defines and exports, or nil.
 	Memory *Memory
-	first  uint32 // slot
+
+	access js.Value // its exports
+	// slots has the exports that have been put in the hub's table.
+	slots map[string]run
 }
 
 // Instantiate makes an instance. imports gives the object for a module's name.
@@ -167,29 +130,44 @@ func (m *Module) Instantiate(imports func(module string) js.Value) (*Instance, e
 	if err != nil {
 		return nil, err
 	}
-	in := &Instance{module: m, Exports: made.Get("exports")}
+	in := &Instance{module: m, Exports: made.Get("exports"), slots: map[string]run{}}
 	if err := try(func() {
-		in.first = takeSlots(m.slots)
-		webAssembly.Get("Instance").New(m.access, object(map[string]any{"hub": hub, "module": in.Exports, "slots": map[string]any{"first": in.first}}))
+		in.access = webAssembly.Get("Instance").New(m.access, object(map[string]any{"module": in.Exports})).Get("exports")
 	}); err != nil {
 		return nil, err
 	}
 	if m.memory != "" {
-		in.Memory = &Memory{object: in.Exports.Get(m.memory), ports: in.first + m.exports[m.memory].slot, size: uint64(m.pages) * wasm.PageSize}
+		in.Memory = &Memory{object: in.Exports.Get(m.memory), ports: in.slot(m.memory), size: uint64(m.pages) * wasm.PageSize}
 	}
 	return in, nil
 }
 
+// slot returns the first of an export's slots in the hub's table.
+func (in *Instance) slot(name string) uint32 {
+	r, ok := in.slots[name]
+	if !ok {
+		var functions []js.Value
+		e := in.module.exports[name]
+		for i := range e.count {
+			functions = append(functions, in.access.Get(strconv.Itoa(int(e.first+i))))
+		}
+		if functions == nil {
+			functions = append(functions, in.Exports.Get(name))
+		}
+		r = install(functions...)
+		in.slots[name] = r
+	}
+	return r.first
+}
+
 // Func returns a new handle on an exported function whose values are numbers.
 func (in *Instance) Func(name string) *Func {
-	e := in.module.exports[name]
-	return &Func{caller: e.caller, slot: in.first + e.slot}
+	return &Func{caller: in.module.exports[name].caller, slot: in.slot(name)}
 }
 
 // Global returns an exported global that is mutable and holds a number.
 func (in *Instance) Global(name string) *Global {
-	e := in.module.exports[name]
-	return &Global{slot: in.first + e.slot, typ: e.typ}
+	return &Global{slot: in.slot(name), typ: in.module.exports[name].typ}
 }
 
 // Close lets the engine free the instance, once nothing imports from it.
@@ -197,10 +175,9 @@ func (in *Instance) Close() {
 	if in.Memory != nil {
 		in.Memory.close()
 	}
-	must(cross(clearSlot, in.first, 0, 0, in.module.slots))
-	registry.Lock()
-	defer registry.Unlock()
-	freeSlots[in.module.slots] = append(freeSlots[in.module.slots], in.first)
+	for _, r := range in.slots {
+		r.free()
+	}
 	*in = Instance{}
 }
 
