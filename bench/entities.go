@@ -14,6 +14,7 @@ import (
 	"github.com/pfx-mod/pfx/bench/api/entities"
 	"github.com/pfx-mod/pfx/bench/api/entities/field"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/lua"
 )
 
@@ -83,12 +84,27 @@ func (b *battle) frames(name string, frame func() uint64) side {
 // A flock is one mod in a battle.
 type flock struct{ *entities.Mod[*battle] }
 
-func (l *lab) startFlock(limits runtime.Limits, entry string, code []byte) flock {
+// loadFlock returns a function that starts the mod.
+func (l *lab) loadFlock(limits runtime.Limits, entry string, code []byte) func() flock {
 	host := must(entities.NewHost[*battle](limits))
 	host.Use(lua.New())
 	l.later(func() { check(host.Close()) })
 	pkg := must(host.Load(bytes.Replace(manifest("flock"), []byte("mod.wasm"), []byte(entry), 1), code))
-	return flock{must(entities.Start(ctx, host, pkg, func(*runtime.Mod) *battle { return newBattle() }))}
+	return func() flock {
+		return flock{must(entities.Start(ctx, host, pkg, func(*runtime.Mod) *battle { return newBattle() }))}
+	}
+}
+
+// fuelOf returns what a frame costs, which must not change when a hook makes it take the plain path.
+func fuelOf(start func() flock, play func(flock) side) uint64 {
+	fast, plain := start(), start()
+	check(plain.SetHook(func(_ abi.Crossing, args abi.Value, next func(abi.Value) (abi.Value, error)) (abi.Value, error) {
+		return next(args)
+	}))
+	if play(fast).turn(1).answer != play(plain).turn(1).answer || fast.FuelUsed() != plain.FuelUsed() {
+		check(fmt.Errorf("the plain path differs, and used %d fuel for %d", plain.FuelUsed(), fast.FuelUsed()))
+	}
+	return fast.FuelUsed()
 }
 
 // frames fills the bank before each, since a frame may cost more than a tick adds.
@@ -202,7 +218,8 @@ func entitiesRow(l *lab) {
 			continue
 		}
 		l.scoped(func() {
-			f, unyielding := l.startFlock(runtime.GameLimits(), guest.entry, guest.code), l.startFlock(perCall, guest.entry, guest.code)
+			start := l.loadFlock(runtime.GameLimits(), guest.entry, guest.code)
+			f, unyielding := start(), l.loadFlock(perCall, guest.entry, guest.code)()
 			compare := func(work, export string, play func(flock) side, others ...side) {
 				peers := l.gophers(entitiesSource, guest.guarded, func(s script) side { return s.playing(export) })
 				if guest.bare > 0 {
@@ -214,8 +231,7 @@ func entitiesRow(l *lab) {
 				work, ours := fmt.Sprintf("%s, each of 5,000 entities, %s", guest.language, work), play(f)
 				peers = append(append(peers, play(unyielding).named("pfx, with fuel per call")), others...)
 				l.compare(contest{work: work, per: population, ours: ours, peers: peers, cpu: true})
-				ours.turn(1)
-				l.table.print(line{work: work + ": fuel", ours: fmt.Sprint(f.FuelUsed() / population)})
+				l.table.print(line{work: work + ": fuel", ours: fmt.Sprint(fuelOf(start, play) / population)})
 			}
 			compare("numbers", "update", flock.updating, f.updatingByHand())
 			compare("records (held out)", "think", flock.thinking)

@@ -71,7 +71,9 @@ type builtin struct {
 	lowered  *function // for Lower
 	callee   *function // for Lower, unless it calls the game
 	route    annotation.Route
-	words    int // that its arguments take in the queue
+	// A queued call's arguments take so many words, which hold their bytes if they are spilled to memory.
+	words   int
+	spilled bool
 }
 
 // A resource is a resource type as it is at run time.

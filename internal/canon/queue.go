@@ -1,8 +1,6 @@
 package canon
 
 import (
-	"slices"
-
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/meter"
 )
@@ -34,16 +32,14 @@ func (in *Instance) enqueue(index int, stack []uint64) error {
 	if err := in.Charge(importFuel); err != nil {
 		return in.settle(err)
 	}
-	c, q, words := in.importCall(index), &in.queue, in.prog.builtins[index].words
-	args := stack[:min(words, len(stack))]
-	if params := layout.Of(c.fn.params); !isFlat(c.fn.params) {
-		c.resume(nil)
-		c.region("a pointer", uint32(stack[0]), uint64(params.Size()), params.Align())
-		if err := c.err; err != nil {
-			c.err = nil // for the calls that are waiting
-			return in.settle(err)
+	q, b := &in.queue, &in.prog.builtins[index]
+	args := stack[:min(b.words, len(stack))]
+	if params := layout.Of(b.lowered.params); b.spilled {
+		c := in.newCall(b.lowered)
+		if c.resume(nil); !c.region("a pointer", uint32(stack[0]), uint64(params.Size()), params.Align()) {
+			return in.settle(c.err)
 		}
-		args = make([]uint64, words)
+		args = make([]uint64, b.words)
 		copy(reinterpret[byte](args), c.view(uint32(stack[0]), params.Size()))
 	}
 	in.gather()
@@ -101,7 +97,7 @@ func (in *Instance) drain() error {
 }
 
 // runQueue runs the calls in order, and drops those after one that fails.
-func (in *Instance) runQueue() (err error) {
+func (in *Instance) runQueue() error {
 	q := &in.queue
 	if in.gather(); q.calls == 0 {
 		return nil
@@ -110,53 +106,69 @@ func (in *Instance) runQueue() (err error) {
 	q.words, q.calls = words[:0], 0
 	in.box.SetQueued(0)
 
-	var c *Call
-	current, own := in.element(), in.box.Fuel()
-	payer := current // the element whose fuel the sandbox has
-	element := current
+	if current := in.element(); in.Position.Apart {
+		own := in.box.Fuel()
+		in.box.SetFuel(in.FullBudget)
+		var err error
+		words, err = in.runQueued(words, current, true)
+		if left := in.box.Fuel(); left >= 0 {
+			q.apart += in.FullBudget - left
+			in.box.SetFuel(own)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := in.runQueued(words, -1, false)
+	return err
+}
+
+// runQueued runs calls up to the first of the element end, and returns the rest. With renew,
+// each element's have a full budget.
+func (in *Instance) runQueued(words []uint64, end int, renew bool) (_ []uint64, err error) {
+	var (
+		c       *Call
+		b       *builtin
+		element int
+	)
 	defer func() {
 		if value := recover(); value != nil {
 			err = panicked(c.name(), value)
 		}
 		if err != nil {
-			q.failed = element + 1
-		}
-		if left := in.box.Fuel(); payer != current && left >= 0 {
-			q.apart += in.FullBudget - left
-			in.box.SetFuel(own)
+			in.queue.failed = element + 1
 		}
 	}()
+	last, charged := -1, false // the import of c, and whether the element's budget is short of full
 	for len(words) > 0 {
-		var index int
-		index, element = meter.SplitQueueEntry(words[0])
-		if element != payer && in.Position.Apart {
-			if payer != current {
-				q.apart += in.FullBudget - in.box.Fuel()
-			}
-			if in.box.SetFuel(in.FullBudget); element == current {
-				in.box.SetFuel(own)
-			}
-			payer = element
+		index, next := meter.SplitQueueEntry(words[0])
+		if next == end {
+			break
 		}
-		end := 1 + in.prog.builtins[index].words
-		if c = in.imports[index]; c == nil {
-			c = in.importCall(index)
+		if charged && next != element {
+			in.queue.apart += in.FullBudget - in.box.Fuel()
+			in.box.SetFuel(in.FullBudget)
+			charged = false
 		}
-		if c.Flat, words = words[1:end:end], words[end:]; !isFlat(c.fn.params) {
+		if element = next; index != last {
+			c, b, last = in.importCall(index), &in.prog.builtins[index], index
+		}
+		if c.Flat, words = words[1:1+b.words], words[1+b.words:]; b.spilled {
 			c.spill()
 		}
-		if err = c.serve(c); err != nil || c.err != nil || in.Owed.Load() != 0 {
+		if err := c.serve(c); err != nil || c.err != nil || in.Owed.Load() != 0 {
 			if err = in.settleQueued(c, err); err != nil {
-				return err
+				return nil, err
 			}
+			charged = renew
 		}
 	}
-	return nil
+	return words, nil
 }
 
 // spill makes c's core values the memory that its arguments lie in.
 func (c *Call) spill() {
-	c.mem, c.scratch[0] = slices.Clip(reinterpret[byte](c.Flat)), 0
+	c.memory, c.mem, c.scratch[0] = nil, reinterpret[byte](c.Flat), 0
 	c.Flat = c.scratch[:1]
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/internal/meter"
+	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -26,12 +27,12 @@ func (p *Program) linkRoutes() {
 		if b.route = annotation.RouteOf(api); b.route == annotation.Direct {
 			continue
 		}
-		p.routed, b.words = true, wordsOf(b.lowered.params)
+		p.routed, b.words, b.spilled = true, wordsOf(b.lowered.params), !isFlat(b.lowered.params)
 		if b.route == annotation.Table && b.lowered.adapter != nil {
 			continue // its rows have the game's type
 		}
 		before := len(p.shortcuts)
-		if p.shortcuts = appendShortcut(p.shortcuts, i, b.route, b.lowered.fn); b.route == annotation.Table && len(p.shortcuts) > before {
+		if p.shortcuts = appendShortcut(p.shortcuts, i, b.route, b.lowered.fn, b.lowered.Memory); b.route == annotation.Table && len(p.shortcuts) > before {
 			p.tables = append(p.tables, api)
 		}
 	}
@@ -41,14 +42,14 @@ func (p *Program) linkRoutes() {
 func ShortcutsOf(plan *component.Plan) (shortcuts []meter.Shortcut) {
 	for i, b := range plan.Builtins {
 		if b.Op == component.Lower && b.Func != nil && b.Func.Import != nil {
-			shortcuts = appendShortcut(shortcuts, i, annotation.RouteOf(b.Func.Type), b.Func.Type)
+			shortcuts = appendShortcut(shortcuts, i, annotation.RouteOf(b.Func.Type), b.Func.Type, b.Options.Memory)
 		}
 	}
 	return shortcuts
 }
 
 // appendShortcut adds the shortcut for a host function, if it can have one.
-func appendShortcut(shortcuts []meter.Shortcut, host int, route annotation.Route, f *schema.Func) []meter.Shortcut {
+func appendShortcut(shortcuts []meter.Shortcut, host int, route annotation.Route, f *schema.Func, memory *wasm.Extern) []meter.Shortcut {
 	s := meter.Shortcut{Host: uint32(host), Fuel: importFuel, Table: route == annotation.Table}
 	switch params := f.ParamsType(); {
 	case route == annotation.Direct || len(shortcuts) == meter.MaxShortcuts:
@@ -63,6 +64,9 @@ func appendShortcut(shortcuts []meter.Shortcut, host int, route annotation.Route
 	}
 	if s.Size > meter.MaxValueBytes {
 		return shortcuts
+	}
+	if s.Align != 0 {
+		s.Memory = *memory
 	}
 	return append(shortcuts, s)
 }

@@ -22,8 +22,10 @@ type Rows struct {
 	fn      *schema.Func
 	size    uint32 // of a row
 	checked bool   // whether a call has checks to pass
-	heap    Call   // whose memory is the rows
+	bytes   []byte
 	len     int
+	// staging is the heap that new rows are written to, so that the old stay whole until all is well.
+	staging Call
 
 	// copies has the rows once more for each engine, where its shortcuts can read them.
 	mu     sync.Mutex
@@ -33,7 +35,7 @@ type Rows struct {
 // Init makes r an empty table for the import f of i.
 func (r *Rows) Init(i *schema.Interface, f *schema.Func) {
 	r.fn, r.size, r.checked = f, rowSize(f), annotation.Checked(i.Meta) || annotation.Checked(f.Meta)
-	r.heap.Flat = r.heap.scratch[:1]
+	r.staging.Flat = r.staging.scratch[:1]
 }
 
 // Func returns the import that r answers.
@@ -70,54 +72,53 @@ func SetRows[T any](r *Rows, first int, rows []T, whole bool, lower func(c *Call
 	if (uint64(first)+uint64(len(rows)))*uint64(r.size) >= layout.MaxSize {
 		return fmt.Errorf("the table for `%s` would take 256 MiB or more", r.fn.Name)
 	}
-	// The new rows are written past the old, which stay whole until all is well.
-	c, size := &r.heap, int(r.size)
-	old := len(c.mem)
-	c.mem = slices.Grow(c.mem, len(rows)*size)[:old+len(rows)*size]
-	all, fresh := c.mem, c.mem[old:]
-	if bad := encodeRows(r, uint32(old), rows, lower); c.err != nil {
+	c, size := &r.staging, int(r.size)
+	c.mem = slices.Grow(c.mem[:0], len(rows)*size)[:len(rows)*size]
+	if bad := encodeRows(r, rows, lower); c.err != nil {
 		err := fmt.Errorf("row %d of the table for `%s`: %w", first+bad, r.fn.Name, c.err)
-		c.mem, c.err = all[:old], nil
+		c.err = nil
 		return err
 	}
 	if whole {
-		r.len = 0
+		r.bytes, c.mem = c.mem, r.bytes
+	} else {
+		n := copy(r.bytes[first*size:], c.mem)
+		r.bytes = append(r.bytes, c.mem[n:]...)
 	}
-	r.len = max(r.len, first+len(rows))
-	copy(all[first*size:], fresh)
-	c.mem = all[:r.len*size]
+	r.len = len(r.bytes) / size
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.copies = slices.DeleteFunc(r.copies, func(to *engine.Rows) bool {
-		return !to.Write(c.mem, first*size, (first+len(rows))*size, r.len)
+		return !to.Write(r.bytes, first*size, (first+len(rows))*size, r.len)
 	})
 	return nil
 }
 
-// encodeRows writes rows at addr, and returns the index of the one that cannot cross, if any.
-func encodeRows[T any](r *Rows, addr uint32, rows []T, lower func(c *Call, addr uint32, row T)) int {
-	c, to := &r.heap, r.heap.mem[addr:]
-	inMemory := functype.ResultInMemory(r.fn)
-	put := func(i uint32) {
-		if lower(c, addr+i*r.size, rows[i]); inMemory {
-			return
+// encodeRows fills r.staging, and returns the index of the row that cannot cross, if any.
+func encodeRows[T any](r *Rows, rows []T, lower func(c *Call, addr uint32, row T)) int {
+	c, t, size := &r.staging, r.fn.Result, r.size
+	if floats, packed := layout.Of(t).Packed(); packed && size%4 == 0 && worthCopying[T](len(rows), size) {
+		if !functype.ResultInMemory(r.fn) { // a row is one number
+			copyNumbers(c.mem, bytesOf(rows), size, floats != 0)
+			return 0
 		}
-		if r.size == wordSize {
-			binary.LittleEndian.PutUint64(to[i*wordSize:], c.Flat[0])
-		} else {
-			binary.LittleEndian.PutUint32(to[i*4:], uint32(c.Flat[0]))
-		}
-	}
-	if floats, packed := layout.Of(r.fn.Result).Packed(); packed && r.size%4 == 0 && worthCopying[T](len(rows), r.size) {
-		copy(to, bytesOf(rows))
-		eachNotFinite(to, r.size, floats, put)
+		copy(c.mem, bytesOf(rows))
+		eachNotFinite(c.mem, size, floats, func(i uint32) { lower(c, i*size, rows[i]) })
 		return 0
 	}
-	clear(to)
-	for i := range rows {
-		if put(uint32(i)); c.err != nil {
+	clear(c.mem)
+	inMemory := functype.ResultInMemory(r.fn)
+	for i, row := range rows {
+		addr := uint32(i) * size
+		switch lower(c, addr, row); {
+		case c.err != nil:
 			return i
+		case inMemory:
+		case size == wordSize:
+			c.Store64(addr, c.Flat[0])
+		default:
+			c.Store32(addr, c.Flat[0])
 		}
 	}
 	return 0
@@ -130,7 +131,7 @@ func (r *Rows) attach(in *Instance, n int) bool {
 	i := slices.IndexFunc(r.copies, func(rows *engine.Rows) bool { return rows.Serves(in.box) })
 	if i < 0 {
 		rows := in.box.NewRows(layout.MaxSize)
-		if rows == nil || !rows.Write(r.heap.mem, 0, len(r.heap.mem), r.len) {
+		if rows == nil || !rows.Write(r.bytes, 0, len(r.bytes), r.len) {
 			return false
 		}
 		i, r.copies = len(r.copies), append(r.copies, rows)
@@ -155,7 +156,7 @@ func (c *Call) Row() bool {
 	if n > lastRow(r.fn) || n >= uint64(r.len) {
 		return false
 	}
-	switch row := r.heap.mem[uint32(n)*r.size:][:r.size]; {
+	switch row := r.bytes[uint32(n)*r.size:][:r.size]; {
 	case functype.ResultInMemory(r.fn):
 		if at := uint32(c.Flat[1]); c.region("a pointer", at, uint64(r.size), layout.Of(r.fn.Result).Align()) {
 			c.write(at, row)

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "c17388bcb8c9544e395b2b5dcb251dfb9aed749b40b4924800881f65ecc3139d"
+const sourceStamp = "33513b0cf31112a031c9dcc545d1505db9674bdc3302c22b9efdbdde4332715a"

@@ -32,6 +32,11 @@ func (g *group) signature(x wasm.Extern) wasm.FuncType {
 	if !g.callee(x).inRegisters {
 		return t
 	}
+	return withCounters(t)
+}
+
+// withCounters returns the type of a function that is [callee.inRegisters].
+func withCounters(t wasm.FuncType) wasm.FuncType {
 	return wasm.FuncType{Params: slices.Concat(t.Params, i64s(2)), Results: slices.Concat(t.Results, i64s(1))}
 }
 

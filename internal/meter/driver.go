@@ -80,14 +80,20 @@ func (d *Driver) Result(p *Plan) []byte {
 // Module returns the driver for one of a plan's entries.
 func (d *Driver) Module(p *Plan, e *Entry) []byte {
 	var m side
-	t := p.Trampolines[e.Trampoline]
-	call := m.importFunc(groupName(t.Export.Group), t.Export.Name, wasm.FuncType{Params: i64s(t.Params + 2), Results: i64s(t.Results + 1)})
+	t := e.Type
+	if e.InRegisters {
+		t = withCounters(t)
+	}
+	call := m.importFunc(groupName(e.Func.Group), e.Func.Name, t)
 	var fetch uint32
 	if d.Size > 0 {
 		fetch = m.importFunc(ResultModule, fetchFunc, lookupType(wasm.I32, d.Size))
 	}
+	const fuelGlobal, stackGlobal, elementGlobal = 0, 1, 2
+	m.importCounter(FuelGlobal)
+	m.importCounter(StackGlobal)
 	if p.Shortcuts != nil {
-		m.Imports = append(m.Imports, wasm.Import{Module: groupName(0), Name: ElementGlobal, Desc: wasm.Desc{Kind: wasm.KindGlobal, Global: counter}})
+		m.importCounter(ElementGlobal)
 	}
 	m.addMemory(wasm.Limits{Min: 1, Max: 1, HasMax: true})
 
@@ -100,20 +106,24 @@ func (d *Driver) Module(p *Plan, e *Entry) []byte {
 	}
 	increment := func(local uint32) *wasm.Code { return a.LocalGet(local).I64Const(1).Op(wasm.OpI64Add).LocalSet(local) }
 	const done = 1 // the label that leaves the loop
-	a.Block(wasm.Void).Loop(wasm.Void)
+	stack := a.declare(wasm.I64, 1)
+	a.GlobalGet(stackGlobal).LocalSet(stack).Block(wasm.Void).Loop(wasm.Void)
 
 	a.I32Const(0).LocalGet(element).Mem(wasm.OpI64Store, HeaderElement)
 	if p.Shortcuts != nil {
-		a.LocalGet(element).GlobalSet(0)
+		a.LocalGet(element).GlobalSet(elementGlobal)
 	}
 	locate(e.Params)
 	a.loadWords(at, HeaderBytes, e.Params)
-	for range t.Params - e.Params {
-		a.I64Const(0)
+	a.fromSlots(e.Type.Params, a.spill(i64s(e.Params)))
+	if a.LocalGet(fuel).GlobalSet(fuelGlobal); e.InRegisters {
+		a.LocalGet(fuel).LocalGet(stack).Call(call)
+	} else {
+		a.Call(call).GlobalGet(fuelGlobal)
 	}
-	a.LocalGet(fuel).I64Const(int64(e.Selector)).Call(call).LocalSet(left)
-	for range t.Results {
-		a.LocalSet(result) // the first is on the bottom
+	a.LocalSet(left).LocalGet(stack).GlobalSet(stackGlobal)
+	if a.toSlots(e.Type.Results, a.spill(e.Type.Results)); e.Results > 0 {
+		a.LocalSet(result)
 	}
 
 	increment(element).LocalGet(element).LocalGet(DriverEnd).Op(wasm.OpI64Eq).BrIf(done)

@@ -10,9 +10,10 @@ import (
 // link assigns every index of the group's module, and writes all of it but the
 // mod's own code. Earlier groups must have been linked.
 func (g *group) link() {
-	hosts, puts := g.addImports(), g.importQueue()
-	g.addCounters()
-	g.addShortcuts(puts)
+	hosts := g.addImports()
+	shortcuts := g.importShortcuts(hosts)
+	g.fuel, g.stack = g.addCounter(FuelGlobal), g.addCounter(StackGlobal)
+	shortcuts.write()
 	for _, h := range hosts {
 		if x := (wasm.Extern{Kind: wasm.KindFunc, Unit: wasm.Host, Index: h}); g.escapes[x] {
 			g.addStub(x)
@@ -95,15 +96,12 @@ var counter = wasm.GlobalType{Type: wasm.I64, Mutable: true}
 
 func i64(n uint64) wasm.Instr { return wasm.Instr{Op: wasm.OpI64Const, Bits: n} }
 
-// addCounters gives the group the globals that the whole graph shares.
-func (g *group) addCounters() {
-	add := func(name string) uint32 {
-		if g.index > 0 {
-			return g.addImport(g.groups[0].name(), name, wasm.Desc{Kind: wasm.KindGlobal, Global: counter})
-		}
-		return g.addNamedGlobal(name)
+// addCounter gives the group one of the i64 globals that the whole graph shares.
+func (g *group) addCounter(name string) uint32 {
+	if g.index > 0 {
+		return g.addImport(groupName(0), name, wasm.Desc{Kind: wasm.KindGlobal, Global: counter})
 	}
-	g.fuel, g.stack = add(FuelGlobal), add(StackGlobal)
+	return g.addNamedGlobal(name)
 }
 
 // define adds what a unit defines, and works out what its indices become.

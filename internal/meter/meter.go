@@ -113,8 +113,8 @@ type Plan struct {
 	// MovesReferences is set if code can change a table or a global that holds a
 	// reference, so that State and the memories are not all of an instance.
 	MovesReferences bool
-	// Shortcuts is nil if the plan has none. If it has any that queue, the first group
-	// imports from their [QueueModule].
+	// Shortcuts is nil if the plan has none. If it has any that queue, the groups
+	// import from their [QueueModule].
 	Shortcuts *Shortcuts
 	// Workers is the most functions that can be compiled at once within the bound on
 	// memory.
@@ -207,6 +207,7 @@ func Rewrite(ctx context.Context, g *wasm.Graph, entries []wasm.Extern, o Option
 	}
 	p.formGroups()
 	p.findEscapes()
+	p.planShortcuts()
 	if err := p.findShims(); err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 //	                 ├─ call_indirect ─ row ── rows, which sandboxes share
 //	                 └─ call ────────── Go
 
-// A Shortcut asks for one. Only a graph that becomes a single group gets any.
+// A Shortcut asks for one.
 type Shortcut struct {
 	Host uint32
 	// Fuel is the price of a call.
@@ -28,8 +28,9 @@ type Shortcut struct {
 	Table   bool
 	LastRow uint64
 	// Size is the bytes of a row. If Align is not 0, the last parameter points to that many
-	// bytes, which are room for the row or else the arguments to queue.
+	// bytes of Memory, which are room for the row or else the arguments to queue.
 	Size, Align uint32
+	Memory      wasm.Extern
 }
 
 const (
@@ -41,7 +42,7 @@ const (
 	QueueLength = 256
 )
 
-// A plan that has [Plan.Shortcuts] exports these mutable i64 globals.
+// If a plan has [Plan.Shortcuts], its first group exports these mutable i64 globals.
 const (
 	// OpenGlobal holds an [Open].
 	OpenGlobal = "open"
@@ -81,79 +82,112 @@ const wordBytes = 8
 func wordsFor(bytes uint32) int { return int(bytes+wordBytes-1) / wordBytes }
 
 // entryWords returns the length of one of s's calls in the queue.
-func (g *group) entryWords(s Shortcut) int {
+func (p *program) entryWords(s Shortcut) int {
 	if s.Align != 0 {
 		return 1 + wordsFor(s.Size)
 	}
-	return 1 + len(g.hosts[s.Host].Params)
+	return 1 + len(p.hosts[s.Host].Params)
 }
 
-// importQueue plans the shortcuts, and imports what they need. It returns the function that
-// puts each length of entry in the queue.
-func (g *group) importQueue() (puts map[int]uint32) {
-	if len(g.Shortcuts) == 0 || len(g.groups) > 1 {
-		return nil
+// planShortcuts fills in [Plan.Shortcuts].
+func (p *program) planShortcuts() {
+	if len(p.Shortcuts) == 0 || len(p.groups) == 0 {
+		return
 	}
-	plan, puts := &Shortcuts{}, map[int]uint32{}
-	for _, s := range g.Shortcuts {
-		g.importService(hostService(g.hosts[s.Host]))
-		if words := g.entryWords(s); s.Table {
+	plan := &Shortcuts{}
+	for _, s := range p.Shortcuts {
+		if words := p.entryWords(s); s.Table {
 			plan.Rows = append(plan.Rows, s.Size)
 		} else if !slices.Contains(plan.Entries, words) {
 			plan.Entries = append(plan.Entries, words)
-			puts[words] = g.addImport(QueueModule, strconv.Itoa(words), wasm.Desc{Kind: wasm.KindFunc, Func: g.addType(putType(words))})
 		}
 	}
-	g.plan.Shortcuts = plan
-	return puts
+	p.plan.Shortcuts = plan
 }
 
-// A shortcutWriter holds what a group's shortcuts share.
+// A shortcutWriter writes the shortcuts of one group. The first group defines what all share.
 type shortcutWriter struct {
 	*group
-	puts                 map[int]uint32
-	open, queue, element uint32 // globals
-	readers              uint32 // a table, with a function that reads each table's rows
+	wanted               []int          // indices of Options.Shortcuts
+	puts                 map[int]uint32 // the function that queues an entry, by its length
+	open, queue, element uint32         // globals
+	readers              uint32         // a table, with a function that reads each table's rows
 }
 
-// addShortcuts fills in g.shortcuts.
-func (g *group) addShortcuts(puts map[int]uint32) {
-	if puts == nil {
-		return
+const readersTable = "readers"
+
+var readersType = wasm.TableType{Elem: wasm.FuncRef}
+
+// importShortcuts imports what the group needs for the shortcuts to some host functions.
+func (g *group) importShortcuts(hosts []uint32) *shortcutWriter {
+	w := &shortcutWriter{group: g, puts: map[int]uint32{}}
+	for i, s := range g.Shortcuts {
+		if _, used := slices.BinarySearch(hosts, s.Host); !used || s.Align != 0 && !g.reach(s.Memory) {
+			continue
+		}
+		w.wanted = append(w.wanted, i)
+		words := g.entryWords(s)
+		if _, ok := w.puts[words]; !ok && !s.Table {
+			w.puts[words] = g.addImport(QueueModule, strconv.Itoa(words), wasm.Desc{Kind: wasm.KindFunc, Func: g.addType(putType(words))})
+		}
 	}
-	w := shortcutWriter{group: g, puts: puts}
-	w.open, w.queue, w.element = g.addNamedGlobal(OpenGlobal), g.addNamedGlobal(QueueGlobal), g.addNamedGlobal(ElementGlobal)
-	if tables := len(g.plan.Shortcuts.Rows); tables > 0 {
-		w.addReaders(tables)
+	if g.index > 0 && w.wanted != nil {
+		w.open, w.queue, w.element = g.addCounter(OpenGlobal), g.addCounter(QueueGlobal), g.addCounter(ElementGlobal)
+		w.readers = g.addImport(groupName(0), readersTable, wasm.Desc{Kind: wasm.KindTable, Table: readersType})
 	}
-	g.shortcuts = map[uint32]uint32{}
-	table := 0
-	for _, s := range g.Shortcuts {
-		t := g.hosts[s.Host]
+	return w
+}
+
+// reach reports whether the group has a memory, which it imports if it has none.
+func (g *group) reach(memory wasm.Extern) bool {
+	for _, u := range g.members {
+		if len(u.Memories) > 0 {
+			return u.extern(wasm.KindMemory, 0) == memory
+		}
+	}
+	if g.imported[wasm.KindMemory] == 0 && g.units[memory.Unit].group.index < g.index {
+		g.importExtern(memory)
+	}
+	_, ok := g.indices[memory]
+	return ok
+}
+
+// write fills in the group's shortcuts.
+func (w *shortcutWriter) write() {
+	if w.index == 0 && w.plan.Shortcuts != nil {
+		w.open, w.queue, w.element = w.addCounter(OpenGlobal), w.addCounter(QueueGlobal), w.addCounter(ElementGlobal)
+		w.addReaders(len(w.plan.Shortcuts.Rows))
+	}
+	w.shortcuts = map[uint32]uint32{}
+	for _, i := range w.wanted {
+		s := w.Shortcuts[i]
+		t := w.hosts[s.Host]
 		a, args, fuel := newAssembler(len(t.Params)+1), firstLocals(len(t.Params)), uint32(len(t.Params))
 		a.Block(wasm.Void).LocalGet(fuel).I64Const(s.Fuel).Op(wasm.OpI64LtS).BrIf(0)
 		if s.Table {
-			w.readRow(a, s, table)
-			table++
+			w.readRow(a, s, len(slices.DeleteFunc(slices.Clone(w.Shortcuts[:i]), func(s Shortcut) bool { return !s.Table })))
 		} else {
 			w.enqueue(a, s)
 		}
 		a.LocalGet(fuel).I64Const(s.Fuel).Op(wasm.OpI64Sub, wasm.OpReturn).End()
-		a.callService(g, s.Host, args, fuel)
+		a.callService(w.group, s.Host, args, fuel)
 		a.LocalGet(fuel).End()
 
-		g.shortcuts[s.Host] = g.addFunc(wasm.FuncType{Params: slices.Concat(t.Params, i64s(1)), Results: slices.Concat(t.Results, i64s(1))})
-		g.setCode(g.shortcuts[s.Host], a, funcSites{})
+		w.shortcuts[s.Host] = w.addFunc(wasm.FuncType{Params: slices.Concat(t.Params, i64s(1)), Results: slices.Concat(t.Results, i64s(1))})
+		w.setCode(w.shortcuts[s.Host], a, funcSites{})
 	}
 }
 
 // addReaders adds the table of readers, and the function through which a side module fills it.
 func (w *shortcutWriter) addReaders(n int) {
-	w.readers = w.addTable(wasm.TableType{Elem: wasm.FuncRef, Limits: wasm.Limits{Min: uint32(n)}})
+	t := readersType
+	t.Limits.Min = uint32(n)
+	w.readers = w.addTable(t)
 	a, install := newAssembler(2), w.addFunc(installType)
 	a.LocalGet(0).LocalGet(1).Table(wasm.OpTableSet, w.readers).End()
 	w.setCode(install, a, funcSites{})
-	w.out.Exports = append(w.out.Exports, wasm.Export{Name: installFunc, Kind: wasm.KindFunc, Index: install})
+	w.out.Exports = append(w.out.Exports,
+		wasm.Export{Name: installFunc, Kind: wasm.KindFunc, Index: install}, wasm.Export{Name: readersTable, Kind: wasm.KindTable, Index: w.readers})
 }
 
 // The code below is in a block, whose end leads to the host.

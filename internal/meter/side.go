@@ -34,6 +34,11 @@ func (m *side) importMemory(module, name string) {
 	m.Imports = append(m.Imports, wasm.Import{Module: module, Name: name, Desc: wasm.Desc{Kind: wasm.KindMemory}})
 }
 
+// importCounter imports one of the first group's i64 globals.
+func (m *side) importCounter(name string) {
+	m.Imports = append(m.Imports, wasm.Import{Module: groupName(0), Name: name, Desc: wasm.Desc{Kind: wasm.KindGlobal, Global: counter}})
+}
+
 func (m *side) addMemory(l wasm.Limits) {
 	m.Memories, m.Exports = []wasm.Limits{l}, append(m.Exports, wasm.Export{Name: SideMemory, Kind: wasm.KindMemory})
 }

@@ -28,6 +28,11 @@ type Entry struct {
 	Params, Results int
 	// End is the function's final end. It has no offset if that is not the mod's.
 	End Place
+	// Func is the function itself, for a [Driver]. If InRegisters, it takes the fuel and the
+	// stack budget after the parameters of Type, and gives the fuel after its results.
+	Func        Export
+	Type        wasm.FuncType
+	InRegisters bool
 }
 
 // A trampoline is a [Trampoline] that is still gathering its entries.
@@ -106,7 +111,9 @@ func (p *program) addEntries(entries []wasm.Extern) {
 		return known[x]
 	}
 	for _, x := range entries {
-		p.plan.Entries = append(p.plan.Entries, *addFunc(nil, x))
+		e, g := *addFunc(nil, x), p.units[x.Unit].group
+		e.Func, e.Type, e.InRegisters = g.export(wasm.KindFunc, g.indices[x]), p.funcType(x), g.callee(x).inRegisters
+		p.plan.Entries = append(p.plan.Entries, e)
 	}
 	for i, u := range p.units {
 		if init, ok := u.group.addInit(u); ok {

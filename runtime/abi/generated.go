@@ -69,3 +69,12 @@ func LiftPacked[T any](c *Call, s Span, size, align uint32, floats uint64, load 
 func LowerPacked[T any](c *Call, list []T, size, align uint32, floats uint64, store func(c *Call, addr uint32, v T)) Span {
 	return canon.LowerPacked(c, list, size, align, floats, store)
 }
+
+// inlined calls the methods of a [Call] that generated code uses for every value. Go lets a
+// package inline those of one that it does not import only if the package between them has.
+func inlined(c *Call) { //nolint:unused // it is for the compiler
+	c.Store8(0, c.Load8(0))
+	c.Store16(0, c.Load16(0))
+	c.Store32(0, c.Load32(0))
+	c.Store64(0, c.Load64(0))
+}
