@@ -22,6 +22,7 @@ import (
 //go:generate go -C .. tool pfxgen host --out bench/api/grown bench/api/grown/grown.wit
 //go:generate go -C .. tool pfxgen host --out bench/api/entities bench/guests/entities/wit
 //go:generate go -C .. tool pfxgen guest --out bench/guests/flock/entities bench/guests/entities/wit
+//go:generate go -C .. tool pfxgen host --out bench/api/gopher bench/api/gopher/gopher.wit
 //go:generate go -C .. tool pfxgen guest --world compute --out bench/guests/gopher/compute bench/wit
 
 // A row is one kind of work. It adds one or more lines to the table.
@@ -48,6 +49,7 @@ var rows = []row{
 	{"parallel", parallelRow},
 	{"events", eventsRow},
 	{"manager", managerRow},
+	{"go", goRow},
 	{"lua-compute", luaComputeRow},
 	{"lua-calls", luaCallsRow},
 	{"lua-load", luaLoadRow},
