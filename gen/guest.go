@@ -179,6 +179,19 @@ func required(name, variable string, typ jen.Code, message string) jen.Code {
 func (e *emitter) callImport(f *function, wasmHost string) {
 	params, results := functype.Lowered(f.schema)
 	core := e.private.unique("wasm" + f.member)
+	body := e.framedImport
+	if f.isDirect() {
+		body = e.directImport
+	}
+	e.declare(abiFile,
+		jen.Func().Params(jen.Id(wasmHost)).Id(f.member).Add(e.signature(f, e.params[f], 0)).Block(body(f, core)...),
+		directive("wasmimport %s %s", f.part.coreModule(), f.schema.Name).Func().Id(core).Params(coreTypes(params)...).Add(coreTypes(results)...),
+	)
+}
+
+// framedImport returns the body of a method that crosses through a Call.
+func (e *emitter) framedImport(f *function, core string) []jen.Code {
+	params, results := functype.Lowered(f.schema)
 	fr := &frame{emitter: e, f: f}
 	fr.add(jen.Id("c").Op(":=").Add(e.support("Import")).Call())
 	fr.lowerParams()
@@ -201,10 +214,7 @@ func (e *emitter) callImport(f *function, wasmHost string) {
 		fr.liftResult(result)
 		fr.add(onCall("Finish"), jen.Return(jen.Id("result")))
 	}
-	e.declare(abiFile,
-		jen.Func().Params(jen.Id(wasmHost)).Id(f.member).Add(e.signature(f, e.params[f], 0)).Block(fr.body...),
-		directive("wasmimport %s %s", f.part.coreModule(), f.schema.Name).Func().Id(core).Params(coreTypes(params)...).Add(coreTypes(results)...),
-	)
+	return fr.body
 }
 
 var coreTypeNames = map[layout.Core]string{

@@ -161,11 +161,16 @@ func (e *emitter) serveExport(u *unit, f *function) {
 		if call.Call(args...); f.result != nil {
 			call = jen.Id("result").Op(":=").Add(call)
 		}
-		fr.add(onCall("Begin"), call, onCall("End"))
+		fr.add(onCall("Begin"), call, endExport())
 		if f.result != nil {
 			fr.lowerResult(fr.resultPlace(fr.allocated))
 		}
 	})
+}
+
+// endExport follows the mod's code. The test is apart from the work, so that Go inlines it.
+func endExport() jen.Code {
+	return jen.If(onCall("Unsettled")).Block(onCall("Settle")).Line().Add(onCall("End"))
 }
 
 // coreExport declares a core function that lifts the arguments of f. serve writes
@@ -185,6 +190,10 @@ func (e *emitter) coreExport(f *function, coreName, goName string, serve func(*f
 	if len(results) > 0 {
 		fr.add(jen.Return(e.fromSlot(results[0], callFlat.slot(0))))
 	}
-	e.declare(abiFile, directive("wasmexport %s", coreName).
+	start := jen.Null()
+	if f.isDirect() { // so its frame is small, and the mod's code checks the stack anyway
+		start = directive("nosplit")
+	}
+	e.declare(abiFile, start.Add(directive("wasmexport %s", coreName)).
 		Func().Id(e.private.unique(goName)).Params(declared...).Add(coreTypes(results)...).Block(fr.body...))
 }

@@ -70,7 +70,7 @@ func (e *emitter) serveHandler(f *function, found jen.Code) {
 			onCall("Begin"),
 			jen.Id(h).Op(":=").Add(found),
 			jen.If(jen.Id(h).Op("!=").Nil()).Block(call).Else().Block(jen.Id("impl").Call().Comment("panics unless Export was called")),
-			onCall("End"),
+			endExport(),
 		)
 		if f.result == nil {
 			return

@@ -53,6 +53,7 @@ func Destroy(rep uint32) {
 		c := Export()
 		c.Begin()
 		value.Drop()
+		c.Settle()
 		c.End()
 	}
 }

@@ -17,6 +17,9 @@ func wasmHandleSave() uint32 {
 	} else {
 		impl() // panics unless Export was called
 	}
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 	addr := c.Alloc(8, 4)
 	c.Flat[0] = uint64(addr)
@@ -37,6 +40,9 @@ func wasmHandleRestore(core0 uint32, core1 uint32) {
 	} else {
 		impl() // panics unless Export was called
 	}
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 }
 
@@ -53,6 +59,9 @@ func wasmHandleRestoringFrom(core0 uint32, core1 uint32) {
 	} else {
 		impl() // panics unless Export was called
 	}
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 }
 
@@ -63,6 +72,7 @@ func impl() Exports {
 	return exports
 }
 
+//go:nosplit
 //go:wasmexport update
 func wasmExportUpdate(core0 uint32) {
 	c := abi.Export()
@@ -70,6 +80,9 @@ func wasmExportUpdate(core0 uint32) {
 	id := uint32(c.Flat[0])
 	c.Begin()
 	impl().Update(id)
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 }
 
@@ -81,6 +94,9 @@ func wasmExportUpdateAll(core0 uint32, core1 uint32) uint32 {
 	entities_ := abi.LiftList(c, abi.SpanOf(c.Flat[0], c.Flat[1]), 12, 4, loadEntity)
 	c.Begin()
 	result := impl().UpdateAll(entities_)
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 	addr := c.Alloc(8, 4)
 	c.Flat[0] = uint64(addr)
@@ -88,6 +104,7 @@ func wasmExportUpdateAll(core0 uint32, core1 uint32) uint32 {
 	return uint32(c.Flat[0])
 }
 
+//go:nosplit
 //go:wasmexport think
 func wasmExportThink(core0 uint32, core1 float32) uint32 {
 	c := abi.Export()
@@ -97,6 +114,9 @@ func wasmExportThink(core0 uint32, core1 float32) uint32 {
 	reach := abi.LiftF32(c.Flat[1])
 	c.Begin()
 	result := impl().Think(id, reach)
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 	c.Flat[0] = abi.LowerBool(result)
 	return uint32(c.Flat[0])

@@ -17,6 +17,9 @@ func wasmHandleSave() uint32 {
 	} else {
 		impl() // panics unless Export was called
 	}
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 	addr := c.Alloc(8, 4)
 	c.Flat[0] = uint64(addr)
@@ -37,6 +40,9 @@ func wasmHandleRestore(core0 uint32, core1 uint32) {
 	} else {
 		impl() // panics unless Export was called
 	}
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 }
 
@@ -53,6 +59,9 @@ func wasmHandleRestoringFrom(core0 uint32, core1 uint32) {
 	} else {
 		impl() // panics unless Export was called
 	}
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 }
 
@@ -63,6 +72,7 @@ func impl() Exports {
 	return exports
 }
 
+//go:nosplit
 //go:wasmexport run
 func wasmExportRun(core0 uint32) uint64 {
 	c := abi.Export()
@@ -70,6 +80,9 @@ func wasmExportRun(core0 uint32) uint64 {
 	kernel := uint32(c.Flat[0])
 	c.Begin()
 	result := impl().Run(kernel)
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 	c.Flat[0] = result
 	return c.Flat[0]

@@ -13,47 +13,40 @@ func host() wasmHost {
 }
 
 func (wasmHost) Position(id uint32) float32 {
-	c := abi.Import()
-	c.Flat[0] = uint64(id)
-	c.Flat[0] = abi.LowerF32(wasmPosition(uint32(c.Flat[0])))
-	result := abi.LiftF32(c.Flat[0])
-	c.Finish()
-	return result
+	if abi.Yields {
+		abi.Await()
+	}
+	return wasmPosition(id)
 }
 
 //go:wasmimport pfx:bench-entities/field@0.1.0 position
 func wasmPosition(uint32) float32
 
 func (wasmHost) Health(id uint32) float32 {
-	c := abi.Import()
-	c.Flat[0] = uint64(id)
-	c.Flat[0] = abi.LowerF32(wasmHealth(uint32(c.Flat[0])))
-	result := abi.LiftF32(c.Flat[0])
-	c.Finish()
-	return result
+	if abi.Yields {
+		abi.Await()
+	}
+	return wasmHealth(id)
 }
 
 //go:wasmimport pfx:bench-entities/field@0.1.0 health
 func wasmHealth(uint32) float32
 
 func (wasmHost) Push(id uint32, speed float32) {
-	c := abi.Import()
-	c.Flat[0] = uint64(id)
-	c.Flat[1] = abi.LowerF32(speed)
-	wasmPush(uint32(c.Flat[0]), abi.LiftF32(c.Flat[1]))
-	c.Finish()
+	if abi.Yields {
+		abi.Await()
+	}
+	wasmPush(id, speed)
 }
 
 //go:wasmimport pfx:bench-entities/field@0.1.0 push
 func wasmPush(uint32, float32)
 
 func (wasmHost) Target(id uint32) uint32 {
-	c := abi.Import()
-	c.Flat[0] = uint64(id)
-	c.Flat[0] = uint64(wasmTarget(uint32(c.Flat[0])))
-	result := uint32(c.Flat[0])
-	c.Finish()
-	return result
+	if abi.Yields {
+		abi.Await()
+	}
+	return uint32(wasmTarget(id))
 }
 
 //go:wasmimport pfx:bench-entities/field@0.1.0 target
@@ -74,13 +67,10 @@ func (wasmHost) Inspect(id uint32) Soldier {
 func wasmInspect(uint32, uint32)
 
 func (wasmHost) Order(id uint32, command Command) {
-	c := abi.Import()
-	c.Flat[0] = uint64(id)
-	c.Flat[1] = c.LowerCase(uint32(command.Action), 2)
-	c.Flat[2] = abi.LowerF32(command.X)
-	c.Flat[3] = abi.LowerF32(command.Y)
-	wasmOrder(uint32(c.Flat[0]), uint32(c.Flat[1]), abi.LiftF32(c.Flat[2]), abi.LiftF32(c.Flat[3]))
-	c.Finish()
+	if abi.Yields {
+		abi.Await()
+	}
+	wasmOrder(id, uint32(command.Action), command.X, command.Y)
 }
 
 //go:wasmimport pfx:bench-entities/field@0.1.0 order

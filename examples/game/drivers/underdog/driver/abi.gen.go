@@ -20,6 +20,9 @@ func wasmHandleSave() uint32 {
 	} else {
 		impl() // panics unless Export was called
 	}
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 	addr := c.Alloc(8, 4)
 	c.Flat[0] = uint64(addr)
@@ -40,6 +43,9 @@ func wasmHandleRestore(core0 uint32, core1 uint32) {
 	} else {
 		impl() // panics unless Export was called
 	}
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 }
 
@@ -55,6 +61,9 @@ func wasmHandleRestoringFrom(core0 uint32, core1 uint32) {
 		h.RestoringFrom(version)
 	} else {
 		impl() // panics unless Export was called
+	}
+	if c.Unsettled() {
+		c.Settle()
 	}
 	c.End()
 }
@@ -90,6 +99,9 @@ func wasmExportBump(core0 uint32, core1 uint32, core2 float64, core3 float64, co
 	}
 	c.Begin()
 	result := impl().Bump(me)
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 	addr := c.Alloc(16, 8)
 	c.Flat[0] = uint64(addr)
@@ -109,6 +121,9 @@ func wasmExportCollided(core0 uint32, core1 uint32, core2 uint32) {
 	}
 	c.Begin()
 	impl().Collided(hit)
+	if c.Unsettled() {
+		c.Settle()
+	}
 	c.End()
 }
 

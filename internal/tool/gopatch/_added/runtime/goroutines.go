@@ -2,6 +2,10 @@
 
 package runtime
 
+// ModInit starts the collector's worker. Waiting for that at the first cycle is the only way in
+// which an allocation could let another goroutine run.
+func ModInit() { gcBgMarkStartWorkers() }
+
 // ModUnsettled reports whether the export that is ending must call ModSettle.
 func ModUnsettled() bool {
 	pp := m0.p.ptr()

@@ -32,14 +32,16 @@ var (
 // lift the result, and [Call.Finish].
 func Import() *Call {
 	if !idle {
-		await()
+		Await()
 	}
 	idle = false
 	return &call
 }
 
+// Await returns once no other goroutine is crossing.
+//
 //go:noinline
-func await() {
+func Await() {
 	for !idle {
 		runtime.Gosched()
 	}
@@ -54,7 +56,7 @@ func (*Call) Finish() {
 }
 
 // Export starts a call from the game. Lift the arguments, [Call.Begin], run the
-// mod's code, [Call.End], and lower the result.
+// mod's code, settle, [Call.End], and lower the result.
 func Export() *Call {
 	idle = false // it is so already, unless this is the first call
 	return &call
@@ -64,23 +66,22 @@ func Export() *Call {
 // last export's result, which spares every export a post-return function.
 func (c *Call) Begin() { c.Finish() }
 
-// End marks the point at which the mod's code has returned from an export. The
-// goroutines that are ready run now, since nothing runs between exports.
-func (*Call) End() {
-	if unsettled() || len(borrowed) > 0 || !idle {
-		windUp()
-	}
-	idle = false
-}
+// Unsettled reports whether an export whose code has returned must call [Call.Settle].
+func (*Call) Unsettled() bool { return unsettled() || len(borrowed) > 0 }
 
-func windUp() {
+// Settle runs the goroutines that are ready, since nothing runs between exports, and ends
+// the handles that were lent.
+func (*Call) Settle() {
 	settle()
 	for _, handle := range borrowed {
 		handle.Drop()
 	}
 	borrowed = emptied(borrowed)
-	await()
+	Await()
 }
+
+// End marks the point at which an export lowers its result.
+func (*Call) End() { idle = false }
 
 // emptied returns s with nothing in it, keeping its room unless that is large.
 func emptied[T any](s []T) []T {

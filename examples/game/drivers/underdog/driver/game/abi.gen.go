@@ -52,11 +52,10 @@ func (wasmHost) Coin() Vec2 {
 func wasmCoin(uint32)
 
 func (wasmHost) Random() float64 {
-	c := abi.Import()
-	c.Flat[0] = abi.LowerF64(wasmRandom())
-	result := abi.LiftF64(c.Flat[0])
-	c.Finish()
-	return result
+	if abi.Yields {
+		abi.Await()
+	}
+	return wasmRandom()
 }
 
 //go:wasmimport example:bumpers/game@0.1.0 random
