@@ -154,8 +154,9 @@ func serve() {
 	var mark byte
 	c, before := top, addressOf(&mark)
 	outcome := c.run()
-	for top != c || shared.callbacks != c.callbacks+c.resumed {
-		time.Sleep(time.Microsecond) // a callback returns only when all goroutines are idle
+	// A callback returns only when all goroutines are idle at once, so the naps grow.
+	for nap := 20 * time.Microsecond; top != c || shared.callbacks != c.callbacks+c.resumed; nap += nap / 4 {
+		time.Sleep(nap)
 	}
 	if opened != nil {
 		closeWindows()
