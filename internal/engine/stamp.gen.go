@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "33513b0cf31112a031c9dcc545d1505db9674bdc3302c22b9efdbdde4332715a"
+const sourceStamp = "8b1572140537124e7baa193ba601e28fdf9c8ea62facc58c3c1e6debaa39cdf6"

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pfx-mod/pfx/internal/eventloop"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
@@ -144,7 +145,9 @@ func eachFunction(ctx context.Context, units []*unit, b *budget, do func(*rewrit
 	for range min(runtime.GOMAXPROCS(0), 1+codeSize(units)/bytesPerWorker) {
 		workers.Go(func() error {
 			r := rewriter{validators: map[*wasm.Module]*wasm.Validator{}}
+			var pacer eventloop.Pacer
 			for n := next.Add(1) - 1; n < int64(len(jobs)) && ctx.Err() == nil; n = next.Add(1) - 1 {
+				pacer.Did(len(jobs[n].unit.module.Funcs[jobs[n].i].Code), 16<<10)
 				if err := do(&r, jobs[n].unit, jobs[n].i, b); err != nil {
 					return err
 				}

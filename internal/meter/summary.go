@@ -3,6 +3,7 @@ package meter
 import (
 	"fmt"
 
+	"github.com/pfx-mod/pfx/internal/eventloop"
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
 
@@ -46,7 +47,9 @@ func summarize(m *wasm.Module) (*summary, error) {
 		changedTables: map[uint32]bool{},
 	}
 	var d wasm.Decoder
+	var pacer eventloop.Pacer
 	for i, f := range m.Funcs {
+		pacer.Did(len(f.Code), 128<<10)
 		s.codeSize += len(f.Code)
 		branches := uint64(1)
 		for d.Reset(f.Code, f.Offset); d.Next(); {

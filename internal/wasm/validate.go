@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/pfx-mod/pfx/internal/eventloop"
 )
 
 // Resolve validates d and returns the type that it describes, given the types
@@ -207,7 +209,9 @@ func (v *Validator) constType(in *Instr) (ValType, error) {
 }
 
 func (v *Validator) checkCode() error {
+	var pacer eventloop.Pacer
 	for i := range v.m.Funcs {
+		pacer.Did(len(v.m.Funcs[i].Code), 128<<10)
 		for v.Begin(i); v.Next(); {
 			v.Apply()
 		}
