@@ -8,7 +8,6 @@ import (
 )
 
 // publish stores a word so that whoever loads it sees all earlier writes. Every
-// aligned store on amd64 does that, and wasm has one thread. An
-// atomic one is a full fence as well, which
-// takes a third as long as the engine's whole call.
+// aligned store on amd64 does that, and wasm has one thread. An atomic one is a full
+// fence as well, which takes a third as long as the engine's whole call.
 func publish(word *atomic.Uint64, value uint64) { *(*uint64)(unsafe.Pointer(word)) = value }
