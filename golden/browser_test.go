@@ -110,6 +110,13 @@ func TestBrowserDifferential(t *testing.T) {
 	inEach(t, inNode, func(t *testing.T, v venue) { v.test(t, p, "TestDifferential") })
 }
 
+func TestBrowserBatches(t *testing.T) {
+	p := build(t, "../runtime", "test", "-c")
+	inEach(t, inNode, func(t *testing.T, v venue) {
+		v.test(t, p, "TestBatchStaysInWebAssembly", "TestStopInABatch", "TestFastPathAgreesWithPlainPathAndReplay")
+	})
+}
+
 func TestBrowserExample(t *testing.T) {
 	p := build(t, "../examples/game", "build")
 	_, want, _ := strings.Cut(string(must.Get(os.ReadFile("../examples/game/testdata/600-ticks.txt"))), "\nscores")
