@@ -78,6 +78,21 @@ func TestBatchStaysInWebAssembly(t *testing.T) {
 	}
 }
 
+func TestBatchOnCachedCode(t *testing.T) {
+	cache := runtime.WithCache(t.TempDir())
+	var results [2][]uint64
+	for i := range results {
+		m := newPasture(t, "mod.wasm", nil, cache).start(herd.Tables(64)...)
+		results[i] = must.Get(m.CallDigestEach(t.Context(), walk(100, 4), 0))
+		if inner.Of(m.Mod).Instance().Sandbox().OpenShortcuts(0) <= meter.OpenQueue {
+			t.Errorf("load %d has no shortcut to a table", i)
+		}
+	}
+	if !slices.Equal(results[0], results[1]) {
+		t.Error("the results differ")
+	}
+}
+
 func TestWhenQueuedCallsRun(t *testing.T) {
 	p := newPasture(t, "mod.wasm", nil)
 	queued, direct := p.start(), must.Get(dynamicHerder(t, func(wit string) string { return strings.ReplaceAll(wit, "@queued", "") }))

@@ -26,7 +26,7 @@ type Batch interface {
 	// lower writes the core values of n elements from first on, each stride after the last, or
 	// in place if that is 0. It returns how many came before a fault.
 	lower(c *Call, first, n, stride int) int
-	// lift reads the results of those elements. next points c at each in turn.
+	// lift reads their results from a driver's words, or one in place if that is nil.
 	lift(c *Call, first, n int, words []uint64, inMemory bool)
 }
 
@@ -45,11 +45,12 @@ type batch[T, R any] struct {
 func (b *batch[T, R]) Len() int { return len(b.args) }
 
 func (b *batch[T, R]) lower(c *Call, first, n, stride int) int {
+	flat, lower := c.Flat, b.lowerOne
 	for i, arg := range b.args[first : first+n] {
-		if b.lowerOne(c, arg); c.err != nil {
+		c.Flat = flat[i*stride:]
+		if lower(c, arg); c.err != nil {
 			return i
 		}
-		c.Flat = c.Flat[stride:]
 	}
 	return n
 }
@@ -58,13 +59,17 @@ func (b *batch[T, R]) lift(c *Call, first, n int, words []uint64, inMemory bool)
 	if b.liftOne == nil {
 		return
 	}
-	for i := range n {
-		if inMemory {
-			c.Flat[0] = uint64(i * (len(words) / n) * wordSize)
-		} else if words != nil {
-			c.Flat[0] = words[i]
+	results, lift, core := b.results[first:][:n], b.liftOne, &c.Flat[0]
+	if words == nil {
+		results[0] = lift(c)
+		return
+	}
+	size := uint64(len(words) / n * wordSize)
+	for i := range results {
+		if *core = words[i]; inMemory {
+			*core = uint64(i) * size
 		}
-		b.results[first+i] = b.liftOne(c)
+		results[i] = lift(c)
 	}
 }
 

@@ -53,6 +53,8 @@ type Call struct {
 	collected *Value // see Collect
 
 	seen context.Context // by NewContext
+	// begun is what Begin gives a queued call, which lifts nothing that has to be noted.
+	begun context.Context
 
 	room uint64 // for a value to swell by, if it is leaving a heap
 
@@ -80,7 +82,7 @@ func (c *Call) fail(err error) {
 	if c.err == nil {
 		c.err = err
 	}
-	c.mem = nil
+	c.mem, c.begun = nil, nil
 }
 
 // resume follows anything that ran the mod's code, which may have moved its memory.
@@ -144,7 +146,14 @@ func (c *Call) finish() error {
 
 // Begin marks the point at which an import has its arguments. It returns the
 // context for the game's function, or the fault that means it must not run.
-func (c *Call) Begin() (context.Context, error) {
+func (c *Call) Begin() (ctx context.Context, err error) {
+	if ctx = c.begun; ctx == nil {
+		ctx, err = c.begin()
+	}
+	return // in this form the compiler inlines it
+}
+
+func (c *Call) begin() (context.Context, error) {
 	if c.err != nil {
 		return nil, c.err
 	}

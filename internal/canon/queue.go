@@ -152,6 +152,7 @@ func (in *Instance) runQueued(words []uint64, end int, renew bool) (_ []uint64, 
 		}
 		if element = next; index != last {
 			c, b, last = in.importCall(index), &in.prog.builtins[index], index
+			c.begun = c.Context()
 		}
 		if c.Flat, words = words[1:1+b.words], words[1+b.words:]; b.spilled {
 			c.spill()

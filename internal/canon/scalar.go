@@ -75,14 +75,24 @@ func (c *Call) LiftCase(core uint64, cases uint32) uint32 {
 	if uint32(core) < cases {
 		return uint32(core)
 	}
-	c.fail(violationf("invalid discriminant %d for a type with %d cases", uint32(core), cases))
+	return c.badCase(uint32(core), cases)
+}
+
+//go:noinline
+func (c *Call) badCase(n, cases uint32) uint32 {
+	c.fail(violationf("invalid discriminant %d for a type with %d cases", n, cases))
 	return 0
 }
 
 // LowerCase returns the core value for an enum, which must be less than cases.
 func (c *Call) LowerCase(n, cases uint32) uint64 {
 	if n >= cases {
-		c.fail(fmt.Errorf("the game passed %d for an enum with %d cases", n, cases))
+		c.badEnum(n, cases)
 	}
 	return uint64(n)
+}
+
+//go:noinline
+func (c *Call) badEnum(n, cases uint32) {
+	c.fail(fmt.Errorf("the game passed %d for an enum with %d cases", n, cases))
 }

@@ -77,4 +77,6 @@ func inlined(c *Call) { //nolint:unused // it is for the compiler
 	c.Store16(0, c.Load16(0))
 	c.Store32(0, c.Load32(0))
 	c.Store64(0, c.Load64(0))
+	c.LowerCase(c.LiftCase(0, 0), 0)
+	_, _ = c.Begin()
 }
