@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -284,6 +285,18 @@ func TestScriptErrorEndsOnlyTheBatch(t *testing.T) {
 		t.Errorf("got %d, %v, after %v", n, err, m.Game.Calls)
 	}
 	must.Get(m.CallUpdateEach(t.Context(), steps[n+1:]))
+}
+
+func TestTableServesModsOnManyGoroutines(t *testing.T) {
+	p, tables, steps := newPasture(t, "mod.wasm", nil), herd.Tables(64), walk(200, 4)
+	results := make([][]uint64, 4)
+	var group sync.WaitGroup
+	for i := range results {
+		group.Go(func() { results[i] = must.Get(p.start(tables...).CallDigestEach(t.Context(), steps, 0)) })
+	}
+	if group.Wait(); len(slices.CompactFunc(results, slices.Equal)) != 1 {
+		t.Error("the mods saw different rows")
+	}
 }
 
 func TestTables(t *testing.T) {

@@ -162,7 +162,7 @@ func TestFastPathAgreesWithPlainPathAndReplay(t *testing.T) {
 				}
 				must.Do(errors.Join(fast.Close(), plain.Close()))
 			}
-			if c.seeds >= 40 && !(causes[runtime.CauseFuel] && causes[runtime.CauseTrap] && causes[runtime.CauseError]) {
+			if c.seeds >= 40 && (!causes[runtime.CauseFuel] || !causes[runtime.CauseTrap] || !causes[runtime.CauseError]) {
 				t.Errorf("the only stops were for %v", slices.Collect(maps.Keys(causes)))
 			}
 		})

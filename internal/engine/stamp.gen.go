@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "8b1572140537124e7baa193ba601e28fdf9c8ea62facc58c3c1e6debaa39cdf6"
+const sourceStamp = "350d9df576ce53224b4e6135495df2b67b6c45050831ccf91934b64448a65f8c"

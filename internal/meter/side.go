@@ -97,7 +97,10 @@ func (s *Shortcuts) Queue() []byte {
 
 // The memory of a [RowsModule] has the number of rows as an i64, and then from RowsStart the
 // rows. RowsSlack more bytes must follow them.
-const RowsStart, RowsSlack = wordBytes, wordBytes
+const (
+	RowsStart = wordBytes
+	RowsSlack = wordBytes
+)
 
 // Rows returns a [RowsModule] that has no rows.
 func Rows() []byte {

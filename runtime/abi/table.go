@@ -12,11 +12,11 @@ import (
 //
 // Change it only while no mod that has it is in a call. Snapshots leave it out.
 type Table[T any] struct {
-	rows  //nolint:unused // inner.Of opens it
+	rows
 	lower func(c *Call, addr uint32, row T)
 }
 
-type rows = inner.Part[canon.Rows] //nolint:unused // inner.Of opens it
+type rows = inner.Part[canon.Rows]
 
 // An AnyTable is a [*Table], whatever the type of its rows.
 type AnyTable interface{ inner.Holder[canon.Rows] }

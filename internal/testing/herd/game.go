@@ -51,7 +51,9 @@ func beast(id int64) field.Beast {
 	return b
 }
 
-func tag(id int8) field.Trio { return field.Trio{A: uint8(id), B: id > 5, C: field.Kind(uint8(id) % 3)} }
+func tag(id int8) field.Trio {
+	return field.Trio{A: uint8(id), B: id > 5, C: field.Kind(uint8(id) % 3)}
+}
 
 func mood(id uint16) int8 { return int8(-id) }
 
