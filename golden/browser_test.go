@@ -21,12 +21,15 @@ import (
 
 // A venue is somewhere that a js/wasm build runs.
 type venue struct {
-	in     browser.Name
-	strict bool
+	in            browser.Name
+	stock, strict bool
 }
 
 func (v venue) String() string {
 	name := string(v.in)
+	if v.stock {
+		name += " without pfx.js"
+	}
 	if v.strict {
 		name += " under a strict policy"
 	}
@@ -42,12 +45,21 @@ func build(t *testing.T, dir string, verb ...string) browser.Program {
 	return p
 }
 
+// untilDeadline returns a context that ends in time to close a browser, and to say how far it got.
+func untilDeadline(t *testing.T) context.Context {
+	deadline, bounded := t.Deadline()
+	if !bounded {
+		deadline = time.Now().Add(time.Hour)
+	}
+	ctx, cancel := context.WithDeadline(t.Context(), deadline.Add(-30*time.Second))
+	t.Cleanup(cancel)
+	return ctx
+}
+
 func (v venue) run(t *testing.T, p browser.Program, args ...string) string {
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
-	defer cancel()
 	var out strings.Builder
-	p.Args, p.Strict = args, v.strict
-	if err := p.Run(ctx, v.in, &out); err != nil {
+	p.Args, p.Stock, p.Strict = args, v.stock, v.strict
+	if err := p.Run(untilDeadline(t), v.in, &out); err != nil {
 		t.Fatalf("%v\n%s", err, regexp.MustCompile(`(?m)^(=== |\s*--- PASS|handover: ).*\n`).ReplaceAllString(out.String(), ""))
 	}
 	return out.String()
@@ -75,8 +87,11 @@ func inEach(t *testing.T, venues []venue, test func(*testing.T, venue)) {
 }
 
 var (
-	inNode     = []venue{{in: browser.Node}}
-	everywhere = append([]venue{{in: browser.Chromium}, {in: browser.Firefox}, {in: browser.Chromium, strict: true}}, inNode...)
+	inNode     = []venue{{in: browser.Node}, {in: browser.Node, stock: true}}
+	everywhere = append([]venue{
+		{in: browser.Chromium}, {in: browser.Chromium, stock: true}, {in: browser.Chromium, strict: true},
+		{in: browser.Firefox}, {in: browser.Firefox, stock: true},
+	}, inNode...)
 )
 
 // Each run also takes over a game from this process, and hands it back.

@@ -26,11 +26,24 @@ func Go(ctx context.Context, dir string, args ...string) error {
 	return nil
 }
 
-// support returns the folder of Go's own wasm_exec.js.
-var support = sync.OnceValues(func() (string, error) {
-	root, err := exec.Command("go", "env", "GOROOT").Output()
-	return filepath.Join(strings.TrimSpace(string(root)), "lib", "wasm"), err
+// scripts are the paths of what a page loads before the program.
+type scripts struct{ wasmExec, pfx string }
+
+var findScripts = sync.OnceValues(func() (scripts, error) {
+	goRoot, goErr := exec.Command("go", "env", "GOROOT").Output()
+	pfxRoot, pfxErr := exec.Command("go", "list", "-m", "-f={{.Dir}}", "github.com/pfx-mod/pfx").Output()
+	return scripts{
+		filepath.Join(strings.TrimSpace(string(goRoot)), "lib", "wasm", "wasm_exec.js"),
+		filepath.Join(strings.TrimSpace(string(pfxRoot)), "runtime", "pfx.js"),
+	}, errors.Join(goErr, pfxErr)
 })
+
+var (
+	//go:embed node.js
+	launcher string
+	//go:embed page.html
+	page []byte
+)
 
 // A Program is a Go program that was built for js/wasm, and how to run it.
 type Program struct {
@@ -40,25 +53,30 @@ type Program struct {
 	Stdin string
 	// Dir is its working folder under Node. In a browser every file call fails.
 	Dir string
+	// Stock runs it with Go's wasm_exec.js alone, and not pfx.js too.
+	Stock bool
 	// Strict gives its page, once the program has loaded, a Content Security Policy that forbids compiling more.
 	Strict bool
 }
 
 // Run runs the program with its standard output and error going to out. The error is nil if it exits with 0.
 func (p Program) Run(ctx context.Context, in Name, out io.Writer) error {
-	dir, err := support()
+	s, err := findScripts()
 	if err != nil {
 		return err
 	}
 	if in == Node {
-		cmd := exec.CommandContext(ctx, string(Node), append([]string{filepath.Join(dir, "wasm_exec_node.js"), p.Wasm}, p.Args...)...)
+		if p.Stock {
+			s.pfx = ""
+		}
+		cmd := exec.CommandContext(ctx, string(Node), append([]string{"--eval", launcher, "--", s.wasmExec, s.pfx, p.Wasm}, p.Args...)...)
 		cmd.Dir, cmd.Env = p.Dir, append([]string{}, p.Env...)
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(p.Stdin), out, out
 		return cmd.Run()
 	}
 
 	exited := make(chan string, 1)
-	server := httptest.NewServer(p.handler(dir, out, exited))
+	server := httptest.NewServer(p.handler(s, out, exited))
 	defer server.Close()
 	w, err := Open(ctx, in, server.URL)
 	if err != nil {
@@ -75,14 +93,12 @@ func (p Program) Run(ctx context.Context, in Name, out io.Writer) error {
 	return errors.Join(err, w.Close())
 }
 
-//go:embed page.html
-var page []byte
-
-func (p Program) handler(support string, out io.Writer, exited chan<- string) http.Handler {
+func (p Program) handler(s scripts, out io.Writer, exited chan<- string) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) })
-	mux.Handle("GET /wasm_exec.js", http.FileServer(http.Dir(support)))
-	mux.HandleFunc("GET /main.wasm", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, p.Wasm) })
+	for name, path := range map[string]string{"wasm_exec.js": s.wasmExec, "pfx.js": s.pfx, "main.wasm": p.Wasm} {
+		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, path) })
+	}
 	mux.HandleFunc("GET /program", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(p) })
 	var writing sync.Mutex
 	mux.HandleFunc("POST /output", func(_ http.ResponseWriter, r *http.Request) {
