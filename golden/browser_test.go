@@ -45,6 +45,9 @@ func build(t *testing.T, dir string, verb ...string) browser.Program {
 	return p
 }
 
+// routine matches the lines of a verbose run that say nothing of a failure.
+var routine = regexp.MustCompile(`(?m)^(\s*--- (PASS|SKIP)|.*: (load \d+ ms|slow, or)|handover: ).*\n`)
+
 // untilDeadline returns a context that ends in time to close a browser, and to say how far it got.
 func untilDeadline(t *testing.T) context.Context {
 	deadline, bounded := t.Deadline()
@@ -60,7 +63,7 @@ func (v venue) run(t *testing.T, p browser.Program, args ...string) string {
 	var out strings.Builder
 	p.Args, p.Stock, p.Strict = args, v.stock, v.strict
 	if err := p.Run(untilDeadline(t), v.in, &out); err != nil {
-		t.Fatalf("%v\n%s", err, regexp.MustCompile(`(?m)^(=== |\s*--- PASS|handover: ).*\n`).ReplaceAllString(out.String(), ""))
+		t.Fatalf("%v\n%s", err, routine.ReplaceAllString(out.String(), ""))
 	}
 	return out.String()
 }
@@ -105,7 +108,7 @@ func TestBrowserGoldens(t *testing.T) {
 
 	inEach(t, everywhere, func(t *testing.T, v venue) {
 		out := v.test(t, p, "TestDeterminism", "TestLuaDeterminism", "TestTheRulesMatchTheirVersion", "TestTheSampleSnapshotRestores",
-			"TestAnEditorWithoutADisk", "TestChoicesWithoutADisk", "TestFoldersWithoutADisk", "TestPeer")
+			"TestAnEditorWithoutADisk", "TestChoicesWithoutADisk", "TestFilesWithoutADisk", "TestFoldersWithoutADisk", "TestPeer")
 		_, line, _ := strings.Cut(out, "handover: ")
 		var back handover
 		must.Do(json.NewDecoder(strings.NewReader(line)).Decode(&back))

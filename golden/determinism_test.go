@@ -44,7 +44,7 @@ func TestDeterminism(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	want, err := fs.ReadFile(files(), goldenFile)
+	want, err := fs.ReadFile(here(), goldenFile)
 	if err != nil {
 		t.Fatal(err)
 	}

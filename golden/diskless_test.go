@@ -18,11 +18,14 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/internal/testing/must"
+	"github.com/pfx-mod/pfx/internal/testing/relaymod"
 	"github.com/pfx-mod/pfx/internal/testing/town"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/files"
 	"github.com/pfx-mod/pfx/runtime/layers"
 	"github.com/pfx-mod/pfx/runtime/lua"
 	"github.com/pfx-mod/pfx/runtime/manager"
+	"github.com/pfx-mod/pfx/runtime/sandbox"
 	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
 
@@ -48,11 +51,11 @@ func townManifest(id, rest string) string {
 	return fmt.Sprintf("id = %q\nversion = '1.0.0'\napi = '0.1.0'\n%s\n", id, rest)
 }
 
-func zipOf(files map[string]string) []byte {
+func zipOf(contents map[string]string) []byte {
 	var b bytes.Buffer
 	z := zip.NewWriter(&b)
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		must.Get(io.WriteString(must.Get(z.Create(name)), files[name]))
+	for _, name := range slices.Sorted(maps.Keys(contents)) {
+		must.Get(io.WriteString(must.Get(z.Create(name)), contents[name]))
 	}
 	must.Do(z.Close())
 	return b.Bytes()
@@ -219,6 +222,28 @@ func TestChoicesWithoutADisk(t *testing.T) {
 	}
 	if got, want := strings.Join(got, " "), "brittle running 5 counter running ice off trader running true"; got != want {
 		t.Errorf("on the next visit, got %q, want %q", got, want)
+	}
+}
+
+func TestFilesWithoutADisk(t *testing.T) {
+	config, written := files.Config{}, "err(io)"
+	if disk.Exists() {
+		config.Root, written = t.TempDir(), "ok"
+	}
+	host := must.Get(runtime.NewHost[any](runtime.API{}, runtime.DefaultLimits()))
+	defer host.Close()
+	host.Use(relaymod.Exports{})
+	host.Use(files.New(config))
+	host.Use(sandbox.New(sandbox.Config{Approve: func(sandbox.Permission) bool { return true }}))
+	m := must.Get(host.Start(t.Context(), must.Get(host.LoadFS(fstest.MapFS{
+		"mod.toml":       {Data: relaymod.Manifest("keeper", "files")},
+		relaymod.Entry:   {Data: relaymod.Component("read-asset", "write")},
+		"assets/map.txt": {Data: []byte{7}},
+	})), nil))
+	for call, want := range map[string]string{`read-asset("map.txt")`: "ok([7])", `write("score", [1])`: written} {
+		if got, err := relaymod.Call(m.Mod, "%s", call); got != want {
+			t.Errorf("%s gives %s and %v, want %s", call, got, err, want)
+		}
 	}
 }
 

@@ -22,8 +22,8 @@ var playWasm []byte
 //go:embed testdata
 var embedded embed.FS
 
-// files returns this folder: as blessing has left it, or in a browser as it was built.
-func files() fs.FS {
+// here returns this folder: as blessing has left it, or in a browser as it was built.
+func here() fs.FS {
 	if disk.Exists() {
 		return os.DirFS(".")
 	}

@@ -36,7 +36,7 @@ func startDice(t *testing.T, s setup, prepare func(*runtime.Mod)) *runtime.Mod {
 	host := must.Get(runtime.NewHost[any](*api, limits, s.options...))
 	t.Cleanup(func() { must.Do(host.Close()) })
 	host.Use(lua.New())
-	return must.Get(host.Start(t.Context(), must.Get(host.LoadFS(must.Get(fs.Sub(files(), diceFolder)))), func(m *runtime.Mod) any {
+	return must.Get(host.Start(t.Context(), must.Get(host.LoadFS(must.Get(fs.Sub(here(), diceFolder)))), func(m *runtime.Mod) any {
 		if must.Do(m.SetHook(s.hook)); prepare != nil {
 			prepare(m)
 		}
@@ -65,7 +65,7 @@ func TestLuaDeterminism(t *testing.T) {
 			if n == 0 && os.Getenv("PFX_MOD_BLESS") != "" {
 				must.Do(os.WriteFile(luaGolden, []byte(strings.Join(got, "\n")+"\n"), 0o666))
 			}
-			if diff := cmp.Diff(strings.Split(strings.TrimSpace(string(must.Get(fs.ReadFile(files(), luaGolden)))), "\n"), got); diff != "" {
+			if diff := cmp.Diff(strings.Split(strings.TrimSpace(string(must.Get(fs.ReadFile(here(), luaGolden)))), "\n"), got); diff != "" {
 				t.Errorf("this run (+) differs from %s (-):\n%s", luaGolden, diff)
 			}
 		})
@@ -75,7 +75,7 @@ func TestLuaDeterminism(t *testing.T) {
 // These samples were made with another build of the interpreter, by -Os, and are never written again.
 
 func unzipped(name string) io.Reader {
-	return must.Get(gzip.NewReader(bytes.NewReader(must.Get(fs.ReadFile(files(), "testdata/lua/"+name+".gz")))))
+	return must.Get(gzip.NewReader(bytes.NewReader(must.Get(fs.ReadFile(here(), "testdata/lua/"+name+".gz")))))
 }
 
 func TestASnapshotFromAnotherInterpreter(t *testing.T) {

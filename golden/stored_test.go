@@ -20,7 +20,7 @@ import (
 // written again: a new version of a format adds a sample.
 
 func TestTheSampleSnapshotRestores(t *testing.T) {
-	stored := must.Get(fs.ReadFile(files(), "testdata/abacus-v1.snapshot"))
+	stored := must.Get(fs.ReadFile(here(), "testdata/abacus-v1.snapshot"))
 	for _, options := range [][]runtime.Option{nil, interpreter} {
 		g := frozenmod.New(t, frozenmod.Limits(), options...)
 		pkg := g.Package("abacus")

@@ -20,6 +20,7 @@ import (
 func try(a attack, dir string) {
 	var w *watchdog
 	outcome, escape := a.stage(dir, func() stopwatch {
+		debug.FreeOSMemory()
 		w = watch(a.caps)
 		return w
 	})
@@ -40,7 +41,6 @@ func (a attack) stage(dir string, ready func() stopwatch) (outcome, escape error
 	if a.tamper != nil {
 		must.Do(a.tamper(folder))
 	}
-	debug.FreeOSMemory()
 
 	game := newArena(a)
 	neighbour := game
