@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/testing/browser"
+	"github.com/pfx-mod/pfx/runtime"
 )
 
 // A timing is what a kernel took natively, for a page to compare itself with.
@@ -56,7 +57,7 @@ func runInPage() {
 }
 
 // pageRows are those that need no disk and no other program.
-var pageRows = []func(*lab){pageCallsRow}
+var pageRows = []func(*lab){pageCallsRow, pageEntitiesRow}
 
 func pageComputeRow(l *lab, native map[string]timing) {
 	var all [][]result
@@ -81,4 +82,16 @@ func pageCallsRow(l *lab) {
 		took := l.measure(c)[0].ours
 		l.table.note(c.work, duration(took), "≤ "+duration(goal), took <= goal)
 	}
+}
+
+func pageEntitiesRow(l *lab) {
+	compare := func(language, entry string, code []byte) {
+		l.compare(contest{
+			work: language + ", each of 5,000 entities", per: population,
+			ours:  l.startFlock(runtime.GameLimits(), entry, code).updating(),
+			peers: []side{l.runLua(entitiesSource).playing("update").beaten(3)},
+		})
+	}
+	compare("Rust", "mod.wasm", entitiesMod)
+	compare("Lua", "main.lua", []byte(entitiesSource))
 }

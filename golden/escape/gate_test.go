@@ -122,11 +122,13 @@ func contain(t *testing.T, a attack) verdict {
 	if goruntime.GOOS != "js" {
 		return tryInChild(t, a)
 	}
+	began := time.Now()
 	outcome, escape := a.stage(t.TempDir(), func() stopwatch { return untimed{} })
+	v := verdict{Outcome: fmt.Sprint(outcome), Run: time.Since(began)}
 	if escape != nil {
-		return verdict{Escape: escape.Error()}
+		v.Escape = escape.Error()
 	}
-	return verdict{Outcome: fmt.Sprint(outcome)}
+	return v
 }
 
 type untimed struct{}
