@@ -26,6 +26,9 @@ import (
 
 // dataAttacks are on a game that gives mods files and HTTPS.
 func dataAttacks() []attack {
+	if inProcess { // a browser has no disk and no sockets
+		return nil
+	}
 	get := func(url string) string {
 		return fmt.Sprintf("send({method: get, url: %q, headers: [], body: []})", url)
 	}

@@ -1,6 +1,7 @@
 package escape
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/layers"
 )
 
 // fileAttacks are those on a mod's folder that every system allows.
@@ -36,6 +38,18 @@ func fileAttacks() []attack {
 		})
 	}
 	good := manifest("hostile")
+	withLayer := func(name, file, text string) attack {
+		return attack{
+			name: name, want: runtime.RefusedPolicy, saying: "deep", mod: healthy,
+			tamper: func(folder string) error {
+				return errors.Join(put(folder, "mod.toml", good+"[layer]"), put(folder, "assets/"+file, text))
+			},
+			load: func(h *host, folder string) (*runtime.Package, error) {
+				h.Use(layers.Extension{})
+				return h.LoadFolder(folder)
+			},
+		}
+	}
 	attacks := []attack{
 		withManifest("an entry outside the folder", runtime.RefusedManifest, strings.Replace(good, entryName, "../hostile/"+entryName, 1)),
 		withManifest("an entry with a Windows path", runtime.RefusedManifest, strings.Replace(good, entryName, `C:\\`+entryName, 1)),
@@ -45,6 +59,11 @@ func fileAttacks() []attack {
 		withManifest("a manifest of terminal codes", runtime.RefusedManifest, terminalCodes),
 		withManifest("a manifest of open brackets", runtime.RefusedManifest, good+"game = "+strings.Repeat("[", 16_000)),
 		withManifest("a manifest of nested tables", nil, good+"[game"+strings.Repeat(".a", 8000)+"]"),
+		withManifest("a manifest of dotted keys", nil, good+"game"+strings.Repeat(".a", 8000)+" = 1"),
+		withLayer("a layer of open brackets", "layer.toml", "a = "+strings.Repeat("[{a=", 16_000)),
+		withLayer("a layer of nested tables", "layer.toml", "[a"+strings.Repeat(".a", 32_000)+"]"),
+		withLayer("a layer of dotted keys", "layer.toml", "a = {a"+strings.Repeat(".a", 32_000)+" = 1}"),
+		withLayer("a layer of open braces", "layer.json", strings.Repeat(`{"a":`, 100_000)),
 		{name: "too many assets", want: runtime.RefusedTooLarge, mod: healthy, load: withAssets(10_001, func(i int) string { return fmt.Sprint(i) })},
 		{name: "assets nested too deep", want: runtime.RefusedLayout, mod: healthy, load: withAssets(1, func(int) string { return strings.Repeat("a/", 2000) + "a" })},
 		{name: "assets that differ only in case", want: runtime.RefusedLayout, mod: healthy, load: withAssets(2, func(i int) string { return "aA"[i : i+1] })},

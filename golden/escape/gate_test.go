@@ -81,11 +81,14 @@ func TestEscape(t *testing.T) {
 	var tried, escaped atomic.Int32
 	t.Cleanup(func() { fmt.Printf("hostile mods: %d\nescaped: %d\n", tried.Load(), escaped.Load()) })
 	for _, a := range gate() {
+		if inProcess && a.interpret {
+			continue // the interpreter is the same Go everywhere, and takes far longer there
+		}
 		t.Run(a.name, func(t *testing.T) {
 			if a.slow {
 				testenv.Slow(t)
 			}
-			if goruntime.GOOS != "js" { // where attacks would hold up each other's deadlines
+			if !inProcess { // where attacks would hold up each other's deadlines
 				t.Parallel()
 			}
 			tried.Add(1)
@@ -117,9 +120,11 @@ func TestMain(m *testing.M) {
 	try(all[slices.IndexFunc(all, func(a attack) bool { return a.name == os.Args[1] })], os.Args[2])
 }
 
-// contain tries an attack in a child. js/wasm has none, so there it is tried in this process, with no caps.
+// inProcess is set where there are no children. Attacks are then tried in this process, with no caps.
+const inProcess = goruntime.GOOS == "js"
+
 func contain(t *testing.T, a attack) verdict {
-	if goruntime.GOOS != "js" {
+	if !inProcess {
 		return tryInChild(t, a)
 	}
 	began := time.Now()

@@ -32,6 +32,9 @@ func Parse(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkNesting(decoded); err != nil {
+		return nil, err
+	}
 	d := &Document{text: decoded, typed: decoded}
 	if err := toml.Unmarshal(decoded, &d.tree); err != nil {
 		return nil, d.explain(err, nil)

@@ -49,3 +49,19 @@ func TestLine(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyBracketsOutsideTextNest(t *testing.T) {
+	many := strings.Repeat("[{", 150)
+	nested := func(n int) string { return strings.Repeat("[", n) + strings.Repeat("]", n) }
+	for _, before := range []string{
+		`"` + many + `"`, `"\"` + many + `\\"`, `'` + many + `\'`, `""`, `''`, `"#"`, `"'"`, "1 # \"" + many + "\n",
+		`"""` + many + `\"""` + "\n" + many + `"""`, `"""` + many + `""""`, `""""` + many + `"""""`, `'''` + many + `\''''`, `""""""`,
+	} {
+		if _, err := tomlfile.Parse([]byte("a = [" + before + ", " + nested(199) + "]")); err != nil {
+			t.Errorf("after %.12s, 200 deep: %v", before, err)
+		}
+		if _, err := tomlfile.Parse([]byte("a = [" + before + ", " + nested(200) + "]")); err == nil || !strings.Contains(err.Error(), "over 200 deep") {
+			t.Errorf("after %.12s, 201 deep: %v", before, err)
+		}
+	}
+}
