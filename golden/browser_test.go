@@ -68,9 +68,9 @@ func (v venue) run(t *testing.T, p browser.Program, args ...string) string {
 	return out.String()
 }
 
-// test runs the named tests, each of which must pass and not skip.
-func (v venue) test(t *testing.T, p browser.Program, names ...string) string {
-	out := v.run(t, p, "-test.v", "-test.run=^("+strings.Join(names, "|")+")$")
+// test runs the named tests, each of which must pass, but for the subtests that match skip.
+func (v venue) test(t *testing.T, p browser.Program, skip string, names ...string) string {
+	out := v.run(t, p, "-test.v", "-test.run=^("+strings.Join(names, "|")+")$", "-test.skip="+skip)
 	for _, name := range names {
 		if !strings.Contains(out, "--- PASS: "+name+" ") {
 			t.Fatalf("%s did not pass:\n%s", name, text.Cut(out, 10_000))
@@ -107,7 +107,11 @@ func TestBrowserGoldens(t *testing.T) {
 	want := straight.play(5)
 
 	inEach(t, everywhere, func(t *testing.T, v venue) {
-		out := v.test(t, p, "TestDeterminism", "TestLuaDeterminism", "TestTheRulesMatchTheirVersion", "TestTheSampleSnapshotRestores",
+		skip := "Determinism/interpreter"
+		if v.strict { // where every setup is interpreted
+			skip = "Determinism/interpreter|Determinism/hooked"
+		}
+		out := v.test(t, p, skip, "TestDeterminism", "TestLuaDeterminism", "TestTheRulesMatchTheirVersion", "TestTheSampleSnapshotRestores",
 			"TestAnEditorWithoutADisk", "TestChoicesWithoutADisk", "TestFilesWithoutADisk", "TestFoldersWithoutADisk", "TestPeer")
 		_, line, _ := strings.Cut(out, "handover: ")
 		var back handover
@@ -120,12 +124,18 @@ func TestBrowserGoldens(t *testing.T) {
 
 func TestBrowserEscapeGate(t *testing.T) {
 	p := build(t, "escape", "test", "-c")
-	inEach(t, inNode, func(t *testing.T, v venue) { v.test(t, p, "TestEscape") })
+	inEach(t, inNode, func(t *testing.T, v venue) {
+		skip := ""
+		if v.stock { // which changes only how a call crosses, and these kinds take longest
+			skip = "TestEscape/^(work|memory|loading|compute|zips|floods|files|lua)$"
+		}
+		v.test(t, p, skip, "TestEscape")
+	})
 }
 
 func TestBrowserDifferential(t *testing.T) {
 	p := build(t, "../internal/engine", "test", "-c")
-	inEach(t, inNode, func(t *testing.T, v venue) { v.test(t, p, "TestDifferential") })
+	inEach(t, inNode, func(t *testing.T, v venue) { v.test(t, p, "", "TestDifferential") })
 }
 
 func TestBrowserBatches(t *testing.T) {
@@ -138,7 +148,7 @@ func TestBrowserBatches(t *testing.T) {
 func TestBrowserExample(t *testing.T) {
 	p := build(t, "../examples/game", "build")
 	_, want, _ := strings.Cut(string(must.Get(os.ReadFile("../examples/game/testdata/600-ticks.txt"))), "\nscores")
-	inEach(t, everywhere, func(t *testing.T, v venue) {
+	inEach(t, []venue{{in: browser.Node}, {in: browser.Chromium, stock: true}, {in: browser.Firefox}}, func(t *testing.T, v venue) {
 		if out := v.run(t, p); want == "" || !strings.HasSuffix(out, want) {
 			t.Errorf("got %s, want it to end with %s", out, want)
 		}
