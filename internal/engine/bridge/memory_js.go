@@ -115,15 +115,20 @@ func (m *Memory) Grow(size uint64) error {
 // and Go's heap knows nothing of its size, or of the gigabytes of addresses that it takes.
 var garbage uint64
 
+const leastGarbage, mostGarbage = 4 << 20, 256 << 20
+
 func (m *Memory) close() {
-	const least, most = 4 << 20, 256 << 20
 	m.dirty = false
 	closeWindows()
-	if garbage += max(m.size, least); garbage >= most {
-		garbage = 0
-		go runtime.GC()
-	}
+	garbage += max(m.size, leastGarbage)
 	*m = Memory{}
+}
+
+// collect hands the closed memories to the engine's own collector.
+func collect() {
+	garbage = 0
+	runtime.GC()
+	runtime.Gosched() // for the finalizers
 }
 
 var scanner = wasm.FuncType{Params: []wasm.ValType{wasm.I32, wasm.I32}, Results: i32}

@@ -3,7 +3,6 @@ package bridge
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"strconv"
 	"syscall/js"
@@ -111,6 +110,9 @@ type Instance struct {
 
 // Instantiate makes an instance. imports gives the object for a module's name.
 func (m *Module) Instantiate(imports func(module string) js.Value) (*Instance, error) {
+	if garbage >= mostGarbage {
+		collect()
+	}
 	from := object(nil)
 	for _, name := range m.imports {
 		from.Set(name, imports(name))
@@ -121,8 +123,7 @@ func (m *Module) Instantiate(imports func(module string) js.Value) (*Instance, e
 	if err != nil {
 		// The engine has addresses for only so many memories, and Chromium's main thread will
 		// not make an instance of a very large module at once.
-		runtime.GC()
-		runtime.Gosched() // for the finalizers of syscall/js
+		collect()
 		if made, err = await(context.Background(), "instantiate", m.code, from); errors.Is(err, errHeld) {
 			err = try(atOnce)
 		}
