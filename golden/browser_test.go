@@ -138,6 +138,15 @@ func TestBrowserDifferential(t *testing.T) {
 	inEach(t, inNode, func(t *testing.T, v venue) { v.test(t, p, "", "TestDifferential") })
 }
 
+func TestBrowserEngine(t *testing.T) {
+	p := build(t, "../internal/engine", "test", "-c")
+	inEach(t, append([]venue{{in: browser.Chromium}, {in: browser.Firefox}}, inNode...), func(t *testing.T, v venue) {
+		v.test(t, p, "TestImportsUseGoFreely", "TestImportsReturnInTurn", "TestManyGoroutinesCall", "TestTheBrowsersStackEndsOnlyTheCall",
+			"TestALargeModuleLetsThePageRun", "TestALargeModuleLoadsWhileThePageWaits", "TestARefusedModuleIsInterpreted",
+			"TestRemoteMemoryIsCoherent", "TestALongCallLetsOtherGoroutinesRun", "TestTraps")
+	})
+}
+
 func TestBrowserBatches(t *testing.T) {
 	p := build(t, "../runtime", "test", "-c")
 	inEach(t, inNode, func(t *testing.T, v venue) {

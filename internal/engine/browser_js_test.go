@@ -207,3 +207,12 @@ func TestRemoteMemoryIsCoherent(t *testing.T) {
 		}
 	}
 }
+
+func TestALongCallLetsOtherGoroutinesRun(t *testing.T) {
+	r := mode{Options: engine.Options{Yield: true}}.start(t, newModule().fn(sig(nil), code().Loop(void).Br(0).End()), defaults)
+	var cancelled error
+	r.poll = func() error { return cancelled }
+	r.SetFuel(100_000_000)
+	go func() { cancelled = errors.New("cancelled") }()
+	r.fail(engine.HostError, 0)
+}

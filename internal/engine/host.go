@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"runtime"
 
 	"github.com/pfx-mod/pfx/internal/meter"
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -100,8 +101,16 @@ func (s *Sandbox) stop(t *Trap) {
 	panic(errStop)
 }
 
+// pollsPerTurn is about a millisecond.
+const pollsPerTurn = 32
+
 // poll lets the host end the call, which then reports that wasm had that much fuel in hand.
 func (s *Sandbox) poll(inHand int64) {
+	if runtime.GOARCH == "wasm" { // which has one thread, so a context could not end meanwhile
+		if s.polls++; s.polls%pollsPerTurn == 0 {
+			runtime.Gosched()
+		}
+	}
 	if err := s.host.Poll(); err != nil {
 		s.fuelGlobal.Set(uint64(inHand))
 		s.stop(hostTrap(err))

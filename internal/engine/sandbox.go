@@ -27,6 +27,7 @@ type Sandbox struct {
 	program *Program
 	limits  Limits
 	started int // units
+	polls   uint
 	closed  bool
 	// instances has each group, once any unit has started.
 	instances               []instance
