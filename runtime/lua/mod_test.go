@@ -134,12 +134,20 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestCommentsMayBeInACodePage(t *testing.T) {
+	script := "-- Ren\xe9's mod\r\n--[==[ ]] \xa9\r\n\"]==] print('--', \"\\\"--\", [[--]], 1--[[\xe9]]-1) --[ \xe9\r\n" +
+		"print(select(2, pcall(function() error('x') end)))\r\n" + required
+	open(t, filetree.Tree{"m/mod.toml": manifest("m"), "m/main.lua": script}).want(`-- "-- -- 0`, "main.lua:4: x")
+}
+
 func TestFilesThatWouldBeMisread(t *testing.T) {
 	for script, want := range map[string]string{
-		"name = 'tr\xe8s'": "Notepad may call what it is ANSI",
-		"x\x00=\x001\x00":  "UTF-16 with no byte-order mark",
-		"name = “a”":       "a curly quote",
-		"name =\u00a0'a'":  "an invisible character",
+		"name = 'tr\xe8s'":       "Notepad may call what it is ANSI",
+		"-- \xe9\nx = '-- \xe9'": "line 2 is not UTF-8",
+		"x = [=[]] -- \xe9]=]":   "line 1 is not UTF-8",
+		"x\x00=\x001\x00":        "UTF-16 with no byte-order mark",
+		"name = “a”":             "a curly quote",
+		"name =\u00a0'a'":        "an invisible character",
 	} {
 		open(t, filetree.Tree{"m/mod.toml": manifest("m"), "m/main.lua": script}).wantOne("main.lua", want)
 	}

@@ -83,11 +83,11 @@ func (all *sources) read(d *script.Dependency, seen map[string]*library) (*libra
 }
 
 func (all *sources) add(module, chunk string, file []byte, prefix string) (*source, error) {
-	code, err := text.Decode(file)
+	code, err := asUTF8(file)
 	switch {
 	case bytes.HasPrefix(file, []byte("\x1bLua")):
 		return nil, runtime.RefusedInvalid.Because("has a script %s that is compiled, but a mod ships its source", text.Quote(chunk))
-	case err != nil: // in a code page, its strings would never equal the game's
+	case err != nil:
 		return nil, runtime.RefusedInvalid.Because("has a script %s that cannot be read: %v", text.Quote(chunk), err)
 	case bytes.HasPrefix(code, []byte("#")): // as in #!/usr/bin/lua
 		prefix += "-- "
