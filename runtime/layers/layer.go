@@ -97,7 +97,7 @@ func Read(mod *runtime.Source) (*Layer, error) {
 		return nil, err
 	}
 	if !doc.Has("layer") {
-		return nil, checkForgotten(mod, doc)
+		return nil, nil
 	}
 	table, err := readTable(doc)
 	if err != nil {

@@ -16,7 +16,6 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/layers"
 	"github.com/pfx-mod/pfx/runtime/packages"
-	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
 // layer parses JSON if the data starts with a brace, and else TOML.
@@ -234,8 +233,7 @@ func TestAModThatForgetsItsLayer(t *testing.T) {
 	host := must.Get(runtime.NewHost[int](runtime.API{}, runtime.DefaultLimits()))
 	defer host.Close()
 	host.Use(layers.Extension{})
-	host.Use(sandbox.New(sandbox.Config{}))
-	for _, c := range [][2]string{{"", "assets/layer.toml"}, {"", "layer.toml.txt"}, {"[about]", "assets/a.json"}, {"[sandbox]", "assets/layer.json"}} {
+	for _, c := range [][2]string{{"", "assets/layer.toml"}, {"", "layer.toml.txt"}, {"[about]", "assets/a.json"}} {
 		_, err := host.LoadFS(fstest.MapFS{"mod.toml": {Data: []byte("id = 'a'\nversion = '1.0.0'\napi = '1.0.0'\n" + c[0])}, c[1]: {}})
 		if said := fmt.Sprint(err); !strings.Contains(said, "`[layer]`") || strings.Contains(said, ".wasm") {
 			t.Errorf("%q: got %v", c, err)

@@ -10,23 +10,16 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
-	"github.com/pfx-mod/pfx/internal/tomlfile"
-	"github.com/pfx-mod/pfx/runtime"
 )
 
 var defaultNames = []string{"layer.toml", "layer.json"}
 
-// defaultsIn returns those of the default files that a mod has.
-func defaultsIn(assets fs.FS) []string {
-	return slices.DeleteFunc(slices.Clone(defaultNames), func(name string) bool {
+// defaultFile returns the file of a layer that lists none.
+func defaultFile(assets fs.FS) ([]string, error) {
+	found := slices.DeleteFunc(slices.Clone(defaultNames), func(name string) bool {
 		_, err := fs.Stat(assets, name)
 		return err != nil
 	})
-}
-
-// defaultFile returns the file of a layer that lists none.
-func defaultFile(assets fs.FS) ([]string, error) {
-	found := defaultsIn(assets)
 	switch len(found) {
 	case 1:
 		return found, nil
@@ -62,16 +55,4 @@ func misnamed(assets fs.FS, wanted ...string) string {
 		}
 	}
 	return "; if the file lies beside mod.toml, move it into `assets`"
-}
-
-// checkForgotten refuses a mod with no [layer] if nothing else could read its layer's file.
-func checkForgotten(mod *runtime.Source, manifest *tomlfile.Document) error {
-	found := defaultsIn(mod.Assets())
-	mayRead := func(key string) bool {
-		return key == "entry" || manifest.IsTable(key) && !slices.Contains([]string{"about", "dependencies", "features", "provides", "sandbox"}, key)
-	}
-	if len(found) == 0 || slices.ContainsFunc(manifest.Keys(), mayRead) {
-		return nil
-	}
-	return fmt.Errorf("`assets/%s` would do nothing; add a line `[layer]` at the end of mod.toml", found[0])
 }

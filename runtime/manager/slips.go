@@ -2,6 +2,9 @@ package manager
 
 import (
 	"fmt"
+	"io/fs"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/pfx-mod/pfx/internal/text"
+	"github.com/pfx-mod/pfx/internal/tomlfile"
 )
 
 // noteSlips finds the player's choices that have no effect: those that come twice, or name a mod
@@ -28,10 +32,29 @@ func (c *core) noteSlips(o *outlook) {
 	for _, pkg := range o.packages {
 		running[loosely(pkg.Manifest().ID)] = o.byID[pkg.Manifest().ID]
 	}
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		if l := running[loosely(id)]; l != nil && o.byID[id] == nil {
-			l.problems = append(l.problems, fmt.Sprintf("is not affected by the choices for %s in %s; write its id exactly", text.Quote(id), choicesName))
+	note := func(file string, ids iter.Seq[string]) {
+		for _, id := range slices.Compact(slices.Sorted(ids)) {
+			if l := running[loosely(id)]; l != nil && o.byID[id] == nil {
+				l.problems = append(l.problems, fmt.Sprintf("is not affected by the choices for %s in %s; write its id exactly", text.Quote(id), file))
+			}
 		}
+	}
+	note(choicesName, slices.Values(ids))
+	note(grantsName, maps.Keys(c.grantsByMod()))
+}
+
+// noteForgottenLayer finds a layer's file that neither the mod's code nor the game has been told to read.
+func (l *listed) noteForgottenLayer() {
+	if l.pkg == nil || l.manifest.Entry != "" {
+		return
+	}
+	files, _ := fs.Glob(l.pkg.Assets(), "layer.*") // the pattern is well formed
+	doc, err := tomlfile.Parse(l.manifest.Bytes())
+	mayRead := func(key string) bool {
+		return doc.IsTable(key) && !slices.Contains([]string{"about", "dependencies", "features", "provides", "sandbox", "settings"}, key)
+	}
+	if len(files) > 0 && err == nil && !slices.ContainsFunc(doc.Keys(), mayRead) {
+		l.problems = append(l.problems, "has "+text.Quote("assets/"+files[0])+", which does nothing without a line `[layer]` at the end of its mod.toml")
 	}
 }
 
