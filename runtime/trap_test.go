@@ -1,10 +1,13 @@
 package runtime_test
 
 import (
+	"bytes"
 	"errors"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/snapshot"
 )
 
 func TestTheKindOfTrapAndWhatWasAsked(t *testing.T) {
@@ -23,9 +26,19 @@ func TestTheKindOfTrapAndWhatWasAsked(t *testing.T) {
 		{"grow-table", []uint64{10_001}, runtime.CauseTable, "", 3 + 10_001},
 		{"hoard", []uint64{6}, runtime.CauseTable, "", 6},
 	} {
-		stop := l.start("a").fail(c.cause, c.export, c.args...)
-		if stop.Trap != c.trap || stop.Asked != c.asked || errors.Is(stop, c.trap) != (c.trap != "") {
-			t.Errorf("%s: got %q and %d", c.export, stop.Trap, stop.Asked)
+		m := l.start("a")
+		stop := m.fail(c.cause, c.export, c.args...)
+		var s snapshot.Snapshot
+		var stored bytes.Buffer
+		must.Do(s.Take(m.Mod))
+		must.Get(s.WriteTo(&stored))
+		restored := l.start("a")
+		must.Do(must.Get(snapshot.Read(&stored, 1<<20)).Restore(restored.Mod))
+		again, _ := errors.AsType[*runtime.ModError](restored.Err())
+		for _, stop := range []*runtime.ModError{stop, again} {
+			if stop.Trap != c.trap || stop.Asked != c.asked || errors.Is(stop, c.trap) != (c.trap != "") {
+				t.Errorf("%s: got %q and %d", c.export, stop.Trap, stop.Asked)
+			}
 		}
 	}
 }

@@ -69,7 +69,9 @@ func (d decoder) stop(m *Mod, cause runtime.Cause) {
 	if m.Stop.Backtrace = wire.List(d.Decoder, 20, d.frame); len(m.Stop.Backtrace) > 0 {
 		m.Stop.At = &m.Stop.Backtrace[0]
 	}
-	m.Blameless = d.version >= 2 && d.Bool()
+	if d.version >= 2 {
+		m.Blameless, m.Stop.Trap, m.Stop.Asked = d.Bool(), runtime.TrapKind(d.line()), d.U64()
+	}
 }
 
 func (d decoder) instance(in *canon.State) {

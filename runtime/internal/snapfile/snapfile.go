@@ -12,7 +12,7 @@ import (
 // ErrDamaged matches the error for a stream that is cut off, corrupt or no snapshot.
 var ErrDamaged = errors.New("the snapshot is damaged")
 
-// Version 1 has no extras, and does not say whether a stop was blameless.
+// Version 1 has no extras, and does not say of a stop whether it was blameless, how it trapped or what it asked for.
 var format = wire.Format{Name: "snapshot", Magic: "pfx-snap", Version: 2, ErrDamaged: ErrDamaged}
 
 // A File is the state of some mods.

@@ -46,7 +46,7 @@ func (m *Mod) appendEntry(b []byte) []byte {
 		b = wire.AppendU32(wire.AppendU32(wire.AppendU32(b, f.Func), f.Offset), uint32(f.Line))
 		b = wire.AppendBytes(wire.AppendBytes(b, f.Name), f.File)
 	}
-	return wire.AppendBool(b, m.Blameless)
+	return wire.AppendU64(wire.AppendBytes(wire.AppendBool(b, m.Blameless), string(m.Stop.Trap)), m.Stop.Asked)
 }
 
 // AppendCore appends what the state hash covers, but for the extra and the bytes of the memories.
