@@ -41,6 +41,16 @@ func TestAModMayOptOutOfReloading(t *testing.T) {
 	says(t, g.step("a started")[0], "1.2.0")
 }
 
+func TestAModThatOptsOutIsReloadedOnceItHasStopped(t *testing.T) {
+	const optOut = "hot-reload = false"
+	g := newGame(t).add("a", plain, optOut)
+	g.config.Faults.Faults = 1
+	g.start().crash("a")
+	g.step("a stopped")
+	g.add("a@1.1.0", plain, optOut).rescan("a swapped")
+	g.add("a@1.2.0", plain, optOut).rescan("a refused")
+}
+
 func TestAStrayFileIsANoticeButAModuleIsNot(t *testing.T) {
 	g := newGame(t)
 	put(filepath.Join(g.config.Dirs[0], "hud.7z"), nil)

@@ -82,7 +82,7 @@ func (r *run) decide(ctx context.Context, g *graph, n *node) (created bool, _ er
 		return false, n.refuse(err)
 	}
 	n.build = s.Fingerprint()
-	if good != nil && good.build != n.build && !good.mod.Manifest.HotReload {
+	if good != nil && good.build != n.build && !good.mod.Manifest.HotReload && !r.Stopped[n.ID()] {
 		return false, n.refuse(RefusedNoReload.Because("must wait, since the running build has `hot_reload = false`; turn the mod off and on, or start the game again"))
 	}
 	if good != nil && (good.build != n.build || !good.mod.samePlace(n.Mod)) {

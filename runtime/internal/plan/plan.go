@@ -118,6 +118,8 @@ type Input struct {
 	// Running has packages of earlier plans that are still in use, by id. One is planned
 	// again in place of a new package of the same files, so that its mod need not be reloaded.
 	Running map[string]*runtime.Package
+	// Stopped holds the ids of the mods that have stopped, or did not start.
+	Stopped map[string]bool
 	// Order has the ids that come first, as far as their dependencies allow. The rest
 	// follow by id.
 	Order []string

@@ -114,10 +114,10 @@ func (r *Reconciler) take() (p *Plan, failures []error) {
 
 // noteInUse keeps the packages of the slots and of p, if any, from being closed. The caller holds mu.
 func (r *Reconciler) noteInUse(p *Plan) {
-	r.inUse = map[*runtime.Package]bool{}
-	for _, s := range r.slots {
+	r.inUse, r.tried = map[*runtime.Package]bool{}, map[string]*runtime.Mod{}
+	for id, s := range r.slots {
 		if s.pkg != nil {
-			r.inUse[s.pkg] = true
+			r.inUse[s.pkg], r.tried[id] = true, s.mod
 		}
 	}
 	if p = cmp.Or(p, r.applied); p != nil {

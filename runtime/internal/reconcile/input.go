@@ -13,7 +13,7 @@ import (
 // input returns what the next plan is to be made from, and tells p what was found.
 func (r *Reconciler) input(p *Plan) plan.Input {
 	c := r.catalog
-	in := plan.Input{Off: map[string]bool{}, Running: r.pinned}
+	in := plan.Input{Off: map[string]bool{}, Running: r.pinned, Stopped: r.stopped()}
 	for _, f := range r.config.Modules {
 		in.Order = append(in.Order, f.ID)
 	}
@@ -48,6 +48,17 @@ func (r *Reconciler) input(p *Plan) plan.Input {
 	}
 	p.Off, p.Order = in.Off, in.Order
 	return in
+}
+
+// stopped returns the ids of the mods that have been tried, and are not running.
+func (r *Reconciler) stopped() map[string]bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	ids := map[string]bool{}
+	for id, m := range r.tried {
+		ids[id] = m == nil || m.Stopped()
+	}
+	return ids
 }
 
 // modules returns the gameplay modules that could be read, and adds the refusals of the rest.

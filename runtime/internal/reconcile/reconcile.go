@@ -96,6 +96,7 @@ type Reconciler struct {
 	failures []error  // of the watcher
 	open     map[*runtime.Package]bool
 	inUse    map[*runtime.Package]bool
+	tried    map[string]*runtime.Mod     // the mods of the slots, with nil for one that did not start
 	pinned   map[string]*runtime.Package // those that were in use when the planner began
 	closed   bool
 	due      atomic.Bool // whether next or failures has anything
