@@ -24,6 +24,13 @@ func TestAGameCanRaiseTheLimitOnCompiling(t *testing.T) {
 	if err := load("compile_factor = 2"); err != nil {
 		t.Error(err)
 	}
+
+	world = guest.World("export a: func(); export b: func(); export c: func(); export d: func();")
+	ifs = ifs[:len(ifs)/9000*7000]
+	most := guest.Code().Raw(ifs[:len(ifs)/7000*6900])
+	binary = guest.Build(world, guest.Bodies{"a": most, "b": most, "c": guest.Code().Raw(ifs), "d": most})
+	wantWords(t, load(""), "steps to compile the code", "beginning with function 2", "`compile_factor`")
+
 	_, err := runtime.ParseLimits([]byte("compile_factor = 51"))
 	wantWords(t, err, "from 0 to 50")
 }

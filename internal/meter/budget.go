@@ -2,6 +2,7 @@ package meter
 
 import (
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/wasm"
@@ -61,6 +62,16 @@ type budget struct {
 	hotLocals atomic.Uint64
 	// heaviest is the most work that one function has taken.
 	heaviest atomicMax
+
+	mu        sync.Mutex
+	costliest charge // which a refusal names
+}
+
+// A charge is the work for one function, in all the instances of its module.
+type charge struct {
+	module *wasm.Module
+	index  uint32
+	work   work
 }
 
 // An atomicMax is the greatest of some numbers. It is safe for concurrent use.
@@ -84,13 +95,27 @@ func (b *budget) orRaise(w, limit work) string {
 }
 
 func (b *budget) spend(w work) error {
-	if work(b.spent.Add(uint64(w))) > b.limit {
-		return &wasm.LimitError{
-			What: "steps to compile the code, for its size", Max: uint64(b.limit),
-			Remedy: "build it with optimisation, or from less code" + b.orRaise(b.limit+1, b.limit),
-		}
+	if work(b.spent.Add(uint64(w))) <= b.limit {
+		return nil
 	}
-	return nil
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	remedy := "build it with optimisation, or from less code"
+	if c := b.costliest; c.module != nil {
+		remedy += ", beginning with " + c.module.DescribeFunc(c.index) + ", which costs most"
+	}
+	return &wasm.LimitError{What: "steps to compile the code, for its size", Max: uint64(b.limit), Remedy: remedy + b.orRaise(b.limit+1, b.limit)}
+}
+
+// spendOn pays w for a function, in every instance of its module.
+func (b *budget) spendOn(f *body, w work) error {
+	c := charge{f.unit.module, f.index, w * b.instances[f.unit.module]}
+	b.mu.Lock()
+	if c.work > b.costliest.work || c.work == b.costliest.work && c.index < b.costliest.index {
+		b.costliest = c
+	}
+	b.mu.Unlock()
+	return b.spend(c.work)
 }
 
 // newBudget returns the budget of a graph, less what can be told without reading its
@@ -226,7 +251,7 @@ func (b *budget) spendOnGroups(groups []*group) error {
 	return b.spend(w)
 }
 
-// spendOnFunction pays for a function, in every instance of its module.
+// spendOnFunction pays for a function, but for its merges.
 func (b *budget) spendOnFunction(f *body) error {
 	all, heavy := estimate(f, b.perCall)
 	if heavy > b.functionLimit {
@@ -235,7 +260,7 @@ func (b *budget) spendOnFunction(f *body) error {
 		return err
 	}
 	b.heaviest.raise(uint64(heavy))
-	return b.spend(all * b.instances[f.unit.module])
+	return b.spendOn(f, all)
 }
 
 // workers returns how many functions can be compiled at once within the memory that the

@@ -43,7 +43,7 @@ func (r *rewriter) analyse(u *unit, i int, budget *budget) error {
 	if budget == nil {
 		return nil
 	}
-	if err := budget.spend(estimateMerges(b) * budget.instances[u.module]); err != nil {
+	if err := budget.spendOn(b, estimateMerges(b)); err != nil {
 		return err
 	}
 	return budget.spendOnOverhead(b)

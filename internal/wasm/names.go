@@ -32,12 +32,16 @@ func (m *Module) FuncNames() map[uint32]string {
 	return names
 }
 
-// FuncTooLarge returns the error for one of m's functions that has too many of something.
-// The index counts imports.
-func (m *Module) FuncTooLarge(index uint32, what string, limit uint64) *LimitError {
-	what += " in function " + strconv.FormatUint(uint64(index), 10)
+// DescribeFunc returns a function's index, which counts imports, and its name if it has one.
+func (m *Module) DescribeFunc(index uint32) string {
+	description := "function " + strconv.FormatUint(uint64(index), 10)
 	if name, ok := m.FuncNames()[index]; ok {
-		what += " (" + text.Quote(name) + ")"
+		description += " (" + text.Quote(name) + ")"
 	}
-	return &LimitError{What: what, Max: limit, Remedy: "build it with optimisation, or split that function into smaller ones"}
+	return description
+}
+
+// FuncTooLarge returns the error for one of m's functions that has too many of something.
+func (m *Module) FuncTooLarge(index uint32, what string, limit uint64) *LimitError {
+	return &LimitError{What: what + " in " + m.DescribeFunc(index), Max: limit, Remedy: "build it with optimisation, or split that function into smaller ones"}
 }
