@@ -4,8 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/builtin"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/runtime"
+	"github.com/pfx-mod/pfx/runtime/abi"
+	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/runtime/checks"
 	"github.com/pfx-mod/pfx/runtime/manager"
 	"github.com/pfx-mod/pfx/runtime/wave"
@@ -18,6 +22,21 @@ type rehearsal struct {
 	lead    string
 	loaded  map[string]*runtime.Mod
 	oneTick bool
+	// undeclared is from [undeclaredState].
+	undeclared *schema.Interface
+}
+
+// undeclaredState returns the mod's `save` and `restore`, which a game calls whether or not they are among exports.
+func undeclaredState(mod *runtime.Mod, exports []*schema.Interface) *schema.Interface {
+	undeclared := &schema.Interface{}
+	add := func(f *schema.Func, has bool) {
+		if has && !slices.ContainsFunc(exports, func(i *schema.Interface) bool { return i.Func(f.Name) != nil }) {
+			undeclared.Funcs = append(undeclared.Funcs, f)
+		}
+	}
+	add(builtin.Save, inner.Of(mod).Saves())
+	add(builtin.Restore, inner.Of(mod).Restores())
+	return undeclared
 }
 
 // checkSettings tries every value of --set, and then goes back to those that the mod started with.
@@ -69,14 +88,28 @@ func (r *rehearsal) play(base context.Context, all steps) error {
 }
 
 func (r *rehearsal) invoke(ctx context.Context, s step) {
-	mod := r.loaded[r.lead]
-	result, err := mod.Call(ctx, s.call.Name, s.call.Args...)
+	result, fuel, err := r.call(ctx, s.call)
 	if r.hear(nil); err != nil {
 		r.failure(outcome{Invoke: s.value}, err)
 		return
 	}
 	value := wave.Format(result)
-	r.success(outcome{Invoke: s.value, Value: value, Fuel: new(mod.FuelUsed())}, value)
+	r.success(outcome{Invoke: s.value, Value: value, Fuel: fuel}, value)
+}
+
+// call returns no fuel for a save that leaves no trace.
+func (r *rehearsal) call(ctx context.Context, call wave.Call) (result abi.Value, fuel *uint64, err error) {
+	mod := r.loaded[r.lead]
+	switch r.undeclared.Func(call.Name) {
+	case builtin.Save:
+		state, err := mod.Save(ctx)
+		return abi.BytesValue(state), nil, err
+	case builtin.Restore:
+		err = mod.Restore(ctx, call.Args[0].Bytes())
+	default:
+		result, err = mod.Call(ctx, call.Name, call.Args...)
+	}
+	return result, new(mod.FuelUsed()), err
 }
 
 // hear prints the notices, and what the mods have logged since.

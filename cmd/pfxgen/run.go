@@ -108,6 +108,8 @@ func (c *runCommand) run(ctx context.Context, path string) error {
 	// Nothing has been printed yet, so a slip in the last flag is found before the first is acted on.
 	if mod := r.loaded[cast.Lead]; mod != nil {
 		exports := slices.Concat(game.API().Exports, inner.Of(mod.Package()).Offers)
+		r.undeclared = undeclaredState(mod, exports)
+		exports = append(exports, r.undeclared)
 		if err := cmp.Or(importErr, steps.parse(exports), r.checkSettings(ctx, steps)); err != nil {
 			return err
 		}
