@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "350d9df576ce53224b4e6135495df2b67b6c45050831ccf91934b64448a65f8c"
+const sourceStamp = "997231c787c2a327841ea17b20fa562aa2a00306c5b87f5350f56de53aa1c973"

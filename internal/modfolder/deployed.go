@@ -19,17 +19,26 @@ type Deployed struct {
 	staging *os.Root
 }
 
-// OpenDeployed returns nil unless the mod.toml in folder is a link to one elsewhere.
-func OpenDeployed(folder string) *Deployed {
+// Staging returns the folder that the mod.toml in folder is a link into, or "".
+func Staging(folder string) string {
 	manifest := filepath.Join(folder, "mod.toml")
 	if _, err := os.Readlink(manifest); err != nil {
-		return nil
+		return ""
 	}
 	target, err := filepath.EvalSymlinks(manifest)
 	if err != nil || filepath.Base(target) != "mod.toml" {
+		return ""
+	}
+	return filepath.Dir(target)
+}
+
+// OpenDeployed returns nil unless folder has a [Staging] folder.
+func OpenDeployed(folder string) *Deployed {
+	dir := Staging(folder)
+	if dir == "" {
 		return nil
 	}
-	staging, err := os.OpenRoot(filepath.Dir(target))
+	staging, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil
 	}

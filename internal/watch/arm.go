@@ -18,7 +18,7 @@ import (
 func (w *Watcher) arm() error {
 	roots := slices.Clone(w.trees)
 	for _, r := range w.trees {
-		roots = append(roots, r.links()...)
+		roots = slices.Concat(roots, r.links(), r.sources())
 	}
 	w.mu.Lock()
 	moved := w.moved
@@ -143,6 +143,21 @@ func (r root) links() (roots []root) {
 			target = filepath.Join(filepath.Dir(link), target)
 		}
 		roots = append(roots, root{Tree{Path: filepath.Join(r.Path, name)}, target, r.top, link})
+	}
+	return roots
+}
+
+// sources returns a root for each entry's [Tree.Source].
+func (r root) sources() (roots []root) {
+	if r.Source == nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(r.abs) // as in walk
+	for _, e := range entries {
+		skip := func(inner []string) bool { return r.skips(append([]string{e.Name()}, inner...)) }
+		if source := r.Source(filepath.Join(r.abs, e.Name())); source != "" && !skip(nil) {
+			roots = append(roots, root{Tree: Tree{Path: filepath.Join(r.Path, e.Name()), Skip: skip}, abs: source, top: filepath.Dir(source)})
+		}
 	}
 	return roots
 }

@@ -31,6 +31,9 @@ type Tree struct {
 	// Skip, if there is one, names what does not count. It gets the elements of a
 	// path from within the folder, and must be safe for concurrent use.
 	Skip func(path []string) bool
+	// Source, if there is one, returns the absolute path of the folder that an entry's files are links
+	// into, or "". With Each, a change there is reported as one to the entry.
+	Source func(entry string) string
 }
 
 // A root is where a Tree lies.

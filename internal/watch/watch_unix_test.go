@@ -5,8 +5,10 @@ package watch_test
 import (
 	"errors"
 	"os"
+	"slices"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/watch"
 )
 
@@ -44,4 +46,18 @@ func TestLinkToAFolder(t *testing.T) {
 		write(t, "elsewhere/assets/file")
 		want(t, w, "mods/a")
 	}
+}
+
+func TestAFolderOfLinks(t *testing.T) {
+	skip := func(path []string) bool { return slices.Contains(path, "data") }
+	w := start(t, watch.Tree{Path: "mods", Each: true, Skip: skip, Source: modfolder.Staging}, func() {
+		write(t, "staging/a-1/mod.toml")
+		write(t, "staging/a-1/assets/file")
+		check(t, errors.Join(os.MkdirAll("mods/a", 0o777), os.Symlink("../../staging/a-1/mod.toml", "mods/a/mod.toml")))
+	})
+	write(t, "staging/a-1/assets/file")
+	want(t, w, "mods/a")
+	write(t, "staging/a-1/data/file")
+	write(t, "staging/b-1/mod.toml")
+	want(t, w)
 }

@@ -75,7 +75,12 @@ func Open(path string, limits runtime.Limits) (Entry, error) {
 			}
 		}
 	}
-	if m, err := runtime.ReadManifest(os.DirFS(path), limits); err == nil && m.ID == filepath.Base(path) {
+	fsys := os.DirFS(path)
+	if deployed := modfolder.OpenDeployed(path); deployed != nil {
+		defer deployed.Close()
+		fsys = deployed
+	}
+	if m, err := runtime.ReadManifest(fsys, limits); err == nil && m.ID == filepath.Base(path) {
 		return e.with(m, nil)
 	}
 	// Reading it whole says what is wrong, in the words that a load would.

@@ -2,9 +2,12 @@ package packages
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"os"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/installed"
@@ -18,13 +21,24 @@ type Found struct {
 	// Refused are those whose manifests could not be read, and files that a player would take
 	// for mods, in the order of their paths.
 	Refused []*runtime.Refusal
+
+	zipsPart //nolint:unused // inner.Of opens it
 }
+
+type zipsPart = inner.Part[zips] //nolint:unused // inner.Of opens it
 
 // Scan reads the manifest of each folder, zip and installed mod in the mods folders
 // given. It takes a missing one for an empty one, and its error is for one that
 // cannot be listed.
 func Scan(limits runtime.Limits, roots ...string) (Found, error) {
+	return zips(nil).Rescan(limits, nil, roots...)
+}
+
+// Rescan is [Scan], but does not open a zip again unless it may have changed.
+func (z zips) Rescan(limits runtime.Limits, changed func(path string) bool, roots ...string) (Found, error) {
 	var found Found
+	now := zips{}
+	*inner.Of(&found) = now
 	for i, root := range roots {
 		if slices.ContainsFunc(roots[:i], func(earlier string) bool { return sameFolder(earlier, root) }) {
 			continue
@@ -36,14 +50,40 @@ func Scan(limits runtime.Limits, roots ...string) (Found, error) {
 		for path, reason := range modfolder.Strays(files) {
 			found.Refused = append(found.Refused, &runtime.Refusal{Kind: runtime.RefusedLayout, Folder: path, Reason: reason})
 		}
-		for _, path := range append(folders, slices.DeleteFunc(files, func(path string) bool { return !modfolder.IsArchive(path) })...) {
+		for _, path := range folders {
 			found.add(Open(path, limits))
+		}
+		for _, path := range slices.DeleteFunc(files, func(path string) bool { return !modfolder.IsArchive(path) }) {
+			now[path] = z.open(path, limits, changed)
+			found.add(now[path].entry, now[path].err)
 		}
 		found.addInstalled(root, limits)
 	}
 	slices.SortStableFunc(found.Entries, byID)
 	sortRefusals(found.Refused)
 	return found, nil
+}
+
+// zips are what came of opening each, by its path. That may take inflating a whole package
+// within one, which a watcher should not do at every change to another mod.
+type zips map[string]openedZip
+
+type openedZip struct {
+	file  fs.FileInfo // nil if the result may not hold
+	entry Entry
+	err   error
+}
+
+func (z zips) open(path string, limits runtime.Limits, changed func(string) bool) openedZip {
+	info, statErr := os.Stat(path)
+	if old := z[path]; statErr == nil && old.file != nil && old.file.Size() == info.Size() && old.file.ModTime().Equal(info.ModTime()) && !changed(path) {
+		return old
+	}
+	e, err := Open(path, limits)
+	if statErr != nil || errors.Is(err, runtime.RefusedUnreadable) {
+		info = nil
+	}
+	return openedZip{info, e, err}
 }
 
 func sameFolder(a, b string) bool {

@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/packages"
@@ -29,6 +31,23 @@ func TestAZipLoadsAsItsFolder(t *testing.T) {
 		t.Errorf("got %s in %s, want %s in %s", got.Fingerprint(), got.Folder(), want.Fingerprint(), want.Folder())
 	}
 	wantLoaded(t, must.Get(g.LoadDir(g.dir)), "", "works once it is unzipped") // a game that knows nothing of zips
+}
+
+func TestARescanOpensOnlyTheZipsThatMayHaveChanged(t *testing.T) {
+	g := newGame(t)
+	g.zip(g.add("a", plain), "a.zip")
+	path := filepath.Join(g.dir, "a.zip")
+	before, info := must.Get(packages.Scan(g.Limits(), g.dir)), must.Get(os.Stat(path))
+	refusals := func(changed bool) int {
+		return len(must.Get(inner.Of(&before).Rescan(g.Limits(), func(string) bool { return changed }, g.dir)).Refused)
+	}
+	put(path, string(make([]byte, info.Size())))
+	must.Do(os.Chtimes(path, time.Time{}, info.ModTime()))
+	unseen, told := refusals(false), refusals(true)
+	put(path, "shorter")
+	if seen := refusals(false); unseen != 0 || told != 1 || seen != 1 {
+		t.Errorf("got %d, %d and %d refusals", unseen, told, seen)
+	}
 }
 
 func TestFoldersLoadAsTheHostLoadsThem(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/disk"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
@@ -98,7 +99,7 @@ func upFrom(path string) []string {
 // refresh lists the mods again, and gives a new stamp to those that may have changed. A
 // mod whose files have gone stays for the time of grace, in case they come back.
 func (c *catalog) refresh(changed scope, grace time.Duration) error {
-	found, err := packages.Scan(c.limits, c.config.Dirs...)
+	found, err := inner.Of(&c.found).Rescan(c.limits, changed, c.config.Dirs...)
 	if err != nil {
 		return err
 	}

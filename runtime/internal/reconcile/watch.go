@@ -21,7 +21,7 @@ func (c Config) trees() (trees []watch.Tree) {
 		trees = append(trees, watch.Tree{Path: f.Path, Skip: func([]string) bool { return true }})
 	}
 	for _, dir := range c.Dirs {
-		trees = append(trees, watch.Tree{Path: dir, Each: true, Skip: outsideMods})
+		trees = append(trees, watch.Tree{Path: dir, Each: true, Skip: outsideMods, Source: modfolder.Staging})
 	}
 	for _, e := range c.Entries {
 		if e.Form != packages.Embedded {
