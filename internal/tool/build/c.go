@@ -69,7 +69,8 @@ func compileC(ctx context.Context, p *project, scratch string, opts *wrap.Option
 	if err := refreshC(bindings, filepath.Join(p.dir, BindingsFolder)); err != nil {
 		return "", err
 	}
-	// The author can do nothing about a warning in generated code.
+	// The author can do nothing about a warning in generated code, such as the one for each
+	// case past the 128th of a variant, whose number wit-bindgen stores through an int8_t.
 	c.flags = append(c.flags, "--system-header-prefix="+filepath.Base(generatedFile(bindings, ".h")))
 	defined, err := c.definitions(ctx, sources)
 	if err != nil {
