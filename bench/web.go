@@ -88,7 +88,7 @@ func pageEntitiesRow(l *lab) {
 	compare := func(language, entry string, code []byte) {
 		l.compare(contest{
 			work: language + ", each of 5,000 entities", per: population,
-			ours:  l.startFlock(runtime.GameLimits(), entry, code).updating(),
+			ours:  l.loadFlock(runtime.GameLimits(), entry, code)().updating(),
 			peers: []side{l.runLua(entitiesSource).playing("update").beaten(3)},
 		})
 	}

@@ -31,8 +31,8 @@ type builder struct {
 	imported uint32 // functions
 }
 
-func (b *builder) importFunc(module, name string, t wasm.FuncType) uint32 {
-	b.Imports = append(b.Imports, wasm.Import{Module: module, Name: name, Desc: wasm.Desc{Kind: wasm.KindFunc, Func: b.AddType(t)}})
+func (b *builder) importFunc(name string, t wasm.FuncType) uint32 {
+	b.Imports = append(b.Imports, wasm.Import{Module: "hub", Name: name, Desc: wasm.Desc{Kind: wasm.KindFunc, Func: b.AddType(t)}})
 	b.imported++
 	return b.imported - 1
 }
@@ -77,7 +77,7 @@ func load(c *wasm.Code, field *uint32) *wasm.Code {
 
 func hubModule() *builder {
 	b := newGlue()
-	resume := b.importFunc("hub", "resume", void)
+	resume := b.importFunc("resume", void)
 	b.Tables = []wasm.TableType{{Elem: wasm.FuncRef, Limits: wasm.Limits{Min: fixedSlots}}}
 	b.Exports = []wasm.Export{{Name: "table", Kind: wasm.KindTable}}
 
@@ -218,8 +218,8 @@ func importerModule(t wasm.FuncType, index uint32) *builder {
 		slots            = uint32(unsafe.Offsetof(layout.slots))
 	)
 	b := newGlue()
-	probe, getSP := b.importFunc("hub", "probe", wasm.FuncType{Params: i32}), b.importFunc("hub", "getsp", wasm.FuncType{Results: i32})
-	serve, idle := b.importFunc("hub", "serve", void), b.importFunc("hub", "idle", void)
+	probe, getSP := b.importFunc("probe", wasm.FuncType{Params: i32}), b.importFunc("getsp", wasm.FuncType{Results: i32})
+	serve, idle := b.importFunc("serve", void), b.importFunc("idle", void)
 
 	c, this := code(), uint32(len(t.Params))
 	set := func(field, value uint32) { c.LocalGet(this).I32Const(int32(value)).Mem(wasm.OpI32Store, field) }
