@@ -31,6 +31,7 @@ type builder struct {
 	imported uint32 // functions
 }
 
+// importFunc imports one of the hub's.
 func (b *builder) importFunc(name string, t wasm.FuncType) uint32 {
 	b.Imports = append(b.Imports, wasm.Import{Module: "hub", Name: name, Desc: wasm.Desc{Kind: wasm.KindFunc, Func: b.AddType(t)}})
 	b.imported++

@@ -30,8 +30,6 @@ type Memory struct {
 
 const (
 	windowSize = 256
-	// MaxWindow is the most bytes that [Memory.Window] gives.
-	MaxWindow = windowSize - windowAlign
 	// windowAlign keeps a window to whole cache lines.
 	windowAlign = 64
 )
@@ -56,7 +54,7 @@ func (m *Memory) closeWindow() {
 // Size returns the length in bytes.
 func (m *Memory) Size() uint64 { return m.size }
 
-// Window returns at most [MaxWindow] bytes, which may be changed if write is set. They are good
+// Window returns a few bytes, which may be changed if write is set. They are good
 // until the goroutine next blocks, allocates or uses the package.
 func (m *Memory) Window(at, n uint64, write bool) []byte {
 	if at < m.start || at+n > m.end {
