@@ -171,7 +171,7 @@ func TestRefusedComponents(t *testing.T) {
 		"lab":             {runtime.RefusedCoreModule, "core module"},
 		"component-start": {runtime.RefusedFeature, "component start functions"},
 		"threads":         {runtime.RefusedFeature, "threads"},
-		"wasi":            {runtime.RefusedImport, "`wasi:random/random@0.2.0`, but mods get no WASI; build it with `pfxgen build`"},
+		"wasi":            {runtime.RefusedImport, "`wasi:random/random@0.2.0`, but mods get no WASI; have the tool that made it stub WASI"},
 		"stranger":        {runtime.RefusedImport, "`other:game/cheats@1.0.0`"},
 		"unknown-func":    {runtime.RefusedImport, "`pfx-test:play/game@0.1.0#cheat`"},
 		"next-import":     {runtime.RefusedImport, "it has `pfx-test:play/game@0.1.0`"},

@@ -145,6 +145,7 @@ func TestSyncKey(t *testing.T) {
 			index := slices.Concat(path, field.Index)
 			switch {
 			case !field.IsExported():
+			case field.Name == "CompileFactor": // it decides which mods load, and nothing that they do
 			case field.Type.Kind() == reflect.Struct:
 				each(field.Type, index...)
 			default:

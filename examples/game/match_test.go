@@ -19,7 +19,7 @@ var shipped = []string{"drifter", "future", "greedy", "grudge", "magpie", "ramme
 // play runs the given mods for some ticks.
 func play(t *testing.T, mods []string, seed uint64, ticks int, options ...runtime.Option) *match {
 	t.Helper()
-	dir := filepath.Join(t.TempDir(), "mods")
+	dir := t.TempDir()
 	for _, id := range mods {
 		if err := os.CopyFS(filepath.Join(dir, id), os.DirFS(filepath.Join("mods", id))); err != nil {
 			t.Fatal(err)
