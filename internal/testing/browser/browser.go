@@ -74,7 +74,7 @@ func (w *Window) follow(name Name, log io.Reader) {
 	}
 }
 
-// DevTools returns Chromium's WebSocket address, for chromedp.NewRemoteAllocator. Call it once.
+// DevTools returns Chromium's WebSocket address, for chromedp's remote.NewAllocator. Call it once.
 func (w *Window) DevTools() (string, error) {
 	select {
 	case address := <-w.devTools:
