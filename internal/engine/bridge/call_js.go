@@ -150,7 +150,7 @@ func Export(t wasm.FuncType, f GoFunc) (function js.Value, err error) {
 // so that its wrapper leaves Go's stack pointer alone if it returns early: see [call.idle].
 //
 //go:wasmexport pfx_serve
-func serve() { //nolint:unused // importers call it
+func serve() { //nolint:unused // the hub calls it
 	var mark byte
 	c, before := top, addressOf(&mark)
 	outcome := c.run()
@@ -168,7 +168,7 @@ func serve() { //nolint:unused // importers call it
 	}
 }
 
-func (c *call) run() (outcome uint32) {
+func (c *call) run() (outcome uint32) { //nolint:unused // serve calls it
 	defer func() {
 		if outcome != finished {
 			c.panicked, outcome = recover(), unwinding
@@ -179,7 +179,7 @@ func (c *call) run() (outcome uint32) {
 }
 
 // pause returns from the callback that is running Go's scheduler, with Go's stack pointer at sp.
-func pause(sp uintptr)
+func pause(sp uintptr) //nolint:unused // serve calls it
 
 // Unwind takes Go's frames off the engine's stack, as a switch of goroutines would. Go's own
 // stack grows as it must, but a deep recursion would otherwise overflow that one.
