@@ -148,12 +148,13 @@ func readFS(fsys fs.FS, limits Limits, path string) (*Source, *Refusal) {
 		return nil, r
 	}
 	var entry []byte
+	var idle string
 	if m.Entry != "" {
 		if entry, r = f.entry(m.Entry, limits); r != nil {
 			return nil, r.of(m)
 		}
-	} else if e := f.find(looksLikeEntry); e != nil {
-		return nil, RefusedManifest.Because("has %s, but its %s has no `entry` that names it", text.Quote(e.Name()), manifestName).of(m)
+	} else if idle, r = f.unnamedCode(m); r != nil {
+		return nil, r.of(m)
 	}
 	assets, r := f.tree(assetsName, limits.AssetFiles, limits.AssetBytes)
 	var scripts []txtar.File
@@ -163,12 +164,27 @@ func readFS(fsys fs.FS, limits Limits, path string) (*Source, *Refusal) {
 	if r != nil {
 		return nil, r.of(m)
 	}
-	return newSource(m, entry, assets, scripts...)
+	s, r := newSource(m, entry, assets, scripts...)
+	if r == nil {
+		inner.Of(s).IdleScript = idle
+	}
+	return s, r
 }
 
-// looksLikeEntry reports whether a file is code that a manifest has surely meant to name.
-func looksLikeEntry(name string) bool {
-	return strings.EqualFold(filepath.Ext(name), ".wasm") || strings.EqualFold(name, "main.lua")
+// unnamedCode refuses code that a manifest with no entry has surely meant to name. A script beside
+// one that is for data may be its author's tool, so that is only returned, for a warning.
+func (f folder) unnamedCode(m Manifest) (script string, _ *Refusal) {
+	code := f.find(func(name string) bool { return strings.EqualFold(filepath.Ext(name), ".wasm") })
+	if main := f.find(func(name string) bool { return strings.EqualFold(name, "main.lua") }); code == nil && main != nil {
+		if tier, _ := m.doc.String("sandbox", "tier"); m.doc.Has("layer") || tier == "data-only" {
+			return main.Name(), nil
+		}
+		code = main
+	}
+	if code == nil {
+		return "", nil
+	}
+	return "", RefusedManifest.Because("has %s, but its %s has no `entry` that names it", text.Quote(code.Name()), manifestName)
 }
 
 // newSource takes assets and scripts that are sorted, and named from within their folders.

@@ -104,6 +104,8 @@ type Origin struct {
 	Archive string
 	// Scripts are those that lay beside its entry, if that is not WebAssembly.
 	Scripts []txtar.File
+	// IdleScript is the name of a main.lua that lay beside a manifest with no entry.
+	IdleScript string
 	// Memory is set if the game has put it in a manager's memory. The source's Folder is
 	// then only for its data.
 	Memory *Memory

@@ -84,7 +84,7 @@ func (c *core) prepare(p *reconcile.Plan) (begin func()) {
 	for _, l := range o.listed {
 		c.chooseSettings(l)
 		c.compareGrants(l)
-		l.noteForgottenLayer()
+		c.noteIdleFiles(l)
 	}
 	c.noteSlips(o)
 	c.details = known

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 )
@@ -43,10 +44,13 @@ func (c *core) noteSlips(o *outlook) {
 	note(grantsName, maps.Keys(c.grantsByMod()))
 }
 
-// noteForgottenLayer finds a layer's file that neither the mod's code nor the game has been told to read.
-func (l *listed) noteForgottenLayer() {
+// noteIdleFiles finds a script or a layer's file that a data-only mod's manifest does not put to use.
+func (c *core) noteIdleFiles(l *listed) {
 	if l.pkg == nil || l.manifest.Entry != "" {
 		return
+	}
+	if script := inner.Of(c.sourceOf(l.pkg)).IdleScript; script != "" {
+		l.problems = append(l.problems, "has "+text.Quote(script)+", which does not run, since its mod.toml has no `entry` that names it")
 	}
 	files, _ := fs.Glob(l.pkg.Assets(), "layer.*") // the pattern is well formed
 	doc, err := tomlfile.Parse(l.manifest.Bytes())
