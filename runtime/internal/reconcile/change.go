@@ -49,7 +49,13 @@ func Reason(err error) string {
 		return text.Safe(fmt.Sprint("failed: ", err))
 	}
 	reason := stop.Reason()
-	if stop.At != nil && stop.Cause != runtime.CauseScript { // whose traceback says where
+	if stop.Cause == runtime.CauseScript { // whose message is the reason again, and a traceback
+		if at := stop.At; at != nil && !strings.Contains(reason, fmt.Sprintf("%s:%d:", at.File, at.Line)) {
+			reason += " in " + at.String()
+		}
+		return text.Safe(reason)
+	}
+	if stop.At != nil {
 		reason += " in " + stop.At.String()
 	}
 	if message, _, _ := strings.Cut(stop.Message, "\n\ngoroutine "); message != "" { // Go's trace does not fit a line
