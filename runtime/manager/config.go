@@ -34,7 +34,7 @@ type Config struct {
 	// Home is the folder for the player's choices and grants, and for the data of mods that
 	// have no folder. Keep it out of Dirs. If it is empty, nothing is kept on disk.
 	Home string
-	// Storage keeps the player's choices and grants in place of Home, as a browser needs.
+	// Storage keeps the player's choices and grants in place of Home, as a browser needs: see [LocalStorage].
 	Storage Storage
 	// Watch reloads each mod as its files change, and starts and removes mods as they
 	// come and go. The clock decides the tick, so lockstep peers use [Manager.Rescan].
@@ -55,15 +55,6 @@ type Config struct {
 	// Layers is given the data layers of the shared mods, in order: before the first mod
 	// starts, and whenever they change.
 	Layers func([]*layers.Layer)
-}
-
-// A Storage keeps a few small files of UTF-8 text, such as in a browser's localStorage.
-// A manager makes one call at a time, on the goroutine of the method that needs it.
-type Storage interface {
-	// Load returns what was last saved under a name, which is empty if nothing was.
-	Load(name string) ([]byte, error)
-	// Save replaces that, whole or not at all.
-	Save(name string, contents []byte) error
 }
 
 // sources returns what package reconcile needs to find the mods.
