@@ -42,23 +42,15 @@ type Row struct {
 	// Reason completes the sentence "The mod …". It is empty for one that is running,
 	// unless that is on its last good build.
 	Reason string
+	// Fault is the latest failure that this build has outlived: an error in its script, or one
+	// from which it was restarted. It completes the same sentence, and is empty if there is none.
+	Fault string
 
 	// Permissions are all that it declares, each with whether it is granted.
 	Permissions []sandbox.Permission
 	Settings    []Setting
 	// Fuel is about what it has used in a tick, of late.
 	Fuel uint64
-}
-
-// A Setting is one that a mod declares, for [Manager.Set].
-type Setting struct {
-	Key, Label, Description string
-	// Type is "boolean", "integer", "number", "choice" or "text".
-	Type           string
-	Value, Default string
-	// Min and Max bound a number, or the characters in text. They may be infinite.
-	Min, Max float64
-	Choices  []string
 }
 
 // List returns a row for every mod that was found, as of the last [Manager.Step]. They are
@@ -75,7 +67,7 @@ func (m *Manager[M]) List() []Row {
 			row.Settings = append(row.Settings, Setting{s.Key, s.Label, s.Description, string(s.Type), s.Value, s.Default, s.Min, s.Max, slices.Clone(s.Choices)})
 		}
 		if member := c.members[l.id]; member != nil {
-			row.Fuel = uint64(math.Ceil(member.fuel))
+			row.Fault, row.Fuel = member.fault, uint64(math.Ceil(member.fuel))
 		}
 		rows[i] = row
 	}

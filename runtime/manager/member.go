@@ -21,6 +21,8 @@ type member struct {
 	// spent is the mod's fuel in all as of the last tick, and fuel a running average for one.
 	spent uint64
 	fuel  float64
+	// fault is its [Row.Fault].
+	fault string
 	// turn is the tick, out of each checkpointTicks, at which it has a checkpoint.
 	turn   uint64
 	timers timers.Table

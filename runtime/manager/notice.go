@@ -98,7 +98,8 @@ func (c *core) takeLog(m *member) {
 		c.notify(Notice{Kind: NoticeLogged, ID: m.mod.ID(), Text: line})
 	}
 	for _, err := range inner.Of(m.mod).TakeErrors() {
-		c.tell(NoticeFailed, err.ID, err, "%s; that ends only that call", reconcile.Reason(err))
+		m.fault = reconcile.Reason(err)
+		c.tell(NoticeFailed, err.ID, err, "%s; that ends only that call", m.fault)
 	}
 }
 
@@ -114,6 +115,7 @@ func (r runner) Report(change reconcile.Change) {
 	case reconcile.Started:
 		r.tell(NoticeStarted, id, nil, "%s started", r.members[id].mod.Package().Manifest().Version)
 	case reconcile.Swapped:
+		r.members[id].fault = ""
 		r.tellReleased(NoticeSwapped, change, "was swapped and "+change.Swapped.String())
 	case reconcile.Removed:
 		if r.tellReleased(NoticeRemoved, change, "was removed"); change.Err != nil {

@@ -1,11 +1,14 @@
 package manager_test
 
 import (
+	"fmt"
+	"math"
 	"path/filepath"
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/town"
+	"github.com/pfx-mod/pfx/runtime/manager"
 )
 
 func TestASettingGoesInAtTheNextStep(t *testing.T) {
@@ -27,6 +30,27 @@ func TestASettingGoesInAtTheNextStep(t *testing.T) {
 	must.Do(g.Set(g.ctx, "a", "n", "2"))
 	g.steps(1)
 	equal(t, "the key at the default again", g.SyncKey(), before)
+}
+
+func TestTheNextValueOfASetting(t *testing.T) {
+	inf := math.Inf(1)
+	for _, c := range []struct {
+		typ, value  string
+		least, most float64
+		n           int
+		want        string
+	}{
+		{"boolean", "true", 0, 0, -1, "false"}, {"boolean", "false", 0, 0, 1, "true"}, {"boolean", "true", 0, 0, 2, "true"},
+		{"choice", "a", 0, 0, -1, "c"}, {"choice", "c", 0, 0, 5, "b"},
+		{"integer", "9", 1, 10, 1, "10"}, {"integer", "9", 1, 10, 5, "10"}, {"integer", "1", 1, 10, -1, "1"}, {"integer", "3", 0.5, 10, -9, "1"},
+		{"integer", "9007199254740993", -inf, inf, 2, "9007199254740995"}, {"integer", "9223372036854775807", -inf, inf, 1, "9223372036854775807"},
+		{"number", "0.2", 0, 1, 1, "0.3"}, {"number", "0.1", -1, 1, -1, "0"}, {"number", "0.25", 0, 1, 0, "0.25"}, {"number", "0.95", 0, 0.97, 1, "0.97"},
+		{"number", "0.002", 0, 0.01, 1, "0.003"}, {"number", "500", 0, 1000, -1, "400"}, {"number", "2", -inf, inf, 1, "2.1"}, {"number", "2", 2, 2, 1, "2"},
+		{"text", "1", 0, 9, 1, "1"},
+	} {
+		s := manager.Setting{Type: c.typ, Value: c.value, Min: c.least, Max: c.most, Choices: []string{"a", "b", "c"}}
+		equal(t, fmt.Sprint(c), s.Next(c.n), c.want)
+	}
 }
 
 func TestABadValueIsAnError(t *testing.T) {

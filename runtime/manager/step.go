@@ -79,7 +79,9 @@ func (c *core) review(ctx context.Context) {
 	defer c.bus.Release(ctx)
 	for _, e := range c.supervisor.Review(ctx) {
 		m, kind := c.members[e.Err.ID], NoticeRestarted
-		if e.Action != supervise.Restarted {
+		if e.Action == supervise.Restarted {
+			m.fault = reconcile.Reason(e.Err)
+		} else {
 			kind = NoticeStopped
 			c.takeLog(m)
 			c.forget(m)

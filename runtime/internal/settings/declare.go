@@ -79,7 +79,7 @@ func (d declaration) setting(key string) (s Setting, err error) {
 	}
 	value := fmt.Sprint(d["default"])
 	if f, ok := d["default"].(float64); ok {
-		value = formatNumber(f)
+		value = FormatNumber(f)
 	}
 	if s.Default, err = s.Parse(value); err != nil {
 		return s, fmt.Errorf("the default is not allowed: %w", err)
@@ -148,7 +148,7 @@ func (d declaration) bounds(s *Setting) error {
 		case math.IsNaN(*bound):
 			return fmt.Errorf("`%s` must be a number, with no quotes", name)
 		case s.Type == Text && *bound > maxText:
-			return fmt.Errorf("`%s` is %s, but text may have at most %d characters", name, formatNumber(*bound), maxText)
+			return fmt.Errorf("`%s` is %s, but text may have at most %d characters", name, FormatNumber(*bound), maxText)
 		}
 	}
 	return nil

@@ -63,7 +63,7 @@ func (s Setting) Parse(value string) (string, error) {
 		if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
 			return "", fmt.Errorf("%s is not a number, such as 2.5", text.Quote(value))
 		}
-		return formatNumber(f), s.checkBounds(text.Quote(trimmed), f)
+		return FormatNumber(f), s.checkBounds(text.Quote(trimmed), f)
 	case Choice:
 		i := slices.Index(s.Choices, value)
 		if i < 0 { // an accent may be stored apart from its letter
@@ -82,14 +82,15 @@ func (s Setting) Parse(value string) (string, error) {
 	return value, s.checkBounds(fmt.Sprintf("the text's length, %d,", n), float64(n))
 }
 
-func formatNumber(f float64) string { return strconv.FormatFloat(cmp.Or(f, 0), 'f', -1, 64) } // Or makes -0 into 0
+// FormatNumber returns the one spelling of a number.
+func FormatNumber(f float64) string { return strconv.FormatFloat(cmp.Or(f, 0), 'f', -1, 64) } // Or makes -0 into 0
 
 func (s Setting) checkBounds(what string, f float64) error {
 	switch {
 	case f < s.Min:
-		return fmt.Errorf("%s is less than the least allowed, %s", what, formatNumber(s.Min))
+		return fmt.Errorf("%s is less than the least allowed, %s", what, FormatNumber(s.Min))
 	case f > s.Max:
-		return fmt.Errorf("%s is more than the most allowed, %s", what, formatNumber(s.Max))
+		return fmt.Errorf("%s is more than the most allowed, %s", what, FormatNumber(s.Max))
 	}
 	return nil
 }
