@@ -39,15 +39,16 @@ tasks:
       MODULES:
         sh: git ls-files go.mod '*/go.mod' ':!*testdata/*'
       WITH_JS: # the packages that have files of their own for js/wasm
-        sh: git ls-files '*_js.go' '*_js_test.go' | xargs dirname | sort -u | sed 's|^|./|' | xargs
+        sh: git ls-files '*_js.go' '*_js_test.go' ':!examples/towers' | xargs dirname | sort -u | sed 's|^|./|' | xargs
     cmds:
       - for: {var: MODULES}
         cmd: cd {{osDir .ITEM}} && "{{.BIN}}/golangci-lint" run --allow-parallel-runners ./... && go vet ./...
       - GOOS=windows go vet ./...
       - GOOS=js GOARCH=wasm go vet ./...
       - GOOS=js GOARCH=wasm "{{.BIN}}/golangci-lint" run --allow-parallel-runners {{.WITH_JS}}
+      - GOOS=js GOARCH=wasm go -C examples/towers vet .
       - bash .ci/lua lint
-      - for: [examples/game/drivers, bench/guests, bench/wasmtime]
+      - for: [examples/game/drivers, examples/towers/src/frost, bench/guests, bench/wasmtime]
         cmd: '"{{.BIN}}/cargo" fmt --check --all --manifest-path {{.ITEM}}/Cargo.toml'
 
   bench:
@@ -67,6 +68,7 @@ tasks:
     cmds:
       - go generate ./...
       - go -C bench generate .
+      - go -C examples/towers generate ./...
 
   fixtures:
     desc: Rebuild the committed .wasm files
@@ -131,6 +133,11 @@ tasks:
   browser:
     desc: Hold js/wasm to the goldens in Node, Chromium and Firefox, and to the escape gate and the plain meter in Node
     cmd: bash .ci/test -tags browser -count 1 -run '^TestBrowser' ./golden
+
+  towers:
+    desc: Play the tower defence without a window, here and in Chromium, and drive its page's editor
+    dir: examples/towers
+    cmd: bash ../../.ci/test -tags browser -count 1 ./sim ./web
 
   builds:
     desc: Build the runtime for the targets that no test runs on
