@@ -33,7 +33,9 @@ func (s *scope) Value(key any) any {
 //
 // When an import calls another mod with that context, the other mod gets a
 // fresh, full budget and the caller pays for what it used. So a mod cannot make
-// work for free, nor drain the mods that it calls.
+// work for free, nor drain the mods that it calls. They can drain it, though, so mods
+// that do not trust each other should meet through events. Past 8 such calls, one
+// inside another, the call fails with [ErrBusy].
 func Caller(ctx context.Context) *Mod {
 	m, _ := ctx.Value(scopeKey{}).(*Mod)
 	return m

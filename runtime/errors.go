@@ -14,7 +14,8 @@ import (
 )
 
 // The errors of a call that was not made. They leave the mod running, as does the
-// error of a context that had ended before the call.
+// error of a context that had ended before the call. After one of these, or after
+// [CauseDisabled], the game still owns any resource that it meant to pass.
 var (
 	// ErrAbsent is for an export that the mod was allowed to leave out, and did.
 	ErrAbsent = errors.New("it does not have that export")
@@ -49,6 +50,10 @@ func (c Cause) Error() string { return string(c) }
 
 // A ModError says why a mod stopped. With [CauseScript] it may be only a call that
 // failed, and [Mod.Stopped] says which.
+//
+// [errors.Is] looks inside an import's error. So if an import passes on the error of a call
+// to another mod, this one matches that call's cause, [ErrBusy] or [ErrAbsent] too. The
+// Cause field speaks of one mod only.
 type ModError struct {
 	ID    string
 	Cause Cause

@@ -26,6 +26,9 @@ var ErrClosed = errors.New("the host is closed")
 // A Host loads and starts mods for one API. T is the game's state for one mod.
 // It is safe for concurrent use, and different mods may run on different
 // goroutines.
+//
+// It compiles equal components once, whatever their ids, and shares that code for as
+// long as a package or a running mod has it.
 type Host[T any] struct {
 	*hostCore
 	linker abi.Linker[T]

@@ -19,9 +19,20 @@ type Limits struct {
 	StartFuel int64 `toml:"start_fuel" json:",omitzero"`
 	// Deadline stops a call that has run for this long. Time differs between
 	// machines, so a lockstep game must leave it at its default of 0, for none.
+	// Nothing interrupts an import, and the context that it gets does not carry this.
 	Deadline time.Duration `toml:"-"`
 
-	// MemoryBytes caps a mod's memories, taken together. Default: 64 MiB.
+	// MemoryBytes caps a mod's memories, taken together. It also caps the strings and
+	// lists that leave the mod in one value, since they may overlap in its memory.
+	// Default: 64 MiB.
+	//
+	// On 64-bit Linux, Android, macOS, FreeBSD and Windows, a memory reserves addresses for
+	// all of it, outside Go's heap, and they cost nothing until they are used. Where
+	// addresses are scarce it reserves a little more than its size, and is copied when it
+	// outgrows that: past 256 GiB of reservations, and on Linux under `ulimit -v`,
+	// `ulimit -d` or vm.overcommit_memory=2. Under either ulimit, 256 MiB are left for Go's
+	// heap. A load that would take them gets [RefusedTooLarge], and a mod that would start
+	// or grow into them stops with [CauseError].
 	MemoryBytes int64 `toml:"memory_bytes"`
 	// TableElements caps its tables, taken together. Default: 10,000. A mod
 	// written in Go needs about 4,096 more than it has functions.
@@ -65,7 +76,7 @@ type Limits struct {
 type LogLimits struct {
 	// LinesPerTick is how many lines are kept in each tick. The rest are counted.
 	LinesPerTick int `toml:"lines_per_tick"`
-	// LineBytes is the length at which a line is cut.
+	// LineBytes is the length at which a line is cut, between two characters.
 	LineBytes int `toml:"line_bytes"`
 }
 

@@ -29,15 +29,25 @@ func WithProfiling() Option { return func(o *options) { o.engine.Trace = true } 
 // large mod loads quickly the next time. An empty dir means a folder named pfx
 // in the user's cache folder, if there is one. What is in there is machine code:
 // whoever can write it can do anything that the game can.
+//
+// An entry is keyed by the component's bytes, the functions that the API calls, whether the
+// limits make mods yield, a Go mod's memory limit, the platform, the CPU's features, and the
+// versions of pfx and wazero. One that fails its checksum is built again, and never run.
+// Sharing takes no locks, the folder may be read-only, and pfx removes no file but its own.
+//
+// A mod still loads if the cache is full or cannot be written, or if the game's go.mod selects
+// a wazero that the cache does not work with. [Package.CacheError] then says why it was not kept.
 func WithCache(dir string) Option {
 	return func(o *options) { o.engine.Cache.Path = cmp.Or(dir, diskcache.UserFolder()) }
 }
 
-// WithCacheBytes bounds the size of the cache. The default is 1 GiB.
+// WithCacheBytes bounds the size of the cache. The default is 1 GiB. The entries used
+// longest ago go first, but a cache that is a little too small loses only the mods that do not fit.
 func WithCacheBytes(n int64) Option { return func(o *options) { o.engine.Cache.MaxBytes = n } }
 
 // WithCacheOnly refuses a mod that is not in the cache, for a server that is to
-// compile nothing. `pfxgen check --cache` fills one.
+// compile nothing. `pfxgen check --cache` fills one, on the same kind of machine
+// and with the same pfx and limits.
 func WithCacheOnly() Option { return func(o *options) { o.engine.Cache.Only = true } }
 
 func newOptions(list []Option) (o options, err error) {

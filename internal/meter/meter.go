@@ -47,15 +47,38 @@
 //
 // A function is read into a [body], a flat list of instructions. Each pass is a linear
 // scan that marks some of them, and the emitter then writes the function once, acting
-// on the marks (function.go, emit.go). Besides the rules, passes win back speed, by
-// jump threading (dispatch.go), splitting critical edges (branch.go), folding
-// comparisons (compare.go) and inlining import shims (shim.go), and they work around
-// wazero's bugs (workaround.go). docs/contributing.md lists what adding one involves.
+// on the marks (function.go, emit.go). Some passes work around wazero's bugs
+// (workaround.go). Fuel is defined on the mod's own bytes, so others are free to win back
+// what metering costs: by jump threading (dispatch.go), splitting critical edges
+// (branch.go), folding comparisons (compare.go) and inlining import shims (shim.go).
+// Unrolling small loops and folding constants into offsets are left out, since they gain
+// nothing on the benchmark's held-out kernels.
 //
 // Last come the entry trampolines through which Go calls in (trampoline.go), the
 // services through which wasm calls out (service.go), and the map from the output back
 // to the mod's own offsets (places.go). The busiest crossings are not made at all: see
 // shortcut.go for imports, and driver.go for exports.
+//
+// # Adding a pass
+//
+//  1. Add its mark to [instr], and write the pass and its part of the emitter in a file of
+//     their own. It must take linear time.
+//  2. Call it from [body.mark] if it adds values or branches, and otherwise from
+//     [body.polish]. A pass in mark must not look at the [Options], since every platform
+//     has to accept the same mods. The emitter may.
+//  3. Change nothing that can be observed: results, fuel, or the cause and place of a stop.
+//     That would need a new [RulesVersion]. Call [emitter.markSite] before code that can
+//     trap, and keep the pending fuel true to what has been used.
+//  4. Take what it adds to the native frame from [body.afford], and leave the code alone if
+//     that fails.
+//  5. Price the blocks that it adds in estimate.go, and add its worst case to the engine's
+//     costly_test.go.
+//  6. Have internal/testing/wasmgen make code that it works on, and list the mark in
+//     TestGeneratorReachesEveryPass. The differential test then compares it with a plain
+//     meter, and the tests of weights check its frames.
+//  7. Run `go generate ./internal/engine`, so that cached code is made again, and then
+//     `task test arm64`. Keep the pass only if `task bench` shows a gain on the held-out
+//     kernels, or on the language that it is for.
 package meter
 
 import (

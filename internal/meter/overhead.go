@@ -11,7 +11,8 @@ import (
 // counted in moves, each of a nanosecond or two on the slower engine. A function
 // is refused if any path that can be repeated has too much of it for its fuel.
 //
-// docs/security.md publishes these.
+// The limit holds on every path from a function's entry to an exit, and on every path around
+// a loop, leaving out the fuel for call instructions.
 const (
 	// maxMovesPerFuel keeps a unit of fuel about as short as a load that misses the cache.
 	maxMovesPerFuel = 128

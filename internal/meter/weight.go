@@ -14,7 +14,31 @@ import (
 // them, and those that wazero and the meter add. frames_test.go holds the sum to the frames
 // that wazero really makes.
 //
-// These are the prices, in bytes. docs/determinism.md publishes them.
+// The sum is part of the rules, so changing a row needs a new [RulesVersion]. A value's size
+// is 4, 8 or 16 bytes, by its type.
+//
+//	any function                                           512
+//	each parameter, and each value that is computed        its size
+//	  a float or vector, unless loaded or a call's result  twice that
+//	  local.get, local.tee or a scalar constant            0
+//	  an integer that is used at once, not from a global   0
+//	a load or store                                        8
+//	  the first after a call                               16 more
+//	  the second after a join or a fuel check              16 more
+//	a br_table, or an if that one names                    8
+//	a br_if, other than to a plain block or loop           8
+//	a call, a loop, or the check that ends a long stretch  16
+//	a bulk instruction or memory.grow                      64
+//	room for the passes                                    128, and 1/64 of those rows but the first
+//	the call with the most arguments and results           8 for each, or 16 for a vector
+//	a join (phi.go)                                        8, and the size of each value that it merges
+//	  that is a loop                                       that again, and once more for each branch to it
+//	  each way in but the first, if it merges any value    8
+//
+// An integer is used at once if the next instruction drops it, branches on it, or computes a
+// value from it alone or with a constant. Go's threaded jumps (dispatch.go) count as branches
+// to where they lead, and together as one branch to their loop. A loop that [flattenLoops]
+// makes a block counts as one. The [interpretedWeight] counts instead of the sum if it is larger.
 const (
 	// baseWeight covers the callee-saved registers, of which arm64 has 23 at 16 bytes
 	// each, the return address, and wazero's and the meter's own arguments.
