@@ -1,14 +1,3 @@
-// Package gen turns a WIT world into Go: a game's bindings with [Host], and a
-// mod's with [Guest].
-//
-//	dir, err := gen.Locate("play")
-//	files, err := gen.Host(world, dir)
-//	err = gen.Write("play", files)
-//
-// It plans first, giving every package, type and function its Go name, and then
-// emits. Both sides share the plan, the type declarations and the codecs, and
-// differ only in the functions that cross the boundary. docs/bindings.md
-// describes the result.
 package gen
 
 import "github.com/pfx-mod/pfx/wit"

@@ -21,17 +21,23 @@ func newBuildCommand() *cobra.Command {
 		Long: `Build compiles the source in DIR with its language's own compiler, makes the result a component,
 and loads it as the game would. Only then does it write MODS/<id>/, with the manifest and assets/.
 It replaces and removes only files that it wrote and that nobody has edited since, and stops if
-another is in the way. The same source and compiler give the same bytes.
+another is in the way. The same source and compiler give the same bytes. For that, RUSTFLAGS is
+ignored: put flags under [target.wasm32-unknown-unknown] in .cargo/config.toml.
 
 For any other language, compile a wasip1 module or a component yourself, and give it with --module.
 A .wasm at the top of DIR is taken without that, if DIR has no source that pfxgen compiles.
+A module from a plain "go build" lacks pfx's changes to Go's runtime, and may run out of fuel once
+its heap passes 1 MiB.
 
 The mod's calls to WASI are answered inside its sandbox, and what it prints goes to its log.
+Its environment has only GOMEMLIMIT, at three quarters of its memory limit.
 
-The game's API and limits.toml are those in DIR/wit, unless --wit gives others.
+The game's API and limits.toml are those in DIR/wit, unless --wit gives others. A mod that was
+made with --feature is built with it too.
 
 With --watch it builds again whenever the source, the API or the limits change, until it is
-interrupted. A build that fails is reported, and leaves the last good one in place.`,
+interrupted. A build that fails is reported, and leaves the last good one in place. It does not watch
+hidden files, what builds write, or dependencies outside DIR.`,
 		Example: `  pfxgen build hello --out mods
   pfxgen build . --out ../game/mods --wit ../game/wit
   pfxgen build hello --module hello/zig-out/bin/hello.wasm

@@ -35,7 +35,10 @@ func newCheckCommand() *cobra.Command {
 		Short: "Load a folder of mods as the game would",
 		Long: `Check loads each folder, package and installed mod in MODS, under the game's API and limits,
 as a game's manager does. It starts each, @start too, with imports that return zero values. It prints
-the id, version and fingerprint of each mod that starts, and exits 1 if any is refused or stops.`,
+the id, version and fingerprint of each mod that starts, and exits 1 if any is refused or stops.
+
+It starts from the default limits, then reads the limits.toml in or beside the WIT, and then applies
+the flags. With --cache it fills that folder, and fails if it cannot.`,
 		Example: `  pfxgen check mods --wit wit
   pfxgen check mods --wit api.wit --world play --memory-bytes 8388608 --json
   pfxgen check mods --wit wit --cache /var/cache/mygame`,

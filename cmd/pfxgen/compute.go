@@ -26,7 +26,10 @@ func newComputeCommand() *cobra.Command {
 		Short: "Start, build, check, install and run JSON compute modules",
 		Long: `A compute module is a pure function from one JSON envelope to another, in a core WebAssembly
 module with Nexus's ABI. Its folder is named for its id, and holds manifest.json and <id>.wasm.
-Given the folder of a module's source, these commands use what "compute build" last made there.`,
+Given the folder of a module's source, these commands use what "compute build" last made there.
+
+"build" and "install" add wasm_sha256 to the manifest. A running host never finds half a pair, and
+takes the new files at its next call.`,
 		Example: `  pfxgen compute new rest
   pfxgen compute build rest
   pfxgen compute run rest --input rest/input.json

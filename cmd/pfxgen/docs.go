@@ -25,7 +25,11 @@ func newDocsCommand() *cobra.Command {
 		Short: "Write the reference that a game gives its modders",
 		Long: `Docs writes the reference for a world, as one HTML page that needs no server, or as Markdown. It shows
 each type and function as a mod from "pfxgen new" has it in each language, with its doc comment, version,
-permission and checks, and then the limits in the game's limits.toml.`,
+permission and checks, and then the limits in the game's limits.toml. Leave lua out of --lang if the game
+does not turn it on.
+
+A doc comment keeps its paragraphs, lists, code blocks and backquotes; links, images and tags are shown
+as text. An item's address, such as #imports.field.damage, has no version, so links outlast a release.`,
 		Example: `  pfxgen docs wit --out modding.html
   pfxgen docs wit --out MODDING.md --lang go`,
 		Args: exactArgs("WIT"),

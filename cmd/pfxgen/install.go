@@ -39,6 +39,10 @@ package, a mod's folder, or an id to look up in --from, where dependencies come 
 Installed versions stay wherever they can, and otherwise the newest is taken. With --wit, versions
 that the game's API cannot run are passed over. Either all of it happens, or none.
 
+A range, --enable and --disable are remembered for later installs. To choose the provider of a
+capability, install it by name and remove any other. Nothing is compiled: "pfxgen check" says whether
+the game will take a mod.
+
 A mod's grants and data go on only to an update that you ask for: by name, --upgrade or --lock.
 
 A game sees installed mods only if it loads them with a manager, or packages.LoadDir.`,

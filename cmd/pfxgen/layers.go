@@ -28,7 +28,8 @@ func newLayersCommand() *cobra.Command {
 		Short: "Show the data that mods' layers come to",
 		Long: `Layers composes the [layer] of each mod in the folder MODS, and prints every field with the
 layer that supplied it. It compiles nothing, so it includes a mod that the game would refuse
-for its code or its dependencies: pfxgen check finds those.`,
+for its code or its dependencies: pfxgen check finds those. Several --base files apply in the order
+of their paths.`,
 		Example: `  pfxgen layers mods --base arena.toml
   pfxgen layers mods --base arena.toml --variant ice-rink   the paths that one mod changes`,
 		Args: exactArgs("MODS"),

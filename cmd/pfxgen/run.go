@@ -43,7 +43,10 @@ Each call has a tick of its own, at the start of which timers fire. --invoke, --
 
 With --wit the mod must fit the game's API, has the game's limits, and is called for @start. Its
 dependencies are started from the folder around it. Without, it runs alone, and may import anything
-but WASI.`,
+but WASI. Limits are found as for "pfxgen check".
+
+Every call and setting is checked before the first call is made. A mod is not restarted after a fault
+of its own. With no --invoke, the error lists the exports.`,
 		Example: `  pfxgen run mods/counter --invoke 'bump(1)' --invoke 'bump(2)'
   pfxgen run counter.wasm --import 'seed=7' --invoke 'roll()' --fuel 5000
   pfxgen run mods/rammer --wit wit --invoke 'events.hit({x: 1, y: 2.5}, north)' --json

@@ -1,5 +1,5 @@
 // Package luaname spells a world's names as a Lua script has them, for the interpreter
-// and for the annotations that an editor reads. docs/lua.md has the whole mapping.
+// and for the annotations that an editor reads. docs/mods/lua.md has the whole mapping.
 package luaname
 
 import (

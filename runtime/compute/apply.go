@@ -22,6 +22,9 @@ type World struct {
 // Apply returns w after the deltas, then the new blocks, then the events, then the
 // report. Changed blocks must still match the module's schemas. It never writes to w,
 // so after an error nothing has been applied.
+//
+// A new block that replaces one keeps its created_at. Nexus's ABI does not say how an output names
+// a block, so [Module.Run] may return one that uses other names than pfx's, which Apply refuses.
 func (m *Module) Apply(w World, out Output) (World, error) {
 	blocks, changed, err := applyToBlocks(w.KeyBlocks, &out)
 	if err == nil {

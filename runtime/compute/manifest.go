@@ -49,6 +49,15 @@ type Manifest struct {
 // Schemas are JSON Schemas for the free-form parts of the envelopes. The two for key
 // blocks are each one schema for all of the required types, or an object that has a
 // schema for each of some of them.
+//
+// Invocation is checked before a call, and BattleReport after. Blocks of the required types are
+// checked before it, new ones after it, and changed ones in [Module.Apply]. A part that is absent
+// is checked as {}.
+//
+// The default draft is 2020-12, and patterns have Go's syntax. A schema may refer only to itself
+// and to the drafts, so nothing is fetched. $dynamicRef and $recursiveRef are refused, as are more
+// than 1,000 subschemas and a pattern of more than 256 bytes. A check may take 200,000 steps, and 2
+// for each byte checked, up to 2,000,000. A step is about one subschema on one value.
 type Schemas struct {
 	KeyBlockAttributes json.RawMessage `json:"key_block_attributes,omitzero"`
 	KeyBlockState      json.RawMessage `json:"key_block_state,omitzero"`

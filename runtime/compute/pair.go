@@ -36,6 +36,8 @@ func (p *Pair) check(l *Limits) error {
 }
 
 // ReadFolder reads the pair in dir, whose name must be the module's id.
+// With no wasm_sha256, it fails if either file changes while they are read. That cannot catch a
+// pair that was mixed before.
 func (h *Host) ReadFolder(dir string) (Pair, error) {
 	f, err := folderAt(dir)
 	if err != nil {

@@ -39,6 +39,12 @@ type Result[R any] struct {
 //
 // The error is f's. A [*runtime.ModError] ends only this call. While every instance
 // is in use Call waits, for as long as ctx allows.
+//
+// A call made with an import's context never waits. The game's resources that the call leaves
+// in the mod are dropped, on game, and handles to the mod's own become stale.
+//
+// An instance is reset in place, unless the call failed or grew its memory, which cannot
+// shrink. To avoid that, a mod can allocate and free a block during start-up.
 func Call[R any, M Bindings[T], T any](ctx context.Context, p *Pool[M, T], game T, f func(*M) (R, error)) (Result[R], error) {
 	return lend(ctx, p, game, 1, f)
 }

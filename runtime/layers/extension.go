@@ -43,6 +43,7 @@ func (e Extension) Admit(c *runtime.Candidate) error {
 
 // Fits returns a check that a layer, on top of the game's own, gives data that
 // [Decode] accepts as a T, and spells each of T's fields as the game's own do.
+// It sees one layer at a time, so a rule that ties two fields together can still fail in [Decode].
 func Fits[T any](base ...*Layer) func(*Layer) error {
 	return func(l *Layer) error {
 		view := Compose(append(slices.Clip(base), l)...)

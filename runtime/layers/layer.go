@@ -62,6 +62,12 @@ func (l *Layer) height() int {
 }
 
 // Parse returns a layer of one file, whose name ends in .toml or .json.
+//
+// The file is UTF-8, or UTF-16 with a byte-order mark. Integers are exact to 64 bits, a TOML
+// date becomes a string, and nan and inf are refused. In JSON, null removes a field.
+//
+// A layer may hold 1 MiB and nest 32 deep, and a table's path may be 1,024 bytes long. One
+// TOML file may hold 64 KiB, since go-toml's time grows with the square of a table's keys.
 func Parse(id string, band Band, name string, data []byte) (*Layer, error) {
 	l := &Layer{id: id, band: band}
 	if err := l.add(name, data, maxBytes); err != nil {

@@ -5,7 +5,22 @@
 // A mod whose mod.toml has entry = "main.lua" then gets the game's whole API as Lua
 // functions and tables, with no glue on either side. The interpreter is stock Lua, compiled
 // to WebAssembly and embedded here, so a script has the same fuel, caps, permissions and
-// snapshots as any other mod. docs/lua.md is the manual for a script's author.
+// snapshots as any other mod. docs/mods/lua.md is the manual for a script's author.
+//
+// A mod's exports are found at load, from the globals that its code assigns to and a trial of
+// its entry with no game. It may always leave out the @start export. Where two interfaces want
+// one global, the game's imports choose first, then its exports, then pfx's and last other mods'.
+// A mod's scripts may together take [runtime.Limits.ComponentBytes]. Use [runtime.GameLimits],
+// since Lua's collector makes the odd call cost millions of fuel.
+//
+// An uncaught error is a [*runtime.ModError] with [runtime.CauseScript], whose Message is the
+// traceback. Unlike any other cause, it may leave the mod running.
+//
+// Results and fuel are the same bits everywhere, the order of pairs and of finalizers included.
+// They hold for one build of the interpreter, which SyncKey covers. A stored snapshot or recording
+// carries that build, and the mod runs on it until it next starts. Such a snapshot fits only a
+// game with the same functions. A profile counts fuel by Lua function, and the work of the library
+// and of imports for the function that called them.
 //
 // Lua's licence, in LICENSE.lua.txt, asks that a game which links this package carries its notice.
 package lua

@@ -39,6 +39,13 @@ func WithExtensions(extensions ...runtime.Extension) Option {
 // Beside loads mods that are to join a set. The mods in it meet their needs, and are
 // neither loaded again nor among the result. An entry with the id of one of them is a
 // new build of it. An entry is refused if one of them could not run beside it.
+//
+//	loaded, err := packages.Load(ctx, host, entries, packages.Beside(mods))
+//	for _, pkg := range loaded.Packages {
+//		if m, err := play.Start(ctx, host, mods.Bind(pkg), newGame); err == nil {
+//			err = mods.Add(m)
+//		}
+//	}
 func Beside(running runtime.Mods) Option { return func(o *options) { o.beside = running } }
 
 // LoadDir is [runtime.Host.LoadDir] for a mods folder that may also hold zips,
@@ -66,6 +73,9 @@ func LoadDir[T any](host *runtime.Host[T], dir string, options ...Option) (runti
 // them: dependencies first, and otherwise by id.
 //
 // The error is for the game's own mistake, or is that of ctx, if it ends first.
+//
+// Of several entries with one id, it loads one if they have the same fingerprint, and
+// otherwise none. It needs no file system, so it works on js/wasm.
 func Load[T any](ctx context.Context, host *runtime.Host[T], entries []Entry, options ...Option) (runtime.Loaded, error) {
 	return load(ctx, host, Found{Entries: entries}, nil, options)
 }

@@ -1,4 +1,4 @@
-// Saving and restoring the global `state`, in the format that docs/lua.md describes. Neither
+// Saving and restoring the global `state`, as docs/reference/formats.md describes. Neither
 // recurses: tables are numbered as they are met, and their contents follow in that order.
 
 #define STATE_FORMAT 1

@@ -2,7 +2,20 @@
 // *.pfxmod. A package is read where it lies, and nothing in it is ever written
 // to disk.
 //
-// An error from reading is a [*runtime.Refusal].
+// A zip made by hand works too: stored, deflated or in bzip2, with folders around the mod,
+// with backslashes or clutter, or holding one package. A data folder in it is ignored.
+// Names are taken byte for byte.
+//
+// An error from reading is a [*runtime.Refusal]. These are refused:
+//
+//   - a path that is absolute, has a drive or has "..", or is over 1,280 bytes;
+//   - a link, a pipe or a device;
+//   - a name that comes twice, in any letter case, or an asset's that is not in UTF-8;
+//   - entries that overlap, a wrong size or checksum, a password, or another method;
+//   - several mods side by side;
+//   - more entries than twice [runtime.Limits.AssetFiles] and 1,000, clutter included;
+//   - more bytes than the limits on the manifest, the component and the assets allow, or
+//     than 1,032 times the file's size.
 package archive
 
 import (

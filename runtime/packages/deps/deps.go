@@ -13,6 +13,12 @@
 //
 //	[provides]
 //	"audio.music" = "1.0.0"
+//
+// Of two mods that conflict with each other, the first by id loads. A pre-release conflicts
+// as its release would. An optional dependency that would close a cycle counts as absent.
+// If a feature that one mod asks of another needs something that is missing, the asker is
+// refused, and the other loads without it. Among the mods of one lock or store, the pinned
+// versions count as in range.
 package deps
 
 import (

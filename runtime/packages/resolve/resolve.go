@@ -10,7 +10,8 @@ import (
 	"github.com/pfx-mod/pfx/internal/text"
 )
 
-// ErrTooHard means that the search reached its limit on work with no answer.
+// ErrTooHard means that the search reached its limit on work with no answer. The problem is
+// NP-complete, so the search ends after 200,000,000 steps, on every machine alike.
 var ErrTooHard = errors.New("these mods' dependencies are too tangled to resolve within the limit on work; ask for fewer mods, or for exact versions")
 
 // A Conflict says why the requests cannot be met. Its text is safe to print.

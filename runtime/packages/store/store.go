@@ -5,6 +5,23 @@
 // in one step, so a game that is loading and a machine that has crashed both see
 // the whole of the old one or the whole of the new. Changes wait for each other,
 // across processes. Nothing outside the dot-folder is ever written.
+//
+// A game takes no lock and keeps no file open. It refuses a package that has been changed,
+// with the mods that need it. If the current generation cannot be read, it loads only the
+// player's own mods. The store has no links, so it may be copied or zipped.
+//
+// # Choosing versions
+//
+// Versions are chosen by PubGrub, which finds a solution if there is one, whatever the order
+// of the files. That has one version of each id, nothing that is not needed, and no cycle
+// of required dependencies.
+//
+// The installed version is preferred, even if a new mod must then be older; then the newest
+// release; then the newest pre-release. For a capability, a provider that is needed anyway is
+// preferred; then the one in use; then one that is installed; then the first by id.
+//
+// The store keeps what the player's own mods depend on and takes nothing that they conflict
+// with, but does not fetch what they lack.
 package store
 
 import (
