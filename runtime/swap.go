@@ -27,7 +27,9 @@ func (m *Mod) Swap(ctx context.Context, pkg *Package) error {
 
 // Reload is [Mod.Swap] with the mod's own state carried across: it calls
 // [Mod.Save] on the old instance and [Mod.Restore] on the new one, and no other
-// call comes between them. A restore that fails stops the mod.
+// call comes between them. The new instance gets @start, restoring-from with the
+// version that saved, and restore, in that order. A restore that fails stops the mod
+// and loses the state, so it should start clean on bytes that it does not understand.
 func (m *Mod) Reload(ctx context.Context, pkg *Package) (Swapped, error) {
 	if err := m.seizeIn(ctx, pkg); err != nil {
 		return Swapped{}, err

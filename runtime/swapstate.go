@@ -19,6 +19,7 @@ import (
 //
 // which the game's world need not declare. It runs on a full budget of its own. In a
 // mod that can be snapshotted it leaves no trace, so one lockstep peer may save alone.
+// It pays 1 fuel for each byte. Handles do not cross, so the state should hold none.
 // The error is [ErrAbsent] if the mod has no such export, and otherwise that of any call.
 func (m *Mod) Save(ctx context.Context) ([]byte, error) { return m.saveTraceless(ctx, false) }
 

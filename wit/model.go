@@ -1,14 +1,3 @@
-// Package wit reads WIT, the interface language of WebAssembly components, into
-// a resolved model: every name points at its definition, and every world lists
-// all that it imports and exports.
-//
-//	model, err := wit.Load("wit", wit.Options{})
-//	world, err := model.World("play")
-//	api, err := world.Schema()
-//
-// All of WIT resolves, the parts that pfx turns off included. Those are refused
-// only when a world that uses them is lowered. A mistake in the text is an
-// [*Error]. A model must not be changed, and is then safe for concurrent use.
 package wit
 
 import (

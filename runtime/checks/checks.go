@@ -7,7 +7,19 @@
 //	server := checks.WithSide(ctx, checks.Server)
 //	mods, failed := play.StartAll(checks.WithPhase(server, "setup"), host, packages, newGame)
 //
-// docs/capabilities.md is the guide.
+// docs/games/capabilities.md is the guide.
+//
+// # Writing a rule
+//
+// @range, @length and @own-id go on a function, and @side and @phase on a function, a resource
+// or an interface. @phase may list several, as in `@phase setup, reload`.
+//
+// Either bound may be left out, so `@range x ..` asks only for a finite number. A name may lead
+// into a parameter: target.x is a field, pair.0 a tuple's member and names[] each item of a
+// list. A check looks inside an option, and passes none. @range and @own-id look inside lists too.
+//
+// A call that breaks a rule has the cause runtime.CauseError, with an [*Error], and the
+// resources that it passed are dropped.
 package checks
 
 import (

@@ -11,6 +11,11 @@
 // Under any policy the call that failed yields no result, and the runtime has
 // already released what the mod held. Time is counted in ticks, so lockstep peers
 // that share a policy restart and disable the same mods together.
+//
+// Passing a deadline disables a mod at once. A restart that fails is one more fault, and a
+// call that the game cancelled is none. A restart runs the mod's start functions and its
+// @start export, on a full budget. Without a manager, the mod loses its own state. Swapping in
+// another build clears its record. A set's SyncKey does not cover the policy.
 package faults
 
 import (

@@ -1,11 +1,3 @@
-// Package files gives mods pfx:mods/files: their assets/ to read, and with the
-// permission "files", a data/ of their own to read and write.
-//
-//	host.Use(sandbox.New(sandbox.Config{Grants: grants}))
-//	host.Use(files.New(files.Config{}))
-//
-// No path leads out of those two folders, no link is followed, and nothing that a
-// system would run can be written. A write is atomic, and is paid for in fuel.
 package files
 
 import (

@@ -1,12 +1,3 @@
-// Package http gives mods pfx:mods/http: HTTPS to the hosts that each has
-// declared and been granted, as in "net.http:api.example.com".
-//
-//	host.Use(sandbox.New(sandbox.Config{Grants: grants}))
-//	host.Use(http.New(http.Config{}))
-//
-// Requests run on goroutines of their own, and end with the instance that sent
-// them. An answer is visible from the mod's next tick, so the game must call Tick.
-// Downloads need package files too.
 package http
 
 import (

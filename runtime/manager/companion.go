@@ -18,7 +18,7 @@ import (
 
 // A companion is the manager as its set knows it: an [inner.Companion], so that a snapshot
 // covers what the manager keeps, and the [abi.Emitter] that an import's context leads to.
-// docs/replay.md describes the bytes.
+// docs/reference/formats.md describes the bytes.
 type companion struct{ *core }
 
 func (c companion) Emit(ctx context.Context, f *schema.Func, export int) (abi.Delivery, *abi.Call) {

@@ -26,6 +26,7 @@ import (
 // All follows as in a folder on disk: the mod starts, or is reloaded with its state, or is
 // refused. It compiles on the caller's goroutine, and the next [Manager.Step] has the notice.
 // A file in a folder of [Config.Embedded] changes that mod, which stays the game's own.
+// Nothing that is put outlasts the manager.
 //
 // The error is for a bad path, for a change that leaves an embedded mod with a bad manifest
 // or another id, or is that of ctx. Nothing has then changed.

@@ -2,6 +2,17 @@
 //
 // Nothing is sampled, so a profile is the same on every run, and its total is the
 // fuel that the mod used.
+//
+// In a game, make the host with [runtime.WithProfiling], and call [Start] and later [Profile.Write].
+// Without one:
+//
+//	pfxgen run mods/counter --invoke 'bump(1)' --profile fuel.pprof
+//	pfxgen replay match.jsonl mods/rammer --profile fuel.pprof
+//	go tool pprof -top fuel.pprof
+//
+// With -sample_index=calls, pprof counts calls instead. Names come from DWARF or the name section,
+// so a stripped mod shows numbers. An inlined function counts for its caller, and so do frames
+// deeper than 128 and chains of calls past the first 131,072.
 package profile
 
 import (

@@ -1,6 +1,14 @@
 // Package record writes down all that passes between a game and a mod, for package
 // replay and `pfxgen replay` to repeat with no game. It is apart from them so that a
 // game which only records links nothing that stands in for one.
+//
+// A recording has the API's types, the limits, and every call with its tick and budget. For each
+// import it has the arguments, the answer or error, and the fuel charged. So it has whatever the
+// game told the mod, and should be treated as private.
+//
+// Under a manager, events, timers, settings and loaded games reach a mod as calls, and are recorded
+// like any others. A save that leaves no trace is left out. Each restore of a snapshot adds that
+// whole snapshot. A mod that is not being recorded pays nothing for this package.
 package record
 
 import (
@@ -38,9 +46,10 @@ type Recorder struct {
 // to record from its start, or between calls, to begin with a snapshot. Only the first
 // kind can be replayed on a rebuilt mod.
 //
-// Each event is one Write, made as it happens, so a file is good up to a crash. A
-// restart or a restore is recorded too. A manager's reload begins a new part of the
-// recording, and any other swap to another package ends it.
+// Each event is one Write, made as it happens, so a file is good up to a crash. A buffered
+// writer is faster, and loses its tail. A restart or a restore is recorded too. A manager's
+// reload begins a new part of the recording, as does another Start on the same writer. Any
+// other swap to another package ends it.
 func Start(m *runtime.Mod, w io.Writer) (*Recorder, error) {
 	r := &Recorder{mod: m, out: json.NewEncoder(w), firstTick: inner.Of(m).Ticks()}
 	if r.beginPart(); r.err != nil {

@@ -6,7 +6,13 @@
 //		t.Fatal(err, report)
 //	}
 //
-// A recording is lines of JSON, which docs/replay.md describes.
+// Results, imports with their arguments, and a fault's cause are compared with the recording. For
+// the very package that was recorded, so are each call's fuel and a fault's place. Another build gets
+// each call's recorded budget, and cannot replay a recording that holds a snapshot.
+//
+// The limits are the recording's own, so a stranger's may ask for a long run or a large memory. One
+// that was made under older rules replays with the largest stack limit, and one made under newer
+// rules is refused. docs/reference/formats.md has the format.
 package replay
 
 import (

@@ -1,11 +1,3 @@
-// Package snapshot rewinds mods, for rollback netcode and for players who join late.
-//
-// A [Snapshot] is all of a mod or a set between calls: memory, globals, handles,
-// fuel and log counters. It needs no help from the mod, and restoring it gives the
-// same future, bit for bit, in any process on any platform.
-//
-// The game's own state is the game's to rewind. That includes its resources: a
-// restore changes which of them a mod holds, and drops none.
 package snapshot
 
 import (
@@ -33,6 +25,9 @@ type Snapshot struct {
 
 // ErrTables matches the error for a mod that has an instruction which changes a table,
 // whether or not that has run. Rust, Go and C compilers write none by default.
+//
+// Judging by the code means that a mod which can be rewound at its first tick can be at
+// every tick, and that a restore never has to run a start function.
 var ErrTables = engine.ErrMovesReferences
 
 var errNotTaken = errors.New("the snapshot has not been taken")

@@ -1,5 +1,3 @@
-// Package diff compares two versions of a mod API, by the rules with which a game
-// loads a mod, and says what version the newer one needs.
 package diff
 
 import (

@@ -137,7 +137,7 @@ func checkEcho(t *testing.T, rng *rand.Rand, f, old *schema.Func, before echoMod
 	}
 }
 
-// The rest is the table in docs/wit.md, on whole values.
+// The rest is the table in docs/games/api.md, on whole values.
 
 // fallBack returns v, or what it falls back to among the first few cases of its type.
 func fallBack(v abi.Value, known int) abi.Value {

@@ -1,4 +1,4 @@
-// Package savefile is the format of the mods' part of a saved game, which docs/saves.md describes.
+// Package savefile is the format of the mods' part of a saved game, which docs/reference/formats.md describes.
 package savefile
 
 import (

@@ -1,4 +1,4 @@
-// Package snapfile is the format of a snapshot, which docs/replay.md describes.
+// Package snapfile is the format of a snapshot, which docs/reference/formats.md describes.
 package snapfile
 
 import (

@@ -1,5 +1,5 @@
 // Package tape is the format of a recording, which package record writes and package
-// replay reads. docs/replay.md describes it.
+// replay reads. docs/reference/formats.md describes it.
 package tape
 
 import (
