@@ -86,6 +86,7 @@ Shared shared = {
 
 #include "lgc.h"
 #include "memory.c"
+#include "pace.c"
 
 CATCHES(try) void unwind_try(lua_State *L, void *data, void (*f)(lua_State *, void *)) { f(L, data); }
 
@@ -107,7 +108,9 @@ static NOINLINE int luaD_pretailcall(lua_State *L, CallInfo *ci, StkId func, int
 #include "ldebug.c"
 #include "ldo.c"
 #include "lfunc.c"
+#define luaE_setdebt shorten_pause
 #include "lgc.c"
+#undef luaE_setdebt
 #include "llex.c"
 #include "lmem.c"
 #include "lobject.c"
@@ -118,7 +121,7 @@ static NOINLINE int luaD_pretailcall(lua_State *L, CallInfo *ci, StkId func, int
 #undef luaE_incCstack
 #include "lstate.c"
 #include "lstring.c"
-#include "ltable.c"
+#include "rehash.c" // which includes ltable.c
 #include "ltm.c"
 #include "lzio.c"
 

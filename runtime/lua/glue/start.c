@@ -31,6 +31,7 @@ EXPORT(open) bool open_state(void) {
   shared.running = &main_thread;
   lua_pushcfunction(L, add_traceback);
   L->errfunc = HANDLER * sizeof(StackValue), L->errorJmp = &outermost;
+  lua_gc(L, LUA_GCINC, 0, STEP_MULTIPLIER, 0);
   lua_gc(L, LUA_GCSTOP); // there is no garbage yet
   bool failed = protect(open_world, NULL);
   lua_gc(L, LUA_GCRESTART);
