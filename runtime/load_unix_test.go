@@ -42,8 +42,11 @@ func TestAModDeployedAsLinks(t *testing.T) {
 		change func(folder, staging, secret string)
 		saying string
 	}{
-		"each file":       {func(_, _, _ string) {}, ""},
-		"a whole folder":  {func(folder, staging, _ string) { link(staging+"/assets", folder+"/assets") }, ""},
+		"each file":      {func(_, _, _ string) {}, ""},
+		"a whole folder": {func(folder, staging, _ string) { link(staging+"/assets", folder+"/assets") }, ""},
+		"Vortex's mark": {func(folder, _, _ string) {
+			must.Do(os.WriteFile(folder+"/assets/__folder_managed_by_vortex", nil, 0o666))
+		}, ""},
 		"a file left out": {func(_, staging, _ string) { must.Do(os.WriteFile(staging+"/assets/hidden", nil, 0o666)) }, ""},
 
 		"a link elsewhere":       {func(folder, _, secret string) { link(secret, folder+"/assets/maps/a.txt") }, "deploy copies or hard links"},

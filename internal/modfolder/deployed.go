@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 )
 
 var errNotDeployed = errors.New("mod.toml is a link into another folder, and this is not a link to the same place; " +
@@ -55,9 +56,14 @@ func (d *Deployed) staged(name string) (fs.FileInfo, bool) {
 	return there, errHere == nil && errThere == nil && os.SameFile(here, there)
 }
 
+// vortexMark is a file that Vortex leaves beside its links. Anywhere else it is an asset
+// like any other, since stored fingerprints cover it.
+const vortexMark = "__folder_managed_by_vortex"
+
 // ReadDir lists each link to a namesake as what it leads to, and any other as a link.
 func (d *Deployed) ReadDir(dir string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(d.folder, dir)
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Name() == vortexMark })
 	for i, e := range entries {
 		if info, ok := d.staged(path.Join(dir, e.Name())); ok {
 			entries[i] = fs.FileInfoToDirEntry(info)

@@ -15,7 +15,7 @@ import (
 // IsClutter reports whether name is something that a system or a tool leaves in
 // folders. Such a file is no part of a mod.
 func IsClutter(name string) bool {
-	return strings.HasPrefix(name, ".") || name == "__MACOSX" || name == "Icon\r" || name == "__folder_managed_by_vortex" ||
+	return strings.HasPrefix(name, ".") || name == "__MACOSX" || name == "Icon\r" ||
 		strings.EqualFold(name, "Thumbs.db") || strings.EqualFold(name, "desktop.ini")
 }
 
