@@ -23,7 +23,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: file=(\\S+))?\n(.*?)^``
 // in the output of the commands before it. There, "…" stands for any text.
 func TestTutorials(t *testing.T) {
 	testenv.UseTools(t)
-	for _, name := range []string{"game-authors.md", "mods/tutorial.md", "mods/compiled.md", "players/tutorial.md"} {
+	for _, name := range []string{"games/tutorial.md", "mods/tutorial.md", "mods/compiled.md", "players/tutorial.md"} {
 		t.Run(name, func(t *testing.T) {
 			page, err := os.ReadFile(filepath.Join("../../docs", name))
 			if err != nil {
@@ -65,7 +65,7 @@ func TestTutorials(t *testing.T) {
 // The tutorial's main.go is all of its game that touches pfx. Every line of its functions counts,
 // but for blank ones and those that only close a block.
 func TestAGameTakesUnderFortyLines(t *testing.T) {
-	page := string(must.Get(os.ReadFile("../../docs/game-authors.md")))
+	page := string(must.Get(os.ReadFile("../../docs/games/tutorial.md")))
 	var imports []string
 	lines := 0
 	for _, block := range fencedBlock.FindAllStringSubmatch(page, -1) {
@@ -87,7 +87,7 @@ func TestAGameTakesUnderFortyLines(t *testing.T) {
 			}
 		}
 	}
-	if lines >= 40 || strings.Join(imports, " ") != "runtime runtime/manager" {
+	if lines >= 40 || strings.Join(imports, " ") != "runtime runtime/lua runtime/manager" {
 		t.Errorf("the game has %d lines, and imports %s", lines, imports)
 	}
 	t.Log(lines, "lines")
