@@ -18,7 +18,10 @@ func (m *Mod) InvokeEach(ctx context.Context, export int, b abi.Batch) (int, err
 	if b.Len() == 0 {
 		return 0, nil
 	}
-	if _, err := m.Enter(ctx, export); err != nil {
+	if !m.claim() {
+		return 0, m.unavailable()
+	}
+	if _, err := m.prepare(ctx, export, b.Len()); err != nil {
 		return 0, err
 	}
 	apart := m.policy.perTick == 0 || m.caller != nil
@@ -69,7 +72,8 @@ func (m *Mod) InvokeEach(ctx context.Context, export int, b abi.Batch) (int, err
 // between calls. It holds across restarts, swaps and restores.
 func (m *Mod) SetTable(t abi.AnyTable) error {
 	rows := inner.Of(t)
-	if api := m.Package().host.api; !slices.ContainsFunc(api.Imports, func(i *schema.Interface) bool { return slices.Contains(i.Funcs, rows.Func()) }) {
+	has := func(i *schema.Interface) bool { return slices.Contains(i.Funcs, rows.Func()) }
+	if api := m.Package().host.api; !slices.ContainsFunc(api.Imports, has) && !inner.Of(m.Package()).StandsIn {
 		return fmt.Errorf("the table is not for an import of the `%s` API", api.Name)
 	}
 	switch {

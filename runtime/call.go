@@ -16,7 +16,7 @@ func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
 	}
 	c := m.inst.Ready(export)
 	if c == nil || !sameContext(ctx, m.ctx) || m.slowEnter || m.wary && (ctx.Err() != nil || m.heldFor() != "") {
-		return m.prepare(ctx, export)
+		return m.prepare(ctx, export, 1)
 	}
 	if m.policy.perTick != 0 { // else the budget is the same as last time
 		m.refill()
@@ -26,8 +26,8 @@ func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
 	return c, nil
 }
 
-// prepare is the rest of Enter, for every case.
-func (m *Mod) prepare(ctx context.Context, export int) (*abi.Call, error) {
+// prepare is the rest of Enter, for every case, and for the first of several calls.
+func (m *Mod) prepare(ctx context.Context, export, calls int) (*abi.Call, error) {
 	c := m.inst.Export(export)
 	if c == nil {
 		m.release()
@@ -38,7 +38,7 @@ func (m *Mod) prepare(ctx context.Context, export int) (*abi.Call, error) {
 		err = fmt.Errorf("mod `%s` cannot be called until `%s` runs again: %w", m.id, id, ErrHeld)
 	}
 	if err == nil && m.admit != nil {
-		err = m.cannot("called", m.admit())
+		err = m.cannot("called", m.admit(calls))
 	}
 	if err == nil {
 		err = m.cannot("called", m.begin(ctx))

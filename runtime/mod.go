@@ -75,8 +75,8 @@ type Mod struct {
 	errorTicks []uint64
 
 	watchers    []watcher
-	admit       func() error // see [probe.Lend]
-	beforeStart func()       // see [probe.BeforeStart]
+	admit       func(calls int) error // see [probe.Lend]
+	beforeStart func()                // see [probe.BeforeStart]
 	probePart
 
 	roster   atomic.Pointer[roster] // of the first set that it was bound to or put in

@@ -89,7 +89,7 @@ func (p probe) BeforeStart(f func()) { p.beforeStart = f }
 
 // Lend marks an idle mod as one of a pool's, whose failure ends only one call. admit
 // comes before each call, and its error refuses the call without stopping the mod.
-func (p probe) Lend(admit func() error) { p.admit, p.ctx = admit, nil }
+func (p probe) Lend(admit func(calls int) error) { p.admit, p.ctx = admit, nil }
 
 // Renew gives an idle mod a full budget and an empty log.
 func (p probe) Renew() {

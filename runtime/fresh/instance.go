@@ -39,9 +39,9 @@ func (in *instance[M, T]) begin(game T, calls int64) {
 	in.allowed.Store(calls)
 }
 
-// admit comes before each call to an export.
-func (in *instance[M, T]) admit() error {
-	if in.allowed.Add(-1) < 0 {
+// admit comes before each call to an export, or batch of them.
+func (in *instance[M, T]) admit(calls int) error {
+	if in.allowed.Add(-int64(calls)) < 0 {
 		return ErrUsed
 	}
 	in.fuel += in.FuelUsed()

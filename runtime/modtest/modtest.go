@@ -136,6 +136,6 @@ type anyManifest struct{}
 func (anyManifest) Tables() []string { return []string{inner.AnyTable} }
 
 func (anyManifest) Admit(c *runtime.Candidate) error {
-	inner.Of(c).KnowsLocal = true
+	inner.Of(c).KnowsLocal, inner.Of(c).StandsIn = true, true
 	return nil
 }

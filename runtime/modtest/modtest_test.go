@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/pfx-mod/pfx/internal/testing/herd"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/town"
 	"github.com/pfx-mod/pfx/runtime"
@@ -16,6 +17,14 @@ import (
 	"github.com/pfx-mod/pfx/runtime/modtest"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
+
+func TestItTakesTheGamesTables(t *testing.T) {
+	m := modtest.New("hud", modtest.Config{})
+	defer m.Close()
+	if err := errors.Join(m.SetTable(herd.Tables(1)[0]), m.Call(t.Context(), func(context.Context) error { return nil })); err != nil {
+		t.Error(err)
+	}
+}
 
 func TestAnImportSeesTheMod(t *testing.T) {
 	m := modtest.New("hud", modtest.Config{
