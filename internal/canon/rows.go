@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -22,6 +23,7 @@ type Rows struct {
 	fn      *schema.Func
 	size    uint32 // of a row
 	checked bool   // whether a call has checks to pass
+	sieve   sieve  // nil if its rows cannot be copied
 	bytes   []byte
 	len     int
 	// staging is the heap that new rows are written to, so that the old stay whole until all is well.
@@ -32,8 +34,11 @@ type Rows struct {
 	copies []*engine.Rows
 }
 
-// Init makes r an empty table for the import f of i.
-func (r *Rows) Init(i *schema.Interface, f *schema.Func) {
+// Init makes r an empty table for the import f of i, whose result Go has as row.
+func (r *Rows) Init(i *schema.Interface, f *schema.Func, row reflect.Type) {
+	if functype.ResultInMemory(f) {
+		r.sieve = sieveFor(f.Result, row)
+	}
 	r.fn, r.size, r.checked = f, rowSize(f), annotation.Checked(i.Meta) || annotation.Checked(f.Meta)
 	r.staging.Flat = r.staging.scratch[:1]
 }
@@ -97,23 +102,34 @@ func SetRows[T any](r *Rows, first int, rows []T, whole bool, lower func(c *Call
 
 // encodeRows fills r.staging, and returns the index of the row that cannot cross, if any.
 func encodeRows[T any](r *Rows, rows []T, lower func(c *Call, addr uint32, row T)) int {
-	c, t, size := &r.staging, r.fn.Result, r.size
-	if floats, packed := layout.Of(t).Packed(); packed && size%4 == 0 && worthCopying[T](len(rows), size) {
-		if !functype.ResultInMemory(r.fn) { // a row is one number
-			copyNumbers(c.mem, bytesOf(rows), size, floats != 0)
-			return 0
-		}
-		copy(c.mem, bytesOf(rows))
-		eachNotFinite(c.mem, size, floats, func(i uint32) { lower(c, i*size, rows[i]) })
+	c, size := &r.staging, int(r.size)
+	if floats, packed := layout.Of(r.fn.Result).Packed(); packed && !functype.ResultInMemory(r.fn) && worthCopying[T](len(rows), r.size) {
+		copyNumbers(c.mem, bytesOf(rows), r.size, floats != 0)
 		return 0
 	}
-	clear(c.mem)
-	inMemory := functype.ResultInMemory(r.fn)
+	const block = 256 // few enough to stay in the cache
+	for start, end := 0, 0; start < len(rows); start = end {
+		if end = min(start+block, len(rows)&^7); end <= start {
+			end = len(rows)
+		} else if r.sieve != nil && r.sieve.copy(c.mem[start*size:], bytesOf(rows[start:end])) {
+			continue
+		}
+		if bad := lowerRows(r, start, rows[start:end], lower); c.err != nil {
+			return bad
+		}
+	}
+	return 0
+}
+
+// lowerRows is [encodeRows] for those from first on, one by one.
+func lowerRows[T any](r *Rows, first int, rows []T, lower func(c *Call, addr uint32, row T)) int {
+	c, size, inMemory := &r.staging, r.size, functype.ResultInMemory(r.fn)
+	clear(c.mem[first*int(size):][:len(rows)*int(size)])
 	for i, row := range rows {
-		addr := uint32(i) * size
+		addr := uint32(first+i) * size
 		switch lower(c, addr, row); {
 		case c.err != nil:
-			return i
+			return first + i
 		case inMemory:
 		case size == wordSize:
 			c.Store64(addr, c.Flat[0])

@@ -1,6 +1,8 @@
 package abi
 
 import (
+	"reflect"
+
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -24,7 +26,7 @@ type AnyTable interface{ inner.Holder[canon.Rows] }
 // NewTable is for generated code.
 func NewTable[T any](i *schema.Interface, name string, lower func(c *Call, addr uint32, row T)) *Table[T] {
 	t := &Table[T]{lower: lower}
-	inner.Of(t).Init(i, i.Func(name))
+	inner.Of(t).Init(i, i.Func(name), reflect.TypeFor[T]())
 	return t
 }
 
