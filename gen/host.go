@@ -6,6 +6,7 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/wit"
 )
 
@@ -116,10 +117,13 @@ func (e *emitter) addToLinker(pt *part) {
 			fr.add(jen.If(onCall("Row")).Block(jen.Return(jen.Nil())))
 		}
 		fr.add(jen.List(jen.Id("ctx"), jen.Err()).Op(":=").Add(onCall("Begin")), ifErr())
-		call := method(f.member).Call(append([]jen.Code{jen.Id("ctx")}, ids(e.params[f])...)...)
-		if f.result == nil {
+		args := append([]jen.Code{jen.Id("ctx")}, ids(e.params[f])...)
+		switch call := method(f.member).Call(args...); {
+		case annotation.RouteOf(f.schema) == annotation.Queued:
+			e.serveRun(fr, args)
+		case f.result == nil:
 			fr.add(jen.Return(call))
-		} else {
+		default:
 			fr.add(jen.List(jen.Id("result"), jen.Err()).Op(":=").Add(call), ifErr())
 			fr.lowerResult(fr.resultPlace(fr.pointedTo))
 			fr.add(jen.Return(jen.Nil()))

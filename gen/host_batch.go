@@ -59,6 +59,16 @@ func (e *emitter) declareEmitEach(f *function, event string) {
 		Func().Id(f.emitEach).Params(params...).Add(results).Block(body))
 }
 
+// serveRun ends the body of a @queued import, and has it repeat for a run of calls in the queue.
+func (e *emitter) serveRun(fr *frame, args []jen.Code) {
+	game := e.beside(fr.f, "game")
+	fr.add(jen.If(
+		jen.Err().Op(":=").Id(game).Dot(fr.f.member).Call(args...),
+		jen.Err().Op("!=").Nil().Op("||").Op("!").Add(onCall("Next")),
+	).Block(jen.Return(jen.Err())))
+	fr.body = []jen.Code{jen.Id(game).Op(":=").Id("host").Call(jen.Id("state")), jen.For().Block(fr.body...)}
+}
+
 // declareTables declares the function that makes a table for each of a part's @table imports.
 func (e *emitter) declareTables(pt *part) {
 	for _, f := range pt.funcs {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/inner"
@@ -274,6 +275,33 @@ func TestTimeInABatch(t *testing.T) {
 	m.Game.OnCall = func(context.Context, string) error { cancel(); return nil }
 	if n, err := m.CallUpdateEach(ctx, steps); !errors.Is(err, context.Canceled) || n == 0 || n > 100 || m.Stopped() {
 		t.Errorf("with a context that ends, got %d, %v", n, err)
+	}
+}
+
+// One call's deadline is not spent on what earlier ones have queued, unless that is more than all of theirs.
+func TestDeadlineOfQueuedCalls(t *testing.T) {
+	p := newPasture(t, "mod.wasm", func(l *runtime.Limits) { l.Deadline = time.Second })
+	for each, want := range map[time.Duration]error{400 * time.Millisecond: nil, 600 * time.Millisecond: runtime.CauseDeadline} {
+		m := p.start()
+		m.Game.OnCall = func(context.Context, string) error { time.Sleep(each); return nil }
+		synctest.Test(t, func(t *testing.T) {
+			if _, err := m.CallUpdateEach(context.Background(), slices.Repeat([]herd.Step{{Deed: herd.DeedHurtTwice}}, 300)); !errors.Is(err, want) {
+				t.Errorf("with calls of %v, got %v", each, err)
+			}
+		})
+	}
+}
+
+func TestTableGrowsUnderItsMods(t *testing.T) {
+	p, table, steps := newPasture(t, "mod.wasm", nil), field.NewPositionTable(), walk(50, 8)
+	rows := slices.Repeat([]field.Vec2{{X: 1, Y: 2}}, 500_000)
+	early := p.start(table)
+	for _, n := range []int{10, 50_000, len(rows)} {
+		must.Do(table.Set(rows[:n]))
+	}
+	got, want := must.Get(early.CallDigestEach(t.Context(), steps, 0)), must.Get(p.start(table).CallDigestEach(t.Context(), steps, 0))
+	if !slices.Equal(got, want) || slices.ContainsFunc(early.Game.Calls, func(call string) bool { return strings.HasPrefix(call, "position") }) {
+		t.Errorf("it got other rows, or called %v", early.Game.Calls)
 	}
 }
 

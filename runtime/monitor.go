@@ -34,6 +34,20 @@ func (s *monitor) Poll() error {
 	return nil
 }
 
+func (s *monitor) Excuse(calls int) (done func()) {
+	if s.timeLimit <= 0 {
+		return func() {}
+	}
+	began := time.Now()
+	return func() {
+		took := time.Since(began)
+		if took/time.Duration(calls) > s.timeLimit {
+			took = s.timeLimit * time.Duration(calls)
+		}
+		s.deadline = s.deadline.Add(took)
+	}
+}
+
 // An interruption is a deadline's or a context's ending a call.
 type interruption struct{ error }
 

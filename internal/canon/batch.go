@@ -45,12 +45,12 @@ type batch[T, R any] struct {
 func (b *batch[T, R]) Len() int { return len(b.args) }
 
 func (b *batch[T, R]) lower(c *Call, first, n, stride int) int {
-	flat, lower := c.Flat, b.lowerOne
+	lower := b.lowerOne
 	for i, arg := range b.args[first : first+n] {
-		c.Flat = flat[i*stride:]
 		if lower(c, arg); c.err != nil {
 			return i
 		}
+		c.Flat = c.Flat[stride:]
 	}
 	return n
 }
@@ -64,11 +64,16 @@ func (b *batch[T, R]) lift(c *Call, first, n int, words []uint64, inMemory bool)
 		results[0] = lift(c)
 		return
 	}
-	size := uint64(len(words) / n * wordSize)
-	for i := range results {
-		if *core = words[i]; inMemory {
+	if inMemory {
+		size := uint64(len(words) / n * wordSize)
+		for i := range results {
 			*core = uint64(i) * size
+			results[i] = lift(c)
 		}
+		return
+	}
+	for i, word := range words[:len(results)] {
+		*core = word
 		results[i] = lift(c)
 	}
 }
@@ -91,9 +96,26 @@ func (in *Instance) BeginBatch(export int, b Batch, apart bool) Run {
 	in.Position, in.queue.failed, in.queue.apart = Position{Apart: apart}, 0, 0
 	r := Run{in: in, batch: b, export: export, end: b.Len()}
 	if fn := in.prog.exports[export]; in.mayStayInWasm() && fn.adapter == nil && fn.core > 0 && fn.postReturn == 0 && r.end > 1 {
-		r.driver = in.box.Driver(int(fn.core-1), fn.driver)
+		r.driver = in.driver(export)
 	}
 	return r
+}
+
+// driver returns an export's driver, or nil. Two exports may be one core function, and differ in their types.
+func (in *Instance) driver(export int) *engine.Driver {
+	d, known := in.drivers[export]
+	if known {
+		return d
+	}
+	fn := in.prog.exports[export]
+	if description, ok := fn.driver(); ok {
+		d = in.box.NewDriver(int(fn.core-1), description)
+	}
+	if in.drivers == nil {
+		in.drivers = map[int]*engine.Driver{}
+	}
+	in.drivers[export] = d
+	return d
 }
 
 // Done reports whether every element has been called.

@@ -54,7 +54,8 @@ type Call struct {
 
 	seen context.Context // by NewContext
 	// begun is what Begin gives a queued call, which lifts nothing that has to be noted.
-	begun context.Context
+	begun  context.Context
+	queued cursor
 
 	room uint64 // for a value to swell by, if it is leaving a heap
 

@@ -37,6 +37,7 @@ type Instance struct {
 	// Position is that of the current call in its batch, if it is in one.
 	Position Position
 	queue    queue
+	drivers  map[int]*engine.Driver // by export
 	started  bool
 }
 
@@ -75,6 +76,9 @@ type Monitor interface {
 	// Poll is called at intervals in code that was compiled to yield, and, if the
 	// [ImportCache] asks, after each built-in or import. An error ends the call.
 	Poll() error
+	// Excuse stops the clock until done is called, for work that belongs to so many earlier
+	// calls of a batch. It excuses no more than their deadlines would have allowed.
+	Excuse(calls int) (done func())
 }
 
 // An ImportCache holds the [Monitor]'s usual answers, so that the fast path of an

@@ -106,7 +106,11 @@ func (in *Instance) runQueue() error {
 	q.words, q.calls = words[:0], 0
 	in.box.SetQueued(0)
 
-	if current := in.element(); in.Position.Apart {
+	current := in.element()
+	if _, first := meter.SplitQueueEntry(words[0]); first < current {
+		defer in.Monitor.Excuse(current - first)()
+	}
+	if in.Position.Apart {
 		own := in.box.Fuel()
 		in.box.SetFuel(in.FullBudget)
 		var err error
@@ -119,49 +123,77 @@ func (in *Instance) runQueue() error {
 			return err
 		}
 	}
-	_, err := in.runQueued(words, -1, false)
+	_, err := in.runQueued(words, current+1, false)
 	return err
+}
+
+// A cursor is a queued import's place in the queue. Its Call's Flat has the rest of that.
+type cursor struct {
+	entry uint64 // the first word of the current call
+	// [Call.Next] stops short of a call whose first word is not below limit.
+	limit uint64
+	words uint // of a call's arguments
+	// alone is set if its calls must each be served afresh.
+	alone bool
+}
+
+// Next moves c on to the following call in the queue, and reports whether it could. It can
+// if that is to the same import, and the last has left nothing to settle.
+func (c *Call) Next() bool {
+	q := &c.queued
+	if q.words >= uint(len(c.Flat)) {
+		return false
+	}
+	entry := c.Flat[q.words]
+	if entry >= q.limit || uint32(entry) != uint32(q.entry) || c.in.Owed.Load() != 0 {
+		return false
+	}
+	q.entry = entry
+	c.Flat = c.Flat[q.words+1:]
+	return true
 }
 
 // runQueued runs calls up to the first of the element end, and returns the rest. With renew,
 // each element's have a full budget.
 func (in *Instance) runQueued(words []uint64, end int, renew bool) (_ []uint64, err error) {
-	var (
-		c       *Call
-		b       *builtin
-		element int
-	)
+	var c *Call
 	defer func() {
 		if value := recover(); value != nil {
 			err = panicked(c.name(), value)
 		}
 		if err != nil {
+			_, element := meter.SplitQueueEntry(c.queued.entry)
 			in.queue.failed = element + 1
 		}
 	}()
-	last, charged := -1, false // the import of c, and whether the element's budget is short of full
-	for len(words) > 0 {
-		index, next := meter.SplitQueueEntry(words[0])
-		if next == end {
-			break
-		}
-		if charged && next != element {
+	limit, ctx := meter.QueueEntry(0, end), in.Monitor.Context()
+	charged := -1 // the element whose budget is short of full
+	for len(words) > 0 && words[0] < limit {
+		index, element := meter.SplitQueueEntry(words[0])
+		if charged >= 0 && element != charged {
 			in.queue.apart += in.FullBudget - in.box.Fuel()
 			in.box.SetFuel(in.FullBudget)
-			charged = false
+			charged = -1
 		}
-		if element = next; index != last {
-			c, b, last = in.importCall(index), &in.prog.builtins[index], index
-			c.begun = c.Context()
+		c = in.importCall(index)
+		q, spilled := &c.queued, in.prog.builtins[index].spilled
+		c.Flat, c.begun, q.entry, q.limit = words[1:], ctx, words[0], limit
+		if q.alone || charged >= 0 {
+			q.limit = 0
 		}
-		if c.Flat, words = words[1:1+b.words], words[1+b.words:]; b.spilled {
+		if words = words[1+q.words:]; spilled {
 			c.spill()
 		}
 		if err := c.serve(c); err != nil || c.err != nil || in.Owed.Load() != 0 {
 			if err = in.settleQueued(c, err); err != nil {
 				return nil, err
 			}
-			charged = renew
+			if renew {
+				_, charged = meter.SplitQueueEntry(q.entry)
+			}
+		}
+		if q.limit != 0 {
+			words = c.Flat[q.words:]
 		}
 	}
 	return words, nil
@@ -169,7 +201,7 @@ func (in *Instance) runQueued(words []uint64, end int, renew bool) (_ []uint64, 
 
 // spill makes c's core values the memory that its arguments lie in.
 func (c *Call) spill() {
-	c.memory, c.mem, c.scratch[0] = nil, reinterpret[byte](c.Flat), 0
+	c.memory, c.mem, c.scratch[0] = nil, reinterpret[byte](c.Flat[:c.queued.words]), 0
 	c.Flat = c.scratch[:1]
 }
 

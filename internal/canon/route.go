@@ -126,10 +126,18 @@ func (h routingHost) CallHost(index int, stack []uint64) error {
 	return h.host.CallHost(index, stack)
 }
 
-// importCall returns the Call for one of the game's imports.
+// importCall returns the Call for a queued import or a table.
 func (in *Instance) importCall(index int) *Call {
-	if in.imports[index] == nil {
-		in.imports[index] = in.newImport(in.prog.builtins[index].lowered)
+	if c := in.imports[index]; c != nil {
+		return c
 	}
-	return in.imports[index]
+	return in.newRouted(index)
+}
+
+func (in *Instance) newRouted(index int) *Call {
+	b := &in.prog.builtins[index]
+	c := in.newImport(b.lowered)
+	c.queued = cursor{words: uint(b.words), alone: b.spilled || in.Guards[b.lowered.api().fn] != nil}
+	in.imports[index] = c
+	return c
 }

@@ -139,6 +139,7 @@ func (in *Instance) Restore(s *State) error {
 		in.box = box
 		clear(in.exports)
 		clear(in.imports)
+		clear(in.drivers)
 	}
 	in.Serial, in.handles = s.Serial, 0
 	for i := range s.Tables {

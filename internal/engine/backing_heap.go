@@ -11,7 +11,7 @@ import (
 // addresses to reserve, or no way to. It moves as it grows.
 type backing struct{ bytes []byte }
 
-// grow returns the memory at a new size. most is the same on every call.
+// grow returns the memory at a new size. most is never less than on the last call.
 func (b *backing) grow(size, most uint64) ([]byte, error) {
 	if size > math.MaxInt/2 {
 		return nil, errors.New("too large for this platform")

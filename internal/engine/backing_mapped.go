@@ -54,7 +54,7 @@ var pool struct {
 // regionSize returns the size of a region for a memory of n bytes.
 func regionSize(n uint64) int { return int(n/regionUnit+2) * regionUnit }
 
-// grow returns the memory at a new size. most is the same on every call.
+// grow returns the memory at a new size. most is never less than on the last call.
 func (b *backing) grow(size, most uint64) (_ []byte, err error) {
 	switch {
 	case b.region == nil:

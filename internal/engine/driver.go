@@ -9,47 +9,62 @@ import (
 
 // A Driver calls one of a sandbox's entries many times in one crossing: see [meter.Driver].
 type Driver struct {
-	side, result      side
-	entry             *Func
-	run               function
-	resultWords, room int
+	side, result          side
+	entry                 *Func
+	number                uint64
+	element, spent, pause global
+	resultWords, room     int
+	*drivers
+}
 
+// drivers is what those of one sandbox share.
+type drivers struct {
+	all     []*Driver
+	module  side
+	run     function
 	stack   [meter.DriverSlots]uint64
-	header  [meter.HeaderBytes / 8]uint64
 	scratch []uint64
 }
 
-// Driver returns the driver for an entry, or nil if it cannot have one. describe is asked once.
-func (s *Sandbox) Driver(entry int, describe func() (meter.Driver, bool)) *Driver {
-	d, known := s.drivers[entry]
-	if known {
-		return d
-	}
-	if description, ok := describe(); ok {
-		d = s.newDriver(s.Func(entry), &description)
-	}
-	if s.drivers == nil {
-		s.drivers = map[int]*Driver{}
-	}
-	s.drivers[entry] = d
-	return d
-}
+// driverStretch is the fuel after which a driver comes back to Go, whose collector may be
+// waiting. In code that yields it is a quantum, so that a call's deadline is not spent on those before it.
+const driverStretch = 1 << 22
 
-func (s *Sandbox) newDriver(entry *Func, description *meter.Driver) *Driver {
-	d, plan := &Driver{entry: entry}, s.program.plan
+// NewDriver returns a driver for an entry, or nil if it cannot have one. It lasts as long as s.
+func (s *Sandbox) NewDriver(entry int, description meter.Driver) *Driver {
+	if s.drivers == nil {
+		m, err := s.newSide(meter.Drivers(), 0, side{})
+		if err != nil {
+			return nil
+		}
+		s.drivers = &drivers{module: m, run: m.function(meter.DriverFunc)}
+	}
+	d, plan := &Driver{entry: s.Func(entry), drivers: s.drivers}, s.program.plan
+	d.all, description.Stretch = append(d.all, d), min(driverStretch, s.quantum)
 	var err error
 	if description.Size > 0 {
 		if d.result, err = s.newSide(description.Result(plan), 0, side{}); err != nil {
 			return nil
 		}
 	}
-	if d.side, err = s.newSide(description.Module(plan, entry.entry), wasm.PageSize, d.result); err != nil {
-		d.result.close()
+	if d.side, err = s.newSide(description.Module(plan, d.entry.entry), wasm.PageSize, d.result); err != nil {
 		return nil
 	}
-	d.run = d.side.function(meter.DriverFunc)
-	d.resultWords, d.room = description.Layout(entry.entry)
+	if d.side.function(meter.AttachFunc).CallWithStack((*callContext)(s), d.stack[:]) != nil {
+		return nil
+	}
+	d.number = d.stack[0]
+	d.element, d.spent, d.pause = d.side.global(meter.ElementGlobal), d.side.global(meter.SpentGlobal), d.side.global(meter.PauseGlobal)
+	d.resultWords, d.room = description.Layout(d.entry.entry)
 	return d
+}
+
+func (ds *drivers) close() {
+	for _, d := range ds.all {
+		d.side.close()
+		d.result.close()
+	}
+	ds.module.close()
 }
 
 // Room returns how many elements d can hold at once.
@@ -65,12 +80,12 @@ func (d *Driver) Scratch(n int) []uint64 {
 }
 
 // Load gives d the arguments of some elements, in place of those that it had.
-func (d *Driver) Load(args []byte) { d.side.Write(meter.HeaderBytes, args) }
+func (d *Driver) Load(args []byte) { d.side.Write(0, args) }
 
 // Results returns the bytes of n results, as words, from the one at a place among those loaded.
 func (d *Driver) Results(place, n int) []uint64 {
 	words := d.Scratch(n * d.resultWords)
-	d.side.Read(uint64(meter.HeaderBytes+8*(d.room*d.Params()+place*d.resultWords)), bytesOf(words))
+	d.side.Read(uint64(8*(d.room*d.Params()+place*d.resultWords)), bytesOf(words))
 	return words
 }
 
@@ -82,10 +97,9 @@ func (d *Driver) Results(place, n int) []uint64 {
 // how many came before that one, and the fuel that they used.
 func (d *Driver) Run(loaded, first, end int, renew bool, stack []uint64) (returned int, spent int64, err error) {
 	s := d.entry.sandbox
-	clear(d.header[:])
-	d.side.Write(0, bytesOf(d.header[:]))
 	d.stack = [...]uint64{
-		meter.DriverFirst: uint64(first), meter.DriverEnd: uint64(end), meter.DriverPlace: uint64(first - loaded), meter.DriverFuel: uint64(s.grantFuel()),
+		meter.DriverFirst: uint64(first), meter.DriverEnd: uint64(end), meter.DriverPlace: uint64(first - loaded),
+		meter.DriverFuel: uint64(s.grantFuel()), meter.DriverNumber: d.number,
 	}
 	if renew {
 		d.stack[meter.DriverRenew] = 1
@@ -93,28 +107,23 @@ func (d *Driver) Run(loaded, first, end int, renew bool, stack []uint64) (return
 	s.nesting, s.driving = 1, d
 	err = d.run.CallWithStack((*callContext)(s), d.stack[:])
 	s.driving, stack[0] = nil, d.stack[0]
-	d.side.Read(0, bytesOf(d.header[:]))
-	return int(d.header[meter.HeaderElement/8]) - first, int64(d.header[meter.HeaderSpent/8]), d.entry.finish(int64(d.stack[1]), err)
+	return int(d.element.Get()) - first, int64(d.spent.Get()), d.entry.finish(int64(d.stack[1]), err)
 }
-
-var paused = []byte{1}
 
 // PauseBatch makes the current call the last of a [Driver.Run], if it is part of one. The
 // engine does so whenever it changes the fuel that is withheld, which a driver cannot see.
 func (s *Sandbox) PauseBatch() {
 	if s != nil && s.driving != nil {
-		s.driving.side.Write(meter.HeaderPause, paused)
+		s.driving.pause.Set(1 << 63)
 	}
 }
 
 // Element returns the element that a driver is calling, or else otherwise.
 func (s *Sandbox) Element(otherwise int) int {
-	d := s.driving
-	if d == nil {
+	if s.driving == nil {
 		return otherwise
 	}
-	d.side.Read(meter.HeaderElement, bytesOf(d.header[:1]))
-	return int(d.header[0])
+	return int(s.driving.element.Get())
 }
 
 // SetElement tells the shortcuts which element the next call is for.

@@ -35,9 +35,9 @@ type Sandbox struct {
 	state                   []global
 	trampolines             []trampoline
 	funcs                   []*Func
-	shortcuts               *shortcuts      // nil if the plan has none
-	drivers                 map[int]*Driver // by entry
-	driving                 *Driver         // the one that is running
+	shortcuts               *shortcuts // nil if the plan has none
+	drivers                 *drivers   // nil until it has one
+	driving                 *Driver    // the one that is running
 
 	memories    []Memory
 	memoryBytes uint64
@@ -157,6 +157,8 @@ func (s *Sandbox) instanceNamed(name string) instance {
 		return s.instances[i]
 	} else if name == meter.QueueModule {
 		return s.shortcuts.queue.instance
+	} else if name == meter.DriversModule {
+		return s.drivers.module.instance
 	}
 	return nil
 }

@@ -49,11 +49,8 @@ func (s *Sandbox) closeSides() {
 			r.close()
 		}
 	}
-	for _, d := range s.drivers {
-		if d != nil {
-			d.side.close()
-			d.result.close()
-		}
+	if s.drivers != nil {
+		s.drivers.close()
 	}
 	s.shortcuts, s.drivers = nil, nil
 }
@@ -94,7 +91,7 @@ func (s *Sandbox) SetQueued(calls int) {
 type Rows struct {
 	side   side
 	engine *Engine
-	count  [1]uint64
+	count  global
 }
 
 // NewRows returns a table with no rows, whose bytes will be fewer than most, or nil if s can have none.
@@ -106,7 +103,7 @@ func (s *Sandbox) NewRows(most uint64) *Rows {
 	if !s.remote() {
 		l, _ = newWazeroLinker(e.config, nil) // only a store can make it fail
 	}
-	m, err := new(sideCode).instantiate(l, meter.Rows(), most+wasm.PageSize, func(string) instance { return nil })
+	m, err := new(sideCode).instantiate(l, meter.Rows(), wasm.PageSize, func(string) instance { return nil })
 	free := func(m side) {
 		m.close()
 		l.close()
@@ -115,7 +112,9 @@ func (s *Sandbox) NewRows(most uint64) *Rows {
 		free(m)
 		return nil
 	}
-	r := &Rows{side: m, engine: e}
+	// Only now, so that it reserves addresses as it grows. A game may have tables for each of its mods.
+	m.most = most + wasm.PageSize
+	r := &Rows{side: m, engine: e, count: m.global(meter.RowsGlobal)}
 	runtime.AddCleanup(r, free, m)
 	return r
 }
@@ -135,13 +134,12 @@ func (r *Rows) Serves(s *Sandbox) bool {
 // If it reports false, r has no rows and is of no more use.
 func (r *Rows) Write(all []byte, start, end, n int) bool {
 	defer runtime.KeepAlive(r)
-	ok := !r.engine.freed.Load() && r.side.reserve(uint64(meter.RowsStart+len(all)+meter.RowsSlack))
+	ok := !r.engine.freed.Load() && r.side.reserve(uint64(len(all)+meter.RowsSlack))
 	if !ok {
 		start, end, n = 0, 0, 0
 	}
-	r.count[0] = uint64(n)
-	r.side.Write(0, bytesOf(r.count[:]))
-	r.side.Write(uint64(meter.RowsStart+start), all[start:end])
+	r.side.Write(uint64(start), all[start:end])
+	r.count.Set(uint64(n))
 	return ok
 }
 
@@ -155,7 +153,7 @@ func (s *Sandbox) AttachRows(n int, rows *Rows) bool {
 		return true
 	}
 	m, err := s.newSide(s.program.plan.Shortcuts.Reader(n), 0, rows.side)
-	if err != nil || m.function(meter.ReaderFunc).CallWithStack((*callContext)(s), nil) != nil {
+	if err != nil || m.function(meter.AttachFunc).CallWithStack((*callContext)(s), nil) != nil {
 		m.close()
 		return false
 	}

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "b5f7477a3936a538f1a94f189a31d71e586739a373705cc666f43b72008704a2"
+const sourceStamp = "36c05cc661644c931bad9f70f0e2bffd493d6d0086ab78f9849603c8605d5e2d"

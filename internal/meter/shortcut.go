@@ -116,7 +116,7 @@ type shortcutWriter struct {
 
 const readersTable = "readers"
 
-var readersType = wasm.TableType{Elem: wasm.FuncRef}
+var funcTable = wasm.TableType{Elem: wasm.FuncRef}
 
 // importShortcuts imports what the group needs for the shortcuts to some host functions.
 func (g *group) importShortcuts(hosts []uint32) *shortcutWriter {
@@ -133,7 +133,7 @@ func (g *group) importShortcuts(hosts []uint32) *shortcutWriter {
 	}
 	if g.index > 0 && w.wanted != nil {
 		w.open, w.queue, w.element = g.addCounter(OpenGlobal), g.addCounter(QueueGlobal), g.addCounter(ElementGlobal)
-		w.readers = g.addImport(groupName(0), readersTable, wasm.Desc{Kind: wasm.KindTable, Table: readersType})
+		w.readers = g.addImport(groupName(0), readersTable, wasm.Desc{Kind: wasm.KindTable, Table: funcTable})
 	}
 	return w
 }
@@ -180,7 +180,7 @@ func (w *shortcutWriter) write() {
 
 // addReaders adds the table of readers, and the function through which a side module fills it.
 func (w *shortcutWriter) addReaders(n int) {
-	t := readersType
+	t := funcTable
 	t.Limits.Min = uint32(n)
 	w.readers = w.addTable(t)
 	a, install := newAssembler(2), w.addFunc(installType)
@@ -203,8 +203,21 @@ func (a *assembler) leaveUnlessRegion(pointer, size, align uint32) {
 	a.Op(wasm.OpMemorySize, wasm.OpI64ExtendI32U).I64Const(16).Op(wasm.OpI64Shl, wasm.OpI64GtU).BrIf(0)
 }
 
-// loadWords pushes the words that start at an offset from the address in a local.
+// wazero checks the bounds of an access only if it reaches further from its pointer than an
+// earlier one. So the code below touches the last word first.
+
+// storeWords writes locals to the words that start at an offset from the address in another.
+func (a *assembler) storeWords(pointer, offset uint32, words []uint32) {
+	for i, word := range slices.Backward(words) {
+		a.LocalGet(pointer).LocalGet(word).Mem(wasm.OpI64Store, offset+uint32(i)*wordBytes)
+	}
+}
+
+// loadWords pushes such words.
 func (a *assembler) loadWords(pointer, offset uint32, words int) {
+	if words > 1 {
+		a.LocalGet(pointer).Mem(wasm.OpI64Load, offset+uint32(words-1)*wordBytes).Op(wasm.OpDrop)
+	}
 	for i := range uint32(words) {
 		a.LocalGet(pointer).Mem(wasm.OpI64Load, offset+i*wordBytes)
 	}
@@ -228,8 +241,8 @@ func (w *shortcutWriter) enqueue(a *assembler, s Shortcut) {
 	a.Call(w.puts[words])
 }
 
-// narrowStores write a word, and then what is left of one.
-var narrowStores = []wasm.Op{wasm.OpI64Store, wasm.OpI64Store32, wasm.OpI64Store16, wasm.OpI64Store8}
+// narrowStores write what is left after the whole words, from its end.
+var narrowStores = []wasm.Op{wasm.OpI64Store8, wasm.OpI64Store16, wasm.OpI64Store32}
 
 func (w *shortcutWriter) readRow(a *assembler, s Shortcut, table int) {
 	const number, pointer = 0, 1
@@ -244,15 +257,17 @@ func (w *shortcutWriter) readRow(a *assembler, s Shortcut, table int) {
 	a.toSlots(t.Params[:1], []uint32{number})
 	a.I32Const(int32(table)).CallIndirect(w.addType(readerType(s.Size)), w.readers)
 	words := a.spill(i64s(wordsFor(s.Size)))
-	a.Op(wasm.OpI32Eqz).BrIf(0)
+	a.BrIf(0)
 	if s.Align == 0 {
 		a.fromSlots(t.Results, words)
 		return
 	}
-	at := uint32(0)
+	at := s.Size
 	for _, op := range narrowStores {
-		for width := uint32(op.Info().Width); at+width <= s.Size; at += width {
+		if width := uint32(op.Info().Width); at&width != 0 {
+			at -= width
 			a.LocalGet(pointer).LocalGet(words[at/wordBytes]).I64Const(int64(at%wordBytes*8)).Op(wasm.OpI64ShrU).Mem(op, at)
 		}
 	}
+	a.storeWords(pointer, 0, words[:at/wordBytes])
 }

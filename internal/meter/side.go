@@ -12,16 +12,20 @@ import (
 
 // The names that side modules are imported by. One that has a memory exports it as SideMemory.
 const (
-	QueueModule  = "queue"
-	RowsModule   = "rows"
-	ResultModule = "result"
-	SideMemory   = "memory"
+	QueueModule   = "queue"
+	RowsModule    = "rows"
+	ResultModule  = "result"
+	DriversModule = "drivers"
+	SideMemory    = "memory"
 )
+
+// AttachFunc is the function that puts a reader or a driver to work, once it has been instantiated.
+const AttachFunc = "attach"
 
 // A side is a side module that is being written.
 type side struct {
 	wasm.Module
-	funcs uint32
+	funcs, globals uint32
 }
 
 func (m *side) importFunc(module, name string, t wasm.FuncType) uint32 {
@@ -34,9 +38,19 @@ func (m *side) importMemory(module, name string) {
 	m.Imports = append(m.Imports, wasm.Import{Module: module, Name: name, Desc: wasm.Desc{Kind: wasm.KindMemory}})
 }
 
-// importCounter imports one of the first group's i64 globals.
-func (m *side) importCounter(name string) {
-	m.Imports = append(m.Imports, wasm.Import{Module: groupName(0), Name: name, Desc: wasm.Desc{Kind: wasm.KindGlobal, Global: counter}})
+// importCounter imports an i64 global.
+func (m *side) importCounter(module, name string) uint32 {
+	m.Imports = append(m.Imports, wasm.Import{Module: module, Name: name, Desc: wasm.Desc{Kind: wasm.KindGlobal, Global: counter}})
+	m.globals++
+	return m.globals - 1
+}
+
+// addCounter defines and exports one. Unlike a word of memory, it needs no bounds check.
+func (m *side) addCounter(name string) uint32 {
+	m.Globals = append(m.Globals, wasm.Global{Type: counter, Init: wasm.ConstZero(wasm.I64)})
+	m.Exports = append(m.Exports, wasm.Export{Name: name, Kind: wasm.KindGlobal, Index: m.globals})
+	m.globals++
+	return m.globals - 1
 }
 
 func (m *side) addMemory(l wasm.Limits) {
@@ -53,14 +67,14 @@ func (m *side) addFunc(name string, t wasm.FuncType, a *assembler) uint32 {
 	return m.funcs - 1
 }
 
-// addLookup adds a function that gives 1 and some words, or else zeros. find pushes the
-// words, or leaves the block that it is in.
+// addLookup adds a function that gives 0 and some words, or else 1 for a miss. find pushes
+// the words, or leaves the block that it is in.
 func (m *side) addLookup(name string, t wasm.FuncType, find func(*assembler)) uint32 {
 	a := newAssembler(len(t.Params))
-	a.Block(wasm.Void).I32Const(1)
+	a.Block(wasm.Void).I32Const(0)
 	find(a)
-	a.Op(wasm.OpReturn).End()
-	for _, result := range t.Results {
+	a.Op(wasm.OpReturn).End().I32Const(1)
+	for _, result := range t.Results[1:] {
 		a.Zero(result)
 	}
 	return m.addFunc(name, t, a)
@@ -87,18 +101,16 @@ func (s *Shortcuts) Queue() []byte {
 	m.addMemory(wasm.Limits{Min: pages, Max: pages, HasMax: true})
 	for _, words := range s.Entries {
 		a := newAssembler(1 + words)
-		for i := range uint32(words) {
-			a.LocalGet(0).LocalGet(1+i).Mem(wasm.OpI64Store, i*wordBytes)
-		}
+		a.storeWords(0, 0, firstLocals(1 + words)[1:])
 		m.addFunc(strconv.Itoa(words), putType(words), a)
 	}
 	return m.Encode()
 }
 
-// The memory of a [RowsModule] has the number of rows as an i64, and then from RowsStart the
-// rows. RowsSlack more bytes must follow them.
 const (
-	RowsStart = wordBytes
+	// RowsGlobal is the number of rows in a [RowsModule], which start its memory.
+	RowsGlobal = "count"
+	// RowsSlack is how many more bytes must follow them, since they are read in whole words.
 	RowsSlack = wordBytes
 )
 
@@ -106,6 +118,7 @@ const (
 func Rows() []byte {
 	var m side
 	m.addMemory(wasm.Limits{Min: 1})
+	m.addCounter(RowsGlobal)
 	return m.Encode()
 }
 
@@ -115,23 +128,21 @@ var installType = wasm.FuncType{Params: []wasm.ValType{wasm.I32, wasm.FuncRef}}
 
 func readerType(size uint32) wasm.FuncType { return lookupType(wasm.I64, size) }
 
-// ReaderFunc is the function of a [Shortcuts.Reader] that puts it to work.
-const ReaderFunc = "attach"
-
 // Reader returns a module through which the nth table's shortcut reads a [RowsModule].
 func (s *Shortcuts) Reader(n int) []byte {
 	var m side
 	size := s.Rows[n]
 	m.importMemory(RowsModule, SideMemory)
+	count := m.importCounter(RowsModule, RowsGlobal)
 	install := m.importFunc(groupName(0), installFunc, installType)
 	read := m.addLookup("read", readerType(size), func(a *assembler) {
 		row := a.declare(wasm.I32, 1)
-		a.LocalGet(0).I32Const(0).Mem(wasm.OpI64Load, 0).Op(wasm.OpI64GeU).BrIf(0)
+		a.LocalGet(0).GlobalGet(count).Op(wasm.OpI64GeU).BrIf(0)
 		a.LocalGet(0).Op(wasm.OpI32WrapI64).I32Const(int32(size)).Op(wasm.OpI32Mul).LocalSet(row)
-		a.loadWords(row, RowsStart, wordsFor(size))
+		a.loadWords(row, 0, wordsFor(size))
 	})
 	a := newAssembler(0)
 	a.I32Const(int32(n)).Index(wasm.OpRefFunc, read).Call(install)
-	m.addFunc(ReaderFunc, wasm.FuncType{}, a)
+	m.addFunc(AttachFunc, wasm.FuncType{}, a)
 	return m.Encode()
 }

@@ -79,4 +79,5 @@ func inlined(c *Call) { //nolint:unused // it is for the compiler
 	c.Store64(0, c.Load64(0))
 	c.LowerCase(c.LiftCase(0, 0), 0)
 	_, _ = c.Begin()
+	_ = c.Next()
 }

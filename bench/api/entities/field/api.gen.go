@@ -114,13 +114,18 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("push"), func(state T, c *abi.Call) error {
-		id := uint32(c.Flat[0])
-		speed := abi.LiftF32(c.Flat[1])
-		ctx, err := c.Begin()
-		if err != nil {
-			return err
+		game := host(state)
+		for {
+			id := uint32(c.Flat[0])
+			speed := abi.LiftF32(c.Flat[1])
+			ctx, err := c.Begin()
+			if err != nil {
+				return err
+			}
+			if err := game.Push(ctx, id, speed); err != nil || !c.Next() {
+				return err
+			}
 		}
-		return host(state).Push(ctx, id, speed)
 	})
 	l.Func(Interface.Func("target"), func(state T, c *abi.Call) error {
 		id := uint32(c.Flat[0])
@@ -156,13 +161,18 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("order"), func(state T, c *abi.Call) error {
-		id := uint32(c.Flat[0])
-		command := liftCommand(c, c.Flat[1:])
-		ctx, err := c.Begin()
-		if err != nil {
-			return err
+		game := host(state)
+		for {
+			id := uint32(c.Flat[0])
+			command := liftCommand(c, c.Flat[1:])
+			ctx, err := c.Begin()
+			if err != nil {
+				return err
+			}
+			if err := game.Order(ctx, id, command); err != nil || !c.Next() {
+				return err
+			}
 		}
-		return host(state).Order(ctx, id, command)
 	})
 }
 

@@ -219,48 +219,73 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("push"), func(state T, c *abi.Call) error {
-		id := uint32(c.Flat[0])
-		to := liftVec2(c, c.Flat[1:])
-		ctx, err := c.Begin()
-		if err != nil {
-			return err
+		game := host(state)
+		for {
+			id := uint32(c.Flat[0])
+			to := liftVec2(c, c.Flat[1:])
+			ctx, err := c.Begin()
+			if err != nil {
+				return err
+			}
+			if err := game.Push(ctx, id, to); err != nil || !c.Next() {
+				return err
+			}
 		}
-		return host(state).Push(ctx, id, to)
 	})
 	l.Func(Interface.Func("tame"), func(state T, c *abi.Call) error {
-		beast := liftBeast(c, c.Flat)
-		ctx, err := c.Begin()
-		if err != nil {
-			return err
+		game := host(state)
+		for {
+			beast := liftBeast(c, c.Flat)
+			ctx, err := c.Begin()
+			if err != nil {
+				return err
+			}
+			if err := game.Tame(ctx, beast); err != nil || !c.Next() {
+				return err
+			}
 		}
-		return host(state).Tame(ctx, beast)
 	})
 	l.Func(Interface.Func("haul"), func(state T, c *abi.Call) error {
-		addr := c.Region(c.Flat[0], 104, 8)
-		load := loadLoad(c, addr)
-		ctx, err := c.Begin()
-		if err != nil {
-			return err
+		game := host(state)
+		for {
+			addr := c.Region(c.Flat[0], 104, 8)
+			load := loadLoad(c, addr)
+			ctx, err := c.Begin()
+			if err != nil {
+				return err
+			}
+			if err := game.Haul(ctx, load); err != nil || !c.Next() {
+				return err
+			}
 		}
-		return host(state).Haul(ctx, load)
 	})
 	l.Func(Interface.Func("hurt"), func(state T, c *abi.Call) error {
-		amount := abi.LiftF64(c.Flat[0])
-		if err := checks.Range(amount, 0, 100, "@range amount 0..100"); err != nil {
-			return err
+		game := host(state)
+		for {
+			amount := abi.LiftF64(c.Flat[0])
+			if err := checks.Range(amount, 0, 100, "@range amount 0..100"); err != nil {
+				return err
+			}
+			ctx, err := c.Begin()
+			if err != nil {
+				return err
+			}
+			if err := game.Hurt(ctx, amount); err != nil || !c.Next() {
+				return err
+			}
 		}
-		ctx, err := c.Begin()
-		if err != nil {
-			return err
-		}
-		return host(state).Hurt(ctx, amount)
 	})
 	l.Func(Interface.Func("whistle"), func(state T, c *abi.Call) error {
-		ctx, err := c.Begin()
-		if err != nil {
-			return err
+		game := host(state)
+		for {
+			ctx, err := c.Begin()
+			if err != nil {
+				return err
+			}
+			if err := game.Whistle(ctx); err != nil || !c.Next() {
+				return err
+			}
 		}
-		return host(state).Whistle(ctx)
 	})
 	l.Func(Interface.Func("count"), func(state T, c *abi.Call) error {
 		n := uint32(c.Flat[0])
