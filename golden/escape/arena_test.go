@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/golden/internal/siege"
+	"github.com/pfx-mod/pfx/golden/internal/siege/crowd"
 	"github.com/pfx-mod/pfx/golden/internal/siege/game"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
@@ -39,6 +40,7 @@ func newArena(a attack) *arena {
 	}
 	h := must.Get(runtime.NewHost[*state](siege.API, limits, options...))
 	game.AddToLinker(h.Linker(), func(s *state) game.Host { return s })
+	crowd.AddToLinker(h.Linker(), func(s *state) crowd.Host { return s })
 	return &arena{host: h, blunder: a.blunder}
 }
 

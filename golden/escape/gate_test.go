@@ -56,6 +56,7 @@ func gate() []attack {
 		kind("memory", memoryAttacks()),
 		kind("meter", meterAttacks()),
 		kind("boundary", boundaryAttacks()),
+		kind("batches", batchAttacks()),
 		kind("report", reportAttacks()),
 		kind("loading", loadingAttacks()),
 		kind("compute", computeAttacks()),

@@ -53,6 +53,18 @@ var exports = &schema.Interface{
 			Params: []schema.Field{{Name: "lent", Type: schema.Borrow(resourceToken)}},
 			Meta:   schema.Meta{Annotations: []schema.Annotation{{Name: "optional", Text: ""}}},
 		},
+		{
+			Name:   "update",
+			Params: []schema.Field{{Name: "id", Type: schema.U32}},
+			Result: schema.U32,
+			Meta:   schema.Meta{Annotations: []schema.Annotation{{Name: "optional", Text: ""}}},
+		},
+		{
+			Name:   "place",
+			Params: []schema.Field{{Name: "id", Type: schema.U32}},
+			Result: schema.Tuple(schema.U32, schema.Char),
+			Meta:   schema.Meta{Annotations: []schema.Annotation{{Name: "optional", Text: ""}}},
+		},
 	},
 }
 
@@ -64,4 +76,11 @@ func loadString(c *abi.Call, addr uint32) string {
 
 func storeString(c *abi.Call, addr uint32, v string) {
 	c.StoreSpan(addr, c.LowerString(v))
+}
+
+func loadTupleU32Char(c *abi.Call, addr uint32) abi.Tuple2[uint32, rune] {
+	return abi.Tuple2[uint32, rune]{
+		F0: uint32(c.Load32(addr)),
+		F1: c.LiftChar(c.Load32(addr + 4)),
+	}
 }

@@ -8,6 +8,8 @@ package siege
 import (
 	"context"
 
+	"github.com/pfx-mod/pfx/golden/internal/siege/crowd"
+	"github.com/pfx-mod/pfx/golden/internal/siege/drills"
 	"github.com/pfx-mod/pfx/golden/internal/siege/game"
 	"github.com/pfx-mod/pfx/golden/internal/siege/relics"
 	"github.com/pfx-mod/pfx/runtime"
@@ -23,11 +25,13 @@ var API = runtime.API{
 	Version: "0.1.0",
 	Imports: []*schema.Interface{
 		game.Interface,
+		crowd.Interface,
 		log.Interface,
 		Interface,
 	},
 	Exports: []*schema.Interface{
 		relics.ExportedInterface,
+		drills.ExportedInterface,
 		exports,
 	},
 }
@@ -38,6 +42,7 @@ type Token = game.Token
 // Imports is all that mods may call on the game's state for each of them.
 type Imports interface {
 	game.Host
+	crowd.Host
 }
 
 // NewHost returns a host for the world, with every import linked but those of
@@ -48,6 +53,9 @@ func NewHost[T Imports](limits runtime.Limits, options ...runtime.Option) (*runt
 		return nil, err
 	}
 	game.AddToLinker(host.Linker(), func(state T) game.Host {
+		return state
+	})
+	crowd.AddToLinker(host.Linker(), func(state T) crowd.Host {
 		return state
 	})
 	return host, nil
@@ -92,8 +100,18 @@ func (m *Mod[T]) HasRelics() bool {
 }
 
 // @optional
+func (m *Mod[T]) Drills() drills.Exports {
+	return drills.ExportsOf(m.Mod)
+}
+
+// HasDrills reports whether the mod has the interface drills, which it may leave out.
+func (m *Mod[T]) HasDrills() bool {
+	return m.Has(1)
+}
+
+// @optional
 func (m *Mod[T]) CallRun(ctx context.Context) error {
-	c, err := m.Enter(ctx, 1)
+	c, err := m.Enter(ctx, 9)
 	if err != nil {
 		return err
 	}
@@ -103,12 +121,12 @@ func (m *Mod[T]) CallRun(ctx context.Context) error {
 
 // HasRun reports whether the mod has run, which it may leave out.
 func (m *Mod[T]) HasRun() bool {
-	return m.Has(1)
+	return m.Has(9)
 }
 
 // @optional
 func (m *Mod[T]) CallRoll(ctx context.Context) (uint64, error) {
-	c, err := m.Enter(ctx, 2)
+	c, err := m.Enter(ctx, 10)
 	if err != nil {
 		return 0, err
 	}
@@ -122,12 +140,12 @@ func (m *Mod[T]) CallRoll(ctx context.Context) (uint64, error) {
 
 // HasRoll reports whether the mod has roll, which it may leave out.
 func (m *Mod[T]) HasRoll() bool {
-	return m.Has(2)
+	return m.Has(10)
 }
 
 // @optional
 func (m *Mod[T]) CallOnEvent(ctx context.Context) error {
-	c, err := m.Enter(ctx, 3)
+	c, err := m.Enter(ctx, 11)
 	if err != nil {
 		return err
 	}
@@ -137,12 +155,12 @@ func (m *Mod[T]) CallOnEvent(ctx context.Context) error {
 
 // HasOnEvent reports whether the mod has on-event, which it may leave out.
 func (m *Mod[T]) HasOnEvent() bool {
-	return m.Has(3)
+	return m.Has(11)
 }
 
 // @optional
 func (m *Mod[T]) CallSpeak(ctx context.Context) (string, error) {
-	c, err := m.Enter(ctx, 4)
+	c, err := m.Enter(ctx, 12)
 	if err != nil {
 		return "", err
 	}
@@ -157,12 +175,12 @@ func (m *Mod[T]) CallSpeak(ctx context.Context) (string, error) {
 
 // HasSpeak reports whether the mod has speak, which it may leave out.
 func (m *Mod[T]) HasSpeak() bool {
-	return m.Has(4)
+	return m.Has(12)
 }
 
 // @optional
 func (m *Mod[T]) CallRecite(ctx context.Context) ([]string, error) {
-	c, err := m.Enter(ctx, 5)
+	c, err := m.Enter(ctx, 13)
 	if err != nil {
 		return nil, err
 	}
@@ -177,12 +195,12 @@ func (m *Mod[T]) CallRecite(ctx context.Context) ([]string, error) {
 
 // HasRecite reports whether the mod has recite, which it may leave out.
 func (m *Mod[T]) HasRecite() bool {
-	return m.Has(5)
+	return m.Has(13)
 }
 
 // @optional
 func (m *Mod[T]) CallListen(ctx context.Context, texts []string) error {
-	c, err := m.Enter(ctx, 6)
+	c, err := m.Enter(ctx, 14)
 	if err != nil {
 		return err
 	}
@@ -193,12 +211,12 @@ func (m *Mod[T]) CallListen(ctx context.Context, texts []string) error {
 
 // HasListen reports whether the mod has listen, which it may leave out.
 func (m *Mod[T]) HasListen() bool {
-	return m.Has(6)
+	return m.Has(14)
 }
 
 // @optional
 func (m *Mod[T]) CallInspect(ctx context.Context, lent Token) error {
-	c, err := m.Enter(ctx, 7)
+	c, err := m.Enter(ctx, 15)
 	if err != nil {
 		return err
 	}
@@ -209,5 +227,69 @@ func (m *Mod[T]) CallInspect(ctx context.Context, lent Token) error {
 
 // HasInspect reports whether the mod has inspect, which it may leave out.
 func (m *Mod[T]) HasInspect() bool {
-	return m.Has(7)
+	return m.Has(15)
+}
+
+// @optional
+func (m *Mod[T]) CallUpdate(ctx context.Context, id uint32) (uint32, error) {
+	c, err := m.Enter(ctx, 16)
+	if err != nil {
+		return 0, err
+	}
+	c.Flat[0] = uint64(id)
+	c.Invoke()
+	result := uint32(c.Flat[0])
+	if err := m.Leave(c); err != nil {
+		return 0, err
+	}
+	return result, nil
+}
+
+// CallUpdateEach calls update for each element of id, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallUpdateEach(ctx context.Context, id []uint32) ([]uint32, error) {
+	return abi.MapEach(ctx, m, 16, id, func(c *abi.Call, id uint32) {
+		c.Flat[0] = uint64(id)
+	}, func(c *abi.Call) uint32 {
+		return uint32(c.Flat[0])
+	})
+}
+
+// HasUpdate reports whether the mod has update, which it may leave out.
+func (m *Mod[T]) HasUpdate() bool {
+	return m.Has(16)
+}
+
+// @optional
+func (m *Mod[T]) CallPlace(ctx context.Context, id uint32) (abi.Tuple2[uint32, rune], error) {
+	c, err := m.Enter(ctx, 17)
+	if err != nil {
+		return abi.Tuple2[uint32, rune]{}, err
+	}
+	c.Flat[0] = uint64(id)
+	c.Invoke()
+	addr := c.Region(c.Flat[0], 8, 4)
+	result := loadTupleU32Char(c, addr)
+	if err := m.Leave(c); err != nil {
+		return abi.Tuple2[uint32, rune]{}, err
+	}
+	return result, nil
+}
+
+// CallPlaceEach calls place for each element of id, in one batch.
+// It returns the results of the calls that succeeded.
+// After an error, their number is the index of the one that failed.
+func (m *Mod[T]) CallPlaceEach(ctx context.Context, id []uint32) ([]abi.Tuple2[uint32, rune], error) {
+	return abi.MapEach(ctx, m, 17, id, func(c *abi.Call, id uint32) {
+		c.Flat[0] = uint64(id)
+	}, func(c *abi.Call) abi.Tuple2[uint32, rune] {
+		addr := c.Region(c.Flat[0], 8, 4)
+		return loadTupleU32Char(c, addr)
+	})
+}
+
+// HasPlace reports whether the mod has place, which it may leave out.
+func (m *Mod[T]) HasPlace() bool {
+	return m.Has(17)
 }
