@@ -107,14 +107,24 @@ func fuelOf(start func() flock, play func(flock) side) uint64 {
 	return fast.FuelUsed()
 }
 
-// frames fills the bank before each, since a frame may cost more than a tick adds.
+// frames gives each frame one tick.
 func (f flock) frames(name string, frame func() uint64) side {
 	return f.Game.frames(name, func() uint64 {
-		for range 32 {
-			f.Tick()
-		}
+		f.Tick()
 		return frame()
 	})
+}
+
+// allowing returns GameLimits, with more fuel if a tick's does not cover a frame, and then says how much.
+func allowing(frame uint64) (limits runtime.Limits, saying string) {
+	const step = 10_000_000
+	limits = runtime.GameLimits()
+	need := frame + frame/8 // a collector's work varies
+	if perTick, most := limits.Fuel.Amounts(); need > perTick {
+		need = (need/step + 1) * step
+		limits.Fuel, saying = runtime.Banked(need, most+need), fmt.Sprintf(", with %dM fuel a tick", need/1_000_000)
+	}
+	return limits, saying
 }
 
 // updating publishes every row anew in each frame, as thinking does.
@@ -218,9 +228,11 @@ func entitiesRow(l *lab) {
 			continue
 		}
 		l.scoped(func() {
-			start := l.loadFlock(runtime.GameLimits(), guest.entry, guest.code)
-			f, unyielding := start(), l.loadFlock(perCall, guest.entry, guest.code)()
-			compare := func(work, export string, play func(flock) side, others ...side) {
+			start := l.loadFlock(perCall, guest.entry, guest.code)
+			compare := func(work, export string, play func(flock) side, others ...func(flock) side) {
+				fuel := fuelOf(start, play)
+				limits, allowance := allowing(fuel)
+				startOurs := l.loadFlock(limits, guest.entry, guest.code)
 				peers := l.gophers(entitiesSource, guest.guarded, func(s script) side { return s.playing(export) })
 				if guest.bare > 0 {
 					peers[1] = peers[1].beaten(guest.bare)
@@ -228,12 +240,15 @@ func entitiesRow(l *lab) {
 				if guest.wasmtime > 0 {
 					peers = append(peers, l.onWasmtime(export, guest.code, population).beaten(guest.wasmtime))
 				}
-				work, ours := fmt.Sprintf("%s, each of 5,000 entities, %s", guest.language, work), play(f)
-				peers = append(append(peers, play(unyielding).named("pfx, with fuel per call")), others...)
-				l.compare(contest{work: work, per: population, ours: ours, peers: peers, cpu: true})
-				l.table.print(line{work: work + ": fuel", ours: fmt.Sprint(fuelOf(start, play) / population)})
+				peers = append(peers, play(start()).named("pfx, with fuel per call"))
+				for _, other := range others {
+					peers = append(peers, other(startOurs()))
+				}
+				work = fmt.Sprintf("%s, each of 5,000 entities, %s", guest.language, work)
+				l.compare(contest{work: work + allowance, per: population, ours: play(startOurs()), peers: peers, cpu: true})
+				l.table.print(line{work: work + ": fuel", ours: fmt.Sprint(fuel / population)})
 			}
-			compare("numbers", "update", flock.updating, f.updatingByHand())
+			compare("numbers", "update", flock.updating, flock.updatingByHand)
 			compare("records (held out)", "think", flock.thinking)
 		})
 	}
