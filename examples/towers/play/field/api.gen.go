@@ -129,16 +129,21 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		return nil
 	})
 	l.Func(Interface.Func("hurt"), func(state T, c *abi.Call) error {
-		enemy := uint32(c.Flat[0])
-		amount := abi.LiftF32(c.Flat[1])
-		if err := checks.Range(amount, 0, 1e+06, "@range amount 0..1000000"); err != nil {
-			return err
+		game := host(state)
+		for {
+			enemy := uint32(c.Flat[0])
+			amount := abi.LiftF32(c.Flat[1])
+			if err := checks.Range(amount, 0, 1e+06, "@range amount 0..1000000"); err != nil {
+				return err
+			}
+			ctx, err := c.Begin()
+			if err != nil {
+				return err
+			}
+			if err := game.Hurt(ctx, enemy, amount); err != nil || !c.Next() {
+				return err
+			}
 		}
-		ctx, err := c.Begin()
-		if err != nil {
-			return err
-		}
-		return host(state).Hurt(ctx, enemy, amount)
 	})
 	l.Func(Interface.Func("gold"), func(state T, c *abi.Call) error {
 		ctx, err := c.Begin()

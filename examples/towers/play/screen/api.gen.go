@@ -67,12 +67,17 @@ type Host interface {
 // AddToLinker lets mods call a [Host], which host finds in the game's state for each mod.
 func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 	l.Func(Interface.Func("draw"), func(state T, c *abi.Call) error {
-		mark := liftMark(c, c.Flat)
-		ctx, err := c.Begin()
-		if err != nil {
-			return err
+		game := host(state)
+		for {
+			mark := liftMark(c, c.Flat)
+			ctx, err := c.Begin()
+			if err != nil {
+				return err
+			}
+			if err := game.Draw(ctx, mark); err != nil || !c.Next() {
+				return err
+			}
 		}
-		return host(state).Draw(ctx, mark)
 	})
 	l.Func(Interface.Func("write"), func(state T, c *abi.Call) error {
 		text := c.LiftString(abi.SpanOf(c.Flat[0], c.Flat[1]))
