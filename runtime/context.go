@@ -35,7 +35,8 @@ func (s *scope) Value(key any) any {
 // fresh, full budget and the caller pays for what it used. So a mod cannot make
 // work for free, nor drain the mods that it calls. They can drain it, though, so mods
 // that do not trust each other should meet through events. Past 8 such calls, one
-// inside another, the call fails with [ErrBusy].
+// inside another, the call fails with [ErrBusy]. Such a call is part of the first, so it
+// goes ahead even if the context has ended since.
 func Caller(ctx context.Context) *Mod {
 	m, _ := ctx.Value(scopeKey{}).(*Mod)
 	return m

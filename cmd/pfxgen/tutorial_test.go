@@ -23,7 +23,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: file=(\\S+))?\n(.*?)^``
 // in the output of the commands before it. There, "…" stands for any text.
 func TestTutorials(t *testing.T) {
 	testenv.UseTools(t)
-	for _, name := range []string{"games/tutorial.md", "mods/tutorial.md", "mods/compiled.md", "players/tutorial.md"} {
+	for _, name := range []string{"games/tutorial.md", "mods/tutorial.md", "mods/compiled.md", "players/tutorial.md", "contributing.md"} {
 		t.Run(name, func(t *testing.T) {
 			page, err := os.ReadFile(filepath.Join("../../docs", name))
 			if err != nil {
@@ -48,6 +48,9 @@ func TestTutorials(t *testing.T) {
 
 			shell := exec.CommandContext(t.Context(), "sh", "-ec", script.String())
 			shell.Dir = t.TempDir()
+			if name == "contributing.md" { // which starts in a clone, and changes nothing there
+				shell.Dir, shell.Env = "../..", append(os.Environ(), "TMPDIR="+shell.Dir)
+			}
 			out, err := shell.CombinedOutput()
 			if err != nil || len(wanted) == 1 {
 				t.Fatalf("after %d blocks: %v\n%s", len(wanted)-1, err, out)
