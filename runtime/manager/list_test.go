@@ -2,6 +2,8 @@ package manager_test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/pfx-mod/pfx/internal/testing/herd"
@@ -33,4 +35,12 @@ func TestAScriptsErrorIsToldOnceWithItsLine(t *testing.T) {
 		equal(t, "the notice", mods.Step(t.Context())[0].Text, "mod `a` "+want+"; that ends only that call")
 		equal(t, "the fault", mods.List()[0].Fault, want)
 	}
+}
+
+func TestANoticeTellsOnlyOfWhatWasReleased(t *testing.T) {
+	g := newGame(t)
+	must.Do(os.Mkdir(filepath.Join(g.dir, "a"), 0o777))
+	must.Do(os.WriteFile(filepath.Join(g.dir, "a", "mod.toml"), []byte("id = 'a'\nversion = '1.0.0'\napi = '0.1.0'\n[layer]\nfiles = []"), 0o666))
+	must.Do(g.start().Enable(g.ctx, "a", false))
+	equal(t, "the notice", g.step("a removed")[0].Text, "mod `a` was removed")
 }

@@ -137,7 +137,10 @@ func (r runner) Report(change reconcile.Change) {
 // tellReleased gives the notice of a change that ended an instance.
 func (c *core) tellReleased(kind Kind, change reconcile.Change, what string) {
 	released := live.Released(change.Released)
-	c.tell(kind, change.ID, nil, "%s; that released %s", what, released)
+	if released != (live.Released{}) {
+		what += "; that released " + released.String()
+	}
+	c.tell(kind, change.ID, nil, "%s", what)
 	c.notices[len(c.notices)-1].Released = released
 }
 
