@@ -62,7 +62,7 @@ type canvas struct {
 type look struct {
 	color      uint32
 	turn, fade float64
-	light      bool // it adds to what is beneath
+	light      bool // it brightens what is beneath
 }
 
 // sprite draws img at a size, centred on x and y.
@@ -74,7 +74,7 @@ func (c *canvas) sprite(img *ebiten.Image, x, y, w, h float64, l look) {
 	op.GeoM.Translate(x, y)
 	op.GeoM.Scale(c.zoom, c.zoom)
 	if l.light {
-		op.ColorScale.SetA(0)
+		op.ColorScale.SetA(op.ColorScale.A() / 2)
 	}
 	c.screen.DrawImage(img, &op)
 }

@@ -16,8 +16,7 @@ import (
 	"github.com/pfx-mod/pfx/examples/towers/sim"
 )
 
-func xy(v field.Vec2) (x, y float64) { return float64(v.X), float64(v.Y) }
-
+func xy(v field.Vec2) (x, y float64)  { return float64(v.X), float64(v.Y) }
 func bearing(a, b field.Vec2) float64 { return math.Atan2(float64(b.Y-a.Y), float64(b.X-a.X)) }
 
 func (g *game) drawLand() {
@@ -83,7 +82,7 @@ func (g *game) drawMark(m sim.Mark) {
 		g.sprite(art["beam"], x+w/2, y+h/2, math.Hypot(w, h), 1.5*size, core)
 	case screen.ShapeSpark:
 		g.sprite(art["glow"], x+w*eased, y+h*eased, 2*size, 2*size, colored)
-		g.sprite(art["glow"], x+w*eased, y+h*eased, 0.7*size, 0.7*size, core)
+		g.sprite(art["glow"], x+w*eased, y+h*eased, 0.6*size, 0.6*size, core)
 	case screen.ShapeRing:
 		g.sprite(art["ring"], x+w*eased, y+h*eased, 2*size*eased, 2*size*eased, colored)
 	case screen.ShapePanel:
@@ -115,7 +114,7 @@ func (g *game) drawSidebar() {
 		if g.card(box{left, y, wide, 78}, k.ID == g.chosenKind) {
 			g.chosenKind = k.ID
 		}
-		g.sprite(art["glow"], left+42, y+39, 110, 100, look{color: k.Color, fade: 0.3, light: true})
+		g.sprite(art["glow"], left+42, y+39, 110, 100, look{color: k.Color, fade: 0.2, light: true})
 		g.drawTower(k, left+42, y+38, -0.6)
 		g.write(k.Name, left+86, y+27, pen{font: bold, size: 17, color: snow})
 		g.sprite(art["coin"], left+wide-22, y+27, 18, 18, look{})
@@ -144,9 +143,10 @@ type toast struct {
 
 func (g *game) drawToast() {
 	if t := g.toast; t.ticks > 0 {
-		fade := max(0, 1-float64(t.ticks)/30)
-		g.fill(box{20, 648, 560, 52}, 10, look{color: night, fade: max(fade, 0.06)})
-		g.fill(box{30, 658, 4, 32}, 2, look{color: map[slog.Level]uint32{slog.LevelInfo: mint, slog.LevelWarn: amber, slog.LevelError: rose}[t.level], fade: fade})
-		g.wrap(t.text, box{46, 656, 522, 36}, pen{size: 13, color: snow, fade: fade})
+		fade, tall := max(0, 1-float64(t.ticks)/30), 18*float64(1+min(len(t.text)/80, 1))
+		color := map[slog.Level]uint32{slog.LevelInfo: mint, slog.LevelWarn: amber, slog.LevelError: rose}[t.level]
+		g.fill(box{20, 684 - tall, 560, tall + 16}, 10, look{color: night, fade: max(fade, 0.06)})
+		g.fill(box{30, 693 - tall, 4, tall - 2}, 2, look{color: color, fade: fade})
+		g.wrap(t.text, box{46, 692 - tall, 522, tall}, pen{size: 13, color: snow, fade: fade})
 	}
 }

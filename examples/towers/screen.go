@@ -121,13 +121,11 @@ func (c *canvas) toggle(x, y float64, on bool) bool {
 	return c.click(b)
 }
 
-var languageColors = map[string]uint32{"Lua": 0x9db4ff, "Go": 0x5fd7f5, "Rust": 0xffab70, "data": 0xb6f07e}
-
 // drawLanguage draws a badge. A built mod says what it was written in under [game], if it likes.
 func (c *canvas) drawLanguage(m runtime.Manifest, x, y float64) {
 	own, _ := runtime.GameTable[struct{ Language string }](m)
 	name := cmp.Or(own.Language, map[string]string{"": "data", ".lua": "Lua"}[path.Ext(m.Entry)], "wasm")
-	color := cmp.Or(languageColors[name], mist)
+	color := cmp.Or(map[string]uint32{"Lua": 0x9db4ff, "Go": 0x5fd7f5, "Rust": 0xffab70, "data": 0xb6f07e}[name], mist)
 	c.fill(box{x, y - 9, 44, 18}, 6, look{color: color, fade: 0.82})
 	c.write(name, x+22, y, pen{font: bold, size: 11, color: color, align: text.AlignCenter})
 }

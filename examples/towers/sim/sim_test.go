@@ -18,7 +18,7 @@ import (
 )
 
 // ending is where TestOneEnding comes to on every platform. It changes with the rules and the mods.
-const ending = "wave 2, 231 gold, 20 lives, 5367ef9d4e4285cd"
+const ending = "wave 2, 224 gold, 20 lives, c19b08733ef61c8f"
 
 // summary covers the state, and also what is drawn, which shows the mods' own state.
 func (m *match) summary() string {
@@ -90,15 +90,15 @@ func TestEachChoiceChangesTheGame(t *testing.T) {
 		must.Do(err)
 		m.play(1)
 		must.Get(m.Load(ctx, start))
-		course := ""
+		var course strings.Builder
 		for range 30 {
 			m.play(50)
-			course += m.summary()
+			course.WriteString(m.summary())
 		}
-		if other, same := seen[course]; same {
+		if other, same := seen[course.String()]; same {
 			t.Errorf("%q plays as %q does", choice, other)
 		}
-		seen[course] = choice
+		seen[course.String()] = choice
 	}
 	try("nothing", nil)
 	try("tally first", m.Mods.Move(ctx, "tally", 0))

@@ -58,7 +58,7 @@ func (w *World) muster() {
 	for id := range w.Enemies {
 		breed := field.Breed(order[id%len(order)] - '0')
 		health := breeds[breed].health * float32(4+2*w.Wave)
-		w.Enemies[id] = field.Enemy{Breed: breed, At: Place(id, 0), Health: health, FullHealth: health, Walked: float32(-14 * id)}
+		w.Enemies[id] = field.Enemy{Breed: breed, At: Place(id, 0), Health: health, FullHealth: health, Walked: float32(-18 * id)}
 	}
 }
 
@@ -72,10 +72,9 @@ func (w *World) fire(ctx context.Context) {
 			t.Wait--
 			continue
 		}
-		k, known := w.Kinds[t.Kind]
-		origin := Middle(t.Cell)
+		k, origin := w.Kinds[t.Kind], Middle(t.Cell)
 		near := w.near(origin, k.Range, math.MaxUint32)
-		if !known || len(near) == 0 {
+		if k.ID == "" || len(near) == 0 {
 			continue
 		}
 		target := slices.MaxFunc(near, func(a, b uint32) int { return cmp.Compare(w.Enemies[a].Walked, w.Enemies[b].Walked) })

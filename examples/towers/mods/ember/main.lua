@@ -24,8 +24,12 @@ end
 
 function fire(shot)
   local at = field.inspect(shot.target).at
-  for i = 1, 6 do
-    spark(shot.origin, near(at, 20), 8 + 4 * i)
+  local nozzle = {
+    x = 0.7 * shot.origin.x + 0.3 * at.x,
+    y = 0.7 * shot.origin.y + 0.3 * at.y,
+  }
+  for i = 1, 5 do
+    spark(nozzle, near(at, 20), 8 + 4 * i)
   end
   for _, enemy in ipairs(field.nearby(at, 26, 3)) do
     field.hurt(enemy, shot.damage)

@@ -56,7 +56,7 @@ func bolt(from, to field.Vec2, seed uint32) {
 		last = next
 	}
 	draw(screen.ShapeBeam, last, to, 3)
-	draw(screen.ShapeSpark, to, to, 24)
+	draw(screen.ShapeSpark, to, to, 18)
 }
 
 func draw(shape screen.Shape, a, b field.Vec2, size float32) {

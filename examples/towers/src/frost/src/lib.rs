@@ -33,7 +33,7 @@ impl Guest for Frost {
     }
 
     fn fire(shot: Shot) {
-        for (shape, size) in [(Shape::Ring, shot.range), (Shape::Spark, 60.0)] {
+        for (shape, size) in [(Shape::Ring, shot.range), (Shape::Spark, 44.0)] {
             let (a, b, color, ticks) = (shot.origin, shot.origin, ICE, 50);
             screen::draw(Mark {
                 shape,
