@@ -11,7 +11,7 @@ import (
 // forGeneratedCode are the aliases of internal types that bindings need. Games use a Handle
 // and its Ref too, but bindings pass one to a Call's methods, so it must be the very same type.
 var forGeneratedCode = []string{
-	"runtime/abi.Call", "runtime/abi.Callee", "runtime/abi.Span", "runtime/abi.Number",
+	"runtime/abi.Batch", "runtime/abi.Call", "runtime/abi.Callee", "runtime/abi.Span", "runtime/abi.Number",
 	"runtime/abi.Handle", "runtime/abi.Ref",
 }
 
