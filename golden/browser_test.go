@@ -147,10 +147,11 @@ func TestBrowserEngine(t *testing.T) {
 	})
 }
 
+// The escape gate tries batches without pfx.js too.
 func TestBrowserBatches(t *testing.T) {
 	p := build(t, "../runtime", "test", "-c")
-	inEach(t, inNode, func(t *testing.T, v venue) {
-		v.test(t, p, "TestBatchStaysInWebAssembly", "TestStopInABatch", "TestFastPathAgreesWithPlainPathAndReplay")
+	inEach(t, inNode[:1], func(t *testing.T, v venue) {
+		v.test(t, p, "", "TestBatchStaysInWebAssembly", "TestStopInABatch", "TestTableGrowsUnderItsMods", "TestFastPathAgreesWithPlainPathAndReplay")
 	})
 }
 
