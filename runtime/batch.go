@@ -16,6 +16,10 @@ import (
 // own, with the budget and the deadline that it would have had in a loop.
 func (m *Mod) InvokeEach(ctx context.Context, export int, b abi.Batch) (int, error) {
 	if b.Len() == 0 {
+		if m.claim() {
+			m.used.Store(0)
+			m.release()
+		}
 		return 0, nil
 	}
 	if !m.claim() {
@@ -60,6 +64,7 @@ func (m *Mod) InvokeEach(ctx context.Context, export int, b abi.Batch) (int, err
 	m.used.Add(uint64(earlier))
 	if why != nil {
 		why.what += fmt.Sprintf(" at element %d of a batch", n)
+		why.earlierFuel = uint64(earlier)
 	}
 	if err := m.endCall(why); err != nil || n == b.Len() {
 		return n, err

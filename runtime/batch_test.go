@@ -62,6 +62,9 @@ func TestBatchIsALoopOfCalls(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("%v: the results differ", fuel)
 		}
+		if must.Get(batch.CallDigestEach(ctx, nil, 5)); batch.FuelUsed() != 0 {
+			t.Errorf("%v: an empty batch used %d fuel", fuel, batch.FuelUsed())
+		}
 	}
 }
 
@@ -225,6 +228,9 @@ func TestStopInABatch(t *testing.T) {
 			got, err := m.CallClassifyEach(t.Context(), steps)
 			if !slices.Equal(got, want) || !errors.Is(err, c.cause) || !strings.Contains(err.Error(), c.text) || !strings.Contains(err.Error(), "element 37") {
 				t.Errorf("%v, %v: got %d results and %v", c.deed, fuel, len(got), err)
+			}
+			if m.FuelUsed() < whole.FuelUsed() {
+				t.Errorf("%v, %v: it used %d fuel, and %d before the stop", c.deed, fuel, m.FuelUsed(), whole.FuelUsed())
 			}
 			if ran, before := queuedOf(m.Game.Calls), queuedOf(whole.Game.Calls); len(ran) < len(before) || !slices.Equal(ran[:len(before)], before) {
 				t.Errorf("%v, %v: what was queued before the stop did not all run", c.deed, fuel)

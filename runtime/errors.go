@@ -80,6 +80,8 @@ type ModError struct {
 	fate  string // what has become of the mod, as the end of that sentence
 	// blameless is set if it failed as a dependency of its caller, or for want of one of its own.
 	blameless bool
+	// earlierFuel is what the calls before it in a batch used.
+	earlierFuel uint64
 }
 
 func (e *ModError) Error() string {

@@ -209,7 +209,7 @@ func (m *Mod) shutDownIdle() error {
 
 // stop ends a mod that has failed, and returns why.
 func (m *Mod) stop(why *ModError) *ModError {
-	m.used.Store(why.Fuel)
+	m.used.Store(why.earlierFuel + why.Fuel)
 	_ = m.shutDown(why) // why is the error that matters
 	return why
 }
