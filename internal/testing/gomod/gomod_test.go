@@ -85,6 +85,12 @@ func TestGoMod(t *testing.T) {
 			p.Error(err)
 		}
 	})
+	// Nothing else is allocated, to pay for freeing the arrays that it outgrows. It ends at 16 MiB.
+	run("one slice of records", func(p player) {
+		for range 840 {
+			p.want("", "grow(%d, %d, false)", len(gomod.Shapes), gomod.PerTick)
+		}
+	})
 	for shape := range gomod.Shapes {
 		run(gomod.Shapes[shape].Name, func(p player) { testHeap(p, shape) })
 	}

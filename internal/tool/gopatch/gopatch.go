@@ -43,6 +43,7 @@ func replaced(file, receiver, name string) edit {
 
 var edits = []edit{
 	replaced("runtime/malloc.go", "", "deductAssistCredit"),
+	replaced("runtime/malloc.go", "", "mallocgcLarge"),
 	replaced("runtime/mbitmap.go", "", "bulkBarrierPreWriteSrcOnly"),
 	replaced("runtime/mgc.go", "", "gcShouldScheduleWorker"),
 	replaced("runtime/mgcmark.go", "", "gcDrain"),
@@ -55,6 +56,7 @@ var edits = []edit{
 
 	replaced("internal/runtime/maps/map.go", "m *Map", "installTableSplit"),
 	replaced("internal/runtime/maps/table.go", "t *table", "maxGrowthLeft"),
+	replaced("internal/runtime/maps/table.go", "t *table", "tombstones"),
 	// These are in uncheckedPutSlot.
 	{"internal/runtime/maps/table.go", "else {\n\t\t\t\ttypedmemmove(typ.Key", "else {\n\t\t\t\tt.moveIn(typ.Key"},
 	{"internal/runtime/maps/table.go", "else {\n\t\t\t\ttypedmemmove(typ.Elem", "else {\n\t\t\t\tt.moveIn(typ.Elem"},

@@ -35,6 +35,7 @@ var (
 	nodes            []*node
 	byID             = map[uint64]*node{}
 	names            []string
+	army             []unit
 	squads           [][]unit
 	buffers          [][]byte
 	closures         []func() uint64
@@ -93,6 +94,8 @@ func (*mod) Grow(shape, count uint32, churn bool) {
 		case 7:
 			id, weights := added, [4]uint64{added}
 			put(&closures, churn, func() uint64 { return id ^ weights[0] })
+		case 13:
+			army = append(army, unit{name: "scout"})
 		default:
 			growOther(shape, churn)
 		}

@@ -14,8 +14,10 @@ const (
 	// allocation pays for while memory lasts. A byte costs up to some 30 fuel.
 	modSlice    = 16 << 10
 	modMostWork = 768 << 10
-	// modLeastRate ends the cycles of a small heap soon, since pointers cost more to write during one.
-	modLeastRate = 1
+	// modSmallHeap is one whose whole cycle fits in a bank of fuel. It is collected in haste, since
+	// pointers cost more to write during a cycle. A larger one may slow to modLeastRate.
+	modSmallHeap = 1 << 20
+	modLeastRate = 0.25
 	// modSweepRoom is allocated between cycles, and pays for sweeping. The sweeper aims to leave 1 MiB.
 	modSweepRoom = 2 << 20
 	// modLarge is an allocation for which it is hard to find a gap.
@@ -102,7 +104,7 @@ func modPlan() {
 	expected := min(live+survives*allocated, max(live, modMemory()/2))
 	scanned := float64(c.lastHeapScan + c.lastStackScan.Load() + c.globalsScan.Load())
 	modHeap.large *= 0.75
-	p.rate = max(2*min(scanned/live, 1)*expected/max(modCeiling()-modHeap.large-expected, 1<<20), modLeastRate)
+	p.rate = max(2*min(scanned/live, 1)*expected/max(modCeiling()-modHeap.large-expected, 1<<20), min(modSmallHeap/live, 1), modLeastRate)
 	// A slice that grows leaves its old array behind, and needs that room by the time it has grown by a quarter.
 	p.rate = max(p.rate, min(24*modHeap.large/expected, 5))
 	p.most = scanned + allocated
@@ -170,6 +172,9 @@ func gcShouldScheduleWorker(*p) bool {
 // bulkBarrierPreWriteSrcOnly is for pointers that are copied to new memory, as by append. To shade
 // those of a long slice would cost more than a call has. It is needless once every stack has
 // been scanned, since the barrier on deletion then protects all that can be reached.
+// It is nosplit, as Go's is, since src may be the address of a short slice on the stack.
+//
+//go:nosplit
 func bulkBarrierPreWriteSrcOnly(dst, src, size uintptr, typ *abi.Type) {
 	if size >= modSlice && gcBlackenEnabled != 0 && modCanMark() {
 		modMark(0, true)

@@ -126,14 +126,14 @@ func modScanLarge(object uintptr, s *mspan, gcw *gcWork) {
 	for ; stride+size <= chunk; stride += size {
 		pattern |= uint64(first.mask) & (1<<(first.typ.PtrBytes/goarch.PtrSize) - 1) << (stride / goarch.PtrSize)
 	}
-	start := max(object, first.addr)
+	start, static := max(object, first.addr), firstmoduledata.end // below which are nil and string constants
 	for at := start - (start-first.addr)%size; at < end; at += stride {
 		mask := pattern
 		if end-at < chunk {
 			mask &= 1<<((end-at)/goarch.PtrSize) - 1
 		}
 		for ; mask != 0; mask &= mask - 1 {
-			if p := *(*uintptr)(unsafe.Pointer(at + uintptr(sys.TrailingZeros64(mask))*goarch.PtrSize)); p != 0 {
+			if p := *(*uintptr)(unsafe.Pointer(at + uintptr(sys.TrailingZeros64(mask))*goarch.PtrSize)); p >= static {
 				tryDeferToSpanScan(p, gcw)
 			}
 		}

@@ -24,6 +24,8 @@ func (t *table) splitEarly() {
 
 func (t *table) maxGrowthLeft() uint16 { return t.stock_maxGrowthLeft() - 2*uint16(t.early) }
 
+func (t *table) tombstones() uint16 { return t.stock_tombstones() - 2*uint16(t.early) }
+
 // moveIn copies a key or an element from the table that t replaces. The collector need not be
 // told: it will scan that table, which is shaded as it is unlinked. But the first entries
 // of a small map may come from a stack.
