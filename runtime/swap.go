@@ -50,7 +50,7 @@ func (m *Mod) Reload(ctx context.Context, pkg *Package) (Swapped, error) {
 func (m *Mod) handOver(ctx context.Context, next *Package) (state []byte, _ Swapped) {
 	var why *ModError
 	if m.inst != nil && m.Package().keeps.save.present {
-		state, why = m.save(ctx)
+		state, why = m.save(ctx, false)
 	}
 	switch {
 	case m.inst == nil:

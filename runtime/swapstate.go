@@ -21,12 +21,23 @@ import (
 // mod that can be snapshotted it leaves no trace, so one lockstep peer may save alone.
 // It pays 1 fuel for each byte. Handles do not cross, so the state should hold none.
 // The error is [ErrAbsent] if the mod has no such export, and otherwise that of any call.
-func (m *Mod) Save(ctx context.Context) ([]byte, error) { return m.saveTraceless(ctx, false) }
+func (m *Mod) Save(ctx context.Context) ([]byte, error) { return m.saveTraceless(ctx, false, false) }
 
 // TrySave is [Mod.Save], but a failure is undone too if it can be, and the mod goes on.
-func (p probe) TrySave(ctx context.Context) ([]byte, error) { return p.saveTraceless(ctx, true) }
+func (p probe) TrySave(ctx context.Context) ([]byte, error) { return p.saveTraceless(ctx, true, false) }
 
-func (m *Mod) saveTraceless(ctx context.Context, forgiving bool) ([]byte, error) {
+// TrySaveBriefly is TrySave on the budget of an ordinary call, if a failure can be undone.
+func (p probe) TrySaveBriefly(ctx context.Context) ([]byte, error) {
+	return p.saveTraceless(ctx, true, true)
+}
+
+// Budgets returns the most that an ordinary call can have, and what a start has.
+func (p probe) Budgets() (call, start uint64) {
+	limits := &p.Package().limits
+	return uint64(limits.Fuel.most), uint64(limits.startBudget())
+}
+
+func (m *Mod) saveTraceless(ctx context.Context, forgiving, brief bool) ([]byte, error) {
 	if err := m.claimIn(ctx); err != nil {
 		return nil, err
 	}
@@ -43,9 +54,9 @@ func (m *Mod) saveTraceless(ctx context.Context, forgiving bool) ([]byte, error)
 	before := j.stateOf(m)
 	if before == nil {
 		m.setWatchers(watchers)
-		return m.concludeSave(m.save(ctx))
+		return m.concludeSave(m.save(ctx, false))
 	}
-	state, why := m.save(ctx)
+	state, why := m.save(ctx, brief)
 	forgiving = forgiving || why != nil && why.Cause == CauseScript
 	undone := (why == nil || forgiving) && m.putBack(before, why != nil)
 	j.entries, m.journal = j.entries[1:], nil
@@ -114,8 +125,11 @@ func (m *Mod) require(f *schema.Func, e stateExport) error {
 	return fmt.Errorf("mod `%s` cannot be called for `%s`: %w", m.id, f.Name, ErrAbsent)
 }
 
-func (m *Mod) save(ctx context.Context) (state []byte, why *ModError) {
+func (m *Mod) save(ctx context.Context, brief bool) (state []byte, why *ModError) {
 	why = m.callAside(ctx, m.Package().keeps.save, func(c *abi.Call) {
+		if brief {
+			m.arm(m.policy.most)
+		}
 		c.Invoke()
 		result := builtin.Save.Result
 		state = abi.LiftNumbers[byte](c, c.LoadSpan(c.Region(c.Flat[0], layout.Of(result).Size(), layout.Of(result).Align())))
@@ -126,6 +140,7 @@ func (m *Mod) save(ctx context.Context) (state []byte, why *ModError) {
 func (m *Mod) restore(ctx context.Context, version string, state []byte) *ModError {
 	if from := m.Package().keeps.from; from.present && version != "" {
 		if why := m.callAside(ctx, from, func(c *abi.Call) {
+			m.arm(m.policy.most)
 			c.Flat[0], c.Flat[1] = c.LowerString(version).Flat()
 			c.Invoke()
 		}); why != nil {

@@ -21,7 +21,7 @@ func (c *core) paths() owner.Paths { return owner.Paths{Dirs: c.config.Dirs} }
 // record returns a mod's state, timers and waiting events. If the mod is stopped or fails
 // to save, the state and the timers are those of its checkpoint, and fresh is false.
 func (c *core) record(ctx context.Context, m *member) (_ *savefile.Record, fresh bool) {
-	r, fresh := c.freshRecord(ctx, m, m.timers.AppendCanonical)
+	r, fresh := c.freshRecord(ctx, m, m.timers.AppendCanonical, false)
 	r.Backlog = m.listener.Append(nil)
 	return r, fresh
 }
@@ -36,8 +36,8 @@ func (m *member) asSaved(r *savefile.Record) *savefile.Record {
 	return &later
 }
 
-// freshRecord is [core.record] without the waiting events.
-func (c *core) freshRecord(ctx context.Context, m *member, appendTimers func([]byte) []byte) (_ *savefile.Record, fresh bool) {
+// freshRecord is [core.record] without the waiting events. A brief one has the fuel of an ordinary call.
+func (c *core) freshRecord(ctx context.Context, m *member, appendTimers func([]byte) []byte, brief bool) (_ *savefile.Record, fresh bool) {
 	r := savefile.Record{ID: m.mod.ID()}
 	if m.checkpoint.record != nil {
 		r = *m.checkpoint.record
@@ -46,10 +46,16 @@ func (c *core) freshRecord(ctx context.Context, m *member, appendTimers func([]b
 	if m.mod.Stopped() {
 		return &r, false
 	}
-	switch state, err := inner.Of(m.mod).TrySave(c.starting(ctx)); {
+	save := inner.Of(m.mod).TrySave
+	if brief {
+		save = inner.Of(m.mod).TrySaveBriefly
+	}
+	switch state, err := save(c.starting(ctx)); {
 	case err == nil:
 		r.State, r.Version = state, m.mod.Package().Manifest().Version
 	case errors.Is(err, runtime.ErrAbsent): // what an earlier build saved waits for one that can restore it
+	case brief && errors.Is(err, runtime.CauseFuel): // a longer turn will come
+		return &r, false
 	default:
 		if !m.mod.Stopped() { // else its fault has a notice
 			c.tell(NoticeWarning, r.ID, err, "could not be saved, and its last good state stands: in `save`, it %s", reconcile.Reason(err))
@@ -108,6 +114,10 @@ func (c *core) resume(ctx context.Context, m *member, r *savefile.Record) error 
 // checkpointTicks is how often each mod's state is taken, for a restart to go on from.
 const checkpointTicks = 600
 
+// longCheckpointTicks is how often that may have the start's fuel. The game has not asked for
+// it, so at other times it holds a frame no longer than any call can.
+const longCheckpointTicks = 6 * checkpointTicks
+
 // A checkpoint is a record with no waiting events, and its bytes once a snapshot has asked for them.
 type checkpoint struct {
 	record *savefile.Record
@@ -126,8 +136,8 @@ func (c *checkpoint) encoded() []byte {
 // stateless reports whether a checkpoint would have nothing of the mod's.
 func (m *member) stateless() bool { return m.timers.Len() == 0 && !inner.Of(m.mod).Saves() }
 
-func (c *core) checkpoint(ctx context.Context, m *member) {
-	if r, fresh := c.freshRecord(ctx, m, m.timers.Append); fresh {
+func (c *core) checkpoint(ctx context.Context, m *member, brief bool) {
+	if r, fresh := c.freshRecord(ctx, m, m.timers.Append, brief); fresh {
 		m.checkpoint = checkpoint{record: r, empty: m.stateless()}
 	}
 	m.unsettled = false
@@ -140,7 +150,8 @@ func (c *core) checkpointOverdue(ctx context.Context) {
 			continue
 		}
 		if m.overdue = false; m.runs() && (!m.checkpoint.empty || !m.stateless()) {
-			c.checkpoint(ctx, m)
+			call, start := inner.Of(m.mod).Budgets()
+			c.checkpoint(ctx, m, start > call && c.supervisor.Ticks%longCheckpointTicks >= checkpointTicks)
 		}
 	}
 }
@@ -152,7 +163,7 @@ func (c *core) checkpointStarted(ctx context.Context) {
 		if !m.unsettled {
 			continue
 		}
-		c.checkpoint(ctx, m)
+		c.checkpoint(ctx, m, false)
 		for _, id := range inner.Of(m.mod.Package()).Calls {
 			// A local mod calls only local ones, so peers take the same checkpoints.
 			if other := c.members[id]; other != nil {

@@ -149,7 +149,7 @@ func (s *Supervisor) review(ctx context.Context, m *runtime.Mod) (_ Event, news 
 	}
 	if news = r.Last != fault; news {
 		inner.Of(m).MarkReported(fault)
-		r.Last, r.Waiting = fault, s.count(r, fault, blameless)
+		r.Last, r.Waiting = fault, s.count(r, m, fault, blameless)
 	}
 	event := Event{Err: fault, Action: Disabled, Faults: len(r.Faults), Tick: s.Ticks}
 	switch {
@@ -163,14 +163,17 @@ func (s *Supervisor) review(ctx context.Context, m *runtime.Mod) (_ Event, news 
 }
 
 // count puts a fault on record, and reports whether the mod is to restart.
-func (s *Supervisor) count(r *Record, fault *runtime.ModError, blameless bool) bool {
+func (s *Supervisor) count(r *Record, m *runtime.Mod, fault *runtime.ModError, blameless bool) bool {
 	r.Faults = slices.DeleteFunc(r.Faults, func(tick uint64) bool { return s.Window > 0 && s.Ticks-tick >= s.Window })
 	late := errors.Is(fault, runtime.CauseDeadline) // its own deadline, or that of a mod that it called
 	if blameless || late && errors.Is(fault, context.Canceled) {
 		return len(r.Faults) < s.Faults
 	}
 	r.Faults = append(r.Faults, s.Ticks)
-	// A mod that has held up the game once does not get to do so nine times more.
+	// A mod that has held up the game once, to its deadline or with the fuel for a start, does
+	// not get to do so nine times more.
+	call, start := inner.Of(m).Budgets()
+	late = late || start > call && fault.Cause == runtime.CauseFuel && fault.Fuel > call
 	// A script has had its ten errors before one stops it.
 	return !late && fault.Cause != runtime.CauseScript && len(r.Faults) < s.Faults
 }
