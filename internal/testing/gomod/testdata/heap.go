@@ -28,6 +28,11 @@ type unit struct {
 	x, y float64
 }
 
+type soldier struct {
+	name    string
+	x, y, z float64
+}
+
 var (
 	added, replaced uint64
 
@@ -35,7 +40,7 @@ var (
 	nodes            []*node
 	byID             = map[uint64]*node{}
 	names            []string
-	army             []unit
+	army             []soldier
 	squads           [][]unit
 	buffers          [][]byte
 	closures         []func() uint64
@@ -95,7 +100,7 @@ func (*mod) Grow(shape, count uint32, churn bool) {
 			id, weights := added, [4]uint64{added}
 			put(&closures, churn, func() uint64 { return id ^ weights[0] })
 		case 13:
-			army = append(army, unit{name: "scout"})
+			army = append(army, soldier{name: "scout"})
 		default:
 			growOther(shape, churn)
 		}
