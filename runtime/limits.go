@@ -15,7 +15,8 @@ type Limits struct {
 	Fuel Fuel `toml:"-"`
 	// StartFuel is a budget of its own for a mod's start, and for each call that saves or
 	// restores its state. It is never less than a full budget of Fuel. At its default of 0,
-	// the start is paid for out of Fuel.
+	// the start is paid for out of Fuel. Of a manager's checkpoints only one in six has it, and a
+	// mod that spends all of it in a restart is not restarted again.
 	StartFuel int64 `toml:"start_fuel" json:",omitzero"`
 	// Deadline stops a call that has run for this long. Time differs between
 	// machines, so a lockstep game must leave it at its default of 0, for none.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pfx-mod/pfx/internal/tool/gopatch"
 )
@@ -29,18 +30,25 @@ func (p *project) goBuild(ctx context.Context, in invocation, scratch string) (i
 	if !errors.Is(err, gopatch.ErrUnknown) {
 		return in, nil, err
 	}
-	p.notef("warning: the mod may run out of fuel once its heap passes 1 MiB. Build it with Go %s, since pfxgen cannot adapt this Go: %v", gopatch.Version, err)
+	p.notef("warning: the mod may run out of fuel once its heap passes 1 MiB. Build it with GOTOOLCHAIN=%s, since pfxgen cannot adapt this Go: %v", gopatch.Newest, err)
 	return in, args, nil
 }
 
 func patchGo(ctx context.Context, in invocation, scratch string) (_ invocation, flags []string, _ error) {
-	var env struct{ GOROOT, GOMODCACHE string }
-	out, err := goTool.run(ctx, in, "env", "-json", "GOROOT", "GOMODCACHE")
+	var env struct{ GOROOT, GOMODCACHE, GOVERSION, GOEXPERIMENT string }
+	out, err := goTool.run(ctx, in, "env", "-json", "GOROOT", "GOMODCACHE", "GOVERSION", "GOEXPERIMENT")
 	if err == nil {
 		err = json.Unmarshal(out, &env)
 	}
 	if err != nil {
 		return in, nil, err
+	}
+	release, err := gopatch.Find(env.GOVERSION)
+	if err != nil {
+		return in, nil, err
+	}
+	if release.Experiment != "" {
+		in.env = slices.Concat(in.env, []string{"GOEXPERIMENT=" + strings.TrimPrefix(env.GOEXPERIMENT+","+release.Experiment, ",")})
 	}
 	cache, _ := os.UserCacheDir()
 	root, err := gopatch.Root(env.GOROOT, env.GOMODCACHE, filepath.Join(cmp.Or(cache, scratch), "pfxgen"))
@@ -50,6 +58,6 @@ func patchGo(ctx context.Context, in invocation, scratch string) (_ invocation, 
 	if root != env.GOROOT {
 		in.program, in.env = filepath.Join(root, "bin", "go"), slices.Concat(in.env, []string{"GOROOT=" + root, "GOTOOLCHAIN=local"})
 	}
-	overlay, err := gopatch.Overlay(root, scratch)
+	overlay, err := release.Overlay(root, scratch)
 	return in, []string{"-overlay", overlay, "-tags", gopatch.Tag}, err
 }

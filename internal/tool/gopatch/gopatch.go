@@ -3,7 +3,7 @@
 // A mod runs only during calls, on fuel that comes a little at each tick, and Go has no settings
 // for that. So `go build -overlay` adds the files under _added to the standard library. A
 // function there replaces Go's of the same name, which it can call as stock_NAME. The author's
-// installation of Go is not changed, and the compiler checks every use of its insides.
+// installation of Go is not changed, and only a [Release] that has been tested is adapted.
 package gopatch
 
 import (
@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/version"
 	"io/fs"
 	"os"
 	"path"
@@ -21,8 +22,32 @@ import (
 // Tag is the build tag that the added files have, and by which bindings know of them.
 const Tag = "pfxgen"
 
-// Version is the release of Go that this is tested with. Any other serves if the files compile with it.
-const Version = "1.26"
+// A Release is a version of Go that the added files have been tested with. Compiling is not
+// proof enough, since the marker depends on how the heap is laid out.
+type Release struct {
+	// Experiment is to be added to GOEXPERIMENT, if it is not empty.
+	Experiment string
+	assistFile string
+}
+
+var releases = map[string]Release{
+	"go1.26": {assistFile: "runtime/malloc.go"},
+	// Its specialized allocators have their own copies of deductAssistCredit.
+	"go1.27": {assistFile: "runtime/malloc_stubs.go", Experiment: "nosizespecializedmalloc"},
+}
+
+// Newest is a toolchain that can be adapted, for GOTOOLCHAIN.
+const Newest = "go1.27.0"
+
+// Find returns the release of a GOVERSION.
+func Find(goVersion string) (Release, error) {
+	name, _, _ := strings.Cut(goVersion, " ")
+	r, ok := releases[version.Lang(name)]
+	if !ok {
+		return r, fmt.Errorf("%w: it is %s", ErrUnknown, goVersion)
+	}
+	return r, nil
+}
 
 const addedFolder = "_added"
 
@@ -42,7 +67,6 @@ func replaced(file, receiver, name string) edit {
 }
 
 var edits = []edit{
-	replaced("runtime/malloc.go", "", "deductAssistCredit"),
 	replaced("runtime/malloc.go", "", "mallocgcLarge"),
 	replaced("runtime/mbitmap.go", "", "bulkBarrierPreWriteSrcOnly"),
 	replaced("runtime/mgc.go", "", "gcShouldScheduleWorker"),
@@ -65,13 +89,13 @@ var edits = []edit{
 }
 
 // ErrUnknown is the error for a Go whose runtime is not as the edits expect.
-var ErrUnknown = errors.New("its runtime has changed")
+var ErrUnknown = errors.New("its runtime is not one that pfxgen knows")
 
 // Overlay writes to dir the files for the Go in goroot, and returns the one to give to -overlay.
-func Overlay(goroot, dir string) (string, error) {
+func (r Release) Overlay(goroot, dir string) (string, error) {
 	source := filepath.Join(goroot, "src")
 	files := addedFiles()
-	for _, e := range edits {
+	for _, e := range append([]edit{replaced(r.assistFile, "", "deductAssistCredit")}, edits...) {
 		if files[e.file] == "" {
 			text, err := os.ReadFile(filepath.Join(source, e.file))
 			if err != nil {

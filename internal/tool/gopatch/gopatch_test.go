@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -17,18 +18,23 @@ import (
 
 func TestTheEditsFitThisGo(t *testing.T) {
 	goroot := strings.TrimSpace(string(must.Get(exec.Command("go", "env", "GOROOT").Output())))
-	if _, err := Overlay(goroot, t.TempDir()); err != nil {
+	if _, err := must.Get(Find(runtime.Version())).Overlay(goroot, t.TempDir()); err != nil {
 		t.Fatal(err)
 	}
 }
 
 func TestAnotherRuntimeIsUnknown(t *testing.T) {
-	goroot := t.TempDir()
-	if _, err := Overlay(goroot, t.TempDir()); !errors.Is(err, ErrUnknown) {
+	for name, known := range map[string]bool{Newest: true, "go1.26.3 X:jsonv2": true, "go1.27rc1": true, "go1.25.5": false, "go1.99.0": false, "devel": false} {
+		if _, err := Find(name); errors.Is(err, ErrUnknown) == known {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	goroot, release := t.TempDir(), releases["go1.26"]
+	if _, err := release.Overlay(goroot, t.TempDir()); !errors.Is(err, ErrUnknown) {
 		t.Errorf("with no files: %v", err)
 	}
-	must.Do(os.CopyFS(goroot, fstest.MapFS{"src/" + edits[0].file: {Data: []byte("package runtime\n")}}))
-	if _, err := Overlay(goroot, t.TempDir()); !errors.Is(err, ErrUnknown) || !strings.Contains(err.Error(), edits[0].file) {
+	must.Do(os.CopyFS(goroot, fstest.MapFS{"src/" + release.assistFile: {Data: []byte("package runtime\n")}}))
+	if _, err := release.Overlay(goroot, t.TempDir()); !errors.Is(err, ErrUnknown) || !strings.Contains(err.Error(), release.assistFile) {
 		t.Errorf("without a function: %v", err)
 	}
 }
