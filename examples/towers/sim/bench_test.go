@@ -85,6 +85,7 @@ func BenchmarkSiege(b *testing.B) {
 	slices.Sort(times)
 	frames := float64(len(times))
 	b.ReportMetric(total.Seconds()*1000/frames, "mods-ms")
+	b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-mods-ms")
 	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-mods-ms")
 	b.ReportMetric(float64(hurt)/frames, "hurt")
 	b.ReportMetric(float64(cold)/frames, "chilled")

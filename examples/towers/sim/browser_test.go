@@ -32,7 +32,7 @@ func inChromium(tb testing.TB, args ...string) string {
 
 func TestOneEndingInChromium(t *testing.T) {
 	t.Parallel()
-	if out := inChromium(t, "-test.v", "-test.run=^TestOneEnding$"); strings.Count(out, "--- PASS: TestOneEnding/") != 4 {
+	if out := inChromium(t, "-test.v", "-test.run=^TestOneEnding$/every"); !strings.Contains(out, "--- PASS: TestOneEnding/every") {
 		t.Error(out)
 	}
 }

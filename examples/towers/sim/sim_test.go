@@ -31,33 +31,42 @@ func clone(s State) State {
 	return s
 }
 
+// A detour must not change how a game ends.
+type detour func(*match)
+
+func throughASave(m *match) {
+	ctx, next := m.tb.Context(), newMatch(m.tb)
+	if changes := must.Get(next.Load(ctx, must.Get(m.Save(ctx)))).String(); changes != "" {
+		m.tb.Error(changes)
+	}
+	*m = *next
+}
+
+func throughARollback(m *match) {
+	var mods snapshot.Snapshot
+	must.Do(mods.TakeSet(m.Mods))
+	state := clone(m.State)
+	m.Towers[0].Kind = "ember" // a guess at a peer's move, which was wrong
+	m.play(200)
+	must.Do(mods.RestoreSet(m.Mods))
+	m.State = state
+}
+
+func throughAReload(m *match) {
+	m.edit("ember/main.lua", "-- Edit this", "-- Change this")
+	m.edit("tally/main.lua", "oldest first", "newest last")
+	m.edit("frost/mod.toml", "Adds a spire", "Has a spire")
+	m.tb.Cleanup(func() { // they go in at the next tick
+		for _, id := range []string{"ember", "tally", "frost"} {
+			m.told(manager.NoticeSwapped, id)
+		}
+	})
+}
+
 func TestOneEnding(t *testing.T) {
-	ctx := t.Context()
-	for name, detour := range map[string]func(*match) *match{
-		"straight on": func(m *match) *match { return m },
-		"through a saved game": func(m *match) *match {
-			next := newMatch(m.tb)
-			if changes := must.Get(next.Load(ctx, must.Get(m.Save(ctx)))).String(); changes != "" {
-				m.tb.Error(changes)
-			}
-			return next
-		},
-		"through a reload": func(m *match) *match {
-			m.edit("ember/main.lua", "-- Edit this", "-- Change this")
-			m.edit("tally/main.lua", "oldest first", "newest last")
-			m.edit("frost/mod.toml", "Adds a spire", "Has a spire")
-			return m
-		},
-		"through a rollback": func(m *match) *match {
-			var mods snapshot.Snapshot
-			must.Do(mods.TakeSet(m.Mods))
-			state := clone(m.State)
-			m.Build(m.Kinds["ember"], image.Pt(6, 4)) // which a peer did not really do
-			m.play(200)
-			must.Do(mods.RestoreSet(m.Mods))
-			m.State = state
-			return m
-		},
+	for name, detours := range map[string][]detour{
+		"straight": nil, "save": {throughASave}, "rollback": {throughARollback}, "reload": {throughAReload},
+		"every detour": {throughASave, throughARollback, throughAReload},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMatch(t)
@@ -67,13 +76,11 @@ func TestOneEnding(t *testing.T) {
 			if len(m.Towers) != 7 || !burning || !slices.ContainsFunc(m.Strides, chilled) {
 				t.Fatal("the detour does not come in the thick of the fight")
 			}
-			m = detour(m)
-			m.play(1000)
-			if m.wantAllRunning(); strings.Contains(name, "reload") {
-				for _, id := range []string{"ember", "tally", "frost"} {
-					m.told(manager.NoticeSwapped, id)
-				}
+			for _, take := range detours {
+				take(m)
 			}
+			m.play(1000)
+			m.wantAllRunning()
 			if got := m.summary(); got != ending {
 				t.Errorf("got %q, want %q", got, ending)
 			}
