@@ -29,8 +29,9 @@ A .wasm at the top of DIR is taken without that, if DIR has no source that pfxge
 A module from a plain "go build" lacks pfx's changes to Go's runtime, and may run out of fuel once
 its heap passes 1 MiB.
 
-The mod's calls to WASI are answered inside its sandbox, and what it prints goes to its log.
-Its environment has only GOMEMLIMIT, at three quarters of its memory limit.
+The mod's calls to WASI are answered inside its sandbox, by code that costs fuel and takes 64 KiB of its
+memory limit. What it prints goes to its log. Its environment has only GOMEMLIMIT, at three quarters
+of the memory limit that it starts under. A host other than pfx leaves that as it was at the build.
 
 The game's API and limits.toml are those in DIR/wit, unless --wit gives others. A mod that was
 made with --feature is built with it too.

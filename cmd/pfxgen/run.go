@@ -46,7 +46,8 @@ dependencies are started from the folder around it. Without, it runs alone, and 
 but WASI. Limits are found as for "pfxgen check".
 
 Every call and setting is checked before the first call is made. A mod is not restarted after a fault
-of its own. With no --invoke, the error lists the exports.`,
+of its own. Its save and restore can be invoked, whether or not the world declares them. With no
+--invoke, the error lists the exports.`,
 		Example: `  pfxgen run mods/counter --invoke 'bump(1)' --invoke 'bump(2)'
   pfxgen run counter.wasm --import 'seed=7' --invoke 'roll()' --fuel 5000
   pfxgen run mods/rammer --wit wit --invoke 'events.hit({x: 1, y: 2.5}, north)' --json

@@ -36,8 +36,8 @@ type Receipt struct {
 }
 
 // Compute runs an installed module for a caller, and applies its output to a copy of the
-// input. It checks the scope before it touches any file. An error from [Config.Settle]
-// is wrapped in an [InternalError].
+// input. It checks the scope before it touches any file: the module, then the op, then the
+// world. An error from [Config.Settle] is wrapped in an [InternalError].
 func (h *Host) Compute(ctx context.Context, scope Scope, r Request) (receipt Receipt, err error) {
 	if r.ModuleID, err = scope.admit(&r); err != nil {
 		return receipt, err

@@ -3,7 +3,15 @@
 //
 // A tick stays deterministic if each call depends only on its own mod. So while
 // the calls run, imports may read the game's shared state, but write only to their
-// own mod's. The game then applies the results one by one.
+// own mod's. The game then applies the results one by one:
+//
+//	for _, r := range parallel.Call(mods, func(m *play.Mod[*Game]) (uint32, error) {
+//		return m.CallBump(ctx, 1)
+//	}) {
+//		if r.Err == nil {
+//			world.Apply(r.Mod.ID(), r.Value)
+//		}
+//	}
 //
 // With a manager, the notifications that imports emit wait until every call has ended,
 // and are then delivered in the set's order. A filter cannot wait, so it is cancelled.
