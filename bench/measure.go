@@ -75,7 +75,7 @@ type contest struct {
 }
 
 // turnTime is well under a scheduler's slice, so that most turns run undisturbed.
-var turnTime = 300 * time.Microsecond
+const turnTime = 300 * time.Microsecond
 
 const minTurns = 5
 

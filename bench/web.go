@@ -49,7 +49,6 @@ func runInPage() {
 	check(json.NewDecoder(os.Stdin).Decode(&b))
 	l := &lab{options: defaultOptions(), table: table{out: os.Stdout, markdown: b.Markdown, prefix: fmt.Sprint(b.In, ": ")}}
 	l.time, l.quick = b.Time, b.Quick
-	turnTime = 20 * time.Millisecond // a page's clock is coarse
 	l.scoped(func() { pageComputeRow(l, b.Kernels) })
 	for _, row := range pageRows {
 		l.scoped(func() { row(l) })

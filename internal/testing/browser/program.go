@@ -95,7 +95,12 @@ func (p Program) Run(ctx context.Context, in Name, out io.Writer) error {
 
 func (p Program) handler(s scripts, out io.Writer, exited chan<- string) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) })
+	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		// Only an isolated page has a clock that is fine enough for a benchmark's short turns.
+		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+		w.Header().Set("Cross-Origin-Embedder-Policy", "require-corp")
+		_, _ = w.Write(page)
+	})
 	for name, path := range map[string]string{"wasm_exec.js": s.wasmExec, "pfx.js": s.pfx, "main.wasm": p.Wasm} {
 		mux.HandleFunc("GET /"+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, path) })
 	}
