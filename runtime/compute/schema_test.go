@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -84,4 +85,42 @@ func TestSchemasAreMetered(t *testing.T) {
 	// A large value that is plain to check is let through.
 	m := load(t, withSchemas(ct.Empty, compute.Schemas{Invocation: raw(`{"additionalProperties":{"items":{"type":"boolean"}}}`)}))
 	must.Get(m.Run(t.Context(), compute.Input{Invocation: raw(`{"v":` + list("true", 150_000) + `}`)}))
+}
+
+// On js/wasm, this many of Go's frames would overflow the browser's stack.
+func TestSchemasRecurseDeeply(t *testing.T) {
+	chain := []byte(`"d0":{"pattern":"a","properties":{"a":{"$ref":"#/$defs/d200"}}}`)
+	for i := range 200 {
+		chain = fmt.Appendf(chain, `,"d%d":{"$ref":"#/$defs/d%d"}`, i+1, i)
+	}
+	m := load(t, withSchemas(ct.Empty, compute.Schemas{Invocation: fmt.Appendf(nil, `{"$ref":"#/$defs/d0","$defs":{%s}}`, chain)}))
+	nested := func(text string) compute.Input {
+		return compute.Input{Invocation: raw(strings.Repeat(`{"a":`, 40) + text + strings.Repeat("}", 40))}
+	}
+	must.Get(m.Run(t.Context(), nested(`"a"`)))
+	_, err := m.Run(t.Context(), nested(`"b"`))
+	wantError(t, err, compute.InvalidInput, "does not match")
+}
+
+func TestSchemasRepeatWidely(t *testing.T) {
+	match := func(pattern string, n int) error {
+		schemas := compute.Schemas{Invocation: fmt.Appendf(nil, `{"properties":{"a":{"pattern":%q}}}`, pattern)}
+		_, err := try(t, withSchemas(ct.Empty, schemas), compute.Input{Invocation: fmt.Appendf(nil, `{"a":%q}`, strings.Repeat("a", n))})
+		return err
+	}
+	for pattern, bounds := range map[string][2]int{`^.{1,1000}$`: {1, 1000}, `^(?P<x>a|\pN){70,121}?$`: {70, 121}, `(?i)^(A{1,99}){2,10}$`: {2, 990}} {
+		for _, n := range bounds {
+			if err := match(pattern, n); err != nil {
+				t.Errorf("%s on %d: %v", pattern, n, err)
+			}
+		}
+		wantError(t, match(pattern, bounds[0]-1), compute.InvalidInput, "does not match pattern '"+pattern[:2])
+		wantError(t, match(pattern, bounds[1]+1), compute.InvalidInput, "does not match")
+	}
+	must.Do(match(`(a??b??){1000}`, 1))
+	if err := match("("+strings.Repeat("a??", 40)+"){1000}", 1); runtime.GOOS == "js" {
+		wantError(t, err, compute.InvalidManifest, "too many for a browser")
+	} else if err != nil {
+		t.Error(err)
+	}
 }

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
-	"regexp/syntax"
+	goruntime "runtime"
 	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -15,7 +14,10 @@ import (
 // A meter is fuel for schemas. A stranger writes them, a few references can make one take
 // exponential time, and the library cannot be interrupted. So every part of a compiled
 // schema is given a format that counts steps, and panics when there are none left.
-type meter struct{ spent, allowed int64 }
+type meter struct {
+	spent, allowed int64
+	visits         uint
+}
 
 const (
 	// One check may take baseSteps, and stepsPerByte for each byte that it validates, up
@@ -27,8 +29,7 @@ const (
 	// bytesPerStep is how much of a string one step may read.
 	bytesPerStep = 32
 
-	maxSubschemas   = 1000
-	maxPatternBytes = 256
+	maxSubschemas = 1000
 )
 
 var errSchemaSteps = errors.New("the manifest's schemas take too many steps to check")
@@ -40,6 +41,14 @@ func (m *meter) allow(bytes int) { m.allowed = min(m.allowed+stepsPerByte*int64(
 func (m *meter) spend(steps int64) {
 	if m.spent += steps; m.spent > m.allowed {
 		panic(outOfSteps{})
+	}
+}
+
+// unwind keeps the library's recursion from overflowing a browser's stack, which would end the
+// game. A switch of goroutines takes Go's frames off that stack.
+func (m *meter) unwind() {
+	if m.visits++; goruntime.GOOS == "js" && m.visits%32 == 0 {
+		goruntime.Gosched()
 	}
 }
 
@@ -89,6 +98,7 @@ func (m *meter) attach(s *jsonschema.Schema, seen map[*jsonschema.Schema]bool) e
 		format = &jsonschema.Format{Validate: func(any) error { return nil }}
 	}
 	s.Format = &jsonschema.Format{Name: format.Name, Validate: func(v any) error {
+		m.unwind()
 		if m.spend(fixed + breadth(v)); s.UniqueItems {
 			m.spend(4 * weight(v)) // a short list is compared pair by pair
 		}
@@ -166,34 +176,4 @@ func weight(v any) int64 {
 		}
 	}
 	return steps
-}
-
-// A pattern is a regular expression that pays for its worst case, which in Go is the
-// size of its program times the length of the text.
-type pattern struct {
-	*regexp.Regexp
-	size  int64
-	meter *meter
-}
-
-func (m *meter) compilePattern(source string) (jsonschema.Regexp, error) {
-	if len(source) > maxPatternBytes {
-		return nil, fmt.Errorf("a pattern is longer than %d bytes", maxPatternBytes)
-	}
-	parsed, err := syntax.Parse(source, syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
-	program, err := syntax.Compile(parsed.Simplify())
-	if err != nil {
-		return nil, err
-	}
-	m.spend(int64(len(source) + len(program.Inst)))
-	re, err := regexp.Compile(source)
-	return &pattern{re, int64(len(program.Inst)), m}, err
-}
-
-func (p *pattern) MatchString(s string) bool {
-	p.meter.spend(1 + p.size*int64(len(s))/bytesPerStep)
-	return p.Regexp.MatchString(s)
 }
