@@ -9,6 +9,9 @@ import (
 // maxSymbol is the longest name that is worth demangling.
 const maxSymbol = 2048
 
+// maxNesting bounds the recursion, which on js/wasm may start near the end of the browser's stack.
+const maxNesting = 64
+
 // demangle returns the path that a Rust symbol stands for, without its hash and
 // its generic arguments. Any other name comes back as it is.
 func demangle(name string) string {
@@ -34,7 +37,15 @@ type symbol struct {
 	text  string
 	at    int
 	steps int
+	depth int
 	bad   bool
+}
+
+// nest counts a level of recursion, until the function that it returns is called.
+func (s *symbol) nest() (leave func()) {
+	s.depth++
+	s.bad = s.bad || s.depth > maxNesting
+	return func() { s.depth-- }
 }
 
 func (s *symbol) next() byte {
@@ -140,6 +151,7 @@ func (s *symbol) earlier(read func() string) string {
 }
 
 func (s *symbol) path() string {
+	defer s.nest()()
 	switch tag := s.next(); tag {
 	case 'C':
 		return s.identifier()
@@ -200,6 +212,7 @@ var basicTypes = map[byte]string{
 var pointers = map[byte]string{'R': "&", 'Q': "&mut ", 'P': "*const ", 'O': "*mut "}
 
 func (s *symbol) typ() string {
+	defer s.nest()()
 	switch tag := s.next(); {
 	case s.bad || basicTypes[tag] != "":
 		return basicTypes[tag]

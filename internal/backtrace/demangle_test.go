@@ -45,6 +45,7 @@ func TestOtherNamesAreKept(t *testing.T) {
 		"_RB_", // refers to itself
 		"_RNvMC1aTB5_B5_B5_E1f",
 		"_R" + strings.Repeat("Nv", 1000),
+		"_RNvMC1a" + strings.Repeat("R", 1000) + "e1f", // well-formed, but too deep
 	} {
 		if got := demangle(name); got != name {
 			t.Errorf("%s became %s", name, got)

@@ -3,13 +3,31 @@ package tomlfile
 import (
 	"bytes"
 	"fmt"
+	"maps"
+	"slices"
 )
 
-// maxNesting bounds the brackets that may be open at once. go-toml recurses for each, and its
-// own limit is past the end of a browser's stack, which would end the game.
+// maxNesting bounds how deeply tables and arrays nest. Whatever walks them recurses, and
+// passing the end of a browser's stack would end the game.
 const maxNesting = 200
 
-func checkNesting(text []byte) error {
+// nestsOver reports whether v has more than so many levels of tables and arrays. Dotted keys
+// make those without brackets.
+func nestsOver(v any, levels int) bool {
+	var items []any
+	switch v := v.(type) {
+	case []any:
+		items = v
+	case map[string]any:
+		items = slices.Collect(maps.Values(v))
+	default:
+		return false
+	}
+	return levels == 0 || slices.ContainsFunc(items, func(item any) bool { return nestsOver(item, levels-1) })
+}
+
+// checkBrackets comes before go-toml, which recurses for each that is open.
+func checkBrackets(text []byte) error {
 	for i, depth := 0, 0; i < len(text); i++ {
 		switch text[i] {
 		case '[', '{':

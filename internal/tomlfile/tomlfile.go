@@ -32,12 +32,15 @@ func Parse(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkNesting(decoded); err != nil {
+	if err := checkBrackets(decoded); err != nil {
 		return nil, err
 	}
 	d := &Document{text: decoded, typed: decoded}
 	if err := toml.Unmarshal(decoded, &d.tree); err != nil {
 		return nil, d.explain(err, nil)
+	}
+	if nestsOver(d.tree, 1+maxNesting) { // the file itself is a table
+		return nil, fmt.Errorf("its dotted keys nest tables over %d deep", maxNesting)
 	}
 	return d, nil
 }

@@ -65,3 +65,19 @@ func TestOnlyBracketsOutsideTextNest(t *testing.T) {
 		}
 	}
 }
+
+func TestDottedKeysNest(t *testing.T) {
+	dots := func(n int) string { return "a" + strings.Repeat(".a", n-1) }
+	for _, form := range []func(n int) string{
+		func(n int) string { return "[" + dots(n) + "]" },
+		func(n int) string { return dots(n) + " = {}" },
+		func(n int) string { return "[[" + dots(n-100) + "]]\n" + dots(98) + " = [{}]" },
+	} {
+		if _, err := tomlfile.Parse([]byte(form(200))); err != nil {
+			t.Errorf("%.12s, 200 deep: %v", form(200), err)
+		}
+		if _, err := tomlfile.Parse([]byte(form(201))); err == nil || !strings.Contains(err.Error(), "over 200 deep") {
+			t.Errorf("%.12s, 201 deep: %v", form(201), err)
+		}
+	}
+}
