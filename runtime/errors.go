@@ -41,7 +41,7 @@ const (
 	CauseTable    Cause = "table"    // it passed Limits.TableElements or Limits.Handles
 	CauseError    Cause = "error"    // an import failed or panicked, or the game passed a bad value
 	CauseDeadline Cause = "deadline" // it passed Limits.Deadline, or ran on after its context had ended
-	CausePlatform Cause = "platform" // a browser's own stack ran out before its limits did, so peers may differ
+	CausePlatform Cause = "platform" // a browser ran out of stack, or of room for it, within its limits, so peers may differ
 	CauseScript   Cause = "script"   // its script did not catch an error, which may end only that call
 	CauseDisabled Cause = "disabled" // it had stopped before, or was closed
 )
@@ -240,6 +240,8 @@ func explainTrap(t *engine.Trap, l Limits) (Cause, string) {
 		return CauseStack, fmt.Sprintf("overflowed its stack of %d bytes", l.StackBytes)
 	case engine.NativeStack:
 		return CausePlatform, "overflowed this platform's own stack within its limits (peers may differ)"
+	case engine.NativeStart:
+		return CausePlatform, "could not start in this browser, which may have no room for more mods (peers may differ): " + retell(t.Err)
 	case engine.MemoryLimit:
 		return CauseMemory, fmt.Sprintf("passed its memory limit of %d bytes by asking for %d", l.MemoryBytes, t.Size)
 	case engine.TableLimit:

@@ -143,7 +143,7 @@ func (m browserModule) instantiate(memory *Memory, imports func(string) instance
 		return m.linker.services
 	})
 	if err != nil {
-		return nil, err
+		return nil, &Trap{Cause: NativeStart, Err: err}
 	}
 	in := &browserInstance{made, memory}
 	if memory != nil {

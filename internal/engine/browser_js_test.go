@@ -216,3 +216,40 @@ func TestALongCallLetsOtherGoroutinesRun(t *testing.T) {
 	go func() { cancelled = errors.New("cancelled") }()
 	r.fail(engine.HostError, 0)
 }
+
+// Chromium has addresses for about 120 memories, and frees one only when both collectors have run.
+func TestClosedMemoriesMakeRoom(t *testing.T) {
+	g, entries := alone(newModule().memory(1).fn(unary, code().LocalGet(0)).decode(t))
+	p := mode{}.compile(t, g, entries)
+	var open []*engine.Sandbox
+	start := func() error {
+		s := must.Get(p.NewSandbox(defaults, nil))
+		t.Cleanup(s.Close)
+		s.SetFuel(plenty)
+		open = append(open, s)
+		return s.Start(0)
+	}
+	for range 150 {
+		if err := start(); err != nil {
+			if trap, ok := errors.AsType[*engine.Trap](err); !ok || trap.Cause != engine.NativeStart {
+				t.Errorf("start %d gave %v", len(open), err)
+			}
+			break
+		}
+	}
+	replace := func(i int) {
+		if open[i].Close(); start() != nil {
+			t.Errorf("closing sandbox %d made no room", i)
+		}
+	}
+	replace(0)
+	inCallback(func() { replace(1) })
+}
+
+// It ends the program, so TestBrowserEngine runs it alone.
+func TestAnImportEndsItsGoroutine(t *testing.T) {
+	if os.Getenv("PFX_GOEXIT") == "" {
+		t.Skip("ends the program: set PFX_GOEXIT=1")
+	}
+	relay(t, runtime.Goexit).wantRelayed(3)
+}

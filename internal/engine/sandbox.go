@@ -110,8 +110,11 @@ func (s *Sandbox) Start(unit int) error {
 // prepare starts the next unit as far as filling its tables.
 func (s *Sandbox) prepare(u *meter.Unit) error {
 	for len(s.instances) < len(s.program.plan.Groups) {
-		if err := s.instantiate(); err != nil {
-			return err
+		err := s.instantiate()
+		if t, ok := errors.AsType[*Trap](err); ok {
+			return t
+		} else if err != nil {
+			return fmt.Errorf("instantiating: %w", err)
 		}
 	}
 	s.started++
@@ -136,11 +139,11 @@ func (s *Sandbox) instantiate() error {
 		}
 	}
 	if err := s.prepareShortcuts(); err != nil {
-		return fmt.Errorf("instantiating: %w", err)
+		return err
 	}
 	made, err := p.modules[group].instantiate(memory, s.instanceNamed)
 	if err != nil {
-		return fmt.Errorf("instantiating: %w", err)
+		return err
 	}
 	s.instances = append(s.instances, made)
 	if group == 0 {

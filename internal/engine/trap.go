@@ -18,11 +18,12 @@ const (
 	TableLimit                   // the tables would have passed [Limits.TableElements]
 	HostError                    // the [Host] returned an error; see [Trap.Err]
 	NativeStack                  // the engine's own stack ran out, as another's may not
+	NativeStart                  // a browser would not make an instance, as another may; see [Trap.Err]
 )
 
 // String returns the cause as one word.
 func (c Cause) String() string {
-	names := [...]string{Fuel: "fuel", Depth: "depth", Stack: "stack", Trapped: "trap", MemoryLimit: "memory", TableLimit: "table", HostError: "error", NativeStack: "platform"}
+	names := [...]string{Fuel: "fuel", Depth: "depth", Stack: "stack", Trapped: "trap", MemoryLimit: "memory", TableLimit: "table", HostError: "error", NativeStack: "platform", NativeStart: "platform"}
 	if c == 0 || int(c) >= len(names) {
 		return "cause(" + strconv.Itoa(int(c)) + ")"
 	}
@@ -69,7 +70,7 @@ type Trap struct {
 	// [MemoryLimit] and [TableLimit]. For [Stack], it is the fixed limit on the weight of
 	// frames that was passed, or 0 if only [Limits.StackBytes] was.
 	Size uint64
-	// Err is the host's error, for [HostError].
+	// Err is the host's error, for [HostError], and the browser's, for [NativeStart].
 	Err error
 	// Unit is that of the innermost frame, for an instruction's trap. It is known even on an
 	// engine that gives no offsets, and so no Frames.
@@ -100,7 +101,7 @@ func (t *Trap) Error() string {
 		what = fmt.Sprintf("table limit passed: asked for %d elements", t.Size)
 	case NativeStack:
 		what = "the engine's own stack ran out"
-	case HostError:
+	case HostError, NativeStart:
 		what = t.Err.Error()
 	default:
 		what = t.Reason

@@ -127,6 +127,7 @@ func (f *Func) CallWithStack(ctx context.Context, stack []uint64) error {
 }
 
 // A GoFunc is a function that modules can import. It may block, call any [Func], or panic.
+// If it ends its goroutine, that ends the program.
 type GoFunc interface {
 	Call(ctx context.Context, stack []uint64)
 }
@@ -170,8 +171,14 @@ func serve() { //nolint:unused // the hub calls it
 
 func (c *call) run() (outcome uint32) { //nolint:unused // serve calls it
 	defer func() {
-		if outcome != finished {
-			c.panicked, outcome = recover(), unwinding
+		if outcome == finished {
+			return
+		}
+		if c.panicked, outcome = recover(), unwinding; c.panicked == nil {
+			// Only this goroutine could take the module's frames off the engine's stack, so the page
+			// would freeze. On another, nothing recovers the panic.
+			go func() { panic("pfx: an import called runtime.Goexit, as t.Fatal does, which js/wasm cannot survive") }()
+			select {}
 		}
 	}()
 	goFuncs[c.function].Call(c.ctx, c.slots[:])
