@@ -247,6 +247,21 @@ func TestFilesWithoutADisk(t *testing.T) {
 	}
 }
 
+// Under Node there is a disk, but a file on it cannot be locked.
+func TestChoicesOnADisk(t *testing.T) {
+	config := manager.Config{Home: t.TempDir(), Embedded: fstest.MapFS{
+		"brittle/mod.toml": {Data: []byte(townManifest("brittle", "entry = 'main.lua'\nsettings.factor.default = 2"))},
+		"brittle/main.lua": {Data: []byte(brittle)},
+	}}
+	for _, want := range []string{"2", "5"} {
+		mods := must.Get(manager.Open(t.Context(), webHost(), town.Start, nil, config))
+		if got := mods.List()[0].Settings[0].Value; got != want {
+			t.Errorf("the setting is %s, want %s", got, want)
+		}
+		must.Do(errors.Join(mods.Set(t.Context(), "brittle", "factor", "5"), mods.Close()))
+	}
+}
+
 // A game keeps its desktop's settings in a browser, and hears only of what the player would lose.
 func TestFoldersWithoutADisk(t *testing.T) {
 	folder := "nowhere"

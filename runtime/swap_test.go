@@ -3,6 +3,7 @@ package runtime_test
 import (
 	"context"
 	"errors"
+	goruntime "runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -354,6 +355,7 @@ func TestSwapRacesClose(t *testing.T) {
 					case swaps <- struct{}{}:
 					default:
 					}
+					goruntime.Gosched() // js/wasm preempts nothing
 				}
 			})
 		}

@@ -1,7 +1,8 @@
 package manager
 
 // A Storage keeps a few small files of UTF-8 text. A manager makes one call at a time, on the
-// goroutine of the method that needs it.
+// goroutine of the method that needs it. In a browser, one that waits for the page, as IndexedDB
+// does, freezes it if that method is called from an import or a js.FuncOf callback.
 type Storage interface {
 	// Load returns what was last saved under a name, which is empty if nothing was.
 	Load(name string) ([]byte, error)

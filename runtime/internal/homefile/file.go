@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -61,6 +62,11 @@ func (p Path) locked(do func(File) error) error {
 	path := cmp.Or(target, string(p))
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
+	}
+	if runtime.GOOS == "js" { // Node has files, but no locks on them
+		storing.Lock()
+		defer storing.Unlock()
+		return do(Path(path))
 	}
 	busy := flock.New(path+".lock", flock.SetPermissions(0o666))
 	if err := busy.Lock(); err != nil {
