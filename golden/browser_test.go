@@ -23,6 +23,8 @@ import (
 type venue struct {
 	in            browser.Name
 	stock, strict bool
+	// skip matches the subtests that are not run there.
+	skip string
 }
 
 func (v venue) String() string {
@@ -68,9 +70,9 @@ func (v venue) run(t *testing.T, p browser.Program, args ...string) string {
 	return out.String()
 }
 
-// test runs the named tests, each of which must pass, but for the subtests that match skip.
-func (v venue) test(t *testing.T, p browser.Program, skip string, names ...string) string {
-	out := v.run(t, p, "-test.v", "-test.run=^("+strings.Join(names, "|")+")$", "-test.skip="+skip)
+// test runs the named tests, each of which must pass.
+func (v venue) test(t *testing.T, p browser.Program, names ...string) string {
+	out := v.run(t, p, "-test.v", "-test.run=^("+strings.Join(names, "|")+")$", "-test.skip="+v.skip)
 	for _, name := range names {
 		if !strings.Contains(out, "--- PASS: "+name+" ") {
 			t.Fatalf("%s did not pass:\n%s", name, text.Cut(out, 10_000))
@@ -90,11 +92,9 @@ func inEach(t *testing.T, venues []venue, test func(*testing.T, venue)) {
 }
 
 var (
-	inNode     = []venue{{in: browser.Node}, {in: browser.Node, stock: true}}
-	everywhere = append([]venue{
-		{in: browser.Chromium}, {in: browser.Chromium, stock: true}, {in: browser.Chromium, strict: true},
-		{in: browser.Firefox}, {in: browser.Firefox, stock: true},
-	}, inNode...)
+	node, chromium, firefox = venue{in: browser.Node}, venue{in: browser.Chromium}, venue{in: browser.Firefox}
+	// pfx.js changes only how a call crosses, so little is run both with it and without.
+	stockNode = venue{in: browser.Node, stock: true}
 )
 
 // Each run also takes over a game from this process, and hands it back.
@@ -106,13 +106,19 @@ func TestBrowserGoldens(t *testing.T) {
 	straight.play(5)
 	want := straight.play(5)
 
-	inEach(t, everywhere, func(t *testing.T, v venue) {
-		skip := "Determinism/interpreter"
+	venues := []venue{node, chromium, {in: browser.Firefox, stock: true}, {in: browser.Chromium, stock: true, strict: true}}
+	inEach(t, venues, func(t *testing.T, v venue) {
+		names := []string{"TestDeterminism", "TestLuaDeterminism", "TestTheRulesMatchTheirVersion", "TestTheSampleSnapshotRestores", "TestPeer"}
 		if v.strict { // where every setup is interpreted
-			skip = "Determinism/interpreter|Determinism/hooked"
+			v.skip = "Determinism/interpreter|Determinism/hooked|Determinism/yielding"
+		} else {
+			v.skip = "Determinism/interpreter"
+			names = append(names, "TestAnEditorWithoutADisk", "TestChoicesWithoutADisk", "TestFilesWithoutADisk", "TestFoldersWithoutADisk")
 		}
-		out := v.test(t, p, skip, "TestDeterminism", "TestLuaDeterminism", "TestTheRulesMatchTheirVersion", "TestTheSampleSnapshotRestores",
-			"TestAnEditorWithoutADisk", "TestChoicesWithoutADisk", "TestFilesWithoutADisk", "TestFoldersWithoutADisk", "TestPeer")
+		if v.in == browser.Node {
+			names = append(names, "TestChoicesOnADisk")
+		}
+		out := v.test(t, p, names...)
 		_, line, _ := strings.Cut(out, "handover: ")
 		var back handover
 		must.Do(json.NewDecoder(strings.NewReader(line)).Decode(&back))
@@ -124,41 +130,49 @@ func TestBrowserGoldens(t *testing.T) {
 
 func TestBrowserEscapeGate(t *testing.T) {
 	p := build(t, "escape", "test", "-c")
-	inEach(t, inNode, func(t *testing.T, v venue) {
-		skip := ""
-		if v.stock { // which changes only how a call crosses, and these kinds take longest
-			skip = "TestEscape/^(work|memory|loading|compute|zips|floods|files|lua)$"
-		}
-		v.test(t, p, skip, "TestEscape")
-	})
-}
-
-func TestBrowserDifferential(t *testing.T) {
-	p := build(t, "../internal/engine", "test", "-c")
-	inEach(t, inNode, func(t *testing.T, v venue) { v.test(t, p, "", "TestDifferential") })
+	inEach(t, []venue{node}, func(t *testing.T, v venue) { v.test(t, p, "TestEscape") })
 }
 
 func TestBrowserEngine(t *testing.T) {
 	p := build(t, "../internal/engine", "test", "-c")
-	inEach(t, append([]venue{{in: browser.Chromium}, {in: browser.Firefox}}, inNode...), func(t *testing.T, v venue) {
-		v.test(t, p, "TestImportsUseGoFreely", "TestImportsReturnInTurn", "TestManyGoroutinesCall", "TestTheBrowsersStackEndsOnlyTheCall",
+	inEach(t, []venue{node, stockNode, chromium, firefox}, func(t *testing.T, v venue) {
+		names := []string{
+			"TestImportsUseGoFreely", "TestImportsReturnInTurn", "TestManyGoroutinesCall", "TestTheBrowsersStackEndsOnlyTheCall",
 			"TestALargeModuleLetsThePageRun", "TestALargeModuleLoadsWhileThePageWaits", "TestARefusedModuleIsInterpreted",
-			"TestRemoteMemoryIsCoherent", "TestALongCallLetsOtherGoroutinesRun", "TestTraps")
+			"TestRemoteMemoryIsCoherent", "TestALongCallLetsOtherGoroutinesRun", "TestClosedMemoriesMakeRoom", "TestTraps",
+		}
+		if v == node {
+			names = append(names, "TestDifferential")
+			wantGoexitToEnd(t, p)
+		}
+		v.test(t, p, names...)
 	})
 }
 
-// The escape gate tries batches without pfx.js too.
+func wantGoexitToEnd(t *testing.T, p browser.Program) {
+	var out strings.Builder
+	p.Args, p.Env = []string{"-test.run=^TestAnImportEndsItsGoroutine$"}, []string{"PFX_GOEXIT=1"}
+	if err := p.Run(untilDeadline(t), browser.Node, &out); err == nil || !strings.Contains(out.String(), "panic: pfx: an import called runtime.Goexit") {
+		t.Errorf("Goexit in an import gave %v:\n%s", err, &out)
+	}
+}
+
 func TestBrowserBatches(t *testing.T) {
 	p := build(t, "../runtime", "test", "-c")
-	inEach(t, inNode[:1], func(t *testing.T, v venue) {
-		v.test(t, p, "", "TestBatchStaysInWebAssembly", "TestStopInABatch", "TestTableGrowsUnderItsMods", "TestFastPathAgreesWithPlainPathAndReplay")
+	inEach(t, []venue{node}, func(t *testing.T, v venue) {
+		v.test(t, p, "TestBatchStaysInWebAssembly", "TestStopInABatch", "TestTableGrowsUnderItsMods", "TestFastPathAgreesWithPlainPathAndReplay")
 	})
+}
+
+func TestBrowserSchemas(t *testing.T) {
+	p := build(t, "../runtime/compute", "test", "-c")
+	inEach(t, []venue{node}, func(t *testing.T, v venue) { v.test(t, p, "TestSchemasRecurseDeeply", "TestSchemasRepeatWidely") })
 }
 
 func TestBrowserExample(t *testing.T) {
 	p := build(t, "../examples/game", "build")
 	_, want, _ := strings.Cut(string(must.Get(os.ReadFile("../examples/game/testdata/600-ticks.txt"))), "\nscores")
-	inEach(t, []venue{{in: browser.Node}, {in: browser.Chromium, stock: true}, {in: browser.Firefox}}, func(t *testing.T, v venue) {
+	inEach(t, []venue{stockNode, {in: browser.Chromium, stock: true}, firefox}, func(t *testing.T, v venue) {
 		if out := v.run(t, p); want == "" || !strings.HasSuffix(out, want) {
 			t.Errorf("got %s, want it to end with %s", out, want)
 		}
