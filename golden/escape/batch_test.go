@@ -45,21 +45,21 @@ func crowder() *guest {
 }
 
 // updating returns a crowder whose update runs body for element 2, and gives 0.
-func updating(body *wasm.Code, l ...wasm.Locals) *guest {
-	return crowder().export("update", i32s(1, 1), join(code().LocalGet(0).I32Const(2).Op(wasm.OpI32Eq).If(wasm.Void), body).End().I32Const(0), l...)
+func updating(body *wasm.Code) *guest {
+	return crowder().export("update", i32s(1, 1), join(code().LocalGet(0).I32Const(2).Op(wasm.OpI32Eq).If(wasm.Void), body).End().I32Const(0))
 }
 
 var fourIDs = []uint32{0, 1, 2, 3}
 
-// publish gives a mod a table of n rows, each filled with one word.
-func publish(m *mod, n int, word uint64) *abi.Table[row] {
+// publish gives a mod a table of eight rows, each filled with one word.
+func publish(m *mod, word uint64) *abi.Table[row] {
 	table := crowd.NewLocateTable()
-	must.Do(errors.Join(table.Set(slices.Repeat([]row{{F0: word, F1: word}}, n)), m.SetTable(table)))
+	must.Do(errors.Join(table.Set(slices.Repeat([]row{{F0: word, F1: word}}, 8)), m.SetTable(table)))
 	return table
 }
 
 func updateEach(ctx context.Context, _ *arena, m *mod) error {
-	publish(m, 8, 1)
+	publish(m, 1)
 	_, err := m.CallUpdateEach(ctx, fourIDs)
 	return err
 }
@@ -88,7 +88,7 @@ func batchAttacks() (attacks []attack) {
 		return crowder().export("listen", i32s(2, 0), code()).realloc(join(body, push(1024)))
 	}
 	allocate := playing(func(ctx context.Context, _ *arena, m *mod) error {
-		publish(m, 8, 1)
+		publish(m, 1)
 		return m.CallListen(ctx, []string{"x"})
 	})
 
@@ -123,7 +123,7 @@ func batchAttacks() (attacks []attack) {
 		pkg := a.load("one-of-many", prying().wrapped())
 		for range 1000 {
 			m := must.Get(a.start(pkg))
-			publish(m, 8, 1)
+			publish(m, 1)
 			must.Get(m.CallUpdateEach(ctx, fourIDs))
 		}
 		return nil
@@ -180,9 +180,9 @@ func prying() *guest {
 // pry looks for the rows of another mod, of a table that has shrunk, and of one that has been replaced.
 func pry(ctx context.Context, a *arena, m *mod) error {
 	const secret = 0x5ec2e7
-	publish(must.Get(a.start(m.Package())), 8, secret)
-	publish(m, 8, secret)
-	must.Do(publish(m, 8, secret).Set([]row{{F1: 7}}))
+	publish(must.Get(a.start(m.Package())), secret)
+	publish(m, secret)
+	must.Do(publish(m, secret).Set([]row{{F1: 7}}))
 	// The last ones wrap round to the first rows, if multiplied by their size.
 	seen, err := m.CallUpdateEach(ctx, []uint32{0, 1, 7, 8, math.MaxUint32, 1 << 28, 1<<28 + 1, 1 << 31})
 	if err != nil || !slices.Equal(seen, []uint32{7, 0, 0, 0, 0, 0, 0, 0}) {

@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "36c05cc661644c931bad9f70f0e2bffd493d6d0086ab78f9849603c8605d5e2d"
+const sourceStamp = "03ba171da1a7ff25404722cea11fbfb7c279c9ca16b27f84ecbfa4fa71505775"

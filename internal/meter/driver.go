@@ -90,7 +90,7 @@ func (d *Driver) Result(p *Plan) []byte {
 	m.importMemory(groupName(from.Group), from.Name)
 	m.addLookup(fetchFunc, lookupType(wasm.I32, d.Size), func(a *assembler) {
 		a.leaveUnlessRegion(0, uint32(wordsFor(d.Size))*wordBytes, d.Align)
-		a.loadWords(0, 0, wordsFor(d.Size))
+		a.loadWords(0, wordsFor(d.Size))
 	})
 	return m.Encode()
 }
@@ -148,7 +148,7 @@ func (w *driverWriter) loop() *assembler {
 		a.LocalGet(element).GlobalSet(global)
 	}
 	locate(e.Params)
-	a.loadWords(at, 0, e.Params)
+	a.loadWords(at, e.Params)
 	a.fromSlots(e.Type.Params, a.spill(i64s(e.Params)))
 	if a.LocalGet(fuel).GlobalSet(w.fuel); e.InRegisters {
 		a.LocalGet(fuel).LocalGet(stack).Call(w.call)

@@ -213,13 +213,13 @@ func (a *assembler) storeWords(pointer, offset uint32, words []uint32) {
 	}
 }
 
-// loadWords pushes such words.
-func (a *assembler) loadWords(pointer, offset uint32, words int) {
+// loadWords pushes the words that start at the address in a local.
+func (a *assembler) loadWords(pointer uint32, words int) {
 	if words > 1 {
-		a.LocalGet(pointer).Mem(wasm.OpI64Load, offset+uint32(words-1)*wordBytes).Op(wasm.OpDrop)
+		a.LocalGet(pointer).Mem(wasm.OpI64Load, uint32(words-1)*wordBytes).Op(wasm.OpDrop)
 	}
 	for i := range uint32(words) {
-		a.LocalGet(pointer).Mem(wasm.OpI64Load, offset+i*wordBytes)
+		a.LocalGet(pointer).Mem(wasm.OpI64Load, i*wordBytes)
 	}
 }
 
@@ -234,7 +234,7 @@ func (w *shortcutWriter) enqueue(a *assembler, s Shortcut) {
 	a.LocalGet(queue).Op(wasm.OpI32WrapI64)
 	a.GlobalGet(w.element).I64Const(32).Op(wasm.OpI64Shl).I64Const(int64(s.Host)).Op(wasm.OpI64Or)
 	if s.Align != 0 {
-		a.loadWords(0, 0, words-1)
+		a.loadWords(0, words-1)
 	} else {
 		a.toSlots(params, firstLocals(len(params)))
 	}

@@ -139,7 +139,7 @@ func (s *Shortcuts) Reader(n int) []byte {
 		row := a.declare(wasm.I32, 1)
 		a.LocalGet(0).GlobalGet(count).Op(wasm.OpI64GeU).BrIf(0)
 		a.LocalGet(0).Op(wasm.OpI32WrapI64).I32Const(int32(size)).Op(wasm.OpI32Mul).LocalSet(row)
-		a.loadWords(row, 0, wordsFor(size))
+		a.loadWords(row, wordsFor(size))
 	})
 	a := newAssembler(0)
 	a.I32Const(int32(n)).Index(wasm.OpRefFunc, read).Call(install)

@@ -24,7 +24,8 @@
 //   - Call…Each returns the results before a failure, or their number, which is so the index of
 //     the element that failed. A queued call's failure belongs to the element that made it.
 //   - Emit…Each goes listener by listener, and a cancelled element reaches no later one. From an
-//     import it is a loop of Emit….
+//     import it is a loop of Emit…. A notice numbers an element among those in that listener's batch,
+//     which starts again after a script's error.
 //   - If the context ends, the batch stops early with its error, and the mod goes on.
 //
 // A [Hook] or a recording makes all three take a slower path, with the same results and fuel. So
