@@ -24,12 +24,18 @@ func (w *World) newGuest(mod *runtime.Mod) *guest {
 func (g *guest) Inspect(context.Context, uint32) (field.Enemy, error) { return field.Enemy{}, nil }
 
 func (g *guest) Nearby(_ context.Context, at field.Vec2, radius float32, most uint32) ([]uint32, error) {
-	return g.world.near(at, radius, most), g.mod.Charge(10 * uint64(len(g.world.Enemies)))
+	if err := g.mod.Charge(10 * uint64(len(g.world.Enemies))); err != nil {
+		return nil, err
+	}
+	return g.world.near(at, radius, most), nil
 }
 
 func (g *guest) Hurt(_ context.Context, enemy uint32, amount float32) error {
+	if err := g.mod.Charge(5000); err != nil {
+		return err
+	}
 	g.world.Hits = append(g.world.Hits, field.Hit{Enemy: enemy, Amount: amount})
-	return g.mod.Charge(5000)
+	return nil
 }
 
 func (g *guest) Gold(context.Context) (uint32, error) { return g.world.Gold, nil }
