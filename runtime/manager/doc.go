@@ -102,6 +102,10 @@
 // So is one that is updated, or turned off and on, while it is stopped. [Manager.Save] does
 // not move that point, since a peer that saved would then restart differently.
 //
+// Only one of those checkpoints in six has [runtime.Limits.StartFuel], so that a save which
+// never ends cannot stall frame after frame. The others are skipped, with no notice, if save
+// needs more than an ordinary budget. A mod that spends all of StartFuel in a restart is disabled.
+//
 // A mod that fails in Load stays stopped, with its state kept. If that was for want of a
 // dependency, it goes on when that runs. A saved event that was waiting takes the default of a
 // field that the API has gained since, or else zero. One that the game no longer has in that
