@@ -57,7 +57,8 @@ type Manifest struct {
 // The default draft is 2020-12, and patterns have Go's syntax. A schema may refer only to itself
 // and to the drafts, so nothing is fetched. $dynamicRef and $recursiveRef are refused, as are more
 // than 1,000 subschemas and a pattern of more than 256 bytes. A check may take 200,000 steps, and 2
-// for each byte checked, up to 2,000,000. A step is about one subschema on one value.
+// for each byte checked, up to 2,000,000. A step is about one subschema on one value. In a browser,
+// a pattern may also have only 2,000 branches once its repeats are written out.
 type Schemas struct {
 	KeyBlockAttributes json.RawMessage `json:"key_block_attributes,omitzero"`
 	KeyBlockState      json.RawMessage `json:"key_block_state,omitzero"`

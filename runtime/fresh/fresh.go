@@ -17,7 +17,8 @@ import (
 )
 
 // ErrUsed is the error for a second export in one [Call], which would see what the
-// first had left, and for calling a mod that was kept after its function returned.
+// first had left, and for calling a mod that was kept after its function returned. Each
+// element of a batch counts as an export.
 var ErrUsed = errors.New("this fresh instance has been used; make another fresh.Call, or use fresh.Sequence for exports that share state")
 
 // Usage is what a mod used and logged.
