@@ -25,6 +25,7 @@
 //	using up its memory                       memory/
 //	harming another mod                       links/, floods/, boundary/
 //	taking over a terminal                    report/
+//	abusing a queue, a table or a batch       batches/
 //	any of these from a script                lua/
 //
 // The other tests here are those that need the whole stack: deadlines, leaks
