@@ -1,4 +1,4 @@
-// Package tree_test holds the repository to the layout that docs/design.md describes.
+// Package tree_test holds the repository to the layout that docs/design.md describes, and checks its links.
 package tree_test
 
 import (
