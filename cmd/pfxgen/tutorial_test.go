@@ -23,7 +23,7 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)(?: file=(\\S+))?\n(.*?)^``
 // in the output of the commands before it. There, "…" stands for any text.
 func TestTutorials(t *testing.T) {
 	testenv.UseTools(t)
-	for _, name := range []string{"games/tutorial.md", "mods/tutorial.md", "mods/compiled.md", "players/tutorial.md", "contributing.md"} {
+	for _, name := range []string{"../README.md", "games/tutorial.md", "mods/tutorial.md", "mods/compiled.md", "players/tutorial.md", "contributing.md"} {
 		t.Run(name, func(t *testing.T) {
 			page, err := os.ReadFile(filepath.Join("../../docs", name))
 			if err != nil {
