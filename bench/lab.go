@@ -38,7 +38,7 @@ func newLab(o options) *lab {
 	if _, err := os.Stat("guests"); err != nil {
 		check(fmt.Errorf("run this in the bench folder: %w", err))
 	}
-	l := &lab{options: o, table: table{out: os.Stdout, markdown: o.markdown}, dir: must(os.MkdirTemp("", "pfx-bench"))}
+	l := &lab{options: o, table: table{out: os.Stdout}, dir: must(os.MkdirTemp("", "pfx-bench"))}
 	l.pfxgen = sync.OnceValue(func() string {
 		path := filepath.Join(l.dir, "pfxgen.exe") // Windows needs the suffix, and no other system minds it
 		command("go", "-C", "..", "build", "-o", path, "./cmd/pfxgen")

@@ -60,13 +60,12 @@ var rows = []row{
 
 // options are the command's flags.
 type options struct {
-	rows     []row
-	kernels  *regexp.Regexp
-	peers    *regexp.Regexp
-	time     time.Duration
-	quick    bool
-	markdown bool
-	profile  string
+	rows    []row
+	kernels *regexp.Regexp
+	peers   *regexp.Regexp
+	time    time.Duration
+	quick   bool
+	profile string
 }
 
 func main() {
@@ -90,7 +89,6 @@ func parseFlags() options {
 	flag.TextVar(o.peers, "peers", o.peers, "run only the peers that match this `regexp`")
 	flag.DurationVar(&o.time, "time", 1500*time.Millisecond, "how long to spend on each comparison")
 	flag.BoolVar(&o.quick, "quick", false, "take one turn each, to check that everything runs and agrees; never builds wasmtime")
-	flag.BoolVar(&o.markdown, "markdown", false, "print the table for docs/performance.md")
 	flag.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Usage = func() {
 		var names []string

@@ -9,10 +9,9 @@ import (
 
 // A table prints each line as soon as it is measured.
 type table struct {
-	out      io.Writer
-	markdown bool
-	prefix   string // of each line's work
-	lines    int
+	out    io.Writer
+	prefix string // of each line's work
+	lines  int
 }
 
 // A line is a table's cells.
@@ -22,9 +21,6 @@ func (t *table) begin() {
 	machine := fmt.Sprintf("%s %d cores, %s/%s, %s.", processor(), runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 	fmt.Fprintf(t.out, "%s\n\n", strings.TrimSpace(machine))
 	t.print(line{"work", "pfx", "against", "its time", "pfx ÷ it (quartiles)", "must reach", "holds"})
-	if t.markdown {
-		t.print(line{"---", "--:", "---", "--:", "---", "", ""})
-	}
 	t.lines = 0
 }
 
@@ -33,9 +29,6 @@ func (t *table) print(l line) {
 		l.work = t.prefix + l.work
 	}
 	text := fmt.Sprintf("%-44s %9s  %-28s %9s  %-24s %-10s %s", l.work, l.ours, l.peer, l.theirs, l.ratio, l.goal, l.verdict)
-	if t.markdown { // the manual has the figures, and not the goals
-		text = fmt.Sprintf("| %s | %s | %s | %s | %s |", l.work, l.ours, l.peer, l.theirs, l.ratio)
-	}
 	fmt.Fprintln(t.out, strings.TrimRight(text, " "))
 	t.lines++
 }

@@ -19,17 +19,16 @@ type timing struct {
 
 // A brief is what the native bench tells the one in a page, on its standard input.
 type brief struct {
-	In       browser.Name
-	Kernels  map[string]timing
-	Time     time.Duration
-	Quick    bool
-	Markdown bool
+	In      browser.Name
+	Kernels map[string]timing
+	Time    time.Duration
+	Quick   bool
 }
 
 // webRow returns a row that builds this program for js/wasm, and has it run [pageRows] in Node or a browser.
 func webRow(in browser.Name) func(*lab) {
 	return func(l *lab) {
-		b := brief{in, map[string]timing{}, l.time, l.quick, l.markdown}
+		b := brief{in, map[string]timing{}, l.time, l.quick}
 		m := l.startCompute(standard, kernelsMod)
 		for _, k := range rustKernels {
 			if l.kernels.MatchString(k.name) || l.kernels.MatchString(k.set) {
@@ -47,7 +46,7 @@ func webRow(in browser.Name) func(*lab) {
 func runInPage() {
 	var b brief
 	check(json.NewDecoder(os.Stdin).Decode(&b))
-	l := &lab{options: defaultOptions(), table: table{out: os.Stdout, markdown: b.Markdown, prefix: fmt.Sprint(b.In, ": ")}}
+	l := &lab{options: defaultOptions(), table: table{out: os.Stdout, prefix: fmt.Sprint(b.In, ": ")}}
 	l.time, l.quick = b.Time, b.Quick
 	l.scoped(func() { pageComputeRow(l, b.Kernels) })
 	for _, row := range pageRows {
