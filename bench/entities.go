@@ -61,10 +61,15 @@ func (b *battle) Push(_ context.Context, id uint32, speed float32) error {
 }
 
 func (b *battle) Order(_ context.Context, id uint32, c field.Command) error {
-	if b.speeds[id] = c.Y; c.Action == field.ActionAttack {
-		b.speeds[id] = c.X
-	}
+	b.speeds[id] = speedFor(c)
 	return nil
+}
+
+func speedFor(c field.Command) float32 {
+	if c.Action == field.ActionAttack {
+		return c.X
+	}
+	return c.Y
 }
 
 // frames returns a side that plays frames of b, each of which adds to the answer.
@@ -189,7 +194,7 @@ func (s script) playing(export string) side {
 			if t.RawGetString("action").(gopherlua.LString) == "attack" {
 				c.Action = field.ActionAttack
 			}
-			check(b.Order(ctx, uint32(s.CheckInt(1)), c))
+			b.speeds[s.CheckInt(1)] = speedFor(c)
 			return 0
 		},
 	}))
