@@ -110,7 +110,8 @@ tasks:
       GOARCH: arm64
       PFX_EXEC: qemu-aarch64-static
     cmds:
-      - go test -timeout 20m -exec "$PFX_EXEC" {{.PORTABLE}}
+      # These kinds of the escape gate try plain Go, which the other platforms cover.
+      - go test -timeout 20m -exec "$PFX_EXEC" -skip '^TestEscape$/^(loading|report|compute|zips|links|floods|capabilities|files|data)$' {{.PORTABLE}}
       - PFX_CORPUS="{{.CORPUS}}" bash .ci/test -exec "$PFX_EXEC" -run 'Corpus|^TestDifferential$' ./internal/engine
       - PFX_SLOW=1 go test -exec "$PFX_EXEC" -run 'TestWeights/(few|fuel|Rust|lua|quickjs)' ./internal/meter
 
