@@ -6,6 +6,7 @@ import (
 	"testing/fstest"
 
 	"github.com/pfx-mod/pfx/bench/api/events"
+	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/manager"
 )
 
@@ -22,12 +23,17 @@ func (l *lab) openListeners(n int) (*manager.Manager[listener], listener) {
 		folders[id+"/mod.toml"], folders[id+"/mod.wasm"] = &fstest.MapFile{Data: manifest(id)}, &fstest.MapFile{Data: eventsMod}
 	}
 	mods := must(manager.Open(ctx, l.host(standard, events.API), events.Start, newPlayer, manager.Config{Embedded: folders}))
+	keep(l, mods)
+	first, _ := mods.Get("mod-0")
+	return mods, first
+}
+
+// keep checks that a new manager's mods have all started, and has it last as long as the current scope.
+func keep[M runtime.Member](l *lab, mods *manager.Manager[M]) {
 	l.later(func() { check(mods.Close()) })
 	for _, notice := range mods.Step(ctx) {
 		check(notice.Err)
 	}
-	first, _ := mods.Get("mod-0")
-	return mods, first
 }
 
 func eventsRow(l *lab) {

@@ -28,10 +28,7 @@ func linkedRow(l *lab) {
 		"caller/mod.toml":  {Data: append(manifest("caller"), "dependencies.library = '1'"...)},
 		"caller/mod.wasm":  {Data: caller},
 	}}))
-	l.later(func() { check(mods.Close()) })
-	for _, notice := range mods.Step(ctx) {
-		check(notice.Err)
-	}
+	keep(l, mods)
 	m, _ := mods.Get("caller")
 	run := func() uint64 { return must(m.CallRun(ctx, 0)) }
 	l.under(250, contest{work: "a scalar call between mods", per: calls, ours: repeating("pfx", run)})

@@ -205,7 +205,7 @@ func (p place) putSpan(s Span) {
 
 // paramsIn returns where the mod put the parameters of an import.
 func (c *Call) paramsIn() place {
-	if _, flat := layout.Of(c.fn.params).Flat(); flat {
+	if isFlat(c.fn.params) {
 		return place{c: c, flat: true}
 	}
 	return c.pointed(c.fn.params, 0)
@@ -214,7 +214,7 @@ func (c *Call) paramsIn() place {
 // paramsOut makes room for the parameters of an export.
 func (c *Call) paramsOut() place {
 	t := c.fn.params
-	if _, flat := layout.Of(t).Flat(); flat {
+	if isFlat(t) {
 		return place{c: c, flat: true}
 	}
 	addr := c.Alloc(layout.Of(t).Size(), layout.Of(t).Align())

@@ -3,7 +3,6 @@ package canon
 import (
 	"context"
 
-	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -50,7 +49,7 @@ func (c *Call) Relay(ctx context.Context, callee Callee, export int, args Value,
 
 // liftInto copies the value at a place in c to the end of a heap.
 func (c *Call) liftInto(heap *Call, t *schema.Type, from place) Value {
-	v := Value{t, heap, heap.Alloc(layout.Of(t).Size(), layout.Of(t).Align())}
+	v := newValueIn(heap, t)
 	if move(t, v.place(), from); heap.err != nil {
 		c.fail(heap.err)
 	}

@@ -21,8 +21,10 @@ type Value struct {
 }
 
 // NewValue returns the value of type t that is all zeros.
-func NewValue(t *schema.Type) Value {
-	heap := &Call{}
+func NewValue(t *schema.Type) Value { return newValueIn(&Call{}, t) }
+
+// newValueIn is [NewValue] at the end of a heap.
+func newValueIn(heap *Call, t *schema.Type) Value {
 	return Value{t, heap, heap.Alloc(layout.Of(t).Size(), layout.Of(t).Align())}
 }
 

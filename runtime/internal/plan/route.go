@@ -69,7 +69,7 @@ func (r *route) call(caller *runtime.Mod, c *canon.Call) error {
 		return err
 	}
 	err = c.Relay(ctx, callee, t.export, args, t.bridge)
-	if err != nil && errors.Is(err, runtime.ErrBusy) && !callee.Stopped() {
+	if errors.Is(err, runtime.ErrBusy) && !callee.Stopped() {
 		return inner.AbsentError{Err: err} // the game called this mod from within that one
 	}
 	return err
