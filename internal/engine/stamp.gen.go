@@ -2,4 +2,4 @@
 
 package engine
 
-const sourceStamp = "03ba171da1a7ff25404722cea11fbfb7c279c9ca16b27f84ecbfa4fa71505775"
+const sourceStamp = "080325eebd2466f0314ed84735fc6a8abaacad4843495d49487414d1bff95bb8"

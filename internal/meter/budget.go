@@ -2,8 +2,6 @@ package meter
 
 import (
 	"fmt"
-	"sync"
-	"sync/atomic"
 
 	"github.com/pfx-mod/pfx/internal/wasm"
 )
@@ -48,41 +46,32 @@ const (
 	perPair         work = 6      // a function, times a type or a global
 )
 
-// A budget is the work that a graph may take. It is safe for concurrent use.
+// A budget is the work that a graph may take. Any goroutine may price a function, but only
+// one at a time may pay.
 type budget struct {
 	// limit is for the graph, and functionLimit for each function. Both have been multiplied by factor.
 	limit, functionLimit, factor work
-
-	spent atomic.Uint64
 	// instances counts those of each module.
 	instances map[*wasm.Module]work
 	// perCall is the most that the size of a group adds to a call.
 	perCall work
-	// hotLocals counts towards [maxHotLocals].
-	hotLocals atomic.Uint64
-	// heaviest is the most work that one function has taken.
-	heaviest atomicMax
 
-	mu        sync.Mutex
-	costliest charge // which a refusal names
+	spent work
+	// hotLocals counts towards [maxHotLocals].
+	hotLocals uint64
+	// heaviest is the greatest [bill.heavy] that has been paid.
+	heaviest  work
+	costliest bill // which a refusal names
 }
 
-// A charge is the work for one function, in all the instances of its module.
-type charge struct {
+// A bill is what one function takes from a budget, in all the instances of its module.
+type bill struct {
 	module *wasm.Module
 	index  uint32
 	work   work
-}
-
-// An atomicMax is the greatest of some numbers. It is safe for concurrent use.
-type atomicMax struct{ most atomic.Uint64 }
-
-func (p *atomicMax) load() uint64 { return p.most.Load() }
-
-func (p *atomicMax) raise(n uint64) {
-	for most := p.load(); n > most && !p.most.CompareAndSwap(most, n); {
-		most = p.load()
-	}
+	// heavy is the work that takes memory as well as time, in one instance.
+	heavy     work
+	hotLocals uint64
 }
 
 // orRaise returns the end of a remedy: the factor that would let work w pass a limit, if any would.
@@ -95,27 +84,14 @@ func (b *budget) orRaise(w, limit work) string {
 }
 
 func (b *budget) spend(w work) error {
-	if work(b.spent.Add(uint64(w))) <= b.limit {
+	if b.spent += w; b.spent <= b.limit {
 		return nil
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	remedy := "build it with optimisation, or from less code"
 	if c := b.costliest; c.module != nil {
 		remedy += ", beginning with " + c.module.DescribeFunc(c.index) + ", which costs most"
 	}
 	return &wasm.LimitError{What: "steps to compile the code, for its size", Max: uint64(b.limit), Remedy: remedy + b.orRaise(b.limit+1, b.limit)}
-}
-
-// spendOn pays w for a function, in every instance of its module.
-func (b *budget) spendOn(f *body, w work) error {
-	c := charge{f.unit.module, f.index, w * b.instances[f.unit.module]}
-	b.mu.Lock()
-	if c.work > b.costliest.work || c.work == b.costliest.work && c.index < b.costliest.index {
-		b.costliest = c
-	}
-	b.mu.Unlock()
-	return b.spend(c.work)
 }
 
 // newBudget returns the budget of a graph, less what can be told without reading its
@@ -251,20 +227,38 @@ func (b *budget) spendOnGroups(groups []*group) error {
 	return b.spend(w)
 }
 
-// spendOnFunction pays for a function, but for its merges.
-func (b *budget) spendOnFunction(f *body) error {
+// price returns the bill of a function that the passes have marked, and measures its frame.
+// It refuses one that is past a limit by itself.
+func (b *budget) price(f *body) (bill, error) {
+	// This comes first, since it bounds the time for finding phis.
 	all, heavy := estimate(f, b.perCall)
 	if heavy > b.functionLimit {
 		err := f.unit.module.FuncTooLarge(f.index, "steps to compile", uint64(b.functionLimit))
 		err.Remedy += b.orRaise(heavy, b.functionLimit)
-		return err
+		return bill{}, err
 	}
-	b.heaviest.raise(uint64(heavy))
-	return b.spendOn(f, all)
+	if err := checkFrame(f); err != nil {
+		return bill{}, err
+	}
+	hot, err := hotLocals(f)
+	n := b.instances[f.unit.module]
+	return bill{f.unit.module, f.index, n * (all + estimateMerges(f)), heavy, uint64(n) * hot}, err
+}
+
+// pay refuses the function whose bill takes the graph past a limit.
+func (b *budget) pay(due bill) error {
+	b.heaviest = max(b.heaviest, due.heavy)
+	if due.work > b.costliest.work {
+		b.costliest = due
+	}
+	if b.hotLocals += due.hotLocals; b.hotLocals > maxHotLocals {
+		return tooMuchOverhead(due.module, due.index)
+	}
+	return b.spend(due.work)
 }
 
 // workers returns how many functions can be compiled at once within the memory that the
 // heaviest function allowed by default would take alone.
 func (b *budget) workers() int {
-	return max(1, int(uint64(maxFunctionWork)/max(b.heaviest.load(), 1e6)))
+	return max(1, int(maxFunctionWork/max(b.heaviest, 1e6)))
 }

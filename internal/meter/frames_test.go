@@ -38,7 +38,7 @@ func eachBody(t *testing.T, g *wasm.Graph, visit func(*body)) {
 	r := rewriter{validators: map[*wasm.Module]*wasm.Validator{}}
 	for _, u := range p.units {
 		for i := range u.module.Funcs {
-			if err := r.analyse(u, i, nil); err != nil {
+			if _, err := r.analyse(u, i, nil); err != nil {
 				t.Fatal(err)
 			}
 			visit(&r.body)

@@ -1,6 +1,8 @@
 package meter
 
 import (
+	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -160,6 +162,47 @@ func TestARefusalNamesTheFunctionAndTheRemedy(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), words) {
 				t.Errorf("got %v, want it to say %q", err, words)
 			}
+		}
+	}
+}
+
+// Functions are priced on every core, and which of them ends first must not show.
+func TestARefusalIsTheSameOnAnyNumberOfCores(t *testing.T) {
+	ifs := func(n int) wasm.Func {
+		return wasm.Func{Code: code().Raw(slices.Repeat(code().GlobalGet(0).If(wasm.Void).I32Const(1).GlobalSet(0).End().Bytes(), n)).End().Bytes()}
+	}
+	// The first function is taken up first, and takes longest.
+	slowFirst := func(f wasm.Func, n int) []wasm.Func {
+		first := f
+		first.Code = append(slices.Repeat(code().Op(wasm.OpNop).Bytes(), 200_000), f.Code...)
+		return append([]wasm.Func{first}, slices.Repeat([]wasm.Func{f}, n)...)
+	}
+	withLocals := func(n uint32, body *wasm.Code) wasm.Func {
+		return wasm.Func{Locals: []wasm.Locals{{Count: n, Type: wasm.I32}}, Code: body.Br(0).End().Bytes()}
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for words, funcs := range map[string][]wasm.Func{
+		"beginning with function 0,":     slowFirst(ifs(6900), 7),
+		"steps to compile in function 0": slowFirst(ifs(9000), 3),
+		"unit of fuel in function 0":     slowFirst(withLocals(1000, code()), 3),
+		"unit of fuel in function 163:":  slowFirst(withLocals(100, code()), 200),
+	} {
+		m := must.Get(wasm.Decode((&wasm.Module{
+			Types:   []wasm.FuncType{{}},
+			Globals: []wasm.Global{{Type: wasm.GlobalType{Type: wasm.I32, Mutable: true}, Init: code().I32Const(0).End().Bytes()}},
+			Funcs:   funcs,
+		}).Encode()))
+		refusal := func(cores int) string {
+			runtime.GOMAXPROCS(cores)
+			_, err := Rewrite(t.Context(), hosted(m), nil, Options{})
+			return fmt.Sprint(err)
+		}
+		want := refusal(1)
+		if !strings.Contains(want, words) {
+			t.Errorf("got %s, want it to say %q", want, words)
+		}
+		if got := refusal(8); got != want {
+			t.Errorf("on 8 cores: got %s, want %s", got, want)
 		}
 	}
 }

@@ -55,14 +55,20 @@ func (b *body) coldClearing() debt {
 	return coldLocalMoves*first + streamedLocalMoves*(all-first)
 }
 
-// spendOnOverhead refuses a function that has too much overhead. One that is within the
-// limit only while it is in the cache takes its locals from the graph's allowance.
-func (b *budget) spendOnOverhead(f *body) error {
-	if withinOverhead(f, maxMovesPerFuel, f.coldClearing()) ||
-		withinOverhead(f, maxMovesPerFuel, hotLocalMoves*debt(f.clearedSlots())) && b.hotLocals.Add(f.clearedSlots()*uint64(b.instances[f.unit.module])) <= maxHotLocals {
-		return nil
+// hotLocals refuses a function that has too much overhead. For one that is within the limit
+// only while it is in the cache, it returns the locals that count towards [maxHotLocals].
+func hotLocals(f *body) (uint64, error) {
+	switch {
+	case withinOverhead(f, maxMovesPerFuel, f.coldClearing()):
+		return 0, nil
+	case withinOverhead(f, maxMovesPerFuel, hotLocalMoves*debt(f.clearedSlots())):
+		return f.clearedSlots(), nil
 	}
-	return f.tooLarge("moves of locals, results and nested blocks for each unit of fuel", maxMovesPerFuel)
+	return 0, tooMuchOverhead(f.unit.module, f.index)
+}
+
+func tooMuchOverhead(m *wasm.Module, function uint32) error {
+	return m.FuncTooLarge(function, "moves of locals, results and nested blocks for each unit of fuel", maxMovesPerFuel)
 }
 
 // withinOverhead reports whether a function keeps to rate moves for each unit of fuel: on

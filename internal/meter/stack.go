@@ -79,6 +79,14 @@ func measureFrame(b *body) {
 	}
 }
 
+// checkFrame is [measureFrame], and refuses a frame that is too heavy.
+func checkFrame(b *body) error {
+	if measureFrame(b); b.weight > maxFrameWeight {
+		return b.unit.module.FuncTooLarge(b.index, "bytes of stack frame", maxFrameWeight)
+	}
+	return nil
+}
+
 // takeFrame writes the start of a function: it stops the call if the frame does not
 // fit, and otherwise leaves in e.stack what is left for callees.
 func (e *emitter) takeFrame() {
