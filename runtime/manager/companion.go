@@ -137,7 +137,7 @@ func same(a, b []byte) bool { return len(a) == len(b) && len(a) > 0 && &a[0] == 
 // valid reports whether the timers and events of some records from outside can be read.
 func (c *core) valid(records ...*savefile.Record) bool {
 	for _, r := range records {
-		if _, _, ok := c.unpack(r); !ok {
+		if _, _, _, ok := c.unpack(r); !ok {
 			return false
 		}
 	}

@@ -85,6 +85,9 @@
 // that its @start export sets is kept only if the earlier instance did not set it as it
 // started. So a one-off does not fire again at each load, and an update can add a timer.
 //
+// A restored state may rest on a setting, as a timer's period often does. So on-setting is
+// also called for each setting that differs from when the state was saved, at the next Step.
+//
 // # Saving and restarting
 //
 // A mod's save and restore each run on a full budget of their own, with the values of the

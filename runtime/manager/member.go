@@ -4,8 +4,6 @@ import (
 	"context"
 	"hash/fnv"
 
-	"github.com/pfx-mod/pfx/internal/builtin"
-	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/events"
@@ -101,24 +99,6 @@ func (m *member) tick() {
 			m.fuel = 0
 		}
 		m.spent = spent
-	}
-}
-
-// updateSettings gives each mod the values of the plan that is in force, and tells it which have changed.
-func (c *core) updateSettings(ctx context.Context) {
-	for _, m := range c.inOrder() {
-		planned := c.applied.Load().byID[m.mod.ID()]
-		if planned == nil || planned.pkg != m.mod.Package() {
-			continue
-		}
-		for i, s := range planned.settings {
-			if s.Value != m.settings[i].Value {
-				args := canon.NewValue(builtin.OnSetting.ParamsType())
-				args.Index(0).SetText(s.Key)
-				m.listener.Post(ctx, builtin.OnSetting.Name, args)
-			}
-		}
-		m.settings = planned.settings
 	}
 }
 

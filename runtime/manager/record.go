@@ -62,7 +62,7 @@ func (c *core) freshRecord(ctx context.Context, m *member, appendTimers func([]b
 		}
 		return &r, false
 	}
-	r.Timers, m.saved = appendTimers(nil), nil
+	r.Timers, m.saved = m.appendHeard(appendTimers(nil)), nil
 	return &r, true
 }
 
@@ -76,16 +76,19 @@ func withoutBacklog(r *savefile.Record) *savefile.Record {
 	return &bare
 }
 
-// unpack returns the timers and the waiting events of a record, which are nil if it has none.
-func (c *core) unpack(r *savefile.Record) (table *timers.Table, backlog *events.Backlog, ok bool) {
+// unpack returns the timers, the settings and the waiting events of a record, which are nil if it has none.
+func (c *core) unpack(r *savefile.Record) (table *timers.Table, heard map[string]string, backlog *events.Backlog, ok bool) {
 	ofTimers, ofEvents := wire.NewDecoder(r.Timers), wire.NewDecoder(r.Backlog)
 	if len(r.Timers) > 0 {
 		table = timers.Decode(ofTimers)
 	}
+	if !ofTimers.Done() {
+		heard = decodeHeard(ofTimers)
+	}
 	if len(r.Backlog) > 0 {
 		backlog = new(c.bus.Decode(ofEvents))
 	}
-	return table, backlog, ofTimers.Done() && ofEvents.Done()
+	return table, heard, backlog, ofTimers.Done() && ofEvents.Done()
 }
 
 // resume gives a mod that has just started what a record holds, if there is one. The error is its stop.
@@ -93,7 +96,7 @@ func (c *core) resume(ctx context.Context, m *member, r *savefile.Record) error 
 	if r == nil {
 		return nil
 	}
-	table, backlog, _ := c.unpack(r) // one from outside was checked as it came in
+	table, heard, backlog, _ := c.unpack(r) // one from outside was checked as it came in
 	if table != nil {
 		m.timers.Resume(table)
 	}
@@ -101,6 +104,9 @@ func (c *core) resume(ctx context.Context, m *member, r *savefile.Record) error 
 		if m.listener.Restore(*backlog); backlog.Lost > 0 {
 			c.tell(NoticeWarning, r.ID, nil, "lost %d waiting events, which the game no longer has in that form", backlog.Lost)
 		}
+	}
+	if heard != nil {
+		m.catchUp(heard)
 	}
 	if r.Version == "" {
 		return nil

@@ -1,13 +1,16 @@
 package manager_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"path/filepath"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/town"
+	"github.com/pfx-mod/pfx/runtime/checks"
 	"github.com/pfx-mod/pfx/runtime/manager"
 )
 
@@ -120,4 +123,53 @@ func TestAKeyInBothSpellingsIsRefused(t *testing.T) {
 	for _, n := range g.open().step("a refused, b refused") {
 		says(t, n, "are the same key")
 	}
+}
+
+// A state may rest on a setting, as a timer's period does, so the mod must hear of a change that came after it.
+func TestAModHearsOfSettingsThatChangedSinceItsStateWasSaved(t *testing.T) {
+	set := func(g *game) {
+		must.Do(g.Set(g.ctx, "a", "n", "7"))
+		g.Step(g.ctx)
+	}
+	load := func(g *game) {
+		saved := g.save()
+		set(g)
+		g.load(saved)
+	}
+	routes := map[string]func(*game){
+		"load":               load,
+		"load, save, load":   func(g *game) { load(g); g.load(g.save()) },
+		"load and roll back": func(g *game) { load(g); s := g.snapshot(); g.steps(1); must.Do(s.RestoreSet(g)) },
+		"load and restart":   func(g *game) { load(g); g.steps(1); g.crash("a") },
+		"restart":            func(g *game) { set(g); g.crash("a") },
+		"off and on": func(g *game) {
+			must.Do(g.Enable(g.ctx, "a", false))
+			set(g)
+			must.Do(g.Enable(g.ctx, "a", true))
+		},
+		"update": func(g *game) { must.Do(g.add("a@1.1.0", plain, "[settings.n]\ndefault = 7").Rescan(g.ctx)) },
+	}
+	for name, route := range routes {
+		t.Run(name, func(t *testing.T) {
+			g := newGame(t).add("a", plain, setting, "[settings.other]\ndefault = true").on("a", town.Setting, town.AddSetting).start()
+			route(g)
+			g.wantHeard("a:1", func() { g.Step(g.ctx) })
+			g.wantTotal("a", 7)
+			g.wantHeard("", func() { g.load(g.save()); g.steps(1) })
+		})
+	}
+}
+
+func TestASettingThatChangedSinceASaveIsHeardInThePhaseOfAStep(t *testing.T) {
+	var phases []string
+	g := newGame(t).add("a", plain, setting).on("a", town.Setting, town.Do(func(ctx context.Context) {
+		phases = append(phases, *ctx.Value(inner.PhaseKey{}).(*string))
+	}))
+	g.ctx = checks.WithPhase(g.ctx, "setup")
+	saved, playing := g.start().save(), checks.WithPhase(g.ctx, "play")
+	must.Do(g.Set(g.ctx, "a", "n", "7"))
+	g.Step(playing)
+	g.load(saved)
+	g.Step(playing)
+	equal(t, "the phases", phases, []string{"play", "play"})
 }

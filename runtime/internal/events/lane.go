@@ -139,6 +139,27 @@ func (l *Listener) Post(ctx context.Context, name string, args canon.Value) {
 	}
 }
 
+// PostForTick is [Listener.Post] from outside a tick. The event waits for the next
+// [Bus.Tick], and has the phase in which it is delivered.
+func (l *Listener) PostForTick(name string, args canon.Value) {
+	if _, listens := inner.Of(l.mod).Export(name); listens {
+		l.bus.ready.park(l.laneFrom(l.mod.ID())) // in the game's lane it would hold up the game's events
+		l.enqueue(l.mod.ID(), waiting{newNote(l.bus.byName[name], args, anyPhase), l.bus.serial + 1})
+	}
+}
+
+// Waiting returns the arguments of each event of that name that waits for the listener.
+func (l *Listener) Waiting(name string) (args []canon.Value) {
+	for _, n := range l.lanes {
+		for _, w := range n.queue {
+			if w.name == name {
+				args = append(args, w.args)
+			}
+		}
+	}
+	return args
+}
+
 // Ready reports whether the listener can take a call that it asked for itself, such as a timer's.
 func (l *Listener) Ready() bool { return l.available() && l.laneFrom(l.mod.ID()).allows() }
 

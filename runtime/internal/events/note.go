@@ -12,6 +12,9 @@ import (
 // leastWeight is what the smallest notification counts as, in a queue.
 const leastWeight = 1 << 10
 
+// anyPhase is the phase of a note that was raised in none of the game's. No phase has that name.
+const anyPhase = "*"
+
 // A note is a copy of a notification, which all the listeners that it waits for share.
 type note struct {
 	*event
@@ -44,7 +47,7 @@ func phaseOf(ctx context.Context) string {
 // inPhase returns ctx in the phase that the note was raised in. In a later one its listener
 // could be stopped by a @phase check, for no more than having had to wait.
 func (n *note) inPhase(ctx context.Context) context.Context {
-	if phaseOf(ctx) == n.phase {
+	if phaseOf(ctx) == n.phase || n.phase == anyPhase {
 		return ctx
 	}
 	return checks.WithPhase(ctx, n.phase)

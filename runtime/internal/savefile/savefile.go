@@ -37,6 +37,7 @@ type Record struct {
 	Version string
 	State   []byte
 	// Timers and Backlog are in the forms of packages timers and events. Either may be empty.
+	// After the timers may come the settings that the mod had heard of.
 	Timers, Backlog []byte
 }
 
