@@ -21,6 +21,8 @@ type member struct {
 	fuel  float64
 	// fault is its [Row.Fault].
 	fault string
+	// wentBack is whether its latest reload went on from its checkpoint, for want of a save.
+	wentBack bool
 	// turn is the tick, out of each checkpointTicks, at which it has a checkpoint.
 	turn   uint64
 	timers timers.Table

@@ -115,8 +115,11 @@ func (r runner) Report(change reconcile.Change) {
 	case reconcile.Started:
 		r.tell(NoticeStarted, id, nil, "%s started", r.members[id].mod.Package().Manifest().Version)
 	case reconcile.Swapped:
-		r.members[id].fault = ""
-		r.tellReleased(NoticeSwapped, change, "was swapped and "+change.Swapped.String())
+		m, outcome := r.members[id], change.Swapped.String()
+		if m.fault = ""; m.wentBack {
+			outcome = "went back to its last good state"
+		}
+		r.tellReleased(NoticeSwapped, change, "was swapped and "+outcome)
 	case reconcile.Removed:
 		if r.tellReleased(NoticeRemoved, change, "was removed"); change.Err != nil {
 			r.warn(change.Err)

@@ -30,11 +30,12 @@ func (r runner) Start(ctx context.Context, pkg *runtime.Package) error {
 func (r runner) Reload(ctx context.Context, mod *runtime.Mod, pkg *runtime.Package) (runtime.Swapped, error) {
 	ctx = r.starting(ctx)
 	m := r.members[mod.ID()]
-	record, _ := r.record(ctx, m)
+	record, fresh := r.record(ctx, m)
 	swapped := inner.Of(mod).Crossing(pkg, len(record.State))
 	if record.Version == "" && swapped.Outcome == runtime.Kept {
 		swapped = runtime.Swapped{Outcome: runtime.FreshSaveFailed}
 	}
+	m.wentBack = !fresh && swapped.Outcome == runtime.Kept
 	if err := mod.Swap(ctx, pkg); err != nil {
 		// It leaves, as it would not have joined. Its state waits for a build that works.
 		return runtime.Swapped{}, errors.Join(err, r.leave(m, record))

@@ -153,6 +153,20 @@ func TestAFailingSaveIsANoticeAndStopsNothing(t *testing.T) {
 	g.wantTotal("a", 3)
 }
 
+func TestASwapSaysWhenTheStateIsNotTheLatest(t *testing.T) {
+	g := newGame(t).add("a", plain).start()
+	g.bump("a", 3)
+	g.with("a", town.Save, func(c town.Cue) []town.Action {
+		if c.Total == 3 {
+			return []town.Action{town.Trap}
+		}
+		return nil
+	})
+	says(t, g.add("a@1.1.0", plain).rescan("a warning, a swapped")[1], "was swapped and went back to its last good state")
+	g.wantTotal("a", 0)
+	says(t, g.add("a@1.2.0", plain).rescan("a swapped")[0], "was swapped and kept its state")
+}
+
 func TestWaitingEventsAreSaved(t *testing.T) {
 	g := newGame(t, fuel(runtime.PerCall(1e6))).add("listener raiser", plain).on("listener", town.Said, town.Burn(999_700)).start()
 	say := func(text string) town.Action {
