@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -173,12 +175,39 @@ func firstFault(err error) error {
 		return err
 	}
 	for len(e.Causes) > 0 {
-		e = slices.MinFunc(e.Causes, func(a, b *jsonschema.ValidationError) int {
-			return slices.Compare(a.InstanceLocation, b.InstanceLocation)
-		})
+		e = firstCause(e.Causes)
 	}
 	if len(e.InstanceLocation) == 0 {
-		return errors.New(e.ErrorKind.LocalizedString(english))
+		return errors.New(describeFault(e))
 	}
-	return fmt.Errorf("at %s, %s", text.Quote(strings.Join(e.InstanceLocation, ".")), e.ErrorKind.LocalizedString(english))
+	return fmt.Errorf("at %s, %s", text.Quote(strings.Join(e.InstanceLocation, ".")), describeFault(e))
+}
+
+// firstCause goes by place in the value, then by place in the schema, and last by words.
+func firstCause(causes []*jsonschema.ValidationError) *jsonschema.ValidationError {
+	for _, e := range causes {
+		if _, ok := e.ErrorKind.(*kind.PropertyNames); ok {
+			e.InstanceLocation = nil // the library goes on to overwrite it with its siblings'
+		}
+	}
+	byPlace := func(a, b *jsonschema.ValidationError) int {
+		return cmp.Or(slices.Compare(a.InstanceLocation, b.InstanceLocation), strings.Compare(a.SchemaURL, b.SchemaURL))
+	}
+	first := slices.MinFunc(causes, byPlace)
+	least := describeFault(first)
+	for _, e := range causes {
+		if byPlace(e, first) == 0 {
+			if words := describeFault(e); words < least {
+				first, least = e, words
+			}
+		}
+	}
+	return first
+}
+
+func describeFault(e *jsonschema.ValidationError) string {
+	if extra, ok := e.ErrorKind.(*kind.AdditionalProperties); ok {
+		slices.Sort(extra.Properties)
+	}
+	return e.ErrorKind.LocalizedString(english)
 }

@@ -52,6 +52,24 @@ func TestSchemas(t *testing.T) {
 	}
 }
 
+func TestSchemasAlwaysNameTheSameFault(t *testing.T) {
+	const invocation = `{"c":{"x":0},"b":{"y":0},"a":0,"d":[]}`
+	for schema, saying := range map[string]string{
+		`{"additionalProperties":false}`:                                          "additional properties 'a', 'b', 'c', 'd' not allowed",
+		`{"propertyNames":{"pattern":"z"}}`:                                       "'a' does not match pattern",
+		`{"dependentRequired":{"c":["z"],"b":["z"],"a":["z"]}}`:                   "if 'a' exists",
+		`{"dependentSchemas":{"b":{"required":["y"]},"a":{"required":["z"]}}}`:    "missing property 'z'",
+		`{"patternProperties":{"^a":{"minimum":1},"a$":{"type":"string"}}}`:       "at `a`, minimum",
+		`{"properties":{"b":{"propertyNames":{"pattern":"z"}},"c":false,"d":{}}}`: "'y' does not match pattern",
+	} {
+		m := load(t, withSchemas(ct.Empty, compute.Schemas{Invocation: raw(schema)}))
+		for range 20 {
+			_, err := m.Run(t.Context(), compute.Input{Invocation: raw(invocation)})
+			wantError(t, err, compute.InvalidInput, saying)
+		}
+	}
+}
+
 func TestSchemasFetchNothing(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "valid.json")
 	must.Do(os.WriteFile(path, []byte("{}"), 0o600))

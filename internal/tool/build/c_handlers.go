@@ -159,7 +159,8 @@ func unexport(code []byte, pattern *regexp.Regexp, names []string) []byte {
 // warnOfCSlips warns of each function that looks meant for the game, which will not call it.
 func (p *project) warnOfCSlips(header string, symbols map[*handler.Handler]string, defined []string) {
 	meantBy := map[string]string{}
-	for h, symbol := range symbols {
+	for _, h := range p.handlers.All {
+		symbol := symbols[h]
 		if slices.Contains(defined, symbol) {
 			continue
 		}

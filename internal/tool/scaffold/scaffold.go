@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -45,7 +47,8 @@ func (t tree) add(folder string, files map[string][]byte) {
 // write puts the tree in dir, where it overwrites nothing. After an error it takes away
 // what it wrote, so that the command can be tried again.
 func (t tree) write(dir string) (err error) {
-	for name := range t {
+	names := slices.Sorted(maps.Keys(t))
+	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			return fmt.Errorf("%s already exists; move it, or choose another folder", filepath.Join(dir, name))
 		}
@@ -56,7 +59,7 @@ func (t tree) write(dir string) (err error) {
 			removeAll(dir, written)
 		}
 	}()
-	for name, data := range t {
+	for _, name := range names {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
@@ -66,7 +69,7 @@ func (t tree) write(dir string) (err error) {
 			return err
 		}
 		written = append(written, name)
-		_, err = file.Write(data)
+		_, err = file.Write(t[name])
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
