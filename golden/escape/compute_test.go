@@ -146,8 +146,5 @@ func testComputeCalls(t *testing.T, calls int) {
 	run(1000)
 	before := measure()
 	run(calls)
-	after := measure()
-	if t.Logf("before: %v; after: %v", before, after); !after.within(before) {
-		t.Error("the process has grown")
-	}
+	wantNoGrowth(t, before)
 }

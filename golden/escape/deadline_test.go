@@ -77,12 +77,12 @@ func TestContextStopsALongCall(t *testing.T) {
 		})
 	}
 	t.Run("a start function", func(t *testing.T) {
-		game := open(t, attack{limits: boundless})
-		pkg := game.load("spinner", newGuest().fn(void, spin).starting().wrapped())
-		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
+		game := open(t, attack{limits: boundless, blunder: func(context.Context, *state) error { cancel(); return nil }})
+		pkg := game.load("spinner", newGuest().fn(void, join(code().Call(blunder), spin)).starting().wrapped())
 		_, err := game.host.Start(ctx, pkg, game.newState)
-		wantStop(t, err, runtime.CauseDeadline, context.DeadlineExceeded)
+		wantStop(t, err, runtime.CauseDeadline, context.Canceled)
 	})
 }
 

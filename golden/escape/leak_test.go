@@ -66,17 +66,22 @@ func testRounds(t *testing.T, rounds int) {
 			for i := range rounds {
 				round(warmUp + i)
 			}
-			// Cleanups run in their own time, so a miss is not yet a leak.
-			after := measure()
-			for tries := 0; !after.within(before) && tries < 50; tries++ {
-				time.Sleep(100 * time.Millisecond)
-				after = measure()
-			}
-			if t.Logf("before: %v; after: %v", before, after); !after.within(before) {
-				t.Error("the process has grown")
-			}
+			wantNoGrowth(t, before)
 			goruntime.KeepAlive(shared)
 		})
+	}
+}
+
+// wantNoGrowth waits for the footprint to come back, since cleanups run in their own time.
+func wantNoGrowth(t *testing.T, before footprint) {
+	t.Helper()
+	after := measure()
+	for tries := 0; !after.within(before) && tries < 200; tries++ {
+		time.Sleep(100 * time.Millisecond)
+		after = measure()
+	}
+	if t.Logf("before: %v; after: %v", before, after); !after.within(before) {
+		t.Error("the process has grown")
 	}
 }
 

@@ -3,9 +3,11 @@
 package escape
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	goruntime "runtime"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,8 +20,15 @@ import (
 func usage() (cpu time.Duration, peak uint64) {
 	var u unix.Rusage
 	must.Do(unix.Getrusage(unix.RUSAGE_SELF, &u))
-	if peak = uint64(u.Maxrss); goruntime.GOOS != "darwin" {
+	switch goruntime.GOOS {
+	case "linux": // where Maxrss starts at the parent's
+		_, mark, _ := strings.Cut(string(must.Get(os.ReadFile("/proc/self/status"))), "VmHWM:")
+		must.Get(fmt.Sscan(mark, &peak))
 		peak <<= 10
+	case "darwin":
+		peak = uint64(u.Maxrss)
+	default:
+		peak = uint64(u.Maxrss) << 10
 	}
 	return time.Duration(u.Utime.Nano() + u.Stime.Nano()), peak
 }

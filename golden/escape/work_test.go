@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/component"
-	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 )
@@ -154,7 +153,11 @@ func boundarysWork() []attack {
 			name: "a destructor that the game runs",
 			mod:  newGuest().export(relicsName+"#forge", i32s(0, 1), push(0).Call(newRelic)).export(destructor, i32s(1, 0), spin).wrapped,
 			play: func(ctx context.Context, _ *arena, m *mod) error {
-				return must.Get(m.Relics().CallForge(ctx)).Drop(ctx)
+				relic, err := m.Relics().CallForge(ctx)
+				if err != nil { // on a busy machine, even this can miss a deadline
+					return err
+				}
+				return relic.Drop(ctx)
 			},
 		},
 		{name: "destructors that nest and unwind", mod: running(forever(discard(push(50)))).export(destructor, i32s(1, 0), descend).wrapped},

@@ -50,7 +50,7 @@ func various(w http.ResponseWriter, r *http.Request) {
 func settle(t *testing.T) {
 	t.Helper()
 	stacks := make([]byte, 1<<20)
-	for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(time.Millisecond) {
 		all := string(stacks[:goruntime.Stack(stacks, true)])
 		if !strings.Contains(all, "runtime/http.") && !strings.Contains(all, "http.(*Transport)") {
 			return

@@ -93,6 +93,7 @@ func TestWatchFolder(t *testing.T) {
 	wantEqual(t, "the asset", string(must.Get(fs.ReadFile(r.mod("b").Package().Assets(), "deep/map"))), "two")
 
 	t.Log("it is deleted, and copied again after the watcher has seen that")
+	r.remove("mods/b/mod.toml") // first, so that what is left at no moment makes a mod
 	r.remove("mods/b")
 	r.write("mods/a/mod.wasm", step(2)).awaitKept("a", 2)
 	r.writeMod("mods/b", "b", step(1000)).awaitKept("b", 1211)

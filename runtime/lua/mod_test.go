@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -209,7 +210,8 @@ func TestSavingAScriptChangesTheGame(t *testing.T) {
 		"m/main.lua": required + "state = { n = 0 } function bump() state.n = state.n + require 'step' return state.n end",
 	}, func(c *manager.Config) { c.Watch = true })
 	g.wantBump(0, 1)
-	filetree.Tree{"m/scripts/step.lua": "return 10"}.Write(g.dir)
+	// By a rename, or the watcher might see the empty file, which is a script too.
+	must.Do(os.Rename(filetree.Tree{"step.lua": "return 10"}.Write(t.TempDir())+"/step.lua", g.dir+"/m/scripts/step.lua"))
 	for deadline := time.Now().Add(time.Minute); len(g.step()) == 0 && time.Now().Before(deadline); {
 		time.Sleep(time.Millisecond)
 	}

@@ -3,6 +3,7 @@ package manager_test
 import (
 	"context"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/testing/must"
@@ -13,12 +14,13 @@ import (
 )
 
 func TestAListenersTimeIsNotTheRaisers(t *testing.T) {
-	const deadline = 300 * time.Millisecond
+	const deadline = time.Hour
 	g := newGame(t, func(l *runtime.Limits) { l.Deadline = deadline })
 	g.add("lib", library).add("user", user, needs("lib = '1'")).add("slow", plain).start()
 	var outcomes []string
 	g.on("slow", town.Damage, town.Do(func(context.Context) { time.Sleep(deadline + time.Millisecond) }))
-	g.on("lib", town.Tally, strike(&outcomes), town.Add(1)).do("user", town.Ask(0), town.Add(1))
+	g.on("lib", town.Tally, strike(&outcomes), town.Add(1))
+	synctest.Test(t, func(*testing.T) { g.do("user", town.Ask(0), town.Add(1)) })
 	g.step("slow stopped")
 }
 

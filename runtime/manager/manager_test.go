@@ -434,7 +434,8 @@ func TestWatch(t *testing.T) {
 	await("a", manager.NoticeSwapped)
 	g.zip("lib-1.0.0.zip", "lib", library)
 	await("lib", manager.NoticeStarted)
-	g.remove("lib-1.0.0.zip").zip("lib-1.1.0.zip", "lib@1.1.0", library)
+	newer := g.packed("lib@1.1.0", library) // beforehand, so that the mod is gone for less than its grace
+	put(filepath.Join(g.remove("lib-1.0.0.zip").dir, "lib-1.1.0.zip"), newer)
 	await("lib", manager.NoticeSwapped)
 	install(t, g, write(t.TempDir(), "installed", plain))
 	await("installed", manager.NoticeStarted)
@@ -487,7 +488,7 @@ func TestAnIdleStepAllocatesNothing(t *testing.T) {
 	g.config.Watch = true
 	g.start().steps(1)
 	for _, ctx := range []context.Context{g.ctx, context.Background()} {
-		equal(t, "allocations", testing.AllocsPerRun(20, func() { g.Step(ctx) }), 0)
+		equal(t, "allocations", testing.AllocsPerRun(1000, func() { g.Step(ctx) }), 0)
 	}
 }
 

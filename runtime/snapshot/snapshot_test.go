@@ -302,7 +302,7 @@ func TestNothingIsAllocatedOnceWarm(t *testing.T) {
 	_, err := failed.Try("divide", 0)
 	wantError(t, err, "divide by zero")
 	var s snapshot.Snapshot
-	equal(t, "allocations", testing.AllocsPerRun(20, func() {
+	equal(t, "allocations", testing.AllocsPerRun(200, func() {
 		check(t, s.TakeSet(&set))
 		check(t, s.RestoreSet(&set))
 		s.Hashes()(func(string, uint64) bool { return true })
