@@ -23,6 +23,7 @@ func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
 		m.budget = m.left
 	}
 	m.box.SetFuel(m.budget)
+	m.noteCall()
 	return c, nil
 }
 
@@ -70,6 +71,7 @@ func (m *Mod) begin(ctx context.Context) error {
 
 // arm gives a call its budget and deadline.
 func (m *Mod) arm(budget int64) {
+	m.noteCall()
 	m.budget, m.grace = budget, grace{}
 	m.box.SetFuel(budget)
 	if m.timeLimit > 0 {

@@ -24,7 +24,10 @@ func (s *scope) Value(key any) any {
 	case scopeKey{}:
 		return s.mod
 	case inner.CompanionKey{}:
-		return probe{s.mod}.Companion()
+		if c := (probe{s.mod}).Companion(); c != nil {
+			return c
+		}
+		return s // it is an import's context, all the same
 	}
 	return s.Context.Value(key)
 }

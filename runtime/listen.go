@@ -42,12 +42,6 @@ func (p probe) Context() context.Context { return p.ctx }
 // Afterwards has f called, with the same context, once a busy mod's call has ended.
 func (p probe) Afterwards(f func(context.Context)) { p.afterwards, p.slowLeave = f, true }
 
-// Repeats reports whether the mod's last call was the game's own, with that context. If so,
-// ctx is not an import's, which is quicker to learn this way than from [Caller].
-func (p probe) Repeats(ctx context.Context) bool {
-	return p.state.Load() == idle && sameContext(ctx, p.ctx) && p.outer == nil
-}
-
 // EnterAside is [Mod.Enter] for a call on a full budget that nobody's own fuel pays for.
 // raiser is the mod whose import is waiting for it, if any. If the mod may call a
 // dependency that is busy, undoable has it put back as it was when it does, and not stopped.

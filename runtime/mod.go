@@ -44,6 +44,8 @@ type Mod struct {
 	outer  *Mod            // whose import ctx was given to, if any
 	caller *Mod            // outer, if it is waiting for this call and will pay
 	raiser *Mod            // whose import is waiting for this call, and will not pay
+	// nestedAt orders the calls that began while another mod was in one: see [callHints].
+	nestedAt uint64
 
 	// These choose between the fast and slow paths of Enter and Leave.
 	slowEnter bool // whether every call with ctx needs prepare
@@ -204,6 +206,7 @@ func (m *Mod) Close() error {
 
 func (m *Mod) shutDownIdle() error {
 	m.useContext(context.Background())
+	m.noteCall() // for the game's drop functions
 	return m.shutDown(m.disabled())
 }
 

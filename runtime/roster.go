@@ -24,6 +24,7 @@ type roster struct {
 	Supervised, Restarts atomic.Bool
 	// Companion, if there is one, keeps state beside the mods.
 	Companion inner.Companion
+	callHints
 
 	mu     sync.Mutex
 	played map[build]bool

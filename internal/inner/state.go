@@ -1,6 +1,10 @@
 package inner
 
-import "github.com/pfx-mod/pfx/internal/canon"
+import (
+	"sync/atomic"
+
+	"github.com/pfx-mod/pfx/internal/canon"
+)
 
 // A State is all of a mod between calls. ModError is package runtime's, which this
 // package cannot import. Restoring only reads a State, so many mods may be restored
@@ -45,8 +49,12 @@ type Companion interface {
 	Fork() (join func())
 }
 
-// CompanionKey is the key under which an import's context has the [Companion] of its mod.
+// CompanionKey is the key under which an import's context has the [Companion] of its mod,
+// or else some other value.
 type CompanionKey struct{}
+
+// OpenManagers counts those of the process. With none, an event has no listener to miss.
+var OpenManagers atomic.Int64
 
 // PhaseKey is the key under which a context has its phase, as a *string.
 type PhaseKey struct{}

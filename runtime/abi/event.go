@@ -3,6 +3,7 @@ package abi
 import (
 	"context"
 
+	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
@@ -30,10 +31,16 @@ type Delivery interface {
 
 // EmitterOf returns the Emitter of the mod whose import was given ctx, or else one that
 // nobody listens to. Generated code uses it in place of nil, which is all that a game
-// has while its manager is opening.
+// has while its manager is opening. In an import, it panics if ctx is not an import's, since
+// the event would be lost.
 func EmitterOf(ctx context.Context) Emitter {
-	if e, ok := ctx.Value(inner.CompanionKey{}).(Emitter); ok {
+	switch e := ctx.Value(inner.CompanionKey{}).(type) {
+	case Emitter:
 		return e
+	case nil:
+		if inner.OpenManagers.Load() > 0 && canon.InImports(1) {
+			panic("pfx: this event has a nil manager, so pass on the context that the import was given")
+		}
 	}
 	return silence{}
 }

@@ -56,6 +56,17 @@
 // give an import that emits no more phases than its listeners can work in. A listener's time
 // does not count against its raiser's Deadline.
 //
+// If an import emits with some other context than its own, pfx reads the goroutine's stack to
+// learn that, and goes on with the import's. This takes a few microseconds, and has two limits:
+//
+//   - While mods run on several goroutines, such an event counts as the game's. Those from
+//     parallel.Call arrive first, sorted by their arguments, with a [NoticeWarning].
+//   - With a nil manager, Emit panics, since only the import's context leads to one.
+//
+// A filter that fails leaves the value as it was. What else it did stands, so the timers of a
+// script that outlives its error still agree with its state. A mod that is restarted goes back
+// to its checkpoint, with both.
+//
 // # The price of raising an event
 //
 // The raiser pays 100 fuel for each listener that is not local. The listener runs on an

@@ -68,8 +68,13 @@ func (g *game) another() *game {
 
 func (g *game) open() *game {
 	g.tb.Helper()
-	g.config.Forget = func(id string) { g.forgotten = append(g.forgotten, id) }
-	g.Manager = must.Get(manager.Open(g.ctx, g.host, town.Start, func(*runtime.Mod) *town.Game { return &town.Game{Script: g.cue} }, g.config))
+	config := g.config
+	config.Forget = func(id string) {
+		if g.forgotten = append(g.forgotten, id); g.config.Forget != nil {
+			g.config.Forget(id)
+		}
+	}
+	g.Manager = must.Get(manager.Open(g.ctx, g.host, town.Start, func(*runtime.Mod) *town.Game { return &town.Game{Script: g.cue} }, config))
 	opened := g.Manager
 	g.tb.Cleanup(func() { must.Do(opened.Close()) })
 	return g

@@ -114,7 +114,7 @@ func Open[T any, M runtime.Member](
 		}
 		return set.Add(mod)
 	}
-	c.bus = events.New(c.api, []*schema.Func{builtin.OnSetting}, c.warnOfEvent)
+	c.bus = events.New(set, c.api, []*schema.Func{builtin.OnSetting}, c.warnOfEvent)
 	c.supervisor = supervise.New(set, supervise.Policy(cmp.Or(config.Faults, faults.Restart())))
 	c.supervisor.Restart = c.restart
 	inner.Of(set).Companion = companion{c}
@@ -131,6 +131,7 @@ func Open[T any, M runtime.Member](
 		c.warn(errors.New("there is no disk, so the player's choices hold only for this run: give the manager a Storage"))
 	}
 	m := &Manager[M]{set, set, c, c.bus}
+	inner.OpenManagers.Add(1)
 	if err := c.open(ctx); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
@@ -165,7 +166,10 @@ func (c *core) open(ctx context.Context) error {
 // Close stops watching, and closes the mods and their packages. It leaves the host open.
 // The error is from the game's drop functions, for the resources that mods held.
 func (m *Manager[M]) Close() error {
-	m.core.closed = true
+	if !m.core.closed {
+		m.core.closed = true
+		inner.OpenManagers.Add(-1)
+	}
 	return errors.Join(m.core.reconciler.Close(), m.set.Close())
 }
 

@@ -14,7 +14,7 @@ import (
 // Turns gives each listener's turn at a batch of the game's events. It returns nil for
 // those that a mod raises, which it pays for singly.
 func (b *Bus) Turns(ctx context.Context, f *schema.Func, export int) iter.Seq[abi.Turn] {
-	if b.outbox != nil || raiserIn(ctx) != nil {
+	if _, raiser := b.raiserIn(ctx); raiser != nil || b.outbox != nil {
 		return nil
 	}
 	return func(yield func(abi.Turn) bool) {

@@ -26,6 +26,7 @@ import (
 // A Bus has the listeners of one set. Like the set, it is for one goroutine at a time,
 // except between [Bus.Fork] and its join.
 type Bus struct {
+	calls   calls
 	events  []event // by export number
 	byName  map[string]*event
 	exports []*schema.Interface // the API's
@@ -43,6 +44,13 @@ type Bus struct {
 	flush   func(context.Context) // Flush, as a value that is made only once
 
 	warnings warnings
+}
+
+// calls is what a set can tell of its calls in progress, for an import that has emitted
+// with another context than its own.
+type calls interface {
+	KeepHints(on bool)
+	ImportContext() context.Context
 }
 
 // An event is an export that mods listen with.
@@ -64,11 +72,12 @@ func Is(f *schema.Func) bool {
 	return ok
 }
 
-// New returns a bus for an API's events. own are the manager's, such as on-setting, which
+// New returns a bus for a set, and its API's events. own are the manager's, such as on-setting, which
 // [Listener.Post] raises. warn is told of events that are cancelled, dropped or put off.
-func New(api runtime.API, own []*schema.Func, warn func(listener, raiser, text string)) *Bus {
-	b := &Bus{exports: api.Exports, byName: map[string]*event{}, listeners: map[string]*Listener{}, warnings: warnings{tell: warn, told: map[warning]bool{}}}
+func New(mods runtime.Mods, api runtime.API, own []*schema.Func, warn func(listener, raiser, text string)) *Bus {
+	b := &Bus{calls: inner.Of(mods), exports: api.Exports, byName: map[string]*event{}, listeners: map[string]*Listener{}, warnings: warnings{tell: warn, told: map[warning]bool{}}}
 	b.flush = b.Flush
+	b.calls.KeepHints(true)
 	for _, i := range api.Exports {
 		for _, f := range i.Funcs {
 			e := event{name: i.Qualify(f.Name), export: len(b.events)}
@@ -93,6 +102,8 @@ func New(api runtime.API, own []*schema.Func, warn func(listener, raiser, text s
 type Listener struct {
 	bus *Bus
 	mod *runtime.Mod
+	// probe is inner.Of(mod), which is a call that the fast path can do without.
+	probe interface{ Repeats(context.Context) bool }
 	// rank is its place in the order of mods.
 	rank       int
 	priorities Priorities
@@ -108,7 +119,7 @@ type Listener struct {
 
 // Add makes a listener of a mod, which may still be starting.
 func (b *Bus) Add(m *runtime.Mod) *Listener {
-	l := &Listener{bus: b, mod: m}
+	l := &Listener{bus: b, mod: m, probe: *inner.Of(m)}
 	b.listeners[m.ID()] = l
 	l.Refresh()
 	return l

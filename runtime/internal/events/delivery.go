@@ -47,7 +47,7 @@ func (b *Bus) Emit(ctx context.Context, f *schema.Func, export int) (abi.Deliver
 	if len(e.listeners) == 0 {
 		return nil, nil
 	}
-	if s := e.sole; s != nil && b.holds == 0 && s.listener.weight == 0 && !s.listener.Muted && inner.Of(s.mod).Repeats(ctx) {
+	if s := e.sole; s != nil && b.holds == 0 && s.listener.weight == 0 && !s.listener.Muted && s.listener.probe.Repeats(ctx) {
 		if c, err := s.mod.Enter(ctx, export); err == nil {
 			b.holds, s.call = 1, c
 			return s, c
@@ -78,8 +78,8 @@ func (b *Bus) named(f *schema.Func, export int) *event {
 // begin is the slow path of [Bus.Emit], for some of the event's listeners.
 func (b *Bus) begin(ctx context.Context, e *event, listeners []*Listener) (abi.Delivery, *abi.Call) {
 	var raiser *runtime.Mod
-	if b.outbox != nil || !inner.Of(listeners[0].mod).Repeats(ctx) {
-		if raiser = raiserIn(ctx); raiser != nil && !pays(raiser, e) {
+	if b.outbox != nil || !listeners[0].probe.Repeats(ctx) {
+		if ctx, raiser = b.raiserIn(ctx); raiser != nil && !pays(raiser, e) {
 			return refusal{}, nil
 		}
 	}
@@ -113,12 +113,16 @@ func (d *delivery) collect() *canon.Call {
 	return d.call
 }
 
-// raiserIn returns the mod that is in the import which was given ctx, or nil.
-func raiserIn(ctx context.Context) *runtime.Mod {
+// raiserIn returns the mod whose import is emitting with ctx, or nil, and the context for the
+// listeners. That is the import's own, whichever it has passed.
+func (b *Bus) raiserIn(ctx context.Context) (context.Context, *runtime.Mod) {
 	if m := runtime.Caller(ctx); m != nil && inner.Of(m).Busy() {
-		return m
+		return ctx, m
 	}
-	return nil
+	if own := b.calls.ImportContext(); own != nil {
+		return own, runtime.Caller(own)
+	}
+	return ctx, nil
 }
 
 // pays charges a mod for raising an event, and reports whether that may go ahead.

@@ -6,7 +6,9 @@ import (
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/layout"
+	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/checks"
+	"github.com/pfx-mod/pfx/runtime/wave"
 )
 
 // leastWeight is what the smallest notification counts as, in a queue.
@@ -19,7 +21,7 @@ const anyPhase = "*"
 type note struct {
 	*event
 	args  canon.Value
-	text  string // the arguments in WAVE, once they have been stored
+	text  string // the arguments in WAVE, once [note.wave] has been asked
 	phase string // in which it was raised
 	// size is what the arguments cost a listener's allowance, and weight its queue. They
 	// depend on the values alone, so that they are the same after a rollback.
@@ -29,6 +31,17 @@ type note struct {
 func newNote(e *event, args canon.Value, phase string) *note {
 	size := int64(layout.Of(e.params).Size()) + args.Weight()
 	return &note{event: e, args: args, phase: phase, size: size, weight: max(size, leastWeight)}
+}
+
+// wave returns the arguments in WAVE, or "" for a nil note.
+func (n *note) wave() string {
+	if n == nil {
+		return ""
+	}
+	if n.text == "" {
+		n.text = wave.Format(abi.Value(n.args))
+	}
+	return n.text
 }
 
 // A waiting is a note in a lane.

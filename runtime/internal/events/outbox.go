@@ -44,6 +44,9 @@ type outgoing struct {
 
 // Fork lets mods raise events on several goroutines at once. join then delivers the
 // notifications, in the order of the mods whose calls led to them. Filters are cancelled.
+//
+// Only its context can then say who raised an event. Those whose contexts do not say come
+// first, sorted by what they hold, so that their order does not depend on the scheduler.
 func (b *Bus) Fork() (join func()) {
 	if b.unsorted {
 		b.sort()
@@ -51,15 +54,20 @@ func (b *Bus) Fork() (join func()) {
 	o := &outbox{bus: b, weights: map[stream]int64{}}
 	b.outbox = o
 	b.holds++
+	b.calls.KeepHints(false)
 	return func() {
+		b.calls.KeepHints(true)
 		b.outbox = nil
 		b.holds--
-		slices.SortStableFunc(o.items, func(x, y *outgoing) int { return cmp.Compare(x.rank, y.rank) })
+		slices.SortStableFunc(o.items, compareOutgoing)
 		for _, item := range o.items {
 			listeners := slices.DeleteFunc(slices.Clone(item.listeners), func(l *Listener) bool { return !l.hears(item.origin) })
 			if item.missed != nil {
 				item.missed.warn("%s from %s was cancelled before it reached %s, since a filter cannot run during parallel.Call", item.event, item.account)
 			} else if len(listeners) > 0 {
+				if item.rank == unranked {
+					listeners[0].warn("%s from %s may reach %s out of order, since it was emitted during parallel.Call without an import's context", item.event, game)
+				}
 				b.enqueue(item.event, item.note, item.origin, listeners, b.serial)
 			}
 		}
@@ -69,8 +77,18 @@ func (b *Bus) Fork() (join func()) {
 	}
 }
 
+// unranked is the rank of an event whose raiser is not known.
+const unranked = -1
+
+func compareOutgoing(x, y *outgoing) int {
+	if x.rank != unranked || y.rank != unranked {
+		return cmp.Compare(x.rank, y.rank)
+	}
+	return cmp.Or(cmp.Compare(x.export, y.export), cmp.Compare(x.note.wave(), y.note.wave()))
+}
+
 func (o *outbox) emit(ctx context.Context, e *event, raiser *runtime.Mod) (abi.Delivery, *abi.Call) {
-	item := &outgoing{stream: stream{e, originOf(raiser)}, outbox: o, ctx: ctx, rank: -1}
+	item := &outgoing{stream: stream{e, originOf(raiser)}, outbox: o, ctx: ctx, rank: unranked}
 	if raiser != nil {
 		outermost := inner.Of(raiser).Outermost()
 		if l := o.bus.listeners[outermost.ID()]; l != nil {

@@ -26,10 +26,7 @@ func (l *Listener) Append(b []byte) []byte {
 		b = wire.AppendBool(wire.AppendU64(wire.AppendBytes(b, n.from), uint64(n.debt)), n.parked)
 		b = wire.AppendCount(b, len(n.queue))
 		for _, w := range n.queue {
-			if w.text == "" {
-				w.text = wave.Format(abi.Value(w.args))
-			}
-			b = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(wire.AppendU64(b, w.serial), w.name), w.text), w.phase)
+			b = wire.AppendBytes(wire.AppendBytes(wire.AppendBytes(wire.AppendU64(b, w.serial), w.name), w.wave()), w.phase)
 		}
 	}
 	return b
