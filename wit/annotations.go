@@ -70,6 +70,7 @@ func (c *annotationChecker) item(item *WorldItem, side Side) {
 	case in == nil && side == Export:
 		c.place(&item.Func.Decl, export, annotation.ExportNames)
 		c.export(item.Func)
+		c.handler(item.Func)
 	case in == nil:
 		c.notExported(&item.Func.Decl)
 		c.function(item.Func, schema.Meta{})

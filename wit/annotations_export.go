@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/internal/functype"
 	"github.com/pfx-mod/pfx/internal/layout"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
-// This file checks @start and @event, which say when the game calls an export.
+// This file checks @start and @event, which say when the game calls an export, and the exports that pfx calls.
 
 // marked returns d's annotation of that name.
 func (d *Decl) marked(name string) (schema.Annotation, bool) {
@@ -91,6 +92,27 @@ func (c *annotationChecker) export(f *Func) {
 	}
 	if event {
 		checkEvent(f, lowered)
+	}
+}
+
+// callers has the interface through which a mod asks pfx to call each of these exports.
+var callers = map[*schema.Func]string{builtin.OnTimer: "timers", builtin.OnSetting: "settings"}
+
+// handler checks the type of an export of the world's own, if pfx calls one of that name.
+func (c *annotationChecker) handler(f *Func) {
+	i := slices.IndexFunc(builtin.All, func(h *schema.Func) bool { return h.Name == f.Name })
+	if i < 0 || new(functype.Comparer).Funcs(builtin.All[i], c.Func(f, Export)) {
+		return
+	}
+	want := builtin.All[i]
+	isCaller := func(item *WorldItem) bool {
+		return item.Interface != nil && item.Interface.Package.Builtin() && item.Interface.Name == callers[want]
+	}
+	switch {
+	case want == builtin.Save || want == builtin.Restore:
+		c.Warnings = append(c.Warnings, errorf(f.Pos, "a mod's state cannot be kept, since pfx needs `%s` for that; give this export another name", want))
+	case slices.ContainsFunc(c.source.Imports, isCaller):
+		fail(f.Pos, "pfx calls `%s` in a world that imports `%s/%s`; give this export that type, or another name", want, builtinPackage, callers[want])
 	}
 }
 

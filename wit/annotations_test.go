@@ -161,3 +161,49 @@ func TestEventsForAnotherWorldAreWarnedOf(t *testing.T) {
 		t.Errorf("got %v", l.Warnings)
 	}
 }
+
+func TestAnAnnotationAfterItsItemIsRefused(t *testing.T) {
+	for _, text := range []string{
+		"interface i {\npay: func(); /// @capability gold\nlook: func();\n}",
+		"interface i {\npay: func(); // @tier system\n}",
+		"interface i { record r {\nx: u8, /// @default 5\ny: u8,\n} }",
+		"interface i { enum e { a,\nb /// @fallback a\n} }",
+		"world w {\nexport on-hit: func(); /// @event\r\n}",
+	} {
+		_, err := wit.Parse("case.wit", "package my:api;\n"+text, wit.Options{})
+		if err == nil || !strings.Contains(err.Error(), "case.wit:3:") || !strings.Contains(err.Error(), "on a line of its own, above") {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+	lowerText(t, `world w { /// @capability a
+		import f: func(); // @param n is another tool's, and this @tier is prose
+		@unstable(feature = later) /// @capability b
+		import g: func(x: u8, /// @default 1
+			y: u8);
+	}`)
+}
+
+func TestAnExportThatPfxCallsHasItsType(t *testing.T) {
+	for text, want := range map[string]string{
+		"import pfx:mods/timers@0.1.0; export on-timer: func(id: u32);": "func(name: string, tag: u64)",
+		"import pfx:mods/settings@0.1.0; export on-setting: func();":    "func(key: string)",
+	} {
+		model, err := wit.Parse("case.wit", "package my:api;\nworld w { "+text+" }", wit.Options{})
+		if err == nil {
+			_, err = model.Root.Worlds[0].Lower()
+		}
+		if err == nil || !strings.Contains(err.Error(), "case.wit:2:") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+	for text, warnings := range map[string]int{
+		"export save: func(slot: u32); export restore: func(slot: u32);":                  2,
+		"export save: func() -> list<u8>; export i: interface { restore: func(); }":       0,
+		"export on-timer: func(id: u32); export on-setting: func();":                      0,
+		"import pfx:mods/timers@0.1.0; export on-timer: func(which: string, about: u64);": 0,
+	} {
+		if l := lowerText(t, "world w { "+text+" }"); len(l.Warnings) != warnings {
+			t.Errorf("%s: got %v", text, l.Warnings)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 )
 
@@ -100,6 +101,7 @@ func (l *lexer) skipSpace() {
 			if strings.Contains(strings.TrimSpace(comment), "\r") {
 				fail(l.pos(), "this comment runs on past a carriage return, which does not end a line; save the file with LF or CRLF")
 			}
+			l.checkNotTrailing(comment)
 		case strings.HasPrefix(rest, "/*"):
 			comment = l.blockComment()
 		default:
@@ -110,6 +112,21 @@ func (l *lexer) skipSpace() {
 		}
 		l.tok.comments = append(l.tok.comments, comment)
 		l.at += len(comment)
+	}
+}
+
+// checkNotTrailing refuses an annotation that follows a whole item on its line. A comment belongs
+// to what comes next, so the annotation would pass to another item, or be dropped.
+func (l *lexer) checkNotTrailing(comment string) {
+	words := strings.Fields(strings.TrimLeft(comment, "/"))
+	if len(words) == 0 || words[0][0] != '@' || !annotation.Known(words[0][1:]) {
+		return
+	}
+	before := l.src.text[:l.at]
+	before = strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:])
+	opens := strings.Count(before, "{")+strings.Count(before, "(") > strings.Count(before, "}")+strings.Count(before, ")")
+	if before != "" && before[0] != '@' && !opens {
+		fail(l.pos(), "`%s` does not apply to what comes before it; put it on a line of its own, above what it is for", words[0])
 	}
 }
 

@@ -45,7 +45,8 @@ type Lowered struct {
 	World *schema.World
 	// Warnings point at types with no members. Older WIT allows them and they have
 	// a layout, but a component cannot hold one, so no mod can use them. They also
-	// point at annotations that have no effect in this world.
+	// point at annotations that have no effect in this world, and at a `save` or a
+	// `restore` that pfx cannot use.
 	Warnings []*Error
 
 	source     *World

@@ -28,6 +28,9 @@ Run it again when the WIT changes. It deletes the files that it no longer makes,
 			if err != nil {
 				return nil, err
 			}
+			if lowered, err := w.Lower(); err == nil { // else gen.Host fails
+				warn(cmd.ErrOrStderr(), lowered.Warnings)
+			}
 			return gen.Host(w, target)
 		})
 	})

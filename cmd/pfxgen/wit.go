@@ -100,7 +100,6 @@ With --world it lists only that world, and refuses it for a feature that is off.
 // checkWorld prints a world's warnings. A feature that is off is only one of them
 // unless the world was chosen, since the game may use another in the package.
 func checkWorld(stderr io.Writer, model *wit.Model, world *wit.World, chosen bool) error {
-	const most = 10
 	var warnings []*wit.Error
 	lowered, err := world.Lower()
 	switch refusal, _ := errors.AsType[*wit.Error](err); {
@@ -115,13 +114,18 @@ func checkWorld(stderr io.Writer, model *wit.Model, world *wit.World, chosen boo
 	default:
 		return err
 	}
+	warn(stderr, warnings)
+	return nil
+}
+
+func warn(stderr io.Writer, warnings []*wit.Error) {
+	const most = 10
 	for _, warning := range warnings[:min(len(warnings), most)] {
 		fmt.Fprintln(stderr, "warning:", warning)
 	}
 	if len(warnings) > most {
 		fmt.Fprintf(stderr, "warning: and %d more\n", len(warnings)-most)
 	}
-	return nil
 }
 
 func newWitDiffCommand() *cobra.Command {

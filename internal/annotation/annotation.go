@@ -68,10 +68,13 @@ var (
 	}
 )
 
+// Known reports whether name is that of one of pfx's annotations.
+func Known(name string) bool { return slices.Contains(allNames, name) }
+
 // Meant returns the annotation that a is a slip for, or "" if it is right or
 // is somebody else's, such as "param".
 func Meant(a schema.Annotation) string {
-	if slices.Contains(allNames, a.Name) {
+	if Known(a.Name) {
 		return ""
 	}
 	word := strings.ToLower(a.Name)
