@@ -33,9 +33,20 @@ type outcome struct {
 	Error string        `json:"error,omitempty"`
 }
 
+// A codePlace is in a module, in the mod's source, or both.
 type codePlace struct {
-	Func   uint32 `json:"func"`
-	Offset uint32 `json:"offset"`
+	Func   *uint32 `json:"func,omitempty"`
+	Offset uint32  `json:"offset,omitempty"`
+	File   string  `json:"file,omitempty"`
+	Line   int     `json:"line,omitempty"`
+}
+
+func placeOf(f *runtime.Frame) *codePlace {
+	place := &codePlace{Offset: f.Offset, File: f.File, Line: f.Line}
+	if f.Offset != 0 { // else it is in a script
+		place.Func = &f.Func
+	}
+	return place
 }
 
 func outcomeOf(pkg *runtime.Package) outcome {
@@ -94,7 +105,7 @@ func (r *reporter) failure(o outcome, err error) {
 	} else if stop, ok := errors.AsType[*runtime.ModError](err); ok {
 		o.Cause, o.Fuel, backtrace, r.reported[stop] = stop.Cause, &stop.Fuel, stop.Backtrace, true
 		if stop.At != nil {
-			o.At = &codePlace{stop.At.Func, stop.At.Offset}
+			o.At = placeOf(stop.At)
 		}
 	}
 	if r.json {

@@ -10,6 +10,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/wire"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/internal/settings"
+	settingsapi "github.com/pfx-mod/pfx/runtime/mods/settings"
 )
 
 // updateSettings gives each mod the values of the plan that is in force, and tells it which have changed.
@@ -20,12 +21,18 @@ func (c *core) updateSettings(ctx context.Context) {
 			continue
 		}
 		for i, s := range planned.settings {
-			if s.Value != m.settings[i].Value {
+			if s.Value != m.settings[i].Value && c.hearsSettings(m) {
 				m.listener.Post(ctx, builtin.OnSetting.Name, onSettingArgs(s.Key))
 			}
 		}
 		m.settings = planned.settings
 	}
+}
+
+// hearsSettings reports whether a mod has pfx's on-setting. In a world with no settings, one is the game's own.
+func (c *core) hearsSettings(m *member) bool {
+	_, has := inner.Of(m.mod).Export(builtin.OnSetting.Name)
+	return has && c.imports(settingsapi.Interface)
 }
 
 func onSettingArgs(key string) canon.Value {
@@ -44,8 +51,8 @@ func (m *member) settled() settings.List {
 }
 
 // appendHeard appends the settings that the mod's state takes account of, if it has a state and listens for them.
-func (m *member) appendHeard(b []byte) []byte {
-	if _, listens := inner.Of(m.mod).Export(builtin.OnSetting.Name); !listens || len(m.settings) == 0 || m.stateless() {
+func (c *core) appendHeard(b []byte, m *member) []byte {
+	if len(m.settings) == 0 || m.stateless() || !c.hearsSettings(m) {
 		return b
 	}
 	heard := m.settled()
@@ -56,7 +63,7 @@ func (m *member) appendHeard(b []byte) []byte {
 	return b
 }
 
-// decodeHeard reads what [member.appendHeard] wrote.
+// decodeHeard reads what [core.appendHeard] wrote.
 func decodeHeard(d *wire.Decoder) map[string]string {
 	heard := map[string]string{}
 	for _, pair := range wire.List(d, 8, func() [2]string { return [2]string{d.Text(), d.Text()} }) {

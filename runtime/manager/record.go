@@ -62,7 +62,7 @@ func (c *core) freshRecord(ctx context.Context, m *member, appendTimers func([]b
 		}
 		return &r, false
 	}
-	r.Timers, m.saved = m.appendHeard(appendTimers(nil)), nil
+	r.Timers, m.saved = c.appendHeard(appendTimers(nil), m), nil
 	return &r, true
 }
 
@@ -105,7 +105,7 @@ func (c *core) resume(ctx context.Context, m *member, r *savefile.Record) error 
 			c.tell(NoticeWarning, r.ID, nil, "lost %d waiting events, which the game no longer has in that form", backlog.Lost)
 		}
 	}
-	if heard != nil {
+	if heard != nil && c.hearsSettings(m) {
 		m.catchUp(heard)
 	}
 	if r.Version == "" {
