@@ -59,7 +59,7 @@ func pack(dir, out, witPath string, stdout, stderr io.Writer) error {
 		out = filepath.Join(out, m.ID+"-"+m.Version+archive.Ext)
 	}
 	if !modfolder.IsArchive(out) {
-		return usagef("--out must end in %s, or games will pass over it", archive.Ext)
+		return usagef("--out must end in %s, since games pass over other files, or in / to make a folder", archive.Ext)
 	}
 	if isWithin(filepath.Join(dir, "assets"), out) {
 		return usagef("--out must not be among the mod's assets, or the package would hold itself")

@@ -132,11 +132,8 @@ func modsAt(path string, limits runtime.Limits, many bool) ([]packages.Entry, er
 			return []packages.Entry{e}, nil
 		}
 	}
-	within, _ := packages.Scan(limits, path)
-	if folders, files, err := modfolder.List(path); many && err == nil && len(folders)+len(files)+len(within.Entries) == 0 && !errors.Is(openErr, fs.ErrNotExist) {
-		return nil, nil // a mods folder with nothing in it yet
-	}
-	if !many || len(within.Entries) == 0 {
+	within, err := packages.Scan(limits, path)
+	if !many || err != nil || errors.Is(openErr, fs.ErrNotExist) || len(within.Entries) == 0 && hasManifest(path) {
 		return nil, openErr
 	}
 	var errs []error
@@ -144,6 +141,12 @@ func modsAt(path string, limits runtime.Limits, many bool) ([]packages.Entry, er
 		errs = append(errs, refusal)
 	}
 	return within.Entries, errors.Join(errs...)
+}
+
+// hasManifest reports whether a folder has a mod.toml, or a file that was meant for one.
+func hasManifest(dir string) bool {
+	_, files, _ := modfolder.List(dir) // it has just been listed
+	return slices.ContainsFunc(files, func(path string) bool { return strings.HasPrefix(strings.ToLower(filepath.Base(path)), "mod.") })
 }
 
 func (c *permissionsCommand) list(out io.Writer, folders []string) error {
