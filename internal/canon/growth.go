@@ -24,7 +24,7 @@ type growth struct {
 	parts []part  // for the fields or cases that both have
 
 	fillers   []filler   // for the appended fields
-	fallbacks []fallback // for the appended cases
+	fallbacks []fallback // for all the game's cases
 }
 
 // A part is a field, or a case's payload, with where each side has it. Its growth is nil
@@ -48,7 +48,7 @@ type filler struct {
 	extra uint64 // the bytes of that value's strings and lists
 }
 
-// A fallback is what the mod gets for an appended case.
+// A fallback is what the mod gets for a case, which is that case if it knows it.
 type fallback struct {
 	n       int   // one of the mod's cases, or -1 for none
 	payload Value // if it has one that is not the appended case's own
@@ -135,16 +135,19 @@ func (r *grower) fill(g *growth, fields []schema.Field) {
 
 // fallBack follows each appended case's chain of fallbacks to one that the mod has.
 func (r *grower) fallBack(g *growth) {
-	known := len(g.parts)
-	for i, older := range functype.Fallbacks(g.game)[known:] {
-		c, f := g.game.Fields()[known+i], fallback{n: older}
+	for i, older := range functype.Fallbacks(g.game) {
+		c, f := g.game.Fields()[i], fallback{n: older}
+		if i < len(g.parts) && g.mod.Fields()[i].Name == c.Name {
+			g.fallbacks = append(g.fallbacks, fallback{n: i})
+			continue
+		}
 		if _, given := functype.SplitFallback(c); given && older >= 0 {
 			_, f.payload = r.value(schema.Field{Name: c.Name, Type: g.game, Default: c.Fallback}, "fallback").Case()
 		} else if older >= 0 && g.game.Fields()[older].Type != nil && !new(functype.Comparer).Types(g.game.Fields()[older].Type, c.Type) {
 			r.fail(c, "fallback", errors.New("it needs a payload"))
 		}
-		if older >= known {
-			next := g.fallbacks[older-known]
+		if older >= 0 {
+			next := g.fallbacks[older]
 			if f.n = next.n; next.payload.typ != nil {
 				f.payload = next.payload
 			}

@@ -44,15 +44,11 @@ func (g *growth) knownFlags() uint64 { return 1<<len(g.mod.Fields()) - 1 }
 // caseForMod returns the case that the mod gets for one of the game's values, or -1, and
 // where its payload is.
 func (g *growth) caseForMod(from place) (n int, payload place) {
-	n, payload = int(from.getCase(g.game)), from.payload(g.game)
-	if n < len(g.parts) {
-		return n, payload
-	}
-	f := &g.fallbacks[n-len(g.parts)]
+	f := &g.fallbacks[from.getCase(g.game)]
 	if f.payload.typ != nil {
-		payload = f.payload.place()
+		return f.n, f.payload.place()
 	}
-	return f.n, payload
+	return f.n, from.payload(g.game)
 }
 
 // fits reports whether the mod has a case, or a fallback, for all that it would get of a value.

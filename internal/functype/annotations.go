@@ -29,6 +29,10 @@ func Fallbacks(t *schema.Type) []int {
 	return fallbacks
 }
 
+// Unknown starts the name of a case that has a @fallback, in the type of a script which does not
+// know that case but must keep its place for those after it. No name in WIT starts so.
+const Unknown = "?"
+
 // SplitFallback returns the name in a case's @fallback, and whether a payload follows
 // it. If none does, and the older case has one, it is the newer case's own.
 func SplitFallback(c schema.Field) (name string, hasPayload bool) {

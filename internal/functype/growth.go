@@ -244,7 +244,7 @@ var nouns = map[schema.Kind]string{schema.KindRecord: "field", schema.KindVarian
 func (d *Differ) members(at path, gameType, modType *schema.Type, w way) {
 	game, mod, noun := gameType.Fields(), modType.Fields(), nouns[gameType.Kind()]
 	known := len(mod)
-	if known > len(game) || !slices.EqualFunc(game[:known], mod, func(a, b schema.Field) bool { return a.Name == b.Name }) {
+	if known > len(game) || !slices.EqualFunc(game[:known], mod, func(a, b schema.Field) bool { return a.Name == strings.TrimPrefix(b.Name, Unknown) }) {
 		d.rearranged(at, noun, game, mod, w)
 		return
 	}

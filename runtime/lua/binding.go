@@ -67,7 +67,7 @@ func bind(m runtime.Manifest, request script.Request, s *sources) (*binding, err
 	others := offersOf(request.Dependencies)
 	// A replay has those among the game's own.
 	b.api.Imports = slices.DeleteFunc(slices.Clone(b.api.Imports), func(i *schema.Interface) bool { return slices.Contains(others, i) })
-	made := map[*schema.Type]*schema.Type{}
+	made := b.vocabulary.ungrown(b.api.Exports)
 	b.api.Imports = b.vocabulary.withoutNewCases(b.api.Imports, made)
 	b.api.Exports = b.vocabulary.withoutNewCases(withHandlers(b.api.Exports), made)
 	places := luaname.Places(&b.api, others...)

@@ -195,6 +195,7 @@ func (e *encoder) fields(t placement) word {
 	var all []word
 	slots := 0
 	for i, f := range t.Fields() {
+		f.Name = strings.TrimPrefix(f.Name, functype.Unknown)
 		name, alias, offset := luaname.Key(f.Name), "", uint32(slots*slotSize)
 		switch {
 		case t.HasCases():

@@ -42,8 +42,50 @@ func vocabularyOf(s *sources, modAPI, gameAPI string) vocabulary {
 
 func (v vocabulary) lacks(f schema.Field) bool { return v != nil && !v[luaname.Case(f.Name)] }
 
-// withoutNewCases returns interfaces whose types lack the last cases that have a fallback and
-// that the script never mentions. The runtime then adapts the mod as it does a component.
+// knownCases returns cases without those that have a fallback and come after the last that the script
+// mentions. One that comes before a case with no fallback, which the script gets, is marked instead.
+func (v vocabulary) knownCases(cases []schema.Field) []schema.Field {
+	for i := len(cases) - 1; i > 0 && v.lacks(cases[i]); i-- {
+		switch {
+		case cases[i].Fallback == "":
+		case i == len(cases)-1:
+			cases = cases[:i]
+		default:
+			cases[i].Name = functype.Unknown + cases[i].Name
+		}
+	}
+	return cases
+}
+
+// ungrown returns the types in the lists of the filters that the script mentions, each mapped
+// to itself. Those cannot have grown since the filter was added.
+func (v vocabulary) ungrown(exports []*schema.Interface) map[*schema.Type]*schema.Type {
+	same, seen := map[*schema.Type]*schema.Type{}, map[*schema.Type]bool{}
+	var walk func(t *schema.Type, listed bool)
+	walk = func(t *schema.Type, listed bool) {
+		if t == nil || same[t] != nil || seen[t] && !listed {
+			return
+		}
+		if seen[t] = true; listed {
+			same[t] = t
+		}
+		walk(t.Elem(), listed || t.Kind() == schema.KindList)
+		for _, f := range t.Fields() {
+			walk(f.Type, listed)
+		}
+	}
+	for _, i := range exports {
+		for _, f := range i.Funcs {
+			if v[luaname.Case(f.Name)] && functype.IsFilter(f) {
+				walk(f.Params[0].Type, false)
+			}
+		}
+	}
+	return same
+}
+
+// withoutNewCases returns interfaces whose types have only the cases that the script knows.
+// The runtime then adapts the mod as it does a component.
 // Fields stay, since a script loses nothing by being given one more.
 func (v vocabulary) withoutNewCases(interfaces []*schema.Interface, made map[*schema.Type]*schema.Type) (older []*schema.Interface) {
 	var typ func(*schema.Type) *schema.Type
@@ -58,10 +100,7 @@ func (v vocabulary) withoutNewCases(interfaces []*schema.Interface, made map[*sc
 		if t == nil || made[t] != nil {
 			return made[t]
 		}
-		parts := fields(t.Fields())
-		for len(parts) > 1 && parts[len(parts)-1].Fallback != "" && v.lacks(parts[len(parts)-1]) {
-			parts = parts[:len(parts)-1]
-		}
+		parts := v.knownCases(fields(t.Fields()))
 		if made[t] = t; typ(t.Elem()) != t.Elem() || !slices.Equal(parts, t.Fields()) {
 			made[t] = rebuilt(t, typ(t.Elem()), parts)
 		}

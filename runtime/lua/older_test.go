@@ -64,6 +64,51 @@ end`
 	wantText(t, err, "damage: hit.tags: expected a table, got nil")
 }
 
+func TestAnOlderScriptGetsAFallbackWhateverCasesFollow(t *testing.T) {
+	api := guest.World(`
+enum element { fire, ice,
+  /// @fallback fire
+  lava,
+  void,
+  /// @fallback lava
+  magma,
+}
+variant loot { gold(u32),
+  /// @fallback gold(1)
+  gem(string),
+  curse,
+}
+enum rank { low,
+  /// @fallback low
+  high,
+}
+/// @event
+export on-hit: func(element: element) -> option<element>;
+/// @event
+export on-loot: func(loot: loot) -> option<loot>;
+/// @event
+export on-ranks: func(ranks: list<rank>) -> option<list<rank>>;`)
+	api.Version = "0.1.1"
+	m := start(t, hostFor(t, api, nil), `
+function on_hit(element) print(element) end
+function on_loot(loot) print(loot.tag, loot.value) end
+function on_ranks(ranks) print(ranks[1]) end`)
+	for _, c := range []struct{ export, value, seen string }{
+		{"on-hit", "ice", "ice"},
+		{"on-hit", "lava", "fire"},
+		{"on-hit", "void", "void"},
+		{"on-hit", "magma", "fire"},
+		{"on-loot", `gem("ruby")`, "gold 1"},
+		{"on-loot", "curse", "curse nil"},
+		{"on-ranks", "[high]", "high"}, // nothing in a filter's list can be newer than a mod that has the filter
+	} {
+		in := must.Get(wave.Parse(api.Exports[0].Func(c.export).Params[0].Type, c.value))
+		out := must.Get(m.Call(t.Context(), c.export, in))
+		wantText(t, m.TakeLog(), "["+c.seen+"]")
+		wantText(t, wave.Format(out), "some("+c.value+")")
+	}
+}
+
 func TestRandomDefaults(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	world, _ := witgen.World(rng, witgen.Options{Types: 40, Funcs: 32})
