@@ -26,7 +26,7 @@ MOD may be another build than was recorded, if the recording began at the mod's 
 names the first call in which it does something else. Where a manager reloaded the mod, it repeats
 what was recorded of MOD's build, or else of the last.
 
-It exits 1 if the mod ends in a fault or differs from the recording.`,
+It exits 1 if the mod ends in a fault that stops it, or differs from the recording.`,
 		Example: `  pfxgen replay crash.jsonl mods/rammer
   pfxgen replay match.jsonl mods/rammer --profile fuel.pprof && go tool pprof -top fuel.pprof`,
 		Args: exactArgs("FILE", "MOD"),
@@ -40,7 +40,10 @@ It exits 1 if the mod ends in a fault or differs from the recording.`,
 			}
 			report.result(result.String())
 			for _, fault := range result.Restarts {
-				report.restart(fault)
+				report.outlived(fault, "it was restarted")
+			}
+			for _, fault := range result.Errors {
+				report.outlived(fault, "that ended only one call")
 			}
 			if result.Fault != nil {
 				report.failure(outcome{}, result.Fault)

@@ -121,9 +121,9 @@ func (r *reporter) failure(o outcome, err error) {
 	}
 }
 
-// restart prints a fault that the mod got over.
-func (r *reporter) restart(fault *runtime.ModError) {
-	fmt.Fprintf(r.stderr, "mod `%s` %s after %d fuel; it was restarted\n", fault.ID, fault.Reason(), fault.Fuel)
+// outlived prints a fault that the mod got over, and how.
+func (r *reporter) outlived(fault *runtime.ModError, how string) {
+	fmt.Fprintf(r.stderr, "mod `%s` %s after %d fuel; %s\n", fault.ID, fault.Reason(), fault.Fuel, how)
 	details := []string{fault.Message, fault.Backtrace.String()}
 	if fault.Cause == runtime.CauseScript { // whose message is its backtrace
 		details = details[:1]

@@ -89,8 +89,36 @@ function bump(n) print(pcall(field.trade, 1)) return tally.add(n) + state.n end`
 		t.Error(r)
 	}
 	must.Do(errors.Join(os.RemoveAll(dir+"/base"), os.RemoveAll(dir+"/lib")))
-	if r := must.Get(replay.Run(t.Context(), &tape, dir+"/m", replay.Options{})); r.Difference != nil || r.Rebuilt || r.Calls < 14 {
+	if r := must.Get(replay.Run(t.Context(), &tape, dir+"/m", replay.Options{})); r.Difference != nil || r.Rebuilt || r.Calls < 14 || r.Fault != nil {
 		t.Error(r)
+	}
+}
+
+func TestAReplayOutlivesTheErrorsThatItsScriptDid(t *testing.T) {
+	folder := func(condition string) string {
+		return filetree.Tree{"m/mod.toml": manifest("m"), "m/main.lua": required + "function bump(n) assert(" + condition + ") return n end"}.Write(t.TempDir())
+	}
+	dir := folder("n > 1")
+	var tape bytes.Buffer
+	g := &game{t: t, Manager: must.Get(manager.Open(t.Context(), townHost(), town.Start, func(m *runtime.Mod) *player {
+		must.Get(record.Start(m, &tape))
+		return newPlayer(m)
+	}, manager.Config{Dirs: []string{dir}}))}
+	defer g.Close()
+	replayAfter := func(dir string, bumps ...uint32) *replay.Report {
+		for _, n := range bumps {
+			_, _ = g.bump(n) // the recording has what came of it
+		}
+		return must.Get(replay.Run(t.Context(), bytes.NewReader(tape.Bytes()), dir+"/m", replay.Options{}))
+	}
+	if r := replayAfter(dir, 0, 2, 1); r.Fault != nil || r.Difference != nil || len(r.Errors) != 2 {
+		t.Errorf("with two errors: %v", r)
+	}
+	if r := replayAfter(folder("n > 0")); !r.Fixed() {
+		t.Errorf("with the second mended: %v", r)
+	}
+	if r := replayAfter(dir, make([]uint32, 8)...); r.Fault == nil || r.Difference != nil || len(r.Errors) != 9 {
+		t.Errorf("with the ten that disable it: %v", r)
 	}
 }
 

@@ -273,8 +273,13 @@ func (p *player) conclude(t *schema.Type, result abi.Value, err error) {
 	case errors.Is(err, errHalt):
 	case stopped:
 		at := tape.PlaceOf(stop)
-		p.Fault = stop
-		if want.Kind == tape.KindStop && want.Cause == stop.Cause && (p.Rebuilt || want.Fuel == stop.Fuel && want.At == at) {
+		repeats := want.Kind == tape.KindStop && want.Cause == stop.Cause && (p.Rebuilt || want.Fuel == stop.Fuel && want.At == at)
+		if repeats && stop.Cause == runtime.CauseScript && !p.mod.Stopped() {
+			p.Errors = append(p.Errors, stop)
+		} else {
+			p.Fault = stop
+		}
+		if repeats {
 			p.advance()
 		} else {
 			p.differ(showStop(stop.Cause, stop.Fuel, at))

@@ -27,6 +27,8 @@ type Report struct {
 
 	// Restarts has each failure after which the mod was started again.
 	Restarts []*runtime.ModError
+	// Errors has each uncaught error of a script that ended one call, as it did when recorded.
+	Errors []*runtime.ModError
 	// Fault is the failure that the mod ended in, or nil.
 	Fault *runtime.ModError
 	// Interrupted is the recorded error, if the mod ended in a stop that does not repeat:
@@ -47,6 +49,9 @@ func (r *Report) String() string {
 	fmt.Fprintf(&s, "calls replayed: %d; fuel: %d", r.Calls, r.Fuel)
 	if len(r.Restarts) > 0 {
 		fmt.Fprintf(&s, "; restarts after a fault: %d", len(r.Restarts))
+	}
+	if len(r.Errors) > 0 {
+		fmt.Fprintf(&s, "; errors that ended one call: %d", len(r.Errors))
 	}
 	if r.Parts > 1 {
 		fmt.Fprintf(&s, "\nthis is part %d of %d in the recording, which has one for each build that ran", r.Part, r.Parts)
