@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -57,8 +58,8 @@ type Config struct {
 	Layers func([]*layers.Layer)
 }
 
-// sources returns what package reconcile needs to find the mods.
-func (c Config) sources(limits runtime.Limits) (rc reconcile.Config, err error) {
+// sources returns what package reconcile needs to find the mods. embedded is from [Config.embedded].
+func (c Config) sources(embedded map[string]packages.Entry) (rc reconcile.Config, _ error) {
 	rc = reconcile.Config{Dirs: slices.Clone(c.Dirs), Lock: c.Lock}
 	if c.Home != "" {
 		rc.Data = filepath.Join(c.Home, embeddedName)
@@ -69,8 +70,8 @@ func (c Config) sources(limits runtime.Limits) (rc reconcile.Config, err error) 
 		}
 		rc.Modules = append(rc.Modules, reconcile.File(f))
 	}
-	if rc.Entries, err = c.embedded(limits); err != nil {
-		return rc, err
+	for _, folder := range slices.Sorted(maps.Keys(embedded)) {
+		rc.Entries = append(rc.Entries, embedded[folder])
 	}
 	for _, e := range c.Entries {
 		rc.Entries = append(rc.Entries, c.housed(e))
@@ -93,8 +94,8 @@ func (c Config) sources(limits runtime.Limits) (rc reconcile.Config, err error) 
 	return rc, nil
 }
 
-// embedded reads the manifests of the game's own mods, so a bad one is the game's mistake.
-func (c Config) embedded(limits runtime.Limits) (entries []packages.Entry, _ error) {
+// embedded reads the manifests of the game's own mods, by folder. A bad one is the game's mistake.
+func (c Config) embedded(limits runtime.Limits) (map[string]packages.Entry, error) {
 	if c.Embedded == nil {
 		return nil, nil
 	}
@@ -102,6 +103,7 @@ func (c Config) embedded(limits runtime.Limits) (entries []packages.Entry, _ err
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the embedded mods: %w", err)
 	}
+	entries := map[string]packages.Entry{}
 	for _, folder := range folders {
 		if !folder.IsDir() || modfolder.IsClutter(folder.Name()) {
 			continue
@@ -110,11 +112,9 @@ func (c Config) embedded(limits runtime.Limits) (entries []packages.Entry, _ err
 		if err != nil {
 			return nil, err
 		}
-		e, err := c.ownEntry(folder.Name(), fsys, limits)
-		if err != nil {
+		if entries[folder.Name()], err = c.ownEntry(folder.Name(), fsys, limits); err != nil {
 			return nil, err
 		}
-		entries = append(entries, e)
 	}
 	return entries, nil
 }

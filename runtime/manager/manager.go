@@ -20,6 +20,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
 	"github.com/pfx-mod/pfx/runtime/internal/supervise"
 	"github.com/pfx-mod/pfx/runtime/layers"
+	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/sandbox"
 )
 
@@ -44,6 +45,8 @@ type core struct {
 	api      runtime.API
 	limits   runtime.Limits
 	sourceOf func(*runtime.Package) *runtime.Source
+	// embedded has the game's own mods as Open found them, by folder.
+	embedded map[string]packages.Entry
 	// opened has the values of the context that Open was given, which every start gets.
 	opened context.Context
 
@@ -120,7 +123,10 @@ func Open[T any, M runtime.Member](
 	inner.Of(set).Companion = companion{c}
 
 	extensions := c.extensionsBeside(inner.Of(host).Extensions())
-	sources, err := config.sources(c.limits)
+	if c.embedded, err = config.embedded(c.limits); err != nil {
+		return nil, err
+	}
+	sources, err := config.sources(c.embedded)
 	if err := cmp.Or(err, inner.Of(host).Check(extensions...)); err != nil {
 		return nil, err
 	}

@@ -78,12 +78,13 @@ func (c *core) rewrite(ctx context.Context, name string, change func(tree) error
 }
 
 func (c *core) offer(e reconcile.Edit, name string, f tree) error {
+	own, isEmbedded := c.embedded[name]
 	switch zip, zipped := f[""]; {
 	case zipped:
 		fsys, err := archive.Open(bytes.NewReader(zip), int64(len(zip)), c.limits)
 		e.Hold(name, fsys, err)
-	case c.config.embeds(name):
-		return c.patch(e, name, f)
+	case isEmbedded:
+		return c.patch(e, name, own.Manifest.ID, f)
 	case len(f) == 0:
 		e.Hold(name, nil, nil)
 	default:
@@ -97,12 +98,8 @@ func (c *core) offer(e reconcile.Edit, name string, f tree) error {
 }
 
 // patch lays files over those of an embedded mod.
-func (c *core) patch(e reconcile.Edit, folder string, over tree) error {
+func (c *core) patch(e reconcile.Edit, folder, id string, over tree) error {
 	shipped, err := fs.Sub(c.config.Embedded, folder)
-	if err != nil {
-		return err
-	}
-	original, err := c.config.ownEntry(folder, shipped, c.limits)
 	if err != nil {
 		return err
 	}
@@ -123,8 +120,8 @@ func (c *core) patch(e reconcile.Edit, folder string, over tree) error {
 	entry, err := c.config.ownEntry(folder, fsys, c.limits)
 	if err != nil {
 		return err
-	} else if entry.Manifest.ID != original.Manifest.ID {
-		return fmt.Errorf("mod `%s` is embedded, so its id cannot change to `%s`", original.Manifest.ID, entry.Manifest.ID)
+	} else if entry.Manifest.ID != id {
+		return fmt.Errorf("mod `%s` is embedded, so its id cannot change to `%s`", id, entry.Manifest.ID)
 	}
 	e.Replace(entry)
 	return nil
@@ -140,13 +137,4 @@ func (f tree) fs(folder string) (fs.FS, error) {
 		return nil, fmt.Errorf("cannot put that in %s, where a file and a folder would have one name: %w", text.Quote(folder), err)
 	}
 	return fsys, nil
-}
-
-// embeds reports whether a folder is that of an embedded mod.
-func (c Config) embeds(folder string) bool {
-	if c.Embedded == nil || modfolder.IsClutter(folder) {
-		return false
-	}
-	info, err := fs.Stat(c.Embedded, folder)
-	return err == nil && info.IsDir()
 }

@@ -1,15 +1,18 @@
 package manager_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/pfx-mod/pfx/internal/testing/must"
 )
@@ -192,4 +195,16 @@ func TestAStorageTakesThePlaceOfHome(t *testing.T) {
 	delete(s, "full")
 	says(t, g.another().open().step("warning, a started, b started"), "it is now mods.json.damaged-2")
 	equal(t, "the files", []string{s["mods.json"], s["mods.json.damaged-1"], s["mods.json.damaged-2"]}, []string{"", "older", "{oops"})
+}
+
+func TestAnEmbeddedModKeepsTheIDThatItHadAtOpen(t *testing.T) {
+	g := newGame(t)
+	files := maps.Clone(embedded) // as when the game reads them from disk while it is being written
+	g.config.Embedded = files
+	g.start()
+	manifest := embedded["brittle/mod.toml"].Data
+	files["brittle/mod.toml"] = &fstest.MapFile{Data: bytes.Replace(manifest, []byte("brittle"), []byte("other"), 1)}
+	says(t, g.Put(g.ctx, "brittle/mod.wasm", plain.Component()), "its id cannot change to `other`")
+	files["brittle/mod.toml"] = &fstest.MapFile{Data: []byte("id = ")}
+	must.Do(g.Put(g.ctx, "brittle/mod.toml", manifest))
 }
