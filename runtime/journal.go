@@ -18,12 +18,14 @@ type journal struct {
 type journalEntry struct {
 	mod    *Mod
 	before *modState
+	// undos put back what the host keeps for the mod, last first.
+	undos []func()
 }
 
 // join makes a claimed mod's call part of the journal's. A mod that cannot be snapshotted
 // cannot be put back.
 func (m *Mod) join(j *journal) {
-	if m.journal, m.slowLeave = j, true; j.stateOf(m) != nil {
+	if m.journal, m.slowLeave = j, true; j.entryOf(m) != nil {
 		return
 	}
 	before := m.Package().host.spares.get()
@@ -31,17 +33,26 @@ func (m *Mod) join(j *journal) {
 		m.Package().host.spares.put(before)
 		return
 	}
-	j.entries = append(j.entries, journalEntry{m, before})
+	j.entries = append(j.entries, journalEntry{mod: m, before: before})
 	for _, w := range m.watchers {
 		w.Marked(before)
 	}
 }
 
-func (j *journal) stateOf(m *Mod) *modState {
+func (j *journal) entryOf(m *Mod) *journalEntry {
 	if i := slices.IndexFunc(j.entries, func(e journalEntry) bool { return e.mod == m }); i >= 0 {
-		return j.entries[i].before
+		return &j.entries[i]
 	}
 	return nil
+}
+
+// Undoable reports whether a busy mod may be put back as it was, if its call fails.
+func (p probe) Undoable() bool { return p.journal != nil && p.journal.entryOf(p.Mod) != nil }
+
+// OnUndo has f called if that happens to a mod that is [probe.Undoable].
+func (p probe) OnUndo(f func()) {
+	e := p.journal.entryOf(p.Mod)
+	e.undos = append(e.undos, f)
 }
 
 // size returns about how many bytes the copies took, to price them.
@@ -70,8 +81,15 @@ func (m *Mod) forgiven(why *ModError) bool {
 	if m.journal == nil || !m.journal.forgives(why) {
 		return false
 	}
-	before := m.journal.stateOf(m)
-	return before != nil && m.putBack(before, true)
+	e := m.journal.entryOf(m)
+	if e == nil || !m.putBack(e.before, true) {
+		return false
+	}
+	for _, undo := range slices.Backward(e.undos) {
+		undo()
+	}
+	e.undos = nil
+	return true
 }
 
 // putBack returns a busy mod to an earlier state, in a new instance if its last call failed,

@@ -51,11 +51,11 @@ func (m *Mod) saveTraceless(ctx context.Context, forgiving, brief bool) ([]byte,
 	watchers := m.watchers
 	m.setWatchers(nil)
 	m.join(j)
-	before := j.stateOf(m)
-	if before == nil {
+	if len(j.entries) == 0 {
 		m.setWatchers(watchers)
 		return m.concludeSave(m.save(ctx, false))
 	}
+	before := j.entries[0].before
 	state, why := m.save(ctx, brief)
 	forgiving = forgiving || why != nil && why.Cause == CauseScript
 	undone := (why == nil || forgiving) && m.putBack(before, why != nil)

@@ -59,6 +59,21 @@ end`)
 	wantText(t, g.step(), "on_draft: result: expected a string, got a table", "main.lua:7: no")
 }
 
+func TestAFilterThatFailsLeavesTheValueAndKeepsItsTimersWithItsState(t *testing.T) {
+	g := play(t, `
+function on_damage(hit)
+  hit.amount, state = 0, { cooling = true }
+  timers.after(2, "cooled", 0)
+  error("oops")
+end
+function on_timer(name) print(name, state.cooling) end`)
+	if hit, ok := town.EmitDamage(t.Context(), g, town.Hit{Amount: 4}); !ok || hit.Amount != 4 {
+		t.Errorf("got %v, %v", hit, ok)
+	}
+	g.wantOne("oops")
+	g.want("cooled true")
+}
+
 func TestRefusals(t *testing.T) {
 	for name, c := range map[string]struct {
 		files filetree.Tree

@@ -46,8 +46,8 @@
 //   - A filter is delivered at once, and passes over its raiser and the mods that called that
 //     one. It is cancelled if any other listener is in a call.
 //   - It is also cancelled if a listener calls a dependency that is in a call. That listener
-//     is put back as it was, but for its timers and what it did to the game or to other
-//     mods, which takes a copy of its memory first. For one that cannot be snapshotted, the
+//     is put back as it was, timers too, but for what it did to the game or to other
+//     mods. That takes a copy of its memory first. For one that cannot be snapshotted, the
 //     filter is cancelled whenever a dependency is in a call.
 //   - During parallel.Call, notifications wait for its end and follow the mods' order, and
 //     a filter that another mod listens to is cancelled.

@@ -35,7 +35,15 @@ func (h *timersHost) set(key timers.Key, ticks uint32, repeats bool) error {
 	if err := h.mod.Charge(timerFuel); err != nil || inner.Of(h.mod).Traceless() {
 		return err
 	}
+	h.keep(key)
 	return h.timers.Set(key, ticks, repeats)
+}
+
+// keep has a timer put back with its mod, if the current call is undone.
+func (h *timersHost) keep(key timers.Key) {
+	if m := inner.Of(h.mod); m.Undoable() {
+		m.OnUndo(h.timers.Keep(key))
+	}
 }
 
 func (h *timersHost) Cancel(_ context.Context, name string, tag uint64) (bool, error) {
@@ -43,6 +51,7 @@ func (h *timersHost) Cancel(_ context.Context, name string, tag uint64) (bool, e
 	if err := h.mod.Charge(timerFuel); err != nil || inner.Of(h.mod).Traceless() {
 		return h.timers.Has(key), err
 	}
+	h.keep(key)
 	return h.timers.Cancel(key), nil
 }
 

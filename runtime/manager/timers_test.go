@@ -59,3 +59,16 @@ func TestTimersOutlastAReloadAndBeingOff(t *testing.T) {
 	must.Do(g.Enable(g.ctx, "a", true))
 	g.wantHeard("a:0 a:2", func() { g.step("a started") })
 }
+
+func TestAFilterThatIsUndoneHasItsTimersPutBack(t *testing.T) {
+	var outcomes []string
+	g := newGame(t).add("lib", library).add("user", user, needs("lib = '1'")).on("user", town.Timer).start()
+	g.do("user", town.After(1, 1), town.Every(1, 2), town.After(1, 3))
+	g.on("user", town.Damage, town.After(5, 1), town.Cancel(2), town.Cancel(3), town.Cancel(1), town.After(1, 4), town.Ask(0))
+	g.do("lib", strike(&outcomes))
+	g.wantHeard("user:1 user:2 user:3", func() { g.step("user warning") })
+
+	g.on("user", town.Damage, town.Cancel(2), town.After(1, 5)).do("lib", strike(&outcomes))
+	g.wantHeard("user:5", func() { g.steps(2) })
+	equal(t, "the outcomes", outcomes, []string{"cancelled", "100"})
+}

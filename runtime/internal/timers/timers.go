@@ -85,6 +85,19 @@ func (t *Table) Cancel(key Key) bool {
 	return old != nil
 }
 
+// Keep returns a function that undoes the next Set or Cancel of that key, once any later ones
+// have been undone.
+func (t *Table) Keep(key Key) (undo func()) {
+	old, serial := t.byKey[key], t.serial
+	return func() {
+		if t.Cancel(key); old != nil {
+			t.byKey[key] = old
+			heap.Push(&t.queue, old)
+		}
+		t.serial = serial
+	}
+}
+
 // Tick moves the clock on.
 func (t *Table) Tick() { t.now++ }
 
