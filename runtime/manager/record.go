@@ -58,7 +58,11 @@ func (c *core) freshRecord(ctx context.Context, m *member, appendTimers func([]b
 		return &r, false
 	default:
 		if !m.mod.Stopped() { // else its fault has a notice
-			c.tell(NoticeWarning, r.ID, err, "could not be saved, and its last good state stands: in `save`, it %s", reconcile.Reason(err))
+			reason := reconcile.Reason(err)
+			if errors.Is(err, runtime.CauseFuel) {
+				reason += "; it must save less, or the game must raise `start_fuel`"
+			}
+			c.tell(NoticeWarning, r.ID, err, "could not be saved, and its last good state stands: in `save`, it %s", reason)
 		}
 		return &r, false
 	}

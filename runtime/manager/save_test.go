@@ -153,6 +153,26 @@ func TestAFailingSaveIsANoticeAndStopsNothing(t *testing.T) {
 	g.wantTotal("a", 3)
 }
 
+func TestASaveThatRunsOutOfFuelNamesTheRemedy(t *testing.T) {
+	g := newGame(t, fuel(runtime.PerCall(1e6)), func(l *runtime.Limits) { l.StartFuel = 0 }).add("a", plain).start()
+	g.on("a", town.Save, town.Burn(0)).save()
+	says(t, g.step("a warning"), "ran out of fuel", "it must save less, or the game must raise `start_fuel`")
+}
+
+func TestTheSampleWithSettingsOpens(t *testing.T) {
+	const sample = "testdata/save-v1-settings.bin"
+	g := newGame(t).add("a", plain, setting).on("a", town.Setting, town.AddSetting).start()
+	if *writeSample {
+		g.bump("a", 10)
+		must.Do(os.WriteFile(sample, g.save(), 0o666))
+	}
+	must.Do(g.Set(g.ctx, "a", "n", "7"))
+	g.steps(1)
+	g.load(must.Get(os.ReadFile(sample)))
+	g.steps(1)
+	g.wantTotal("a", 17)
+}
+
 func TestASwapSaysWhenTheStateIsNotTheLatest(t *testing.T) {
 	g := newGame(t).add("a", plain).start()
 	g.bump("a", 3)
