@@ -304,6 +304,7 @@ func TestTableGrowsUnderItsMods(t *testing.T) {
 	early := p.start(table)
 	for _, n := range []int{10, 50_000, len(rows)} {
 		must.Do(table.Set(rows[:n]))
+		must.Do(p.start(table).Close()) // and after others have left
 	}
 	got, want := must.Get(early.CallDigestEach(t.Context(), steps, 0)), must.Get(p.start(table).CallDigestEach(t.Context(), steps, 0))
 	if !slices.Equal(got, want) || slices.ContainsFunc(early.Game.Calls, func(call string) bool { return strings.HasPrefix(call, "position") }) {

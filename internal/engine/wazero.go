@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -177,10 +178,22 @@ func (in *wazeroInstance) global(name string) global {
 func (in *wazeroInstance) growMemory(size uint64) error {
 	in.noRoom = nil
 	in.module.Memory().Grow(uint32((size - in.memory.size) / wasm.PageSize))
+	if in.noRoom == nil && in.memory.size != size {
+		return errors.New("wazero did not call the memory's allocator")
+	}
 	return in.noRoom
 }
 
-func (in *wazeroInstance) close() { _ = in.module.Close(context.Background()) } // it has no files to fail on
+// close first hides an imported memory from wazero, which would drop that memory's allocator,
+// though its owner lives on and may grow it.
+func (in *wazeroInstance) close() {
+	if in.memory == nil {
+		if imported := reflect.ValueOf(in.module).Elem().FieldByName("MemoryInstance"); imported.CanSet() {
+			imported.SetZero()
+		}
+	}
+	_ = in.module.Close(context.Background()) // it has no files to fail on
+}
 
 // Allocate implements [experimental.MemoryAllocator].
 func (in *wazeroInstance) Allocate(_, _ uint64) experimental.LinearMemory { return in }
@@ -193,5 +206,5 @@ func (in *wazeroInstance) Reallocate(size uint64) []byte {
 	return in.memory.bytes
 }
 
-// Free does nothing: wazero calls it on closing any instance that imports the memory.
+// Free does nothing: see [Memory.free].
 func (*wazeroInstance) Free() {}
