@@ -98,7 +98,7 @@ func configure(name Name, profile string) ([]string, error) {
 	}
 	args := []string{
 		"--headless", "--no-first-run", "--user-data-dir=" + profile, "--remote-debugging-port=0",
-		"--disable-gpu", "--enable-unsafe-swiftshader", // WebGL in software
+		"--disable-gpu", "--enable-unsafe-swiftshader", "--disable-gpu-watchdog", // WebGL in software, however slow
 		"--disable-dev-shm-usage", "--disable-hang-monitor", "--disable-crash-reporter",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic",
 		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
