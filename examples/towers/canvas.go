@@ -11,20 +11,27 @@ import (
 
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/text/v2"
-	"golang.org/x/image/font/gofont/gobold"
-	"golang.org/x/image/font/gofont/goregular"
+	"golang.org/x/image/font/gofont/gomedium"
 	_ "golang.org/x/image/webp"
 )
 
-// The palette.
-const night, slate, steel, mist, snow = 0x0d1324, 0x172038, 0x26324f, 0x8e9bbd, 0xe8eefc
-const mint, amber, rose = 0x5eead4, 0xffd166, 0xff6b87
+// The palette: five shades from dark to light, and three accents.
+const night, slate, steel, mist, snow uint32 = 0x0d1324, 0x172038, 0x26324f, 0x8e9bbd, 0xe8eefc
+const mint, amber, rose uint32 = 0x5eead4, 0xffd166, 0xff6b87
+
+var font = must(text.NewGoTextFaceSource(bytes.NewReader(gomedium.TTF)))
 
 //go:embed art
-var ownArt embed.FS
+var artFiles embed.FS
 
-var regular = must(text.NewGoTextFaceSource(bytes.NewReader(goregular.TTF)))
-var bold = must(text.NewGoTextFaceSource(bytes.NewReader(gobold.TTF)))
+// art has the game's own pictures, which have two pixels to a unit.
+var art = func() map[string]*ebiten.Image {
+	art := map[string]*ebiten.Image{}
+	for _, file := range must(artFiles.ReadDir("art")) {
+		art[file.Name()] = picture(artFiles, "art/"+file.Name())
+	}
+	return art
+}()
 
 // picture decodes a file, which may be a stranger's. It returns nil for one that is missing, broken or huge.
 func picture(fsys fs.FS, name string) *ebiten.Image {
@@ -38,129 +45,84 @@ func picture(fsys fs.FS, name string) *ebiten.Image {
 	return nil
 }
 
-// art has the game's own pictures, by name. They have two pixels to a unit.
-var art = func() map[string]*ebiten.Image {
-	art := map[string]*ebiten.Image{}
-	for _, file := range must(fs.ReadDir(ownArt, "art")) {
-		art[strings.Split(file.Name(), ".")[0]] = picture(ownArt, "art/"+file.Name())
-	}
-	return art
-}()
-
 // A canvas draws in units of which the screen has width by height, whatever its pixels.
-// It is also an immediate-mode interface: a widget reports clicks as it is drawn.
 type canvas struct {
-	screen  *ebiten.Image
-	zoom    float64
-	x, y    float64 // of the pointer
-	clicked bool    // since the last frame was drawn, as are the rest
-	wheel   float64
-	typed   []rune // with \b for a backspace
+	screen *ebiten.Image
+	zoom   float64
 }
 
-// A look is how a sprite is drawn. Its zero value changes nothing.
-type look struct {
-	color      uint32
-	turn, fade float64
-	light      bool // it brightens what is beneath
+// A box is a rectangle, from its top left corner.
+type box struct{ x, y, w, h float32 }
+
+// around returns the square that has its middle at x and y.
+func around(x, y, side float32) box { return box{x - side/2, y - side/2, side, side} }
+
+// A style is how a picture or some text is drawn. Its zero value leaves a picture as it is.
+type style struct {
+	color uint32 // as 0xRRGGBB
+	fade  float32
+	turn  float64 // of a picture
+	light bool    // the picture brightens what is beneath
+	size  float64 // of text
+	align text.Align
 }
 
-// sprite draws img at a size, centred on x and y.
-func (c *canvas) sprite(img *ebiten.Image, x, y, w, h float64, l look) {
-	op := ebiten.DrawImageOptions{Filter: ebiten.FilterLinear, ColorScale: tint(cmp.Or(l.color, 0xffffff), l.fade)}
+func (c *canvas) sprite(img *ebiten.Image, b box, s style) {
+	op := ebiten.DrawImageOptions{Filter: ebiten.FilterLinear, ColorScale: s.tint()}
+	w, h := float64(b.w), float64(b.h)
 	op.GeoM.Scale(w/float64(img.Bounds().Dx()), h/float64(img.Bounds().Dy()))
 	op.GeoM.Translate(-w/2, -h/2)
-	op.GeoM.Rotate(l.turn)
-	op.GeoM.Translate(x, y)
+	op.GeoM.Rotate(s.turn)
+	op.GeoM.Translate(float64(b.x)+w/2, float64(b.y)+h/2)
 	op.GeoM.Scale(c.zoom, c.zoom)
-	if l.light {
+	if s.light {
 		op.ColorScale.SetA(op.ColorScale.A() / 2)
 	}
 	c.screen.DrawImage(img, &op)
 }
 
-func tint(color uint32, fade float64) (s ebiten.ColorScale) {
-	s.Scale(float32(color>>16&255)/255, float32(color>>8&255)/255, float32(color&255)/255, 1)
-	s.ScaleAlpha(float32(1 - fade))
-	return s
+func (s style) tint() (t ebiten.ColorScale) {
+	rgb := cmp.Or(s.color, 0xffffff)
+	t.Scale(float32(rgb>>16&255)/255, float32(rgb>>8&255)/255, float32(rgb&255)/255, 1)
+	t.ScaleAlpha(1 - s.fade)
+	return t
 }
-
-// A box is a rectangle, from its top left corner.
-type box struct{ x, y, w, h float64 }
 
 // fill draws a box with round corners, as the nine slices of a disc.
-func (c *canvas) fill(b box, radius float64, l look) {
-	r, cuts := min(radius, b.w/2, b.h/2), [...]int{0, 31, 33, 64}
-	xs, ys := [...]float64{0, r, b.w - r, b.w}, [...]float64{0, r, b.h - r, b.h}
+func (c *canvas) fill(b box, radius float32, s style) {
+	r := min(radius, b.w/2, b.h/2)
+	cuts := [...]int{0, 31, 33, 64}
+	xs := [...]float32{b.x, b.x + r, b.x + b.w - r, b.x + b.w}
+	ys := [...]float32{b.y, b.y + r, b.y + b.h - r, b.y + b.h}
 	for n := range 9 {
 		i, j := n%3, n/3
-		slice := art["disc"].SubImage(image.Rect(cuts[i], cuts[j], cuts[i+1], cuts[j+1])).(*ebiten.Image)
-		c.sprite(slice, b.x+(xs[i]+xs[i+1])/2, b.y+(ys[j]+ys[j+1])/2, xs[i+1]-xs[i], ys[j+1]-ys[j], l)
+		slice := art["disc.png"].SubImage(image.Rect(cuts[i], cuts[j], cuts[i+1], cuts[j+1]))
+		c.sprite(slice.(*ebiten.Image), box{xs[i], ys[j], xs[i+1] - xs[i], ys[j+1] - ys[j]}, s)
 	}
 }
 
-// A pen is how text is written.
-type pen struct {
-	font       *text.GoTextFaceSource
-	size, fade float64
-	color      uint32
-	align      text.Align
+// write draws text, whose middle is at the height y.
+func (c *canvas) write(words string, x, y float32, s style) {
+	face := &text.GoTextFace{Source: font, Size: s.size * c.zoom}
+	layout := text.LayoutOptions{PrimaryAlign: s.align, SecondaryAlign: text.AlignCenter, LineSpacing: 1.4 * face.Size}
+	op := text.DrawOptions{LayoutOptions: layout}
+	op.GeoM.Translate(float64(x)*c.zoom, float64(y)*c.zoom)
+	op.ColorScale = s.tint()
+	text.Draw(c.screen, words, face, &op)
 }
 
-// write draws a line of text, whose middle is at the height y.
-func (c *canvas) write(s string, x, y float64, p pen) {
-	op := text.DrawOptions{LayoutOptions: text.LayoutOptions{PrimaryAlign: p.align, SecondaryAlign: text.AlignCenter}}
-	op.GeoM.Translate(x*c.zoom, y*c.zoom)
-	op.ColorScale = tint(p.color, p.fade)
-	text.Draw(c.screen, s, &text.GoTextFace{Source: cmp.Or(p.font, regular), Size: p.size * c.zoom}, &op)
-}
-
-// wrap writes as much of s as fits in a box.
-func (c *canvas) wrap(s string, b box, p pen) {
-	face, words, leading := &text.GoTextFace{Source: regular, Size: p.size}, strings.Fields(s), 1.4*p.size
-	fits := func(line string) bool { return text.AdvanceAt(line, len(line), face) <= b.w }
-	for y := leading / 2; y < b.h && len(words) > 0; y += leading {
-		n := 1
-		for n < len(words) && fits(strings.Join(words[:n+1], " ")) {
-			n++
+// wrap writes as many of the words as fit in a box.
+func (c *canvas) wrap(words string, b box, s style) {
+	face := &text.GoTextFace{Source: font, Size: s.size * c.zoom} // as drawn, since glyphs snap to pixels
+	fits := func(line string) bool { return text.AdvanceAt(line, len(line), face) <= float64(b.w)*c.zoom }
+	var lines []string
+	for word := range strings.FieldsSeq(words) {
+		if last := len(lines) - 1; last >= 0 && fits(lines[last]+" "+word) {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
 		}
-		c.write(strings.Join(words[:n], " "), b.x, b.y+y, p)
-		words = words[n:]
 	}
-}
-
-func (c *canvas) over(b box) bool { return c.x >= b.x && c.x < b.x+b.w && c.y >= b.y && c.y < b.y+b.h }
-
-func (c *canvas) click(b box) bool { return c.clicked && c.over(b) }
-
-func (c *canvas) card(b box, chosen bool) bool {
-	if chosen {
-		c.fill(box{b.x - 2, b.y - 2, b.w + 4, b.h + 4}, 14, look{color: mint})
-	}
-	c.fill(b, 12, look{color: slate})
-	return c.click(b)
-}
-
-func (c *canvas) button(b box, label string, lit bool) bool {
-	back, ink := look{color: steel}, uint32(snow)
-	if lit {
-		back.color, ink = mint, night
-	}
-	if c.fill(b, 8, back); c.over(b) {
-		c.fill(b, 8, look{fade: 0.88})
-	}
-	c.write(label, b.x+b.w/2, b.y+b.h/2, pen{font: bold, size: 14, color: ink, align: text.AlignCenter})
-	return c.click(b)
-}
-
-// page returns the items of a list that fit in b, from *first, which the wheel moves.
-func page[T any](c *canvas, b box, items []T, first *int, fit int) []T {
-	if c.over(b) {
-		*first -= cmp.Compare(c.wheel, 0)
-	}
-	*first = max(0, min(*first, len(items)-fit))
-	if n := float64(len(items)); len(items) > fit {
-		c.fill(box{b.x + b.w + 4, b.y + b.h*float64(*first)/n, 4, b.h * float64(fit) / n}, 2, look{color: mist})
-	}
-	return items[*first:min(*first+fit, len(items))]
+	lines = lines[:min(len(lines), int(float64(b.h)/(1.4*s.size)))]
+	c.write(strings.Join(lines, "\n"), b.x, b.y+b.h/2, s)
 }

@@ -14,7 +14,7 @@ import (
 func (g *game) findMods() manager.Config {
 	go func() { // the mod in Go joins the game once it is built
 		if out, err := exec.Command("go", "generate", "./src/storm").CombinedOutput(); err != nil {
-			g.errors <- fmt.Errorf("cannot build src/storm: %w: %s", err, out)
+			g.report(fmt.Errorf("cannot build src/storm: %w: %s", err, out), "")
 		}
 	}()
 	return manager.Config{Dirs: []string{"mods"}, Storage: storage, Watch: true}

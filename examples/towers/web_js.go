@@ -21,14 +21,15 @@ var editor = js.Global().Get("parent")
 func (g *game) findMods() manager.Config {
 	mods := must(fs.Sub(builtIn, "mods"))
 	for _, name := range must(fs.Glob(mods, "*/main.lua")) {
-		editor.Call("offer", path.Dir(name), string(must(fs.ReadFile(mods, name))), js.FuncOf(func(_ js.Value, args []js.Value) any {
-			g.chores <- func() error { return g.world.Mods.Put(g.ctx, name, []byte(args[0].String())) }
+		put := js.FuncOf(func(_ js.Value, args []js.Value) any {
+			go func() { g.report(g.world.Mods.Put(ctx, name, []byte(args[0].String())), "") }()
 			return nil
-		}))
+		})
+		editor.Call("offer", path.Dir(name), string(must(fs.ReadFile(mods, name))), put)
 	}
 	return manager.Config{Embedded: mods, Storage: storage}
 }
 
 func tell(n manager.Notice) {
-	editor.Call("tell", n.ID, n.Level().String(), n.String(), cmp.Or(n.At, &runtime.Frame{}).Line)
+	editor.Call("tell", n.ID, string(n.Kind), n.Level().String(), n.String(), cmp.Or(n.At, &runtime.Frame{}).Line)
 }

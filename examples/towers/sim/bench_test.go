@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"image"
 	"maps"
 	"slices"
@@ -21,7 +22,8 @@ func (m *match) siege() {
 	var sites []image.Point
 	for y := 1; y < len(land)-1; y++ {
 		for x := 1; x < len(land[y])-1; x++ {
-			if land[y][x] == '.' && slices.Contains([]byte{land[y-1][x], land[y+1][x], land[y][x-1], land[y][x+1]}, '#') {
+			beside := []byte{land[y-1][x], land[y+1][x], land[y][x-1], land[y][x+1]}
+			if land[y][x] == '.' && bytes.ContainsAny(beside, "<>^v") {
 				sites = append(sites, image.Pt(x, y))
 			}
 		}

@@ -8,6 +8,9 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 )
 
+// marksEach is how many marks each mod may have on the screen, so that none can crowd out another's.
+const marksEach = 1000
+
 // A guest answers one mod's calls, as wit/towers.wit describes them. It charges fuel for
 // the work that they give the game, so that no mod can stall a frame.
 type guest struct {
@@ -48,8 +51,9 @@ func (g *guest) Pay(_ context.Context, amount uint32) error {
 func (g *guest) Draw(ctx context.Context, m screen.Mark) error { return g.Write(ctx, "", m) }
 
 func (g *guest) Write(_ context.Context, text string, m screen.Mark) error {
-	if m.Size = clamp(m.Size, 500); len(g.world.Marks) < 4000 {
-		g.world.Marks = append(g.world.Marks, Mark{Mark: m, Text: text})
+	if id := g.mod.ID(); len(g.world.Marks[id]) < marksEach {
+		m.Size = clamp(m.Size, 500)
+		g.world.Marks[id] = append(g.world.Marks[id], Mark{Mark: m, Text: text})
 	}
 	return nil
 }
@@ -62,5 +66,6 @@ type Mark struct {
 }
 
 func (w *World) mark(shape screen.Shape, a, b field.Vec2, size float32, color uint32, ticks uint8) {
-	w.Marks = append(w.Marks, Mark{Mark: screen.Mark{Shape: shape, A: a, B: b, Size: size, Color: color, Ticks: ticks}})
+	m := screen.Mark{Shape: shape, A: a, B: b, Size: size, Color: color, Ticks: ticks}
+	w.Marks[""] = append(w.Marks[""], Mark{Mark: m})
 }

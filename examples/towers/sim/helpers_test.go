@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	goruntime "runtime"
 	"slices"
 	"strings"
@@ -26,18 +27,24 @@ var shipped = sync.OnceValue(func() fs.FS {
 		zipped := must.Get(io.ReadAll(base64.NewDecoder(base64.StdEncoding, os.Stdin)))
 		return must.Get(zip.NewReader(bytes.NewReader(zipped), int64(len(zipped))))
 	}
-	if out, err := exec.Command("go", "generate", "../src/storm").CombinedOutput(); err != nil {
+	// It is built in a folder of this test's own, since the game and web's test also write mods/storm.
+	mods := filepath.Join(scratch, "mods")
+	for _, id := range []string{"bank", "ember", "frost", "herald", "mortar", "shatter", "tally"} {
+		must.Do(os.CopyFS(filepath.Join(mods, id), os.DirFS("../mods/"+id)))
+	}
+	build := exec.Command("go", "tool", "pfxgen", "build", "../src/storm", "--wit", "../wit", "--out", mods)
+	if out, err := build.CombinedOutput(); err != nil {
 		panic(string(out) + err.Error())
 	}
-	return os.DirFS("../mods")
+	return os.DirFS(mods)
 })
 
-// cache keeps the mod in Go from being compiled for each test.
-var cache string
+// scratch has the mods, and a cache that keeps the one in Go from being compiled for each test.
+var scratch string
 
 func TestMain(m *testing.M) {
-	cache, _ = os.MkdirTemp("", "towers-") // a browser has none
-	defer os.RemoveAll(cache)
+	scratch, _ = os.MkdirTemp("", "towers-") // a browser has none
+	defer os.RemoveAll(scratch)
 	m.Run()
 }
 
@@ -50,7 +57,7 @@ type match struct {
 
 // newMatch starts a game with every mod running.
 func newMatch(tb testing.TB) *match {
-	w := must.Get(Open(tb.Context(), manager.Config{Embedded: shipped()}, runtime.WithCache(cache)))
+	w := must.Get(Open(tb.Context(), manager.Config{Embedded: shipped()}, runtime.WithCache(scratch)))
 	tb.Cleanup(func() { must.Do(w.Close()) })
 	must.Do(w.Mods.Grant(tb.Context(), "bank"))
 	m := &match{World: w, tb: tb}

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"errors"
 	"image"
+	"strings"
 
 	"github.com/pfx-mod/pfx/examples/towers/play/field"
 	"github.com/pfx-mod/pfx/runtime/layers"
@@ -49,35 +50,18 @@ func compose(all ...*layers.Layer) Kinds {
 // Cell is the side of a square of the land.
 const Cell = 48
 
-// land is what art/land.webp shows: road, trees, water, and the grass where towers can stand.
-var land = [...]string{
-	"^^^^^^^^^^^~^^^^^^^^",
-	"^.......^^^~.......^",
-	"######.....~.......^",
-	"^....#...########..^",
-	"^^...#...#.~....#..^",
-	"^....#...#.~....#.^^",
-	"^.####...#.~....#..^",
-	"^.#...^^.#.~.####..^",
-	"^.#...^^.#.~.#.....^",
-	"^.#......#.~.#...^^^",
-	"^.#......#.~.#...^^^",
-	"^.########.~.#####^^",
-	"^..........~.....^^^",
-	"^^^..^^..~~~~~..^^^^",
-	"^^^^^^^^~~~~~~~^^^^^",
-}
+//go:embed land.txt
+var landFile string
+
+// land is what art/land.webp shows. Arrows are the road, and towers can stand on the dots.
+var land = strings.Fields(landFile)
 
 // road has the middle of each cell on the way to the keep, from off the left edge.
-var road = func() []field.Vec2 {
-	at := image.Pt(-2, 2)
-	road := []field.Vec2{Middle(at)}
-	for _, leg := range []image.Point{{7, 0}, {0, 4}, {-3, 0}, {0, 5}, {7, 0}, {0, -8}, {7, 0}, {0, 4}, {-3, 0}, {0, 4}, {5, 0}} {
-		cells := max(leg.X, -leg.X, leg.Y, -leg.Y)
-		for range cells {
-			at = at.Add(leg.Div(cells))
-			road = append(road, Middle(at))
-		}
+var road = func() (road []field.Vec2) {
+	arrows := map[byte]image.Point{'>': {1, 0}, 'v': {0, 1}, '<': {-1, 0}, '^': {0, -1}}
+	for at, step := image.Pt(-2, 2), arrows['>']; step != (image.Point{}); at = at.Add(step) {
+		road = append(road, Middle(at))
+		step = arrows[land[at.Y][max(at.X, 0)]]
 	}
 	return road
 }()
@@ -96,8 +80,8 @@ func Place(id int, walked float32) field.Vec2 {
 	cells := clamp(walked, roadLength) / Cell
 	i := int(cells)
 	t := cells - float32(i)
-	corner, next := road[i], road[i+1]
-	p := Mix(Mix(Mix(road[max(i-1, 0)], corner, 0.5), corner, t), Mix(corner, Mix(corner, next, 0.5), t), t)
+	in, out := Mix(road[max(i-1, 0)], road[i], 0.5), Mix(road[i], road[i+1], 0.5)
+	p := Mix(Mix(in, road[i], t), Mix(road[i], out, t), t)
 	return field.Vec2{X: p.X + float32(id*11%29-14), Y: p.Y + float32(id*7%25-12)}
 }
 
@@ -107,11 +91,6 @@ func Place(id int, walked float32) field.Vec2 {
 // Go may fuse the two on arm64, which rounds differently, and peers would drift apart.
 func Mix(a, b field.Vec2, t float32) field.Vec2 {
 	return field.Vec2{X: a.X + float32((b.X-a.X)*t), Y: a.Y + float32((b.Y-a.Y)*t)}
-}
-
-func within(a, b field.Vec2, radius float32) bool {
-	x, y := a.X-b.X, a.Y-b.Y
-	return float32(x*x)+float32(y*y) <= radius*radius
 }
 
 // clamp brings a number from a mod, which may be NaN, to between 0 and most.

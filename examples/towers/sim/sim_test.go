@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"image"
+	"maps"
 	"os"
 	"os/exec"
 	"regexp"
@@ -18,11 +19,13 @@ import (
 )
 
 // ending is where TestOneEnding comes to on every platform. It changes with the rules and the mods.
-const ending = "wave 2, 224 gold, 20 lives, c19b08733ef61c8f"
+const ending = "wave 2, 230 gold, 20 lives, c55ba836a2d6921f"
 
 // summary covers the state, and also what is drawn, which shows the mods' own state.
 func (m *match) summary() string {
-	sum := sha256.Sum256(must.Get(json.Marshal([]any{m.State, m.Marks, m.Strides})))
+	marks := maps.Clone(m.Marks)
+	maps.DeleteFunc(marks, func(_ string, own []Mark) bool { return len(own) == 0 })
+	sum := sha256.Sum256(must.Get(json.Marshal([]any{m.State, marks, m.Strides})))
 	return fmt.Sprintf("wave %d, %d gold, %d lives, %x", m.Wave, m.Gold, m.Lives, sum[:8])
 }
 
@@ -72,8 +75,7 @@ func TestOneEnding(t *testing.T) {
 			m := newMatch(t)
 			m.Build(m.Kinds["storm"], image.Pt(6, 6))
 			m.play(1300)
-			burning := slices.ContainsFunc(m.Marks, func(mark Mark) bool { return mark.Color == m.Kinds["ember"].Color })
-			if len(m.Towers) != 7 || !burning || !slices.ContainsFunc(m.Strides, chilled) {
+			if len(m.Towers) != 7 || len(m.Marks["ember"]) == 0 || !slices.ContainsFunc(m.Strides, chilled) {
 				t.Fatal("the detour does not come in the thick of the fight")
 			}
 			for _, take := range detours {
@@ -134,7 +136,7 @@ func TestTheBugHasItsLineAndCanBeMended(t *testing.T) {
 	m.play(1)
 	m.State = opening()
 	m.play(1)
-	if !slices.ContainsFunc(m.Marks, func(mark Mark) bool { return mark.Text == "THE SWARM" }) {
+	if !slices.ContainsFunc(m.Marks["herald"], func(mark Mark) bool { return mark.Text == "THE SWARM" }) {
 		t.Errorf("the wave was not announced: %v", m.notices)
 	}
 }
@@ -156,6 +158,21 @@ func TestNonsenseFromAModLeavesAGameThatSaves(t *testing.T) {
 	must.Get(m.Load(t.Context(), must.Get(m.Save(t.Context()))))
 }
 
+func TestOneModCannotCrowdOutTheOthers(t *testing.T) {
+	m := newMatch(t)
+	m.edit("herald/main.lua", "local TITLES", `
+		function on_draw()
+			local at = { x = 0, y = 0 }
+			for _ = 1, 100 do screen.draw { shape = "spark", a = at, b = at, size = 1, color = 0, ticks = 255 } end
+		end
+		local TITLES`)
+	m.play(100)
+	m.wantAllRunning()
+	if flood, chart := len(m.Marks["herald"]), len(m.Marks["tally"]); flood != marksEach || chart == 0 {
+		t.Errorf("herald has %d marks, and tally, which draws after it, %d", flood, chart)
+	}
+}
+
 func TestADamagedSaveChangesNothing(t *testing.T) {
 	m := newMatch(t)
 	file := string(must.Get(m.Save(t.Context())))
@@ -168,15 +185,10 @@ func TestADamagedSaveChangesNothing(t *testing.T) {
 	}
 }
 
-func TestTheRoadIsOnTheLand(t *testing.T) {
-	cells := 0
-	for _, at := range road[2 : len(road)-1] {
-		if cells++; land[int(at.Y)/Cell][int(at.X)/Cell] != '#' {
-			t.Errorf("the road crosses %v", at)
-		}
-	}
-	if want := strings.Count(strings.Join(land[:], ""), "#"); cells != want {
-		t.Errorf("the road has %d cells, and the land %d of road", cells, want)
+func TestTheRoadTakesEveryArrow(t *testing.T) {
+	arrows := len(regexp.MustCompile(`[<>^v]`).FindAllString(landFile, -1))
+	if onLand := road[2 : len(road)-1]; len(onLand) != arrows {
+		t.Errorf("the road has %d cells, and the land %d arrows", len(onLand), arrows)
 	}
 }
 

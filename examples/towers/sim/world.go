@@ -52,16 +52,16 @@ type World struct {
 	State
 	Mods    *manager.Manager[*play.Mod[*guest]]
 	Kinds   Kinds
-	Strides []field.Stride // of the enemies on the road, for show
-	Marks   []Mark
-	ModTime time.Duration // what the latest tick spent on mods
+	Strides []field.Stride    // of the enemies on the road, for show
+	Marks   map[string][]Mark // by the mod that drew them, or "" for the game
+	ModTime time.Duration     // what the latest tick spent on mods
 	host    *runtime.Host[*guest]
 	enemies *abi.Table[field.Enemy] // which answers `inspect` without leaving WebAssembly
 }
 
 // Open starts a game with the mods that config finds.
 func Open(ctx context.Context, config manager.Config, options ...runtime.Option) (_ *World, err error) {
-	w := &World{State: opening(), enemies: field.NewInspectTable()}
+	w := &World{State: opening(), Marks: map[string][]Mark{}, enemies: field.NewInspectTable()}
 	base, err := layers.Parse("", layers.BaseGame, "towers.toml", ownTowers)
 	if err != nil {
 		return nil, err
@@ -99,11 +99,12 @@ func (w *World) Save(ctx context.Context) ([]byte, error) {
 func (w *World) Load(ctx context.Context, file []byte) (manager.Report, error) {
 	var saved savedGame
 	if err := cmp.Or(json.Unmarshal(file, &saved), field.NewInspectTable().Set(saved.State.Enemies)); err != nil {
-		return manager.Report{}, fmt.Errorf("there is no saved game, or it is damaged: %w", err)
+		return manager.Report{}, fmt.Errorf("the saved game is damaged: %w", err)
 	}
 	report, err := w.Mods.Load(ctx, bytes.NewReader(saved.Mods))
 	if err == nil {
-		w.State, w.Strides, w.Marks = saved.State, nil, nil
+		w.State, w.Strides = saved.State, nil
+		clear(w.Marks)
 	}
 	return report, err
 }

@@ -40,11 +40,9 @@ func serve(t *testing.T) string {
 
 func TestEditor(t *testing.T) {
 	address := serve(t)
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
-	defer cancel()
-	window := must(browser.Open(ctx, browser.Chromium, "about:blank"))
+	window := must(browser.Open(t.Context(), browser.Chromium, "about:blank"))
 	defer window.Close()
-	ctx, cancel = remote.NewAllocator(ctx, must(window.DevTools()))
+	ctx, cancel := remote.NewAllocator(t.Context(), must(window.DevTools()), remote.WithDialTimeout(0))
 	defer cancel()
 	ctx, cancel = chromedp.NewContext(ctx)
 	defer cancel()
@@ -67,6 +65,9 @@ func TestEditor(t *testing.T) {
 	p.write("state = {}\nfunction on_draw()\n\n  return state.absent.field\nend")
 	p.await("main.lua:4: attempt to index")
 	p.wantMarked(4)
+	p.write("function on_draw()\n  if not said then print('mended') end\n  said = true\nend")
+	p.await("mod `tally` says: mended")
+	p.wantMarked(0)
 }
 
 // A page is the editor, as its user sees it.
@@ -88,11 +89,11 @@ func (p page) check(_ any, err error) {
 	}
 }
 
-// await waits for some text in the log.
+// await waits for some text in the log. Its time limit is the only one, and is there to show the log if the game hangs.
 func (p page) await(text string) {
 	p.t.Helper()
 	logged := fmt.Sprintf(`document.querySelector("#log").textContent.includes(%q)`, text)
-	p.check(chromedp.Run(p.ctx, chromedp.Poll[bool](logged, chromedp.WithPollingMutation(), chromedp.WithPollingTimeout(4*time.Minute))))
+	p.check(chromedp.Run(p.ctx, chromedp.Poll[bool](logged, chromedp.WithPollingMutation(), chromedp.WithPollingTimeout(8*time.Minute))))
 }
 
 func (p page) open(id string) {
@@ -103,7 +104,7 @@ func (p page) open(id string) {
 // write types over the script that is open.
 func (p page) write(script string) {
 	p.t.Helper()
-	p.do(chromedp.Focus("textarea"), chromedp.Evaluate[chromedp.Void](`document.activeElement.select()`))
+	p.do(chromedp.Evaluate[chromedp.Void](`document.querySelector("textarea").focus(); document.activeElement.select()`))
 	p.check(chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: script}))
 }
 

@@ -3,9 +3,6 @@
 package main
 
 import (
-	"math"
-	"slices"
-
 	"github.com/pfx-mod/pfx/examples/towers/src/storm/bindings"
 	"github.com/pfx-mod/pfx/examples/towers/src/storm/bindings/field"
 	"github.com/pfx-mod/pfx/examples/towers/src/storm/bindings/optional/fire"
@@ -15,11 +12,6 @@ import (
 
 //go:generate go tool pfxgen build . --wit ../../wit --out ../../mods
 
-const (
-	reach  = 70 // of one leap
-	violet = 0xb79bff
-)
-
 func init() {
 	bindings.Export(struct{}{})
 	fire.Export(strike)
@@ -27,38 +19,26 @@ func init() {
 
 func main() {} // a mod's main never runs
 
-// strike sends lightning to the target, and from each enemy to a fresh one within reach.
+// strike sends lightning through the enemies around the target, from one to the next.
 func strike(shot field.Shot) {
-	struck := make([]uint32, 0, 16)
-	from, enemy := shot.Origin, shot.Target
-	for range settings.Integer("leaps") {
+	from := shot.Origin
+	for _, enemy := range field.Nearby(field.Inspect(shot.Target).At, 80, uint32(settings.Integer("leaps"))) {
 		to := field.Inspect(enemy).At
-		bolt(from, to, enemy)
+		bolt(from, to)
 		field.Hurt(enemy, shot.Damage)
-		from, struck = to, append(struck, enemy)
-
-		fresh := slices.DeleteFunc(field.Nearby(to, reach, 16), func(id uint32) bool { return slices.Contains(struck, id) })
-		if len(fresh) == 0 {
-			return
-		}
-		enemy = fresh[len(fresh)-1]
+		from = to
 	}
 }
 
-// bolt draws a jagged line, whose shape comes from seed.
-func bolt(from, to field.Vec2, seed uint32) {
-	const kinks = 4
-	dx, dy, last := to.X-from.X, to.Y-from.Y, from
-	for i := range kinks {
-		along, aside := float32(i+1)/(kinks+1), 0.13*float32(math.Sin(float64(seed)+2.4*float64(i)))
+// bolt draws a jagged line, which ends in a spark.
+func bolt(from, to field.Vec2) {
+	const violet = 0xb79bff
+	last, dx, dy := from, to.X-from.X, to.Y-from.Y
+	for i, aside := range []float32{0.1, -0.12, 0.05, -0.09, 0} {
+		along := float32(i+1) / 5
 		next := field.Vec2{X: from.X + along*dx - aside*dy, Y: from.Y + along*dy + aside*dx}
-		draw(screen.ShapeBeam, last, next, 3)
+		screen.Draw(screen.Mark{Shape: screen.ShapeBeam, A: last, B: next, Size: 3, Color: violet, Ticks: 20})
 		last = next
 	}
-	draw(screen.ShapeBeam, last, to, 3)
-	draw(screen.ShapeSpark, to, to, 18)
-}
-
-func draw(shape screen.Shape, a, b field.Vec2, size float32) {
-	screen.Draw(screen.Mark{Shape: shape, A: a, B: b, Size: size, Color: violet, Ticks: 20})
+	screen.Draw(screen.Mark{Shape: screen.ShapeSpark, A: to, B: to, Size: 18, Color: violet, Ticks: 20})
 }

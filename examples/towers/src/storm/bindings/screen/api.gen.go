@@ -42,6 +42,7 @@ func (v Shape) String() string {
 }
 
 // Something that fades over its `ticks`. Its colour is 0xRRGGBB.
+// Each mod may have 1,000 on the screen, and any more are not drawn.
 type Mark struct {
 	Shape Shape
 	A     Vec2
