@@ -38,7 +38,8 @@ func (c *core) step(ctx context.Context) {
 	}
 
 	c.bus.Tick(c.supervisor.Ticks)
-	timed, turn := false, c.supervisor.Ticks%checkpointTicks
+	// An event that has waited may set a timer, whose tick must not depend on other mods' having any.
+	timed, turn := c.bus.Due(), c.supervisor.Ticks%checkpointTicks
 	for _, m := range c.inOrder() {
 		m.tick()
 		m.overdue = m.overdue || m.turn == turn

@@ -72,3 +72,14 @@ func TestAFilterThatIsUndoneHasItsTimersPutBack(t *testing.T) {
 	g.wantHeard("user:5", func() { g.steps(2) })
 	equal(t, "the outcomes", outcomes, []string{"cancelled", "100"})
 }
+
+func TestALocalModsTimersDoNotMoveASharedOnes(t *testing.T) {
+	g := newGame(t).add("a", plain).add("hud", town.Puppet{Lacks: "on-damage"}, local).on("a", town.Killed, town.After(1, 1)).on("a", town.Timer, town.Add(1)).start()
+	peer := g.another().start()
+	g.do("hud", town.After(100, 0))
+	for _, p := range []*game{g, peer} {
+		town.EmitKilled(endedContext(), p, 1) // which waits for the step
+		p.steps(1)
+	}
+	equal(t, "the total", g.do("a"), peer.do("a"))
+}

@@ -91,6 +91,9 @@ func (n *lane) take(i int) waiting {
 	return w
 }
 
+// Due reports whether [Bus.Flush] has anything to try.
+func (b *Bus) Due() bool { return len(b.ready) > 0 }
+
 // Flush delivers the notifications that are waiting, oldest first, and those that they
 // lead to. It leaves any whose listener cannot take them until the next tick.
 func (b *Bus) Flush(ctx context.Context) {
