@@ -42,7 +42,8 @@
 // in serving a caller counts as that caller's. No mod is ever entered twice:
 //
 //   - A notification is copied, and waits until the outermost call returns. It is then
-//     delivered in order, to the raiser too.
+//     delivered in order, to the raiser too. One that the game emits as it drops the
+//     resources of a stopped mod waits for the next Step.
 //   - A filter is delivered at once, and passes over its raiser and the mods that called that
 //     one. It is cancelled if any other listener is in a call.
 //   - It is also cancelled if a listener calls a dependency that is in a call. That listener

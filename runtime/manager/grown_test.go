@@ -44,6 +44,11 @@ func (r release) build(dir, id string) {
 	put(filepath.Join(dir, id, "mod.toml"), fmt.Appendf(nil, "id = %q\nversion = '1.0.0'\napi = %q\nentry = 'mod.wasm'", id, r.version))
 }
 
+// startHosted is the Start of a game with no bindings, whose state for a mod is its id.
+func startHosted(ctx context.Context, h *runtime.Host[string], pkg *runtime.Package, state func(*runtime.Mod) string) (*runtime.Hosted[string], error) {
+	return h.Start(ctx, pkg, state)
+}
+
 // open returns the game, its event, and where it writes what its mods have heard.
 func (r release) open(t *testing.T, dir string) (*manager.Manager[*runtime.Hosted[string]], *schema.Func, *strings.Builder) {
 	api, heard := r.api(), new(strings.Builder)
@@ -52,10 +57,7 @@ func (r release) open(t *testing.T, dir string) (*manager.Manager[*runtime.Hoste
 		fmt.Fprintln(heard, id, wave.Format(args[0]))
 		return abi.Value{}, nil
 	})
-	start := func(ctx context.Context, h *runtime.Host[string], pkg *runtime.Package, state func(*runtime.Mod) string) (*runtime.Hosted[string], error) {
-		return h.Start(ctx, pkg, state)
-	}
-	mods := must.Get(manager.Open(t.Context(), host, start, (*runtime.Mod).ID, manager.Config{Dirs: []string{dir}}))
+	mods := must.Get(manager.Open(t.Context(), host, startHosted, (*runtime.Mod).ID, manager.Config{Dirs: []string{dir}}))
 	t.Cleanup(func() { must.Do(mods.Close()); must.Do(host.Close()) })
 	for _, n := range mods.Step(t.Context()) {
 		equal(t, n.String(), n.Kind, manager.NoticeStarted)

@@ -55,6 +55,9 @@ func TestARaiserIsKnownWhicheverContextItsImportPasses(t *testing.T) {
 		"a start": func(g *game, a actions) {
 			g.add("a", plain).start().on("b", town.Setup, a.strike, a.kill).add("b", plain).rescan("b started")
 		},
+		"a save": func(g *game, a actions) {
+			g.add("a b", plain).on("b", town.Killed, town.Add(1)).start().on("a", town.Save, a.kill, a.strike).save()
+		},
 		"a local mod": func(g *game, a actions) {
 			g.add("a", plain).add("hud", town.Puppet{Lacks: "on-damage"}, local).on("a hud", town.Killed).start().do("hud", a.kill)
 		},

@@ -241,6 +241,12 @@ func (l *Listener) isRaising(raiser *runtime.Mod) bool {
 func (d *delivery) Next() *abi.Call {
 	if d.current == nil {
 		d.bus.enqueue(d.event, noteOf(d.ctx, d.event, d.call), d.from, d.late, d.serial)
+		if d.raiser != nil && d.raiser.Stopped() {
+			// The game is dropping what a stopped mod held, and no end of a call is sure to follow.
+			for _, l := range d.late {
+				d.bus.ready.park(l.laneFrom(d.from.account))
+			}
+		}
 		d.late = d.late[:0]
 		return d.end()
 	}
