@@ -69,7 +69,10 @@ func (j *journal) size() (bytes int64) {
 func (j *journal) close() {
 	for _, e := range j.entries {
 		if j.traceless && e.mod.claim() {
+			e.mod.journal = j // so that the game's drop functions raise no events
+			e.mod.noteCall()
 			e.mod.putBack(e.before, false)
+			e.mod.journal = nil
 			e.mod.release()
 		}
 		e.mod.Package().host.spares.put(e.before)
