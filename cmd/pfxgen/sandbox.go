@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pfx-mod/pfx/internal/annotation"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/tool/build"
@@ -60,8 +61,9 @@ func (f *sandboxFlags) apply(ctx context.Context, game *standin.Game, witPath st
 			return nil, err
 		}
 	}
+	stored := inner.Of(sandbox.New(sandbox.Config{Grants: grants}))
 	config.Approve = func(p sandbox.Permission) bool {
-		return f.grantsFile == "" && !p.Optional || slices.Contains(f.grant, p.Name) || grants.Holds(p)
+		return f.grantsFile == "" && !p.Optional || slices.Contains(f.grant, p.Name) || stored.Holds(p)
 	}
 	game.UseSandbox(config)
 	game.Use(standin.Tables(f.tables))

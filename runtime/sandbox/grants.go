@@ -93,9 +93,6 @@ func (g *Grants) List() (list []Grant) {
 	return list
 }
 
-// Holds reports whether there is a grant for a permission, and changes nothing.
-func (g *Grants) Holds(p Permission) bool { return g.latest.Load().covers(p) }
-
 // paths spells mods folders from the file's own, so that a game can be moved or copied.
 func (g *Grants) paths() owner.Paths {
 	if path, onDisk := g.file.(homefile.Path); onDisk {

@@ -8,7 +8,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime/internal/homefile"
 )
 
-// A grantsProbe is a [Policy]'s grants as a manager sees them, through [inner.Of].
+// A grantsProbe is a [Policy]'s grants as a manager and pfxgen see them, through [inner.Of].
 type grantsProbe struct {
 	*Grants
 	own bool // whether the game gave none
@@ -30,6 +30,9 @@ func (p *grantsProbe) KeepIn(file homefile.File) error {
 	p.file = file
 	return nil
 }
+
+// Holds reports whether there is a grant for a permission, and changes nothing.
+func (p *grantsProbe) Holds(permission Permission) bool { return p.latest.Load().covers(permission) }
 
 // Defer makes a change that loading sees at once, and running mods only once publish is called.
 func (p *grantsProbe) Defer(change func() error) (publish func(), _ error) {
