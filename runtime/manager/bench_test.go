@@ -32,7 +32,7 @@ func BenchmarkCrossings(b *testing.B) {
 	})
 	for name, mix := range map[string]mixUp{"its own": ownContext, "the game's": mixUps["the game's"]} {
 		b.Run("an import's filter, with "+name+" context", func(b *testing.B) {
-			strike := town.Do(func(ctx context.Context) { town.EmitDamage(mix(g, ctx), g.Manager, town.Hit{}) })
+			strike := town.Do(func(ctx context.Context) { town.EmitDamage(mix(ctx, g), g.Manager, town.Hit{}) })
 			mods[1].Game.Script = func(c town.Cue) town.Action { return []town.Action{strike, {}}[c.Step] }
 			for range b.N {
 				must.Get(mods[1].CallBump(g.ctx, 0))

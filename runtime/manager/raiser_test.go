@@ -13,15 +13,15 @@ import (
 )
 
 // A mixUp gives the context that an import emits with, in place of its own.
-type mixUp func(g *game, own context.Context) context.Context
+type mixUp func(own context.Context, g *game) context.Context
 
 var mixUps = map[string]mixUp{
-	"the game's":   func(g *game, _ context.Context) context.Context { return g.ctx },
-	"a new one":    func(*game, context.Context) context.Context { return context.Background() },
-	"an ended one": func(*game, context.Context) context.Context { return endedContext() },
+	"the game's":   func(_ context.Context, g *game) context.Context { return g.ctx },
+	"a new one":    func(context.Context, *game) context.Context { return context.Background() },
+	"an ended one": func(context.Context, *game) context.Context { return endedContext() },
 }
 
-func ownContext(_ *game, own context.Context) context.Context { return own }
+func ownContext(own context.Context, _ *game) context.Context { return own }
 
 func endedContext() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -67,8 +67,8 @@ func TestARaiserIsKnownWhicheverContextItsImportPasses(t *testing.T) {
 			outcome := func(mix mixUp) (all []string) {
 				g := newGame(t, fuel(policies["per tick"]))
 				scene(g, actions{
-					town.Do(func(ctx context.Context) { town.EmitKilled(mix(g, ctx), g, 1) }),
-					town.Do(func(ctx context.Context) { all = append(all, damage(mix(g, ctx), g)) }),
+					town.Do(func(ctx context.Context) { town.EmitKilled(mix(ctx, g), g, 1) }),
+					town.Do(func(ctx context.Context) { all = append(all, damage(mix(ctx, g), g)) }),
 				})
 				for m := range g.All() {
 					all = append(all, fmt.Sprint(m.ID(), " has ", m.FuelLeft(), " after using ", m.FuelUsed()))
