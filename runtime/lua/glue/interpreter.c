@@ -120,7 +120,13 @@ static NOINLINE int luaD_pretailcall(lua_State *L, CallInfo *ci, StkId func, int
 #include "lparser.c"
 #undef luaE_incCstack
 #include "lstate.c"
+// The table of short strings is rehashed in one call, and holds the dead ones too. So it stops
+// growing at a bucket for each 512 bytes of the mod's cap, or at 262,144, and its chains lengthen.
+#pragma push_macro("luaM_limitN")
+#undef luaM_limitN
+#define luaM_limitN(n, type) (most_pages > 2048 ? most_pages * (PAGE / 512) : 1 << 18)
 #include "lstring.c"
+#pragma pop_macro("luaM_limitN")
 #include "rehash.c" // which includes ltable.c
 #include "ltm.c"
 #include "lzio.c"
