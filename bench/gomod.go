@@ -38,7 +38,7 @@ func goRow(l *lab) {
 	l.goVariant(folder, api)
 	l.goHeaps(start)
 	l.goHold("a Go mod's endless loop holds a frame", start(), 1<<4)
-	l.goHold("the same, through 32 MiB in random order", start(), 1<<20)
+	l.goHold("the same, through 64 MiB in random order", start(), 1<<21)
 }
 
 func (l *lab) goEvent(m gopherMod) {

@@ -101,13 +101,13 @@ func DefaultLimits() Limits {
 }
 
 // GameLimits returns limits that suit a game whose mods may be in any language: the
-// defaults, with the log on, room for Go's tables and recursion, enough fuel in a tick for
-// a script to update 5,000 entities, a bank to pay for a collector, and more for the start.
-// They are what `pfxgen init` writes.
+// defaults, with the log on, room for Go's tables and recursion, memory in which a slice can
+// grow to 32 MiB, enough fuel in a tick for a script to update 5,000 entities, a bank to pay
+// for a collector, and more for the start. They are what `pfxgen init` writes.
 func GameLimits() Limits {
 	l := DefaultLimits()
 	l.Fuel, l.StartFuel = Banked(20_000_000, 50_000_000), 250_000_000
-	l.TableElements, l.Depth, l.Log = 100_000, 1_900, DefaultLogLimits()
+	l.MemoryBytes, l.TableElements, l.Depth, l.Log = 128<<20, 100_000, 1_900, DefaultLogLimits()
 	return l
 }
 

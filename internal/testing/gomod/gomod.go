@@ -36,7 +36,7 @@ var Shapes = []struct {
 	Ticks int
 }{
 	{"list", 2100}, {"slice of pointers", 1660}, {"map of pointers", 940}, {"tree", 2100}, {"strings", 1660},
-	{"slices of records", 1600}, {"buffers", 320}, {"closures", 1170},
+	{"slices of records", 1600}, {"buffers", 320}, {"closures", 1210},
 	{"map by name", 660}, {"documents", 1150}, {"grid", 1520}, {"odd sizes", 1000}, {"weak and pooled", 1180},
 }
 

@@ -76,7 +76,7 @@ func TestGoMod(t *testing.T) {
 	run("recursion", testRecursion)
 	run("rewind", testRewind)
 	run("system", func(p player) {
-		p.want(`"true true true [GOMEMLIMIT=50331648] 2000 open /file: Bad file number"`, "stat()")
+		p.want(`"true true true [GOMEMLIMIT=100663296] 2000 open /file: Bad file number"`, "stat()")
 	})
 	run("endless loop", func(p player) {
 		p.want("", "tangle(1024)")
@@ -85,12 +85,22 @@ func TestGoMod(t *testing.T) {
 			p.Error(err)
 		}
 	})
-	// Nothing else is allocated, to pay for freeing the arrays that it outgrows. It ends at 16 MiB.
-	run("one slice of records", func(p player) {
-		for range 840 {
-			p.want("", "grow(%d, %d, false)", len(gomod.Shapes), gomod.PerTick)
+	run("large copies", func(p player) {
+		for _, shift := range []int{-1 << 20, -1<<20 + 8, -1, 0, 1, 1<<20 - 8, 1 << 20, 1<<20 + 3} {
+			for _, size := range []int{1 << 20, 1<<20 - 1, 1<<19 + 255} {
+				p.want("true", "copies(%d, %d)", shift, size)
+			}
 		}
 	})
+	// Nothing else is allocated, to pay for freeing the arrays that these outgrow.
+	for _, kind := range []string{"records", "columns", "text"} {
+		run("appending "+kind, func(p player) {
+			for range 33 * 16 {
+				p.want("", "extend(%q, 65536)", kind)
+			}
+		})
+	}
+	run("garbage in many calls", testManyCalls)
 	for shape := range gomod.Shapes {
 		run(gomod.Shapes[shape].Name, func(p player) { testHeap(p, shape) })
 	}
@@ -163,6 +173,23 @@ func testRewind(p player) {
 	must.Do(taken.Restore(p.Mod))
 	if second := grow(300); first != second {
 		p.Errorf("the same ticks cost %d and %d", first, second)
+	}
+}
+
+// testManyCalls grows a list to 32 MiB, among six times as much garbage, in 250 calls a tick.
+// Work that is done at each call, and not for each byte, would come all in one tick.
+func testManyCalls(p player) {
+	call := must.Get(wave.ParseCall(p.api.Exports, "litter(2)"))
+	for range gomod.Shapes[0].Ticks {
+		p.Tick()
+		for range gomod.PerTick / 2 {
+			if _, err := p.Call(p.Context(), call.Name, call.Args...); err != nil {
+				p.Fatal(err)
+			}
+		}
+		if p.FuelLeft() < 25_000_000 {
+			p.Fatalf("a tick left %d in the bank", p.FuelLeft())
+		}
 	}
 }
 

@@ -68,13 +68,21 @@ func replaced(file, receiver, name string) edit {
 
 var edits = []edit{
 	replaced("runtime/malloc.go", "", "mallocgcLarge"),
+	replaced("runtime/malloc.go", "", "memclrNoHeapPointersChunked"),
 	replaced("runtime/mbitmap.go", "", "bulkBarrierPreWriteSrcOnly"),
 	replaced("runtime/mgc.go", "", "gcShouldScheduleWorker"),
 	replaced("runtime/mgcmark.go", "", "gcDrain"),
 	replaced("runtime/mgcmark_greenteagc.go", "", "tryDeferToSpanScan"),
 	replaced("runtime/mgcpacer.go", "c *gcControllerState", "trigger"),
+	replaced("runtime/mgcsweep.go", "", "deductSweepCredit"),
 	replaced("runtime/proc.go", "", "runqputslow"),
 	replaced("runtime/stack.go", "", "newstack"),
+	{"runtime/memclr_wasm.s", "TEXT runtime·", "TEXT runtime·stock_"},
+	{"runtime/memmove_wasm.s", "TEXT runtime·", "TEXT runtime·stock_"},
+	// This is in gcSweep. The background sweeper would work at each call, and a tick may have thousands.
+	{"runtime/mgc.go", "if sweep.parked {", "if false {"},
+	// This is in growslice.
+	{"runtime/slice.go", ":= nextslicecap(newLen, oldCap)", ":= modSliceCap(nextslicecap(newLen, oldCap), oldCap, et.Size_)"},
 	// This is in execute, which gives a goroutine its turn.
 	{"runtime/proc.go", "gp.stack.lo + stackGuard\n\tif !inheritTime", "modGuard(gp, gp.sched.sp)\n\tif !inheritTime"},
 

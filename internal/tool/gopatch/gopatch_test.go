@@ -42,6 +42,9 @@ func TestAnotherRuntimeIsUnknown(t *testing.T) {
 // The tools pass over a folder whose name starts with an underscore.
 func TestTheAddedFilesAreFormatted(t *testing.T) {
 	for name, text := range addedFiles() {
+		if filepath.Ext(name) != ".go" {
+			continue
+		}
 		text = strings.ReplaceAll(text, "\r\n", "\n")
 		if formatted, err := format.Source([]byte(text)); err != nil || string(formatted) != text {
 			t.Errorf("gofmt would change %s (%v)", name, err)

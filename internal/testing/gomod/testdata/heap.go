@@ -28,11 +28,6 @@ type unit struct {
 	x, y float64
 }
 
-type soldier struct {
-	name    string
-	x, y, z float64
-}
-
 var (
 	added, replaced uint64
 
@@ -40,7 +35,6 @@ var (
 	nodes            []*node
 	byID             = map[uint64]*node{}
 	names            []string
-	army             []soldier
 	squads           [][]unit
 	buffers          [][]byte
 	closures         []func() uint64
@@ -99,8 +93,6 @@ func (*mod) Grow(shape, count uint32, churn bool) {
 		case 7:
 			id, weights := added, [4]uint64{added}
 			put(&closures, churn, func() uint64 { return id ^ weights[0] })
-		case 13:
-			army = append(army, soldier{name: "scout"})
 		default:
 			growOther(shape, churn)
 		}

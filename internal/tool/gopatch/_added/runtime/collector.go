@@ -18,8 +18,10 @@ const (
 	// pointers cost more to write during a cycle. A larger one may slow to modLeastRate.
 	modSmallHeap = 1 << 20
 	modLeastRate = 0.25
-	// modSweepRoom is allocated between cycles, and pays for sweeping. The sweeper aims to leave 1 MiB.
-	modSweepRoom = 2 << 20
+	// modSweepRate spans are swept for each page that is allocated, or more if memory is short.
+	// Each costs as much as scanning modSpanWork.
+	modSweepRate = 8
+	modSpanWork  = 512
 	// modLarge is an allocation for which it is hard to find a gap.
 	modLarge = 1 << 20
 )
@@ -30,6 +32,7 @@ var modPacer struct {
 	rate   float64 // what to scan for each byte that is allocated
 	credit int64   // what may be allocated before the next slice
 	most   float64 // what the cycle may have to scan
+	spent  float64 // the work that large allocations have done in this call
 
 	start     float64 // the heap when it started
 	live      float64 // what the cycle before found alive
@@ -41,6 +44,7 @@ var modHeap struct {
 	size, pages uint64
 	gaps        float64 // the room in its pages that was of no use when it last needed more
 	large       float64 // the largest allocation lately, whose like may come again
+	growing     float64 // the largest that a slice has grown to lately
 	justLarge   bool    // whether the last was large, and may have replaced another
 }
 
@@ -78,13 +82,16 @@ func (c *gcControllerState) trigger() (uint64, uint64) {
 	trigger, goal := c.stock_trigger()
 	modWatchHeap()
 	marked := float64(c.heapMarked)
-	soonest := marked + max(min(modSweepRoom, (modCeiling()-marked)/4), 0)
+	soonest := marked + max(min(modLarge, (modCeiling()-marked)/4), 0)
+	if !isSweepDone() { // a cycle would start by sweeping the rest
+		soonest = marked + max((modCeiling()-marked)/2, 0)
+	}
 	switch {
 	case c.gcPercent.Load() < 0:
 		return trigger, goal
 	case modHeap.justLarge: // a cycle that started now would keep the one that it replaces
 		return max(uint64(soonest), modHeap.size+1), goal
-	case modHeap.large > modLarge:
+	case modHeap.growing > modLarge:
 		return uint64(soonest), goal
 	}
 	return uint64(max(soonest, min(float64(c.gcPercentHeapGoal.Load()), modMemory()/4))), goal
@@ -104,9 +111,10 @@ func modPlan() {
 	expected := min(live+survives*allocated, max(live, modMemory()/2))
 	scanned := float64(c.lastHeapScan + c.lastStackScan.Load() + c.globalsScan.Load())
 	modHeap.large *= 0.75
+	modHeap.growing *= 0.9
 	p.rate = max(2*min(scanned/live, 1)*expected/max(modCeiling()-modHeap.large-expected, 1<<20), min(modSmallHeap/live, 1), modLeastRate)
-	// A slice that grows leaves its old array behind, and needs that room by the time it has grown by a quarter.
-	p.rate = max(p.rate, min(24*modHeap.large/expected, 5))
+	// A slice that grows will need room in one piece, so small objects must not spread through the memory.
+	p.rate = max(p.rate, min(12*modHeap.growing/expected, 3))
 	p.most = scanned + allocated
 	p.cycle, p.start, p.live, p.allocated, p.credit = work.cycles.Load(), start, live, allocated, 0
 }
@@ -132,10 +140,36 @@ func modPay(size float64) {
 	room := modCeiling() - float64(c.heapLive.Load())
 	rate := max(p.rate, left/max(room, modMemory()/64))
 	owed := modSlice + rate*float64(-p.credit)
-	if size < room {
-		owed = min(owed, modMostWork)
-	}
+	owed = max(modAfford(owed, size), modSlice)
 	p.credit = int64((modSlice + max(float64(modMark(int64(owed), false))-owed, 0)) / rate)
+}
+
+// deductSweepCredit is called before pages are allocated. Go's would sweep the whole heap for a large allocation.
+func deductSweepCredit(size, _ uintptr) {
+	if isSweepDone() {
+		return
+	}
+	spans := max(modSweepRate, mheap_.sweepPagesPerByte*pageSize) * float64(size/pageSize)
+	for n := int(modAfford(spans*modSpanWork, float64(size)) / modSpanWork); n > 0 && sweepone() != ^uintptr(0); n-- {
+	}
+}
+
+// modAfford returns how much an allocation of that size is to do of the work that it owes. The
+// large ones of a call share modMostWork, and their clearing and copying count against it. The
+// rest is forgiven while memory lasts, or if modMakeRoom will see to it.
+func modAfford(owed, size float64) float64 {
+	p, room := &modPacer, modCeiling()-float64(gcController.heapLive.Load())
+	if size <= modLarge && (size <= maxSmallSize || room < modMemory()/4) {
+		if size < room {
+			return min(owed, modMostWork)
+		}
+		return owed
+	}
+	p.spent += size / 32
+	owed = min(owed, max(modMostWork-p.spent, 0))
+	p.spent += owed
+	modDirty = 1
+	return owed
 }
 
 // modCanMark has the conditions of gcAssistAlloc.
@@ -160,7 +194,7 @@ func modMark(bytes int64, allRoots bool) (scanned int64) {
 		work.strongFromWeak.block = false // or weak pointers would wait, if it found more to do
 	}
 	modResetGuard() // the stack may have shrunk
-	modGuardMoved = 1
+	modDirty = 1
 	return scanned
 }
 

@@ -6,10 +6,13 @@ package runtime
 // which an allocation could let another goroutine run.
 func ModInit() { gcBgMarkStartWorkers() }
 
+// modDirty is 1 if this export has moved a guard down, or spent some of modPacer's allowance.
+var modDirty int32
+
 // ModUnsettled reports whether the export that is ending must call ModSettle.
 func ModUnsettled() bool {
 	pp := m0.p.ptr()
-	return uintptr(pp.runnext)|uintptr(pp.runqhead^pp.runqtail)|uintptr(sched.runq.size|modGuardMoved) != 0
+	return uintptr(pp.runnext)|uintptr(pp.runqhead^pp.runqtail)|uintptr(sched.runq.size|modDirty) != 0
 }
 
 // modOverflows counts the times that the local run queue has spilled into the global one.
@@ -19,6 +22,7 @@ var modOverflows uint32
 // has blocked, ended or called Gosched.
 func ModSettle() {
 	modResetGuard()
+	modDirty, modPacer.spent = 0, 0
 	// The global queue may never empty, since Gosched puts its caller there. So it gets one
 	// turn, and another only for what has spilled into it since.
 	for again := pollWork(); again; {

@@ -5,9 +5,30 @@ package runtime
 import "unsafe"
 
 // A slice that grows leaves large arrays behind, and may be all that the mod allocates. Then
-// nothing pays for the cycles that would free them. So a large allocation that would pass the
-// sandbox's limit collects first, which may cost more fuel than the mod has, but is its only chance.
+// nothing pays for the cycles that would free them, and none is as large as the next anyway.
+// With Go's growth by a quarter they come to five times the slice. So a large slice doubles,
+// and they come to no more than itself.
 
+// modSliceCap returns the capacity for a slice that grows, where Go would give it `stock`.
+func modSliceCap(stock, old int, size uintptr) int {
+	if uintptr(old)*size < modLarge/4 {
+		return stock
+	}
+	return max(stock, modDouble(uintptr(old), size))
+}
+
+// modDouble returns twice a capacity, or as much as leaves a quarter of the memory for other things.
+func modDouble(old, size uintptr) int {
+	doubled := float64(2 * old * size)
+	modHeap.growing = max(modHeap.growing, doubled)
+	return int(min(doubled, modMemory()*3/4-float64(bloc)) / float64(size))
+}
+
+// memclrNoHeapPointersChunked clears all at once, which is cheaper: see bulk.s. Nothing needs to preempt it.
+func memclrNoHeapPointersChunked(size uintptr, x unsafe.Pointer) { memclrNoHeapPointers(x, size) }
+
+// mallocgcLarge collects first, if it would pass the sandbox's limit. That may cost more fuel than
+// the mod has, but is its only chance.
 func mallocgcLarge(size uintptr, typ *_type, needzero bool) (unsafe.Pointer, uintptr) {
 	if size > modLarge && float64(size) < modCeiling() && modCanMark() {
 		modMakeRoom(size)

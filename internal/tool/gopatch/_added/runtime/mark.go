@@ -105,13 +105,15 @@ func modDrain(gcw *gcWork, bytes int64) int64 {
 	return scanned
 }
 
-// modScanLarge is scanObject. It is faster for an array of small elements, whose pointers it
-// finds 64 words at a time.
+// To look at a pointer in an array, and to follow it, cost as much as that many bytes of small objects.
+const modLookWork, modFollowWork = 2, 12
+
+// modScanLarge is scanObject. It is faster for an array of small elements, in which it takes one
+// field at a time. It counts that work by the pointers, since an array may be huge and have few.
 func modScanLarge(object uintptr, s *mspan, gcw *gcWork) {
 	base := s.objBase(object)
 	first := s.typePointersOfUnchecked(base)
-	const chunk = 64 * goarch.PtrSize
-	if first.typ == nil || first.typ.Size_ > chunk {
+	if first.typ == nil || first.typ.Size_ > 64*goarch.PtrSize {
 		scanObject(object, gcw)
 		return
 	}
@@ -122,22 +124,19 @@ func modScanLarge(object uintptr, s *mspan, gcw *gcWork) {
 	}
 	end = min(end, object+maxObletBytes)
 
-	size, pattern, stride := first.typ.Size_, uint64(0), uintptr(0)
-	for ; stride+size <= chunk; stride += size {
-		pattern |= uint64(first.mask) & (1<<(first.typ.PtrBytes/goarch.PtrSize) - 1) << (stride / goarch.PtrSize)
-	}
-	start, static := max(object, first.addr), firstmoduledata.end // below which are nil and string constants
-	for at := start - (start-first.addr)%size; at < end; at += stride {
-		mask := pattern
-		if end-at < chunk {
-			mask &= 1<<((end-at)/goarch.PtrSize) - 1
-		}
-		for ; mask != 0; mask &= mask - 1 {
-			if p := *(*uintptr)(unsafe.Pointer(at + uintptr(sys.TrailingZeros64(mask))*goarch.PtrSize)); p >= static {
+	size, static := first.typ.Size_, firstmoduledata.end // below which are nil and string constants
+	start := max(object, first.addr)
+	start -= (start - first.addr) % size
+	var work uintptr
+	for fields := uint64(first.mask) & (1<<(first.typ.PtrBytes/goarch.PtrSize) - 1); fields != 0; fields &= fields - 1 {
+		for at := start + uintptr(sys.TrailingZeros64(fields))*goarch.PtrSize; at < end; at += size {
+			if p := *(*uintptr)(unsafe.Pointer(at)); p >= static {
 				tryDeferToSpanScan(p, gcw)
+				work += modFollowWork
 			}
 		}
+		work += (end - start) / size * modLookWork
 	}
 	gcw.bytesMarked += uint64(end - object)
-	gcw.heapScanWork += int64(end - object)
+	gcw.heapScanWork += int64(work)
 }

@@ -12,9 +12,6 @@ import "internal/runtime/sys"
 // modStep holds at most 1,024 frames of a function that has an argument.
 const modStep = 16 << 10
 
-// modGuardMoved is 1 if a guard has moved down during this export.
-var modGuardMoved int32
-
 // modGuard returns the first guard below sp.
 //
 //go:nosplit
@@ -27,13 +24,12 @@ func modResetGuard() {
 	if gp := getg(); gp.stackguard0 < gp.stack.hi { // or else it asks for preemption
 		gp.stackguard0 = modGuard(gp, sys.GetCallerSP())
 	}
-	modGuardMoved = 0
 }
 
 //go:nowritebarrierrec
 func newstack() {
 	mp := getg().m
-	modGuardMoved = 1
+	modDirty = 1
 	if gp := mp.curg; gp != nil && gp.stack.lo+stackGuard+modStep <= gp.stackguard0 && gp.stackguard0 < gp.stack.hi {
 		gp.stackguard0 -= modStep
 		mp.morebuf.g = 0
