@@ -38,6 +38,7 @@ var Shapes = []struct {
 	{"list", 2100}, {"slice of pointers", 1660}, {"map of pointers", 940}, {"tree", 2100}, {"strings", 1660},
 	{"slices of records", 1600}, {"buffers", 320}, {"closures", 1210},
 	{"map by name", 660}, {"documents", 1150}, {"grid", 1520}, {"odd sizes", 1000}, {"weak and pooled", 1180},
+	{"shifting", 1300},
 }
 
 // Build builds the mod in dir, and returns its folder and its API. Warnings go to output.

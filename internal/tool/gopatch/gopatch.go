@@ -81,6 +81,9 @@ var edits = []edit{
 	{"runtime/memmove_wasm.s", "TEXT runtime·", "TEXT runtime·stock_"},
 	// This is in gcSweep. The background sweeper would work at each call, and a tick may have thousands.
 	{"runtime/mgc.go", "if sweep.parked {", "if false {"},
+	// These are in memclrHasPointers and typedslicecopy.
+	{"runtime/mbarrier.go", "bulkBarrierPreWrite(uintptr(ptr), 0, n, nil)", "modShade(uintptr(ptr), n, nil)"},
+	{"runtime/mbarrier.go", "bulkBarrierPreWrite(uintptr(dstPtr), uintptr(srcPtr), pwsize, typ)", "modCopyBarrier(uintptr(dstPtr), uintptr(srcPtr), pwsize, typ)"},
 	// This is in growslice.
 	{"runtime/slice.go", ":= nextslicecap(newLen, oldCap)", ":= modSliceCap(nextslicecap(newLen, oldCap), oldCap, et.Size_)"},
 	// This is in execute, which gives a goroutine its turn.

@@ -78,6 +78,8 @@ func growOther(shape uint32, churn bool) {
 			panic("a weak pointer lost an object that was alive")
 		}
 		time.Sleep(time.Millisecond)
+	case 13:
+		shiftRanks(churn)
 	}
 }
 
@@ -134,7 +136,53 @@ func newOddity() oddity {
 	}[random.IntN(7)]()
 }
 
+// A rank is of a size that puts some across the borders of the pieces in which an array is scanned.
+type rank struct {
+	first  *node
+	_      uint64
+	second *node
+	_      [2]uint64
+}
+
+var ranks [8][]rank
+
+// shiftRanks now and then moves a few elements to another place in their slice, which shifts those between.
+func shiftRanks(churn bool) {
+	list := &ranks[random.IntN(len(ranks))]
+	if added%2 == 0 {
+		put(list, churn, rank{first: newNode(added), second: newNode(added)})
+	}
+	if added%250 != 0 || len(*list) < 8 {
+		return
+	}
+	if other := ranks[random.IntN(len(ranks))]; len(other) > 64 && &other[0] != &(*list)[0] {
+		swapRuns((*list)[random.IntN(len(*list)):], other[random.IntN(len(other)-64):][:64])
+	}
+	n := 1 + random.IntN(4)
+	from, to := random.IntN(len(*list)-n), random.IntN(len(*list)-n)
+	var moved [4]rank
+	copy(moved[:n], (*list)[from:])
+	*list = slices.Insert(slices.Delete(*list, from, from+n), to, moved[:n]...)
+}
+
+// swapRuns goes through the stack, so only the clearing or the copying over a run can shade it.
+func swapRuns(a, b []rank) {
+	var held [64]rank
+	n := copy(held[:], a)
+	if added%500 == 0 {
+		clear(a[:n])
+	}
+	copy(a[:n], b)
+	copy(b, held[:n])
+}
+
 func verifyOthers() {
+	for _, list := range ranks {
+		for _, r := range list {
+			r.first.verify()
+			r.second.verify()
+		}
+	}
 	for _, u := range byName {
 		u.home.verify()
 	}

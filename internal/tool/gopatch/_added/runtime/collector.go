@@ -2,8 +2,6 @@
 
 package runtime
 
-import "internal/abi"
-
 // Go paces its collector to finish each cycle in a short burst, on spare CPUs. A mod has
 // none, and pays for marking with fuel that comes a little at each tick. So here a cycle
 // starts early and lasts as long as memory allows, and only allocation does its work: so
@@ -201,18 +199,4 @@ func modMark(bytes int64, allRoots bool) (scanned int64) {
 // gcShouldScheduleWorker lets the background worker run only while a goroutine waits for the cycle's end.
 func gcShouldScheduleWorker(*p) bool {
 	return !work.sweepWaiters.list.empty() || !work.strongFromWeak.q.empty()
-}
-
-// bulkBarrierPreWriteSrcOnly is for pointers that are copied to new memory, as by append. To shade
-// those of a long slice would cost more than a call has. It is needless once every stack has
-// been scanned, since the barrier on deletion then protects all that can be reached.
-// It is nosplit, as Go's is, since src may be the address of a short slice on the stack.
-//
-//go:nosplit
-func bulkBarrierPreWriteSrcOnly(dst, src, size uintptr, typ *abi.Type) {
-	if size >= modSlice && gcBlackenEnabled != 0 && modCanMark() {
-		modMark(0, true)
-		return
-	}
-	stock_bulkBarrierPreWriteSrcOnly(dst, src, size, typ)
 }

@@ -105,15 +105,11 @@ func modDrain(gcw *gcWork, bytes int64) int64 {
 	return scanned
 }
 
-// To look at a pointer in an array, and to follow it, cost as much as that many bytes of small objects.
-const modLookWork, modFollowWork = 2, 12
-
-// modScanLarge is scanObject. It is faster for an array of small elements, in which it takes one
-// field at a time. It counts that work by the pointers, since an array may be huge and have few.
+// modScanLarge is scanObject, but faster for an array of small elements.
 func modScanLarge(object uintptr, s *mspan, gcw *gcWork) {
 	base := s.objBase(object)
 	first := s.typePointersOfUnchecked(base)
-	if first.typ == nil || first.typ.Size_ > 64*goarch.PtrSize {
+	if !modIsArray(first) {
 		scanObject(object, gcw)
 		return
 	}
@@ -123,11 +119,24 @@ func modScanLarge(object uintptr, s *mspan, gcw *gcWork) {
 		gcw.putObj(piece)
 	}
 	end = min(end, object+maxObletBytes)
+	gcw.bytesMarked += uint64(end - object)
+	gcw.heapScanWork += modScanArray(first, object, end, gcw)
+}
 
+// modIsArray reports whether an object's elements are small enough for the mask of its first to cover one.
+func modIsArray(first typePointers) bool {
+	return first.typ != nil && first.typ.Size_ <= 64*goarch.PtrSize
+}
+
+// To look at a pointer in an array, and to follow it, cost as much as that many bytes of small objects.
+const modLookWork, modFollowWork = 2, 12
+
+// modScanArray marks what a part of an array points to, a field at a time. It counts its work
+// by the pointers, since an array may be huge and have few.
+func modScanArray(first typePointers, start, end uintptr, gcw *gcWork) (work int64) {
 	size, static := first.typ.Size_, firstmoduledata.end // below which are nil and string constants
-	start := max(object, first.addr)
+	start = max(start, first.addr)
 	start -= (start - first.addr) % size
-	var work uintptr
 	for fields := uint64(first.mask) & (1<<(first.typ.PtrBytes/goarch.PtrSize) - 1); fields != 0; fields &= fields - 1 {
 		for at := start + uintptr(sys.TrailingZeros64(fields))*goarch.PtrSize; at < end; at += size {
 			if p := *(*uintptr)(unsafe.Pointer(at)); p >= static {
@@ -135,8 +144,7 @@ func modScanLarge(object uintptr, s *mspan, gcw *gcWork) {
 				work += modFollowWork
 			}
 		}
-		work += (end - start) / size * modLookWork
+		work += int64((end - start) / size * modLookWork)
 	}
-	gcw.bytesMarked += uint64(end - object)
-	gcw.heapScanWork += int64(work)
+	return work
 }
