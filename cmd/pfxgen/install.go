@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pfx-mod/pfx/internal/disk"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tool/build"
@@ -44,6 +48,7 @@ capability, install it by name and remove any other. Nothing is compiled: "pfxge
 the game will take a mod.
 
 A mod's grants and data go on only to an update that you ask for: by name, --upgrade or --lock.
+A file or a folder names the mod only if the id is in its path, as in Racer_v2.zip.
 
 A game sees installed mods only if it loads them with a manager, or packages.LoadDir.`,
 		Example: `  pfxgen install racer-2.0.0.pfxmod --mods mods
@@ -115,7 +120,14 @@ func (c *installCommand) run(r *storeRun, args []string) error {
 
 func (c *installCommand) install(r *storeRun, order store.Order) error {
 	if c.lockPath == "" {
-		return r.changed(r.Install(r.Context(), order))
+		change, err := r.Install(r.Context(), order)
+		for _, e := range order.Packages {
+			id := e.Manifest.ID
+			if _, replaced := change.Before.Lock.Get(id); replaced && slices.Contains(change.SetAside, id) && slices.Contains(*inner.Of(&order), id) {
+				fmt.Fprintf(&r.notes, "%s holds mod `%s`, though its name does not say so; if it is an update of that, roll back, rename it and install it again\n", text.Safe(e.Path), id)
+			}
+		}
+		return r.changed(change, err)
 	}
 	want, err := lock.ReadFile(c.lockPath)
 	if err != nil {
@@ -142,6 +154,9 @@ func (c *installCommand) add(r *storeRun, order *store.Order, arg string) (err e
 			return err
 		}
 		order.Packages = append(order.Packages, e)
+		if !namesMod(arg, e.Manifest.ID) {
+			*inner.Of(order) = append(*inner.Of(order), e.Manifest.ID)
+		}
 		return cmp.Or(build.CheckTables(e.Manifest, e.Path), r.checkAPI(e))
 	}
 	if _, twice := order.Ranges[id]; twice || id == "" {
@@ -153,6 +168,16 @@ func (c *installCommand) add(r *storeRun, order *store.Order, arg string) (err e
 		}
 	}
 	return nil
+}
+
+// namesMod reports whether a path has a mod's id as a word, in any letter case and with any
+// punctuation. Any file can claim an id, so only such a path asks for that mod by name.
+func namesMod(path, id string) bool {
+	if last := filepath.Base(path); last == "." || last == ".." {
+		path = filepath.Base(disk.Abs(path))
+	}
+	words := strings.FieldsFunc(id, func(c rune) bool { return c == '-' || c == '_' })
+	return regexp.MustCompile(`(?i)(^|[^a-z])` + strings.Join(words, `[-_ .]*`) + `([^a-z]|$)`).MatchString(path)
 }
 
 func (r *storeRun) checkAPI(e packages.Entry) error {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime/packages"
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
@@ -29,7 +30,13 @@ type Order struct {
 	// Upgrade takes the newest version of each mod in Ranges, or of every mod if
 	// that is empty. Otherwise an installed version stays wherever it can.
 	Upgrade bool
+
+	unnamedPart //nolint:unused // inner.Of opens it
 }
+
+// unnamedPart has the ids of those Packages that the player may have taken for other mods.
+// They are installed, but not as updates.
+type unnamedPart = inner.Part[[]string] //nolint:unused // inner.Of opens it
 
 // A Feature is one feature of one mod.
 type Feature struct{ ID, Name string }
@@ -87,7 +94,8 @@ func (p *plan) take(o Order) error {
 		return err
 	}
 	for _, id := range p.first { // choosing a mod's features does not ask for an update
-		p.updates[id] = true
+		_, byID := o.Ranges[id]
+		p.updates[id] = byID || !slices.Contains(*inner.Of(&o), id)
 	}
 	if err := p.takeFeatures(o.Features); err != nil {
 		return err
