@@ -169,6 +169,38 @@ func (g *Grants) adopt(permissions []Permission) {
 	})
 }
 
+// follow grants again, at a mod's present place, what it was granted with the same bytes
+// somewhere else, so that its updates here hold that too.
+func (g *Grants) follow(permissions []Permission) {
+	moved := func(list []Grant, p Permission) bool {
+		if p.Risky || p.owner == nil || p.Folder == "" {
+			return false
+		}
+		origin, found := g.originOf(p), false
+		for _, grant := range list {
+			if grant.Mod == p.Mod && grant.Permission == p.Name && grant.Folder != "" {
+				if grant.Origin == origin {
+					return false
+				}
+				found = found || grant.Fingerprint == p.Fingerprint
+			}
+		}
+		return found
+	}
+	s := g.latest.Load()
+	if s == nil || !slices.ContainsFunc(permissions, func(p Permission) bool { return moved(s.byMod[p.Mod], p) }) {
+		return
+	}
+	_ = g.changeAnyway(func(list []Grant) []Grant { // a file that cannot be written still grants
+		for _, p := range permissions {
+			if moved(list, p) {
+				list = append(list, Grant{p.Mod, p.Name, p.Folder, p.Fingerprint, g.originOf(p)})
+			}
+		}
+		return list
+	})
+}
+
 // Revoke takes the named permissions from every mod with an id, or all of them if
 // none is named. If that cannot be saved, they are still gone until the file is
 // next read.

@@ -72,6 +72,7 @@ func (p *Policy) Admit(c *runtime.Candidate) error {
 	}
 
 	t.grants.adopt(t.permissions())
+	t.grants.follow(t.permissions())
 	for f, gate := range known.gates {
 		inner.Of(c).Guard(f, t.guard(gate))
 	}
