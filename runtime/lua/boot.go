@@ -3,6 +3,7 @@ package lua
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"slices"
 	"strings"
 
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -55,6 +56,7 @@ type encoder struct {
 	structures map[string]word
 	resources  map[*schema.Resource]word
 	libraries  map[*library]word
+	flags      []*schema.Type
 }
 
 // A placement is a type in memory, or as core values.
@@ -66,7 +68,7 @@ type placement struct {
 func encodeBoot(b *binding, s *sources) bootData {
 	const bootWords = 12
 	e := &encoder{
-		binding: b, listed: map[word]bool{}, structures: map[string]word{},
+		binding: b, flags: flagTypes(slices.Concat(b.imports, b.exports)), listed: map[word]bool{}, structures: map[string]word{},
 		texts: map[string]word{}, types: map[placement]word{}, resources: map[*schema.Resource]word{}, libraries: map[*library]word{},
 	}
 	e.words(make([]word, bootWords)...)
@@ -182,19 +184,23 @@ func (e *encoder) typ(t placement) word {
 	default:
 		second = 4
 	}
-	fields := e.fields(t)
+	members := t.Fields()
+	if t.Kind() == schema.KindFlags {
+		members = e.vocabulary.passedFlags(t.Type, e.flags)
+	}
+	fields := e.fields(t, members)
 	elem := e.typ(placement{t.Elem(), t.flat && t.Kind() == schema.KindOption})
-	w := e.shared(number(t.Kind()), number(l.Size()), number(l.TagSize()), number(second), number(len(t.Fields())), fields, elem, e.resource(t.Resource()), word{})
+	w := e.shared(number(t.Kind()), number(l.Size()), number(l.TagSize()), number(second), number(len(members)), fields, elem, e.resource(t.Resource()), word{})
 	if e.types[t] = w; !e.listed[w] {
 		e.all, e.listed[w] = append(e.all, w), true
 	}
 	return w
 }
 
-func (e *encoder) fields(t placement) word {
+func (e *encoder) fields(t placement, members []schema.Field) word {
 	var all []word
 	slots := 0
-	for i, f := range t.Fields() {
+	for i, f := range members {
 		f.Name = strings.TrimPrefix(f.Name, functype.Unknown)
 		name, alias, offset := luaname.Key(f.Name), "", uint32(slots*slotSize)
 		switch {

@@ -119,6 +119,44 @@ func (v vocabulary) withoutNewCases(interfaces []*schema.Interface, made map[*sc
 	return older
 }
 
+// passedFlags returns the flags that a script may give for a type. A library that is older than
+// the API has fewer than the game gives the script, so those that the script never mentions are
+// taken too, and the runtime leaves them out. all is from [flagTypes].
+func (v vocabulary) passedFlags(t *schema.Type, all []*schema.Type) []schema.Field {
+	own := t.Fields()
+	for _, other := range all {
+		grown := other.Fields()
+		if other.Name() == t.Name() && len(grown) > len(own) && slices.Equal(grown[:len(own)], own) && !slices.ContainsFunc(grown[len(own):], func(f schema.Field) bool { return !v.lacks(f) }) {
+			return grown
+		}
+	}
+	return own
+}
+
+// flagTypes returns the sets of flags that functions take or give, the largest first.
+func flagTypes(funcs []*function) (all []*schema.Type) {
+	seen := map[*schema.Type]bool{nil: true}
+	var walk func(*schema.Type)
+	walk = func(t *schema.Type) {
+		if seen[t] {
+			return
+		}
+		if seen[t] = true; t.Kind() == schema.KindFlags {
+			all = append(all, t)
+		}
+		walk(t.Elem())
+		for _, f := range t.Fields() {
+			walk(f.Type)
+		}
+	}
+	for _, f := range funcs {
+		walk(schema.Record("", f.Params...))
+		walk(f.Result)
+	}
+	slices.SortStableFunc(all, func(a, b *schema.Type) int { return len(b.Fields()) - len(a.Fields()) })
+	return all
+}
+
 // rebuilt returns a type like t, with other parts.
 func rebuilt(t, elem *schema.Type, parts []schema.Field) *schema.Type {
 	var types []*schema.Type

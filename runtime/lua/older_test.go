@@ -1,15 +1,22 @@
 package lua_test
 
 import (
+	"bytes"
+	"errors"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
+	"github.com/pfx-mod/pfx/internal/testing/filetree"
 	"github.com/pfx-mod/pfx/internal/testing/guest"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/internal/testing/witgen"
+	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
+	"github.com/pfx-mod/pfx/runtime/packages"
+	"github.com/pfx-mod/pfx/runtime/record"
+	"github.com/pfx-mod/pfx/runtime/replay"
 	"github.com/pfx-mod/pfx/runtime/wave"
 )
 
@@ -106,6 +113,42 @@ function on_ranks(ranks) print(ranks[1]) end`)
 		out := must.Get(m.Call(t.Context(), c.export, in))
 		wantText(t, m.TakeLog(), "["+c.seen+"]")
 		wantText(t, wave.Format(out), "some("+c.value+")")
+	}
+}
+
+func TestAnOlderScriptPassesFlagsToAnOlderLibrary(t *testing.T) {
+	api := guest.World(`
+flags marks { burning, cold, soaked, f4, f5, f6, f7, f8, cursed }
+export on-hit: func(marks: marks) -> u32;`)
+	api.Version = "0.1.1"
+	lib := guest.World("export lib:hits/marking@1.0.0;",
+		"package lib:hits@1.0.0 { interface marking { flags marks { burning, cold } bits: func(marks: marks) -> u32; } }")
+	dir := filetree.Tree{
+		"lib/mod.toml": strings.Replace(manifest("lib"), "main.lua", "lib.wasm", 1),
+		"lib/lib.wasm": string(guest.Build(lib, guest.Bodies{"bits": guest.Code().LocalGet(0)})),
+		"m/mod.toml":   manifest("m", "[dependencies]", `lib = "1"`),
+		"m/main.lua":   "function on_hit(marks) print(pcall(marking.bits, { colt = true })) return marking.bits(marks) end",
+	}.Write(t.TempDir())
+	host := hostFor(t, api, nil)
+	var m *runtime.Mod
+	var tape bytes.Buffer
+	_, failed := runtime.StartAll(must.Get(packages.LoadDir(host, dir)).Packages, func(p *runtime.Package) (*runtime.Hosted[any], error) {
+		return host.Start(t.Context(), p, func(started *runtime.Mod) any {
+			if started.ID() == "m" {
+				m = started
+				must.Get(record.Start(m, &tape))
+			}
+			return nil
+		})
+	})
+	must.Do(errors.Join(failed...))
+	marks := must.Get(wave.Parse(api.Exports[0].Funcs[0].Params[0].Type, "{cold, soaked, cursed}"))
+	if got, err := m.Call(t.Context(), "on-hit", marks); err != nil || got.Uint() != 2 {
+		t.Fatalf("got %v, %v", wave.Format(got), err)
+	}
+	wantText(t, m.TakeLog(), `got "colt"`)
+	if r := must.Get(replay.Run(t.Context(), &tape, dir+"/m", replay.Options{})); r.Difference != nil || r.Calls == 0 {
+		t.Error(r)
 	}
 }
 
