@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -46,6 +47,9 @@ hidden files, what builds write, or dependencies outside DIR.`,
 		Args: exactArgs("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.Source, opts.World, opts.Features, opts.Output = args[0], flags.world, flags.options, cmd.ErrOrStderr()
+			if isWithin(filepath.Join(opts.Source, "assets"), opts.Out) {
+				return usagef("--out must not be among the mod's assets, or the mod would hold itself")
+			}
 			if watch {
 				return watchBuilds(cmd, opts)
 			}
