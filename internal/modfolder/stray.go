@@ -16,7 +16,9 @@ var (
 	unfinished   = regexp.MustCompile(`(?i)\.(crdownload|opdownload|download|part|partial|!ut|!qb)$`)
 	// wget and some browsers number a second download after its extension.
 	renumbered = regexp.MustCompile(`(?i)\.(zip|pfxmod)(\.\d\d?| ?\(\d+\)|\.txt)$`)
-	code       = regexp.MustCompile(`(?i)\.(wasm|lua|lua\.txt)$`)
+	code       = regexp.MustCompile(`(?i)\.(wasm|luac?|lua\.txt)$`)
+	shortcut   = regexp.MustCompile(`(?i)\.(lnk|url|webloc)$`)
+	program    = regexp.MustCompile(`(?i)\.(exe|msi|dmg|dll|jar)$`)
 )
 
 // IsOtherArchive reports whether a file is named as an archive of another kind than zip.
@@ -41,8 +43,10 @@ func Strays(files []string) iter.Seq2[string, string] {
 				reason = "is a download that has not finished; wait for it, or remove it and download the mod again"
 			case renumbered.MatchString(name):
 				reason = "has more in its name after `.zip` or `.pfxmod`; rename it so that it ends there"
-			case strings.EqualFold(filepath.Ext(name), ".lnk"):
+			case shortcut.MatchString(name):
 				reason = "is only a shortcut; put the mod itself in the mods folder"
+			case program.MatchString(name):
+				reason = "is a program, and not a mod for this game, whose mods are folders or zips with a mod.toml; remove it"
 			}
 			if reason != "" && !yield(path, reason) {
 				return

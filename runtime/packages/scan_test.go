@@ -71,6 +71,8 @@ func TestWhatPlayersPutInTheModsFolder(t *testing.T) {
 		"Unconfirmed 1.crdownload": "has not finished", "hud.zip.part": "has not finished", "hud.zip.download/hud.zip": "has not finished",
 		"hud.pfxmod.1": "rename it", "hud - Shortcut.lnk": "only a shortcut", "mod.toml": "straight into the mods folder",
 		"hud/hud-1.0.0.pfxmod": "holds `hud-1.0.0.pfxmod`; take that out",
+		"Get hud.url":          "only a shortcut", "hud.webloc": "only a shortcut", "main.luac": "only one file of a mod",
+		"Hud.dll": "not a mod for this game", "hud-1.0.jar": "not a mod for this game", "hud-setup.EXE": "not a mod for this game",
 
 		"README.md": "", "preview.png": "", "vortex.deployment.json": "", "hud.zip.disabled": "", "._hud.7z": "",
 		"$RECYCLE.BIN/x": "", "lost+found/x": "", "good/assets/__folder_managed_by_vortex": "",

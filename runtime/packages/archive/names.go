@@ -134,7 +134,7 @@ func unwrap(files []*zip.File) ([]*zip.File, error) {
 	}
 	top := slices.MinFunc(tops, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	if i := slices.IndexFunc(tops, func(dir string) bool { return !strings.HasPrefix(dir, top) }); i >= 0 {
-		return nil, runtime.RefusedLayout.Because("holds several mods, in %s and %s, but a package is one mod; unzip it into the mods folder",
+		return nil, runtime.RefusedLayout.Because("holds several mods, in %s and %s, but a package is one mod; unzip it elsewhere, and move those that you want into the mods folder",
 			text.Quote(top), text.Quote(tops[i]))
 	}
 	var inside []*zip.File
