@@ -28,6 +28,9 @@ var rustStubs = []stub{
 	{"`std::time`'s clocks", useTicks, "time not implemented on this platform", regexp.MustCompile(`\b(Instant|SystemTime)::now\b|\bUNIX_EPOCH\.elapsed\b`)},
 	{"`std::thread::sleep`", useTicks, "can't sleep", regexp.MustCompile(`\bthread::sleep\b`)},
 	{"threads", "do the work in the call, or spread it over ticks", "failed to spawn thread", regexp.MustCompile(`\bthread::(spawn|scope)\b`)},
+	{"`std::process::id`", "take a number from the game", "no pids on this platform", regexp.MustCompile(`\bprocess::id\b`)},
+	{"`std::env::vars`", "use settings, through `pfx:mods/settings`", "sys/env/unsupported.rs", regexp.MustCompile(`\benv::vars(_os)?\b`)},
+	{"`std::env::temp_dir`", "keep files through `pfx:mods/files`", "no filesystem on this platform", regexp.MustCompile(`\benv::temp_dir\b`)},
 }
 
 // checkRustSystem refuses a crate that surely calls a stub. It only warns where a dependency
