@@ -11,6 +11,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/faults"
+	"github.com/pfx-mod/pfx/runtime/internal/plan"
 	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
 	"github.com/pfx-mod/pfx/runtime/layers"
 	"github.com/pfx-mod/pfx/runtime/live"
@@ -80,7 +81,7 @@ func (c Config) sources(embedded map[string]packages.Entry) (rc reconcile.Config
 		if c.Lock != nil {
 			return rc, errors.New("a manager takes a Lock or a Lineup, and not both")
 		}
-		l, err := lock.New("", c.Lineup.Mods)
+		l, err := lock.New(plan.Lineup, c.Lineup.Mods)
 		if err != nil {
 			return rc, fmt.Errorf("the lineup is not valid: %w", err)
 		}

@@ -46,7 +46,7 @@ func ExampleOpen() {
 	// Output:
 	// mod `brittle` 1.0.0 started
 	// damage: 15
-	// mod `brittle` was removed; that released 128 KiB of memory
+	// mod `brittle` was turned off; that released 128 KiB of memory
 	// damage: 10
 	// brittle is turned off
 }

@@ -42,5 +42,5 @@ func TestANoticeTellsOnlyOfWhatWasReleased(t *testing.T) {
 	must.Do(os.Mkdir(filepath.Join(g.dir, "a"), 0o777))
 	must.Do(os.WriteFile(filepath.Join(g.dir, "a", "mod.toml"), []byte("id = 'a'\nversion = '1.0.0'\napi = '0.1.0'\n[layer]\nfiles = []"), 0o666))
 	must.Do(g.start().Enable(g.ctx, "a", false))
-	equal(t, "the notice", g.step("a removed")[0].Text, "mod `a` was removed")
+	equal(t, "the notice", g.step("a removed")[0].Text, "mod `a` was turned off")
 }

@@ -368,6 +368,8 @@ func TestALineup(t *testing.T) {
 	must.Do(json.Unmarshal(must.Get(json.Marshal(server.Lineup())), &client.config.Lineup))
 	client.open().Step(client.ctx)
 	client.wantList("banker:asking lib:missing b:missing a cheat:off hud")
+	says(t, client.row("lib").Reason, "the lineup needs")
+	says(t, client.row("b").Reason, "the lineup needs")
 	says(t, client.Enable(client.ctx, "cheat", true), "the lineup decides")
 
 	must.Do(client.Grant(client.ctx, "banker"))

@@ -121,7 +121,11 @@ func (r runner) Report(change reconcile.Change) {
 		}
 		r.tellReleased(NoticeSwapped, change, "was swapped and "+outcome)
 	case reconcile.Removed:
-		if r.tellReleased(NoticeRemoved, change, "was removed"); change.Err != nil {
+		what := "was removed"
+		if l := r.applied.Load().byID[id]; l != nil && l.off {
+			what = "was turned off"
+		}
+		if r.tellReleased(NoticeRemoved, change, what); change.Err != nil {
 			r.warn(change.Err)
 		}
 	case reconcile.Failed:

@@ -42,7 +42,7 @@ func (f Found) Locked(l lock.Lock, limits runtime.Limits) Found {
 	}
 	for _, m := range l.Mods {
 		if !seen[m.ID] {
-			r := RefusedMissing.Because("is missing: the lock needs version %s", m.Version)
+			r := RefusedMissing.Because("is missing: %s needs version %s", plan.Title(l), m.Version)
 			r.ID, pinned.Refused = m.ID, append(pinned.Refused, r)
 		}
 	}
@@ -55,7 +55,7 @@ func pin(copies []Entry, l lock.Lock, limits runtime.Limits) (Entry, *runtime.Re
 	first := copies[0]
 	m, ok := l.Get(first.id())
 	if !ok {
-		return Entry{}, first.refusef(RefusedUnlocked, "is not in the lock")
+		return Entry{}, first.refusef(RefusedUnlocked, "is not in %s", plan.Title(l))
 	}
 	copies = slices.DeleteFunc(copies, func(e Entry) bool { return e.Manifest.Version != m.Version })
 	for i, e := range copies {
@@ -66,7 +66,7 @@ func pin(copies []Entry, l lock.Lock, limits runtime.Limits) (Entry, *runtime.Re
 			return e, nil
 		}
 	}
-	return Entry{}, first.refusef(RefusedChanged, "is version %s, but the lock needs %s", first.Manifest.Version, m.Version)
+	return Entry{}, first.refusef(RefusedChanged, "is version %s, but %s needs %s", first.Manifest.Version, plan.Title(l), m.Version)
 }
 
 // LockOf returns the lock of a running set, to send to a peer and for

@@ -71,6 +71,17 @@ func LockIn(extensions []runtime.Extension) *lock.Lock {
 	return nil
 }
 
+// Lineup is the resolver of a lock that stands for a server's lineup.
+const Lineup = "lineup"
+
+// Title returns what a refusal calls a lock.
+func Title(l lock.Lock) string {
+	if l.Resolver == Lineup {
+		return "the lineup"
+	}
+	return "the lock"
+}
+
 // lockedTo is an extension, so that it also holds for a watcher that takes over the set.
 type lockedTo struct{ lock.Lock }
 
@@ -79,9 +90,9 @@ func (lockedTo) Tables() []string { return nil }
 func (l lockedTo) Admit(c *runtime.Candidate) error {
 	switch m, ok := l.Get(c.Manifest().ID); {
 	case !ok:
-		return RefusedUnlocked.Because("is not in the lock")
+		return RefusedUnlocked.Because("is not in %s", Title(l.Lock))
 	case m.Content != c.Fingerprint():
-		return RefusedChanged.Because("has the fingerprint %.12s, but the lock needs %.12s", c.Fingerprint(), m.Content)
+		return RefusedChanged.Because("has the fingerprint %.12s, but %s needs %.12s", c.Fingerprint(), Title(l.Lock), m.Content)
 	}
 	return nil
 }
