@@ -220,6 +220,7 @@ func (m *Mod) stop(why *ModError) *ModError {
 // shutDown ends a mod that this goroutine has made busy.
 func (m *Mod) shutDown(why *ModError) error {
 	m.closing.Store(true)
+	m.changed() // so that the game's drop functions find the mods that need it held
 	err := m.discard()
 	if closeErr := m.Package().host.release(m); err == nil {
 		err = closeErr

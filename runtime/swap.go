@@ -116,6 +116,7 @@ func (m *Mod) seize(pkg *Package) error {
 // replace gives a seized mod a new instance of pkg, and starts it. It stays busy.
 func (m *Mod) replace(ctx context.Context, pkg *Package) *ModError {
 	m.useContext(ctx)
+	m.noteCall() // for the game's drop functions
 	if err := m.discard(); err != nil {
 		return m.explain(err, 0)
 	}

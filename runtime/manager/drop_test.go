@@ -9,6 +9,7 @@ import (
 
 	"github.com/pfx-mod/pfx/internal/testing/guest"
 	"github.com/pfx-mod/pfx/internal/testing/must"
+	"github.com/pfx-mod/pfx/internal/testing/town"
 	"github.com/pfx-mod/pfx/internal/wasm"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi"
@@ -88,4 +89,39 @@ func TestUndoingASaveInALibraryRaisesNothing(t *testing.T) {
 	must.Do(g.Save(t.Context(), io.Discard))
 	equal(t, "the notices", len(g.Step(t.Context())), 0)
 	equal(t, "what was heard", g.heard, 0)
+}
+
+func TestWhatAFailedModsDropsLeadToWaitsForTheStep(t *testing.T) {
+	g := newGame(t).add("ear", plain).add("taker", taker).on("ear", town.Damage, kill(7)).on("ear", town.Killed)
+	g.dropped = func(ctx context.Context, _ uint32) { damage(ctx, nil) }
+	g.start().do("taker", town.Ask(1))
+	g.crash("taker")
+	g.wantHeard("", func() { town.EmitSaid(g.ctx, g, "") })
+	g.wantHeard("ear:7", func() { g.step("taker restarted") })
+}
+
+func TestALocalModsDropsStayLocalAsItIsReloaded(t *testing.T) {
+	hud := town.Puppet{Lacks: "on-damage save", Asks: "take"}
+	g := newGame(t).add("ear", plain).add("hud", hud, local).on("ear hud", town.Killed)
+	g.dropped = func(_ context.Context, token uint32) { town.EmitKilled(g.ctx, g, token) }
+	g.start().do("hud", town.Ask(1))
+	g.do("ear")
+	g.wantHeard("hud:1", func() { g.add("hud@1.0.1", hud, local).rescan("hud swapped") })
+}
+
+func TestNoModHearsTheDropsOfTheGameThatALoadEnds(t *testing.T) {
+	g := newGame(t).add("ear", plain).add("taker", taker).on("ear", town.Killed)
+	g.dropped = func(ctx context.Context, token uint32) { town.EmitKilled(ctx, nil, token) }
+	saved := g.start().save()
+	g.do("taker", town.Ask(1))
+	g.wantHeard("", func() { g.load(saved); g.steps(1) })
+}
+
+// Whether a mod is held is cached until any mod starts or stops, which may be a local one.
+func TestAModIsHeldByTheTimeThatItsDependencysDropsRun(t *testing.T) {
+	g := newGame(t).add("lib", town.Puppet{Library: true, Asks: "take"}).add("user", user, needs("lib = '1'")).on("user", town.Damage)
+	g.dropped = func(ctx context.Context, _ uint32) { damage(ctx, nil) }
+	g.start().do("lib", town.Ask(1))
+	g.wantList("lib user")
+	g.wantHeard("lib:0", func() { g.crash("lib") })
 }

@@ -25,6 +25,7 @@ var (
 	library = town.Puppet{Library: true}
 	user    = town.Puppet{Asks: "tally"}
 	trader  = town.Puppet{Asks: "trade"}
+	taker   = town.Puppet{Asks: "take"}
 )
 
 // A game is a host, a mods folder and a home, and a manager once it is open.
@@ -38,6 +39,8 @@ type game struct {
 
 	// scripts say what the puppets do. By default bump adds its argument, and the rest do nothing.
 	scripts map[part]func(town.Cue) []town.Action
+	// dropped is called for each token that a taker loses.
+	dropped func(ctx context.Context, token uint32)
 	// heard has each call to a handler that has a script, as "id:arg".
 	heard     []string
 	forgotten []string
@@ -63,7 +66,7 @@ func fuel(f runtime.Fuel) func(*runtime.Limits) { return func(l *runtime.Limits)
 
 // another returns a game on the same host, folders and scripts, which is not yet open.
 func (g *game) another() *game {
-	return &game{tb: g.tb, ctx: g.ctx, host: g.host, dir: g.dir, config: g.config, scripts: g.scripts}
+	return &game{tb: g.tb, ctx: g.ctx, host: g.host, dir: g.dir, config: g.config, scripts: g.scripts, dropped: g.dropped}
 }
 
 func (g *game) open() *game {
@@ -74,7 +77,7 @@ func (g *game) open() *game {
 			g.config.Forget(id)
 		}
 	}
-	g.Manager = must.Get(manager.Open(g.ctx, g.host, town.Start, func(*runtime.Mod) *town.Game { return &town.Game{Script: g.cue} }, config))
+	g.Manager = must.Get(manager.Open(g.ctx, g.host, town.Start, func(*runtime.Mod) *town.Game { return &town.Game{Script: g.cue, Dropped: g.dropped} }, config))
 	opened := g.Manager
 	g.tb.Cleanup(func() { must.Do(opened.Close()) })
 	return g

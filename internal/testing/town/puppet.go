@@ -150,6 +150,8 @@ type Cue struct {
 type Game struct {
 	// Script answers each cue. The zero Action returns 0.
 	Script func(Cue) Action
+	// Dropped, if it is set, is told of each token that the puppet loses.
+	Dropped func(ctx context.Context, token uint32)
 }
 
 // Cue implements [field.Host].
@@ -163,6 +165,17 @@ func (g *Game) Cue(ctx context.Context, handler, arg, total, step uint32) (uint6
 
 // Echo implements [field.Host].
 func (*Game) Echo(_ context.Context, n uint32) (uint32, error) { return n, nil }
+
+// Take implements [field.Host].
+func (*Game) Take(_ context.Context, n uint32) (field.Token, error) { return field.Token(n), nil }
+
+// DropToken implements [field.Host].
+func (g *Game) DropToken(ctx context.Context, token field.Token) error {
+	if g.Dropped != nil {
+		g.Dropped(ctx, uint32(token))
+	}
+	return nil
+}
 
 // Meddle implements [field.Host].
 func (*Game) Meddle(_ context.Context, n uint32) (uint32, error) { return n, nil }

@@ -109,7 +109,7 @@ type Listener struct {
 	priorities Priorities
 	local      bool
 	linked     bool // whether it calls other mods
-	// Muted is set while events are to pass it over, as when a saved game is loading.
+	// Muted is set while it is neither to hear events nor to raise them, as when a saved game is loading.
 	Muted bool
 
 	allowance

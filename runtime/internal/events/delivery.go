@@ -79,7 +79,7 @@ func (b *Bus) named(f *schema.Func, export int) *event {
 func (b *Bus) begin(ctx context.Context, e *event, listeners []*Listener) (abi.Delivery, *abi.Call) {
 	var raiser *runtime.Mod
 	if b.outbox != nil || !listeners[0].probe.Repeats(ctx) {
-		if ctx, raiser = b.raiserIn(ctx); raiser != nil && !pays(raiser, e) {
+		if ctx, raiser = b.raiserIn(ctx); raiser != nil && (!pays(raiser, e) || b.muted(raiser)) {
 			return refusal{}, nil
 		}
 	}
@@ -129,6 +129,11 @@ func (b *Bus) raiserIn(ctx context.Context) (context.Context, *runtime.Mod) {
 func pays(raiser *runtime.Mod, e *event) bool {
 	// Local listeners are free, since peers do not all have them.
 	return raiser.Charge(uint64(raiseFuel*e.shared)) == nil && !inner.Of(raiser).Traceless()
+}
+
+func (b *Bus) muted(m *runtime.Mod) bool {
+	l := b.listeners[m.ID()]
+	return l != nil && l.Muted
 }
 
 // An origin is who raised an event. The zero origin is the game.
@@ -241,7 +246,7 @@ func (l *Listener) isRaising(raiser *runtime.Mod) bool {
 func (d *delivery) Next() *abi.Call {
 	if d.current == nil {
 		d.bus.enqueue(d.event, noteOf(d.ctx, d.event, d.call), d.from, d.late, d.serial)
-		if d.raiser != nil && d.raiser.Stopped() {
+		if d.raiser != nil && inner.Of(d.raiser).Outermost().Stopped() {
 			// The game is dropping what a stopped mod held, and no end of a call is sure to follow.
 			for _, l := range d.late {
 				d.bus.ready.park(l.laneFrom(d.from.account))

@@ -15,6 +15,7 @@ var Interface = &schema.Interface{
 	Name: "pfx-test:town/field@0.1.0",
 	Types: []schema.TypeDef{
 		{Name: "hit", Type: typeHit},
+		{Name: "token", Resource: resourceToken},
 	},
 	Funcs: []*schema.Func{
 		{
@@ -32,6 +33,12 @@ var Interface = &schema.Interface{
 			Name:   "echo",
 			Params: []schema.Field{{Name: "n", Type: schema.U32}},
 			Result: schema.U32,
+			Meta:   schema.Meta{Annotations: []schema.Annotation{{Name: "local", Text: ""}}},
+		},
+		{
+			Name:   "take",
+			Params: []schema.Field{{Name: "n", Type: schema.U32}},
+			Result: schema.Own(resourceToken),
 			Meta:   schema.Meta{Annotations: []schema.Annotation{{Name: "local", Text: ""}}},
 		},
 		{
@@ -54,3 +61,5 @@ var (
 		schema.Field{Name: "amount", Type: schema.U32},
 	)
 )
+
+var resourceToken = &schema.Resource{Name: "token"}

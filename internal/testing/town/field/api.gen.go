@@ -15,6 +15,9 @@ type Hit struct {
 	Amount uint32
 }
 
+// Token is the WIT resource token, which the game stands for by an integer of its choice.
+type Token uint64
+
 // Host is what the game does for a mod. An error or a panic in a method stops that mod.
 type Host interface {
 	// Returns what a puppet is to do next in a handler.
@@ -25,11 +28,18 @@ type Host interface {
 	// @local
 	Echo(ctx context.Context, n uint32) (uint32, error)
 
+	// Returns a token, which the puppet keeps.
+	// @local
+	Take(ctx context.Context, n uint32) (Token, error)
+
 	// Is for mods that peers share.
 	Meddle(ctx context.Context, n uint32) (uint32, error)
 
 	// @capability trade
 	Trade(ctx context.Context, n uint32) (uint32, error)
+
+	// DropToken is called when the mod that owns self drops it, or stops.
+	DropToken(ctx context.Context, self Token) error
 }
 
 // AddToLinker lets mods call a [Host], which host finds in the game's state for each mod.
@@ -63,6 +73,19 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		c.Flat[0] = uint64(result)
 		return nil
 	})
+	l.Func(Interface.Func("take"), func(state T, c *abi.Call) error {
+		n := uint32(c.Flat[0])
+		ctx, err := c.Begin()
+		if err != nil {
+			return err
+		}
+		result, err := host(state).Take(ctx, n)
+		if err != nil {
+			return err
+		}
+		c.Flat[0] = c.LowerOwn(resourceToken, abi.HandleOf(uint64(result)))
+		return nil
+	})
 	l.Func(Interface.Func("meddle"), func(state T, c *abi.Call) error {
 		n := uint32(c.Flat[0])
 		ctx, err := c.Begin()
@@ -88,5 +111,8 @@ func AddToLinker[T any](l *abi.Linker[T], host func(T) Host) {
 		}
 		c.Flat[0] = uint64(result)
 		return nil
+	})
+	l.Drop(resourceToken, func(ctx context.Context, state T, id uint64) error {
+		return host(state).DropToken(ctx, Token(id))
 	})
 }
