@@ -436,3 +436,10 @@ func TestWhatAnEndedContextLeftWaitingArrivesAlikeAfterARollback(t *testing.T) {
 	}
 	equal(t, "the hashes", g.hashes(), peer.hashes())
 }
+
+// Else the order would depend on what else was waiting, which may be for a local mod.
+func TestAWaitingEventFollowsThePriorityOfAnUpdate(t *testing.T) {
+	g := newGame(t).add("a b c d", plain).on("a b c d", town.Killed).start()
+	g.on("a", town.Setup, kill(1)).add("a@1.0.1", plain).add("d", plain, priority("on-killed", 1))
+	g.wantHeard("a:0 d:1 a:1 b:1 c:1", func() { g.rescan("a swapped, d swapped") })
+}

@@ -100,6 +100,9 @@ func (b *Bus) Flush(ctx context.Context) {
 	if b.holds > 0 {
 		return
 	}
+	if b.unsorted {
+		b.sort() // an update may have changed a priority
+	}
 	b.holds++
 	defer func() { b.holds-- }()
 	for len(b.ready) > 0 && ctx.Err() == nil {
