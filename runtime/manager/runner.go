@@ -59,7 +59,8 @@ func (c *core) restart(ctx context.Context, mod *runtime.Mod) error {
 	ctx = c.starting(ctx)
 	m := c.members[mod.ID()]
 	err := mod.Swap(ctx, mod.Package())
-	m.unsettled = false // the checkpoint still stands
+	// The checkpoint still stands, but the next may differ from it in the timers that the start set.
+	m.unsettled, m.checkpoint.empty = false, false
 	if err != nil {
 		return err
 	}

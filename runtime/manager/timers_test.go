@@ -83,3 +83,18 @@ func TestALocalModsTimersDoNotMoveASharedOnes(t *testing.T) {
 	}
 	equal(t, "the total", g.do("a"), peer.do("a"))
 }
+
+// A checkpoint with nothing in it is not taken again, except by a peer that had it from a snapshot.
+func TestAPeerThatJoinedRestartsAStatelessModAlike(t *testing.T) {
+	g := newGame(t).add("a", town.Puppet{Lacks: "save"}).on("a", town.Timer, town.Add(1)).start()
+	joined := g.another().start()
+	g.on("a", town.Setup, town.After(1, 0)).crash("a")
+	g.step("a restarted")
+	must.Do(g.snapshot().RestoreSet(joined))
+	for _, peer := range []*game{g, joined} {
+		peer.steps(600)
+		peer.crash("a")
+		peer.step("a restarted")
+	}
+	equal(t, "the hashes", joined.hashes(), g.hashes())
+}
