@@ -12,6 +12,7 @@ import (
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/events"
+	"github.com/pfx-mod/pfx/runtime/internal/plan"
 	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
 	"github.com/pfx-mod/pfx/runtime/internal/savefile"
 )
@@ -39,6 +40,11 @@ func (m *Manager[M]) Save(ctx context.Context, w io.Writer) error {
 		file.Records = append(file.Records, m.asSaved(r))
 	}
 	slices.SortStableFunc(file.Records, func(a, b *savefile.Record) int { return cmp.Compare(a.ID, b.ID) })
+	for _, r := range file.Records {
+		if c.members[r.ID] == nil {
+			file.Absent = append(file.Absent, r.ID)
+		}
+	}
 	return file.Write(w)
 }
 
@@ -58,6 +64,7 @@ type Report struct {
 	// Added are running and are not in the save. They start clean.
 	Added []string
 	// Removed are in the save and are not running. Their state is kept, for when they are.
+	// It leaves out a mod that is still here, and was not running at the save either.
 	Removed []string
 	// Updated are running another build than the one that was saved.
 	Updated []string
@@ -102,7 +109,7 @@ func (m *Manager[M]) Load(ctx context.Context, r io.Reader) (Report, error) {
 
 func (c *core) load(ctx context.Context, file savefile.File) (report Report) {
 	members := c.inOrder()
-	// No old instance hears of what a new one does as it starts, or the outcome would
+	// No event passes between an old instance and a new one, or the outcome would
 	// depend on the game that was being played.
 	for _, m := range members {
 		if fault, _ := inner.Of(m.mod).Fault(); fault != nil && inner.Of(m.mod).MarkReported(fault) {
@@ -112,6 +119,7 @@ func (c *core) load(ctx context.Context, file savefile.File) (report Report) {
 		m.listener.Restore(events.Backlog{})
 		c.supervisor.SetRecord(m.mod.ID(), nil)
 	}
+	c.bus.SetSerial(0)
 	// All start before any is restored, as in a new game. So a library's state is the saved
 	// one, and not that plus what the others registered as they started.
 	failures := map[*member]error{}
@@ -146,8 +154,11 @@ func (c *core) load(ctx context.Context, file savefile.File) (report Report) {
 			report.Failed = append(report.Failed, m.mod.ID())
 		}
 	}
+	wasAbsent := plan.Ranks(file.Absent)
 	for _, r := range c.parked.shared {
-		report.Removed = append(report.Removed, r.ID)
+		if wasAbsent(r.ID) == 0 || c.applied.Load().byID[r.ID] == nil {
+			report.Removed = append(report.Removed, r.ID)
+		}
 	}
 	report.Removed = slices.Compact(slices.Sorted(slices.Values(report.Removed)))
 	return report

@@ -88,6 +88,33 @@ func TestLoadReportsWhatDiffers(t *testing.T) {
 	says(t, later.step("failing stopped"), "could not be loaded")
 }
 
+func TestAModThatIsOffAtTheSaveAndAtTheLoadIsNotRemoved(t *testing.T) {
+	const sample = "testdata/save-v1-absent.bin"
+	g := newGame(t).add("lib", library).add("user", user, needs("lib = '1'")).start()
+	running := g.save()
+	must.Do(g.Enable(g.ctx, "lib", false))
+	g.Step(g.ctx)
+	if *writeSample {
+		must.Do(os.WriteFile(sample, g.save(), 0o666))
+	}
+	off := g.save()
+	equal(t, "off at both", g.load(off), manager.Report{})
+	equal(t, "the same in the sample", g.load(must.Get(os.ReadFile(sample))), manager.Report{})
+	equal(t, "off since", g.load(running).Removed, []string{"lib", "user"})
+	equal(t, "gone since", g.remove("user").another().start().load(off).Removed, []string{"user"})
+}
+
+func TestWhatAnAddedModLeavesWaitingDoesNotDependOnTheGameThatALoadEnds(t *testing.T) {
+	g := newGame(t, fuel(runtime.PerCall(1e6)))
+	saved := g.another().start().save()
+	played := g.add("a", plain).on("a", town.Setup, kill(1), kill(2), kill(3)).on("a", town.Killed, town.Burn(999_700)).open()
+	played.do("a", kill(4))
+	fresh := g.another().open()
+	played.load(saved)
+	fresh.load(saved)
+	equal(t, "the hashes", played.hashes(), fresh.hashes())
+}
+
 func TestAModLearnsWhichVersionSavedItsState(t *testing.T) {
 	g := newGame(t).add("a@3.0.0", plain).start()
 	saved := g.save()

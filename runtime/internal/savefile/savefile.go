@@ -26,6 +26,8 @@ type File struct {
 	// Tick is the manager's, and Serial orders the waiting events.
 	Tick, Serial uint64
 	Records      []*Record
+	// Absent has the ids of the mods that were not running, and whose records were carried on.
+	Absent []string
 }
 
 // A Record is what is kept of one mod. It is immutable.
@@ -73,7 +75,14 @@ func DecodeRecords(d *wire.Decoder) []*Record {
 
 // Write writes the stream.
 func (f File) Write(w io.Writer) error {
-	_, err := format.Write(w, AppendRecords(wire.AppendU64(nil, f.Tick, f.Serial), f.Records))
+	b := AppendRecords(wire.AppendU64(nil, f.Tick, f.Serial), f.Records)
+	if len(f.Absent) > 0 {
+		b = wire.AppendCount(b, len(f.Absent))
+		for _, id := range f.Absent {
+			b = wire.AppendBytes(b, id)
+		}
+	}
+	_, err := format.Write(w, b)
 	return err
 }
 
@@ -83,7 +92,10 @@ func Read(r io.Reader) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	f := File{d.U64(), d.U64(), DecodeRecords(d)}
+	f := File{Tick: d.U64(), Serial: d.U64(), Records: DecodeRecords(d)}
+	if !d.Done() {
+		f.Absent = wire.List(d, 4, d.Text)
+	}
 	if d.Require(max(f.Tick, f.Serial) < math.MaxInt64); !d.Done() {
 		return File{}, Damaged("its parts do not add up to its length")
 	}
