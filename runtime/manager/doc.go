@@ -126,6 +126,9 @@
 // field that the API has gained since, or else zero. One that the game no longer has in that
 // form is dropped, with a notice.
 //
+// Whether a mod owns what an earlier build of it saved depends on where each lies, which may
+// differ between peers. So after an update, send them a game that has been loaded and saved again.
+//
 // # Local mods
 //
 // Only local mods hear the events that a local mod raises. It and a shared mod cannot call
