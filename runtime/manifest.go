@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/spell"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -114,6 +115,8 @@ func (m *Manifest) checkKeys() error {
 		switch {
 		case slices.Contains(manifestKeys, key):
 		case m.doc.IsTable(key) && spell.Slip(key, coreTables) == "": // an extension may claim it
+		case slices.Contains(modfolder.Tables, key):
+			return fmt.Errorf("`%s` must be a table: write the line `[%[1]s]` once, and each `name = value` under it", key)
 		case slices.Contains(aboutKeys, key) || key == "author":
 			return fmt.Errorf("`%s` is not allowed at the top; %s go in an `[about]` table", key, text.List(aboutKeys))
 		default:

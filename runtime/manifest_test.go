@@ -49,6 +49,8 @@ func TestBadManifests(t *testing.T) {
 	for bad, words := range map[string]string{
 		"":                                       "`id` is missing",
 		with("api = \"0.1.0\"\n", ""):            "`api` is missing",
+		good + "dependencies = ['base']":         "`dependencies` must be a table",
+		good + "[[settings]]":                    "`settings` must be a table",
 		good + "colour = 1":                      "`colour` is not a known key; the keys are",
 		with("id", "ID"):                         "did you mean `id`?",
 		with("api", "api_version"):               "did you mean `api`?",

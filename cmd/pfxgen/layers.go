@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -110,7 +111,7 @@ func (c *layersCommand) readMods(dir string) (all []*layers.Layer, err error) {
 	}
 	for _, e := range entries {
 		source, err := e.Read(limits)
-		if err != nil {
+		if err = cmp.Or(err, build.CheckTables(e.Manifest, e.Path)); err != nil {
 			c.report.failure(outcome{}, err)
 		} else if l, err := layers.Read(source); err != nil {
 			c.report.failure(outcome{}, &runtime.Refusal{ID: e.Manifest.ID, Folder: e.Path, Reason: "has a bad layer: " + text.Safe(err.Error())})

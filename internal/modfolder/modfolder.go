@@ -19,6 +19,9 @@ func IsClutter(name string) bool {
 		strings.EqualFold(name, "Thumbs.db") || strings.EqualFold(name, "desktop.ini")
 }
 
+// Tables are those of a mod.toml that pfx's extensions claim.
+var Tables = []string{"dependencies", "events", "features", "layer", "provides", "sandbox", "settings"}
+
 // systemFolders are found at the top of a drive, or all over a network one.
 var systemFolders = []string{"$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir"}
 

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/pfx-mod/pfx/internal/inner"
+	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/internal/standin"
 	"github.com/pfx-mod/pfx/internal/testing/must"
 	"github.com/pfx-mod/pfx/runtime"
@@ -25,7 +26,7 @@ func TestOwnTablesAreThoseThatAManagerClaims(t *testing.T) {
 			claimed = append(claimed, e.Tables()...)
 		}
 	}))
-	if slices.Sort(claimed); !slices.Equal(claimed, ownTables) {
+	if slices.Sort(claimed); !slices.Equal(claimed, modfolder.Tables) {
 		t.Errorf("it claims %s", strings.Join(claimed, ", "))
 	}
 }
