@@ -13,7 +13,6 @@ import (
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/homefile"
 	"github.com/pfx-mod/pfx/runtime/internal/owner"
-	"github.com/pfx-mod/pfx/runtime/internal/plan"
 	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
 )
 
@@ -80,9 +79,9 @@ func (c *choices) setOff(id string, off bool) {
 
 // reorder puts the listed mods in that order. One that is not there now keeps its place.
 func (c *choices) reorder(listed []string) {
-	isListed, order := plan.Ranks(listed), []string(nil)
+	isListed, order := setOf(listed), []string(nil)
 	for _, id := range c.Order {
-		if isListed(id) == 0 {
+		if !isListed[id] {
 			order = append(order, id)
 		} else if len(listed) > 0 {
 			order, listed = append(order, listed[0]), listed[1:]
@@ -162,17 +161,17 @@ func (c *core) chooseSettings(l *listed) {
 
 // wishes returns the choices as package reconcile takes them.
 func (c *core) wishes() reconcile.Wishes {
-	off, order := plan.Ranks(c.choices.Off), c.choices.Order
+	off, order := setOf(c.choices.Off), c.choices.Order
 	if c.config.Lineup == nil {
-		return reconcile.Wishes{Order: order, Off: func(m runtime.Manifest) bool { return off(m.ID) < 0 }}
+		return reconcile.Wishes{Order: order, Off: func(m runtime.Manifest) bool { return off[m.ID] }}
 	}
 	var ids []string
 	for _, m := range c.config.Lineup.Mods {
 		ids = append(ids, m.ID)
 	}
-	inLineup := plan.Ranks(ids)
+	inLineup := setOf(ids)
 	return reconcile.Wishes{Order: append(ids, order...), Off: func(m runtime.Manifest) bool {
-		return inLineup(m.ID) == 0 && (!m.Local || off(m.ID) < 0)
+		return !inLineup[m.ID] && (!m.Local || off[m.ID])
 	}}
 }
 
@@ -218,4 +217,12 @@ func (c *core) recover(err error, setAside func() (kept string, _ error)) {
 	if err != nil {
 		c.warn(err)
 	}
+}
+
+func setOf(ids []string) map[string]bool {
+	set := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		set[id] = true
+	}
+	return set
 }

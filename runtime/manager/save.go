@@ -12,7 +12,6 @@ import (
 	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/events"
-	"github.com/pfx-mod/pfx/runtime/internal/plan"
 	"github.com/pfx-mod/pfx/runtime/internal/reconcile"
 	"github.com/pfx-mod/pfx/runtime/internal/savefile"
 )
@@ -154,9 +153,9 @@ func (c *core) load(ctx context.Context, file savefile.File) (report Report) {
 			report.Failed = append(report.Failed, m.mod.ID())
 		}
 	}
-	wasAbsent := plan.Ranks(file.Absent)
+	wasAbsent := setOf(file.Absent)
 	for _, r := range c.parked.shared {
-		if wasAbsent(r.ID) == 0 || c.applied.Load().byID[r.ID] == nil {
+		if !wasAbsent[r.ID] || c.applied.Load().byID[r.ID] == nil {
 			report.Removed = append(report.Removed, r.ID)
 		}
 	}

@@ -248,7 +248,7 @@ func ranked(nodes []*node, order []string) []*node {
 	return slices.SortedStableFunc(slices.Values(nodes), func(a, b *node) int { return rank(a.ID()) - rank(b.ID()) })
 }
 
-// Ranks returns a function that gives an id's first place in order, or a place after them all.
+// Ranks returns a sort key that puts the ids in order first, as they come there. All other ids tie, last.
 func Ranks(order []string) func(id string) int {
 	places := map[string]int{}
 	for i, id := range slices.Backward(order) {

@@ -87,9 +87,12 @@ func near(changed ...string) scope {
 	}
 }
 
-// upFrom returns a path and the folders above it, in lower case for the systems that ignore it.
+// folded returns a path as paths are compared: absolute, and in lower case for the systems that ignore it.
+func folded(path string) string { return strings.ToLower(disk.Abs(path)) }
+
+// upFrom returns a path and the folders above it, each [folded].
 func upFrom(path string) []string {
-	up := []string{strings.ToLower(disk.Abs(path))}
+	up := []string{folded(path)}
 	for at := up[0]; filepath.Dir(at) != at; at = filepath.Dir(at) {
 		up = append(up, filepath.Dir(at))
 	}
@@ -154,7 +157,7 @@ func (c *catalog) setFound(found packages.Found) {
 
 // isModule reports whether a path is that of a gameplay module, which is no stray in a mods folder.
 func (c *catalog) isModule(path string) bool {
-	return slices.ContainsFunc(c.config.Modules, func(f File) bool { return upFrom(f.Path)[0] == upFrom(path)[0] })
+	return slices.ContainsFunc(c.config.Modules, func(f File) bool { return folded(f.Path) == folded(path) })
 }
 
 // reopen reads the manifest of one of the game's entries again.
