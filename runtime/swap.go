@@ -98,7 +98,7 @@ func (m *Mod) seize(pkg *Package) error {
 	case m.closed.Load():
 		return m.closedError()
 	case !m.state.CompareAndSwap(stopped, busy):
-		return fmt.Errorf("mod `%s` cannot be swapped: %w", m.id, ErrBusy)
+		return m.cannot("swapped", ErrBusy)
 	}
 	if err := host.acquireFor(m); err != nil {
 		m.state.Store(stopped)

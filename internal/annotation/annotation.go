@@ -31,12 +31,13 @@ var (
 )
 
 // Gated reports whether an annotation calls for package runtime/sandbox.
-func Gated(m schema.Meta) bool { return has(m, "capability", "tier", "nondeterministic") }
+func Gated(m schema.Meta) bool { return Has(m, "capability", "tier", "nondeterministic") }
 
 // Checked reports whether an annotation calls for package runtime/checks.
-func Checked(m schema.Meta) bool { return has(m, StageNames...) || has(m, ArgumentNames...) }
+func Checked(m schema.Meta) bool { return Has(m, StageNames...) || Has(m, ArgumentNames...) }
 
-func has(m schema.Meta, names ...string) bool {
+// Has reports whether m has any of the named annotations.
+func Has(m schema.Meta, names ...string) bool {
 	return slices.ContainsFunc(m.Annotations, func(a schema.Annotation) bool { return slices.Contains(names, a.Name) })
 }
 

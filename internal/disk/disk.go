@@ -1,8 +1,11 @@
-// Package disk lets code that uses files go on in a browser, where every file call fails.
+// Package disk answers small questions about paths. None fails, even in a browser, where
+// every file call does.
 package disk
 
 import (
 	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -24,4 +27,17 @@ func Abs(path string) string {
 		return whole
 	}
 	return filepath.Clean(path)
+}
+
+// Same reports whether two paths lead to one file or folder, which exists.
+func Same(a, b string) bool {
+	x, errX := os.Stat(a)
+	y, errY := os.Stat(b)
+	return errX == nil && errY == nil && os.SameFile(x, y)
+}
+
+// Missing reports whether nothing is at path, not even a link that leads nowhere.
+func Missing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
 	"github.com/pfx-mod/pfx/wit"
@@ -80,13 +81,13 @@ func Of(world *wit.World) (*Set, error) {
 		in := lowered.Interface(item.Interface, wit.Export)
 		if f := item.Func; f != nil {
 			fn := lowered.Func(f, wit.Export)
-			if event := marked(fn.Meta, "event"); event || marked(fn.Meta, "optional") && (isBuiltin(fn) || marked(fn.Meta, "start")) {
+			if event := annotation.Has(fn.Meta, "event"); event || annotation.Has(fn.Meta, "optional") && (isBuiltin(fn) || annotation.Has(fn.Meta, "start")) {
 				s.add(&Handler{Func: f, Export: f.Name, Implied: slices.Contains(implied, item), event: event})
 			}
 			continue
 		}
 		for _, f := range item.Interface.Funcs {
-			if meta := lowered.Func(f, wit.Export).Meta; marked(meta, "event") {
+			if meta := lowered.Func(f, wit.Export).Meta; annotation.Has(meta, "event") {
 				s.add(&Handler{Func: f, Export: in.Qualify(f.Name), in: item, since: cmp.Or(meta.Since, in.Since), event: true})
 			}
 		}
@@ -135,11 +136,6 @@ func (s *Set) imply() ([]*wit.WorldItem, error) {
 func isBuiltin(f *schema.Func) bool {
 	shaped := f.Result == nil || f.Result.Kind() == schema.KindList
 	return shaped && slices.ContainsFunc(builtins, func(b own) bool { return b.Name == f.Name })
-}
-
-func marked(m schema.Meta, name string) bool {
-	_, ok := m.Annotation(name)
-	return ok
 }
 
 // nameMethods puts the interface's name before an event's, where the world has a

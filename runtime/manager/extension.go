@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/builtin"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -107,7 +108,7 @@ func checkLocal(c *runtime.Candidate) error {
 			continue // linking has the say
 		}
 		for _, f := range wanted.Funcs {
-			if own := offered.Func(f.Name); own != nil && !isLocal(offered.Meta) && !isLocal(own.Meta) {
+			if own := offered.Func(f.Name); own != nil && !annotation.Has(offered.Meta, "local") && !annotation.Has(own.Meta, "local") {
 				return runtime.RefusedImport.Because("is local, so it cannot import %s, which the game has not marked `@local`", text.Quote(wanted.Qualify(f.Name)))
 			}
 		}
@@ -124,9 +125,4 @@ func checkLocal(c *runtime.Candidate) error {
 		return runtime.RefusedManifest.Because("is local, so its layer must have the band `%s`", layers.PersonalOverride)
 	}
 	return nil
-}
-
-func isLocal(m schema.Meta) bool {
-	_, ok := m.Annotation("local")
-	return ok
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/installed"
@@ -67,7 +68,7 @@ func Open(path string, limits runtime.Limits) (Entry, error) {
 	case err == nil && !info.IsDir():
 		e.Form = Archive
 		return e.with(archive.ReadManifest(path, limits))
-	case isAbsent(path) || modfolder.OnlyData(path):
+	case disk.Missing(path) || modfolder.OnlyData(path):
 		mods, _ := installed.Current(filepath.Join(path, ".."), limits) // Scan says why it cannot be read
 		for _, m := range mods {
 			if m.ID == filepath.Base(path) {
@@ -89,12 +90,6 @@ func Open(path string, limits runtime.Limits) (Entry, error) {
 		return e.with(runtime.Manifest{}, err)
 	}
 	return e.with(s.Manifest(), nil)
-}
-
-// isAbsent reports whether nothing is at path, not even a link that leads nowhere.
-func isAbsent(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
 }
 
 // errCollected is in the refusal of a mod that left the store after it was listed.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/internal/modfolder"
 	"github.com/pfx-mod/pfx/runtime"
@@ -40,7 +41,7 @@ func (z zips) Rescan(limits runtime.Limits, changed func(path string) bool, root
 	now := zips{}
 	*inner.Of(&found) = now
 	for i, root := range roots {
-		if slices.ContainsFunc(roots[:i], func(earlier string) bool { return sameFolder(earlier, root) }) {
+		if slices.ContainsFunc(roots[:i], func(earlier string) bool { return disk.Same(earlier, root) }) {
 			continue
 		}
 		folders, files, err := modfolder.List(root)
@@ -84,12 +85,6 @@ func (z zips) open(path string, limits runtime.Limits, changed func(string) bool
 		info = nil
 	}
 	return openedZip{info, e, err}
-}
-
-func sameFolder(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
 }
 
 func (f *Found) add(e Entry, err error) {

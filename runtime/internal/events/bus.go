@@ -18,6 +18,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/annotation"
 	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/abi/schema"
@@ -67,10 +68,7 @@ type event struct {
 }
 
 // Is reports whether an export is an event.
-func Is(f *schema.Func) bool {
-	_, ok := f.Annotation("event")
-	return ok
-}
+func Is(f *schema.Func) bool { return annotation.Has(f.Meta, "event") }
 
 // New returns a bus for a set, and its API's events. own are the manager's, such as on-setting, which
 // [Listener.Post] raises. warn is told of events that are cancelled, dropped or put off.

@@ -119,7 +119,7 @@ func (m *Mod) Owns(kept Mark, paths Paths) bool {
 		return false
 	}
 	name := place[slash+1:]
-	return name == m.name || form == inZip && m.follows(name, m.name) && isGone(filepath.Join(m.dir, name))
+	return name == m.name || form == inZip && m.follows(name, m.name) && disk.Missing(filepath.Join(m.dir, name))
 }
 
 // follows reports whether two zips are both named as releases of the mod.
@@ -137,7 +137,7 @@ func (m *Mod) Inherits(written time.Time) bool {
 		return false
 	case m.form == inStore:
 		return m.first && !written.Before(m.since)
-	case m.form == inZip && !isGone(filepath.Join(m.dir, m.id, "mod.toml")):
+	case m.form == inZip && !disk.Missing(filepath.Join(m.dir, m.id, "mod.toml")):
 		return false // it lies beside a folder of its id
 	}
 	since, ever := m.rival()

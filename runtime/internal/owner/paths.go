@@ -1,9 +1,6 @@
 package owner
 
 import (
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -49,7 +46,7 @@ func (p Paths) leadsTo(spelling, dir string) bool {
 	if !filepath.IsAbs(old) {
 		old = disk.Abs(filepath.Join(p.Base, old))
 	}
-	return sameFolder(old, dir) || filepath.Base(old) == filepath.Base(dir) && isGone(old)
+	return sameFolder(old, dir) || filepath.Base(old) == filepath.Base(dir) && disk.Missing(old)
 }
 
 // isRelease reports whether a zip is named as a release of the mod is: ID or
@@ -60,16 +57,5 @@ func isRelease(name, id string) bool {
 	return stem == id || ok && semver.IsValid("v"+version)
 }
 
-func sameFolder(a, b string) bool {
-	if a == b {
-		return true
-	}
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
-}
-
-func isGone(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
-}
+// sameFolder is true of equal paths even if the folder has gone.
+func sameFolder(a, b string) bool { return a == b || disk.Same(a, b) }
