@@ -21,12 +21,12 @@ const (
 // by a byte, every mod above that one, and any that the lock does not name. So if
 // nothing is refused, the packages are exactly the lock's.
 func LoadLock[T any](ctx context.Context, host *runtime.Host[T], l lock.Lock, found Found, options ...Option) (runtime.Loaded, error) {
-	return load(ctx, host, found.Locked(l, host.Limits()), &l, options)
+	return load(ctx, host, probe{}.Locked(found, l, host.Limits()), &l, options)
 }
 
 // Locked returns an entry for each mod that a lock names, with its features, providers
 // and pin, and refuses those that are missing, of another version or not in the lock.
-func (f Found) Locked(l lock.Lock, limits runtime.Limits) Found {
+func (probe) Locked(f Found, l lock.Lock, limits runtime.Limits) Found {
 	pinned := Found{Refused: slices.Clone(f.Refused)}
 	seen := map[string]bool{}
 	for _, r := range f.Refused {
@@ -46,7 +46,7 @@ func (f Found) Locked(l lock.Lock, limits runtime.Limits) Found {
 			r.ID, pinned.Refused = m.ID, append(pinned.Refused, r)
 		}
 	}
-	settle(pinned.Entries)
+	trustPins(pinned.Entries)
 	return pinned
 }
 

@@ -7,9 +7,10 @@ import (
 	"github.com/pfx-mod/pfx/runtime/packages/deps"
 )
 
-// settle has the ranges of mods that one lock pins together give way to its pins. The
-// lock was made by a pfx that found them to fit, and may have read a range otherwise.
-func settle(pinned []Entry) {
+// trustPins adjusts the version ranges of mods that one lock pins together, so that each
+// accepts the others. The pfx that made the lock found them to fit, and may have read a
+// range otherwise than this one does.
+func trustPins(pinned []Entry) {
 	type version struct {
 		of string
 		deps.Version
@@ -23,7 +24,7 @@ func settle(pinned []Entry) {
 	}
 	for i := range pinned {
 		e := &pinned[i]
-		settled := func(list []deps.Dependency) []deps.Dependency {
+		adjusted := func(list []deps.Dependency) []deps.Dependency {
 			list = slices.Clone(list)
 			for i := range list {
 				d := &list[i]
@@ -35,9 +36,9 @@ func settle(pinned []Entry) {
 			}
 			return list
 		}
-		e.Needs.Dependencies, e.Needs.Features = settled(e.Needs.Dependencies), maps.Clone(e.Needs.Features)
+		e.Needs.Dependencies, e.Needs.Features = adjusted(e.Needs.Dependencies), maps.Clone(e.Needs.Features)
 		for name, f := range e.Needs.Features {
-			f.Requires = settled(f.Requires)
+			f.Requires = adjusted(f.Requires)
 			e.Needs.Features[name] = f
 		}
 	}

@@ -23,23 +23,26 @@ type Found struct {
 	// for mods, in the order of their paths.
 	Refused []*runtime.Refusal
 
-	zipsPart //nolint:unused // inner.Of opens it
+	probePart //nolint:unused // inner.Of opens it
 }
 
-type zipsPart = inner.Part[zips] //nolint:unused // inner.Of opens it
+// A probe is a [Found] as package reconcile sees it, through [inner.Of].
+type probe struct{ zips zips }
+
+type probePart = inner.Part[probe] //nolint:unused // inner.Of opens it
 
 // Scan reads the manifest of each folder, zip and installed mod in the mods folders
 // given. It takes a missing one for an empty one, and its error is for one that
 // cannot be listed.
 func Scan(limits runtime.Limits, roots ...string) (Found, error) {
-	return zips(nil).Rescan(limits, nil, roots...)
+	return probe{}.Rescan(limits, nil, roots...)
 }
 
 // Rescan is [Scan], but does not open a zip again unless it may have changed.
-func (z zips) Rescan(limits runtime.Limits, changed func(path string) bool, roots ...string) (Found, error) {
+func (p probe) Rescan(limits runtime.Limits, changed func(path string) bool, roots ...string) (Found, error) {
 	var found Found
 	now := zips{}
-	*inner.Of(&found) = now
+	inner.Of(&found).zips = now
 	for i, root := range roots {
 		if slices.ContainsFunc(roots[:i], func(earlier string) bool { return disk.Same(earlier, root) }) {
 			continue
@@ -55,7 +58,7 @@ func (z zips) Rescan(limits runtime.Limits, changed func(path string) bool, root
 			found.add(Open(path, limits))
 		}
 		for _, path := range slices.DeleteFunc(files, func(path string) bool { return !modfolder.IsArchive(path) }) {
-			now[path] = z.open(path, limits, changed)
+			now[path] = p.zips.open(path, limits, changed)
 			found.add(now[path].entry, now[path].err)
 		}
 		found.addInstalled(root, limits)
@@ -107,7 +110,7 @@ func (f *Found) addInstalled(root string, limits runtime.Limits) {
 	for _, m := range mods {
 		f.add(installedEntry(m))
 	}
-	settle(f.Entries[before:])
+	trustPins(f.Entries[before:])
 }
 
 // Duplicates returns the entries of each id that has more than one. A menu can

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/pfx-mod/pfx/internal/coremodule"
+	"github.com/pfx-mod/pfx/internal/inner"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/plan"
 	"github.com/pfx-mod/pfx/runtime/packages"
@@ -123,7 +124,7 @@ func (r *Reconciler) entries(in *plan.Input) (mods []plan.Mod) {
 	}
 
 	elsewhere, taken := names(free), names(packages.Found{Entries: entries})
-	locked = locked.Locked(*r.config.Lock, r.limits)
+	locked = inner.Of(&locked).Locked(locked, *r.config.Lock, r.limits)
 	for _, e := range locked.Entries {
 		if !taken[e.Manifest.ID] {
 			mods = append(mods, r.planned(e).Under(*r.config.Lock))
