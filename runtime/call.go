@@ -3,6 +3,8 @@ package runtime
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/pfx-mod/pfx/internal/canon"
@@ -135,6 +137,26 @@ func (m *Mod) settle(err error) *ModError {
 	for _, w := range m.watchers {
 		w.Settled(uint64(used), why)
 	}
+	return why
+}
+
+// endCall is [Mod.conclude] for a call of the game's, which a script's error ends without
+// stopping the mod, unless there have been too many.
+func (m *Mod) endCall(why *ModError) error {
+	if why == nil || why.Cause != CauseScript {
+		return m.conclude(why)
+	}
+	now := m.ticks.Load()
+	m.errorTicks = append(slices.DeleteFunc(m.errorTicks, func(tick uint64) bool { return now-tick >= errorWindow }), now)
+	if len(m.errorTicks) >= mostErrors {
+		why.what = strings.Replace(why.what, "an error", fmt.Sprintf("%d errors within %d ticks", mostErrors, errorWindow), 1)
+		why.fate = fateDisabled
+		return m.conclude(why)
+	}
+	why.fate = fateCallOnly
+	m.log.addError(why)
+	m.inst.Recover()
+	_ = m.conclude(nil) // it cannot fail
 	return why
 }
 

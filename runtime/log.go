@@ -90,3 +90,22 @@ func (b *logBuffer) setCounters(tick, kept, dropped uint64) {
 	defer b.mu.Unlock()
 	b.tick, b.kept, b.dropped = tick, int(kept), dropped
 }
+
+// TakeErrors returns the errors that have ended the mod's calls since it was last called.
+func (p probe) TakeErrors() []*ModError {
+	p.log.mu.Lock()
+	defer p.log.mu.Unlock()
+	errs := p.log.errors
+	p.log.errors = nil
+	p.log.waiting.Store(len(p.log.lines) > 0)
+	return errs
+}
+
+func (b *logBuffer) addError(e *ModError) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.errors) < mostErrors {
+		b.errors = append(b.errors, e)
+		b.waiting.Store(true)
+	}
+}

@@ -3,9 +3,6 @@ package runtime
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/pfx-mod/pfx/internal/canon"
 	"github.com/pfx-mod/pfx/internal/engine"
@@ -100,26 +97,6 @@ func (e *ModError) locateInScript(frames []script.Frame) {
 	}
 }
 
-// endCall is [Mod.conclude] for a call of the game's, which a script's error ends without
-// stopping the mod, unless there have been too many.
-func (m *Mod) endCall(why *ModError) error {
-	if why == nil || why.Cause != CauseScript {
-		return m.conclude(why)
-	}
-	now := m.ticks.Load()
-	m.errorTicks = append(slices.DeleteFunc(m.errorTicks, func(tick uint64) bool { return now-tick >= errorWindow }), now)
-	if len(m.errorTicks) >= mostErrors {
-		why.what = strings.Replace(why.what, "an error", fmt.Sprintf("%d errors within %d ticks", mostErrors, errorWindow), 1)
-		why.fate = fateDisabled
-		return m.conclude(why)
-	}
-	why.fate = fateCallOnly
-	m.log.addError(why)
-	m.inst.Recover()
-	_ = m.conclude(nil) // it cannot fail
-	return why
-}
-
 func (m *Mod) captureScript(s *inner.ScriptState, now uint64) {
 	*s = inner.ScriptState{ErrorAges: s.ErrorAges[:0]}
 	if p := m.code.Load().script; p != nil {
@@ -142,22 +119,3 @@ func (p *Package) boot(inst *canon.Instance) error {
 
 // Script returns the program that runs the mod's scripts, or nil.
 func (p probe) Script() *script.Program { return p.code.Load().script }
-
-// TakeErrors returns the errors that have ended the mod's calls since it was last called.
-func (p probe) TakeErrors() []*ModError {
-	p.log.mu.Lock()
-	defer p.log.mu.Unlock()
-	errs := p.log.errors
-	p.log.errors = nil
-	p.log.waiting.Store(len(p.log.lines) > 0)
-	return errs
-}
-
-func (b *logBuffer) addError(e *ModError) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.errors) < mostErrors {
-		b.errors = append(b.errors, e)
-		b.waiting.Store(true)
-	}
-}

@@ -183,11 +183,3 @@ func stopIn(s *modState) *ModError {
 	e.what, e.blameless = s.Reason, s.Blameless
 	return &e
 }
-
-// cannot says that something cannot be done to the mod, unless err is nil.
-func (m *Mod) cannot(done string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("mod `%s` cannot be %s: %w", m.id, done, err)
-}
