@@ -2,8 +2,11 @@ package manager
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"github.com/pfx-mod/pfx/internal/spell"
+	"github.com/pfx-mod/pfx/internal/text"
 	"github.com/pfx-mod/pfx/internal/tomlfile"
 	"github.com/pfx-mod/pfx/runtime"
 	"github.com/pfx-mod/pfx/runtime/internal/owner"
@@ -188,4 +191,18 @@ func (c *core) tellLayers(pkgs []*runtime.Package) {
 		c.layers = append([]*layers.Layer{}, now...)
 		c.config.Layers(now)
 	}
+}
+
+func (o *outlook) ids() (ids []string) {
+	for _, l := range o.listed {
+		ids = append(ids, l.id)
+	}
+	return ids
+}
+
+func (o *outlook) find(id string) (*listed, error) {
+	if l := o.byID[id]; l != nil {
+		return l, nil
+	}
+	return nil, fmt.Errorf("there is no mod %s%s", text.Quote(id), spell.DidYouMean(id, o.ids()))
 }
