@@ -49,10 +49,10 @@ func (h *callHints) enter(m, outermost *Mod) {
 	}
 }
 
-// Repeats reports whether the mod's last call was the game's own, with that context, and no
-// mod of its set is in a call. If so, an event is the game's, which is quicker to learn this
-// way than from [Caller]. The set must be keeping hints.
-func (p probe) Repeats(ctx context.Context) bool {
+// IsGameContext reports whether an event that is emitted with ctx is surely the game's: its
+// own last call to the mod had that context, and no mod of the set is in a call. That is quicker
+// to learn than [Caller]. The set must be keeping hints.
+func (p probe) IsGameContext(ctx context.Context) bool {
 	outermost := p.roster.Load().outermost.Load()
 	return p.state.Load() == idle && sameContext(ctx, p.ctx) && p.outer == nil && (outermost == p.Mod || outermost.state.Load() != busy)
 }

@@ -58,11 +58,11 @@ func (m *Mod) handOver(ctx context.Context, next *Package) (state []byte, _ Swap
 	case why != nil:
 		return nil, Swapped{Outcome: FreshSaveFailed, Err: why}
 	}
-	return state, probe{m}.Crossing(next, len(state))
+	return state, probe{m}.CarryOver(next, len(state))
 }
 
-// Crossing says whether a state of that size can pass from the mod to next.
-func (p probe) Crossing(next *Package, bytes int) Swapped {
+// CarryOver says whether a state of that size can pass from the mod to next.
+func (p probe) CarryOver(next *Package, bytes int) Swapped {
 	switch save, restore := p.Package().keeps.save, next.keeps.restore; {
 	case save.mistyped:
 		return Swapped{Outcome: FreshMismatch, Export: builtin.Save.Name}

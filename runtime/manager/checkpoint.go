@@ -37,7 +37,7 @@ func (c *core) checkpoint(ctx context.Context, m *member, brief bool) {
 	if r, fresh := c.freshRecord(ctx, m, m.timers.Append, brief); fresh {
 		m.checkpoint = checkpoint{record: r, empty: m.stateless()}
 	}
-	m.unsettled = false
+	m.needsCheckpoint = false
 }
 
 // checkpointOverdue takes a checkpoint of each mod whose turn has come, unless ctx has ended.
@@ -57,14 +57,14 @@ func (c *core) checkpointOverdue(ctx context.Context) {
 // that it calls, with which it may have registered.
 func (c *core) checkpointStarted(ctx context.Context) {
 	for _, m := range slices.Backward(c.inOrder()) {
-		if !m.unsettled {
+		if !m.needsCheckpoint {
 			continue
 		}
 		c.checkpoint(ctx, m, false)
 		for _, id := range inner.Of(m.mod.Package()).Calls {
 			// A local mod calls only local ones, so peers take the same checkpoints.
 			if other := c.members[id]; other != nil {
-				other.unsettled = true
+				other.needsCheckpoint = true
 			}
 		}
 	}

@@ -136,7 +136,7 @@ func (c *core) markSettings(all []*listed) {
 	}
 	c.choices = c.choices.clone()
 	mark(&c.choices)
-	_ = c.keep(mark) // the old marks still fit these builds
+	_ = c.saveChoices(mark) // the old marks still fit these builds
 }
 
 // chooseSettings gives a mod's settings the values that the lineup or the player has for them.
@@ -175,8 +175,8 @@ func (c *core) wishes() reconcile.Wishes {
 	}}
 }
 
-// keep makes a change to the file of choices, if there is one.
-func (c *core) keep(change func(*choices)) error {
+// saveChoices makes a change to the file of choices, if there is one.
+func (c *core) saveChoices(change func(*choices)) error {
 	file := c.config.file(choicesName)
 	if file == nil {
 		return nil
@@ -199,16 +199,16 @@ func (c *core) openHome() (err error) {
 		return nil
 	}
 	c.choices, err = choicesFormat.Read(file)
-	c.recover(err, func() (string, error) { return choicesFormat.SetAside(file) })
+	c.warnOfFile(err, func() (string, error) { return choicesFormat.SetAside(file) })
 	if err := grants.KeepIn(c.config.file(grantsName)); err != nil {
 		return err
 	}
-	c.recover(grants.Reload(), grants.SetAside)
+	c.warnOfFile(grants.Reload(), grants.SetAside)
 	return nil
 }
 
-// recover gives a notice for a file that could not be read, and moves it if it is damaged.
-func (c *core) recover(err error, setAside func() (kept string, _ error)) {
+// warnOfFile gives a notice for a file that could not be read, and moves it if it is damaged.
+func (c *core) warnOfFile(err error, setAside func() (kept string, _ error)) {
 	if errors.Is(err, homefile.ErrDamaged) {
 		if kept, _ := setAside(); kept != "" { // else it stays, and no change is written over it
 			err = fmt.Errorf("%w; it is now %s", err, filepath.Base(kept))

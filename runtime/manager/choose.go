@@ -108,7 +108,7 @@ func (c *core) choose(ctx context.Context, id string, decide func(reconcile.Edit
 	if err != nil {
 		return err
 	}
-	return c.keep(change)
+	return c.saveChoices(change)
 }
 
 // Rescan reads the mods folders and the grants again, for a game that does not watch them.

@@ -41,8 +41,8 @@ func onSettingArgs(key string) canon.Value {
 	return args
 }
 
-// settled returns the mod's settings, without those for which a call to on-setting is waiting.
-func (m *member) settled() settings.List {
+// heardSettings returns the mod's settings, without those for which a call to on-setting is waiting.
+func (m *member) heardSettings() settings.List {
 	waiting := map[string]bool{}
 	for _, args := range m.listener.Waiting(builtin.OnSetting.Name) {
 		waiting[abi.Value(args.Index(0)).Text()] = true
@@ -55,7 +55,7 @@ func (c *core) appendHeard(b []byte, m *member) []byte {
 	if len(m.settings) == 0 || m.stateless() || !c.hearsSettings(m) {
 		return b
 	}
-	heard := m.settled()
+	heard := m.heardSettings()
 	b = wire.AppendCount(b, len(heard))
 	for _, s := range heard {
 		b = wire.AppendBytes(wire.AppendBytes(b, s.Key), s.Value)
@@ -74,7 +74,7 @@ func decodeHeard(d *wire.Decoder) map[string]string {
 
 // catchUp tells a mod that is being restored of each setting that is not as its state had it.
 func (m *member) catchUp(heard map[string]string) {
-	for _, s := range m.settled() {
+	for _, s := range m.heardSettings() {
 		if value, ok := heard[s.Key]; !ok || value != s.Value {
 			m.listener.PostForTick(builtin.OnSetting.Name, onSettingArgs(s.Key))
 		}

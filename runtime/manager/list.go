@@ -84,7 +84,7 @@ func (c *core) status(l *listed) (_ Status, reason string) {
 		return Off, "is not in the lineup"
 	case l.off:
 		return Off, "is turned off"
-	case missing(l.refusal) != nil:
+	case ungranted(l.refusal) != nil:
 		return Asking, l.refusal.Reason
 	case l.refusal.Kind == packages.RefusedMissing || l.refusal.Kind == packages.RefusedChanged && (c.config.Lock != nil || c.config.Lineup != nil):
 		return Missing, l.refusal.Reason

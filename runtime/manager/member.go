@@ -35,9 +35,9 @@ type member struct {
 
 	// checkpoint is what a restart goes on from.
 	checkpoint checkpoint
-	// unsettled is set from a start until the checkpoint that follows it, and overdue
+	// needsCheckpoint is set from a start until the checkpoint that follows it, and overdue
 	// from the mod's turn for one until it has been taken.
-	unsettled, overdue bool
+	needsCheckpoint, overdue bool
 	// saved is what the game last saved of it, at the tick savedAt, if that is later than the
 	// checkpoint. Peers that did not save lack it, so it goes only into later saves.
 	saved   *savefile.Record
@@ -59,7 +59,7 @@ func (c *core) join(mod *runtime.Mod) *member {
 func (c *core) reset(m *member) {
 	c.takeLog(m)
 	c.forget(m)
-	m.registered, m.unsettled, m.timers = true, true, timers.Table{}
+	m.registered, m.needsCheckpoint, m.timers = true, true, timers.Table{}
 	m.listener.Muted = false
 	m.listener.Refresh()
 	if planned := c.applied.Load().byID[m.mod.ID()]; planned != nil && planned.pkg == m.mod.Package() {

@@ -132,7 +132,7 @@ func (r runner) Report(change reconcile.Change) {
 		r.tell(NoticeStopped, id, change.Err, "could not start: it %s", reconcile.Reason(change.Err))
 	case reconcile.Refused:
 		n := Notice{Kind: NoticeRefused, ID: id, Err: change.Err, Text: change.Err.Error()}
-		if n.Permissions = missing(change.Err); n.Permissions != nil {
+		if n.Permissions = ungranted(change.Err); n.Permissions != nil {
 			n.Kind = NoticeAsked
 		}
 		r.notify(n)
@@ -160,8 +160,8 @@ func (c *core) warnOfScript(m *member) {
 	}
 }
 
-// missing returns the permissions for want of which a mod was refused.
-func missing(err error) []sandbox.Permission {
+// ungranted returns the permissions for want of which a mod was refused.
+func ungranted(err error) []sandbox.Permission {
 	if denial, ok := errors.AsType[*sandbox.Denial](err); ok && errors.Is(err, sandbox.RefusedUngranted) {
 		return denial.Missing
 	}

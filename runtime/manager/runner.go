@@ -31,7 +31,7 @@ func (r runner) Reload(ctx context.Context, mod *runtime.Mod, pkg *runtime.Packa
 	ctx = r.starting(ctx)
 	m := r.members[mod.ID()]
 	record, fresh := r.record(ctx, m)
-	swapped := inner.Of(mod).Crossing(pkg, len(record.State))
+	swapped := inner.Of(mod).CarryOver(pkg, len(record.State))
 	if record.Version == "" && swapped.Outcome == runtime.Kept {
 		swapped = runtime.Swapped{Outcome: runtime.FreshSaveFailed}
 	}
@@ -60,7 +60,7 @@ func (c *core) restart(ctx context.Context, mod *runtime.Mod) error {
 	m := c.members[mod.ID()]
 	err := mod.Swap(ctx, mod.Package())
 	// The checkpoint still stands, but the next may differ from it in the timers that the start set.
-	m.unsettled, m.checkpoint.empty = false, false
+	m.needsCheckpoint, m.checkpoint.empty = false, false
 	if err != nil {
 		return err
 	}

@@ -100,7 +100,7 @@ type Listener struct {
 	bus *Bus
 	mod *runtime.Mod
 	// probe is inner.Of(mod), which is a call that the fast path can do without.
-	probe interface{ Repeats(context.Context) bool }
+	probe interface{ IsGameContext(context.Context) bool }
 	// rank is its place in the order of mods.
 	rank       int
 	priorities Priorities

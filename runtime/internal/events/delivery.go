@@ -47,7 +47,7 @@ func (b *Bus) Emit(ctx context.Context, f *schema.Func, export int) (abi.Deliver
 	if len(e.listeners) == 0 {
 		return nil, nil
 	}
-	if s := e.sole; s != nil && b.holds == 0 && s.listener.weight == 0 && !s.listener.Muted && s.listener.probe.Repeats(ctx) {
+	if s := e.sole; s != nil && b.holds == 0 && s.listener.weight == 0 && !s.listener.Muted && s.listener.probe.IsGameContext(ctx) {
 		if c, err := s.mod.Enter(ctx, export); err == nil {
 			b.holds, s.call = 1, c
 			return s, c
@@ -78,9 +78,9 @@ func (b *Bus) named(f *schema.Func, export int) *event {
 // begin is the slow path of [Bus.Emit], for some of the event's listeners.
 func (b *Bus) begin(ctx context.Context, e *event, listeners []*Listener) (abi.Delivery, *abi.Call) {
 	var raiser *runtime.Mod
-	if b.outbox != nil || !listeners[0].probe.Repeats(ctx) {
+	if b.outbox != nil || !listeners[0].probe.IsGameContext(ctx) {
 		if ctx, raiser = b.raiserIn(ctx); raiser != nil && (!pays(raiser, e) || b.muted(raiser)) {
-			return refusal{}, nil
+			return undelivered{}, nil
 		}
 	}
 	if b.outbox != nil {
@@ -100,12 +100,12 @@ func (b *Bus) begin(ctx context.Context, e *event, listeners []*Listener) (abi.D
 	return d, d.advance()
 }
 
-// A refusal is the [abi.Delivery] of an event that is cancelled before it reaches anyone.
-type refusal struct{}
+// undelivered is the [abi.Delivery] of an event that is cancelled before it reaches anyone.
+type undelivered struct{}
 
-func (refusal) Next() *abi.Call                 { return nil }
-func (refusal) Filtered(bool) (*abi.Call, bool) { return nil, false }
-func (refusal) Cancelled() bool                 { return true }
+func (undelivered) Next() *abi.Call                 { return nil }
+func (undelivered) Filtered(bool) (*abi.Call, bool) { return nil, false }
+func (undelivered) Cancelled() bool                 { return true }
 
 // collect returns a call that reaches no mod, and only copies the arguments.
 func (d *delivery) collect() *canon.Call {

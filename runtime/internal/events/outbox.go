@@ -30,7 +30,7 @@ type stream struct {
 
 // An outgoing is an event in an outbox. For a notification it is the [abi.Delivery] too.
 type outgoing struct {
-	refusal
+	undelivered
 	stream
 	outbox *outbox
 	call   *canon.Call // that collects the arguments
@@ -106,7 +106,7 @@ func (o *outbox) emit(ctx context.Context, e *event, raiser *runtime.Mod) (abi.D
 	}
 	item.missed = e.listeners[i]
 	o.keep(item, maxWeight) // one or two are enough for the warning
-	return refusal{}, nil
+	return undelivered{}, nil
 }
 
 // Next implements [abi.Delivery].

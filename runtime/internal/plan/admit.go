@@ -82,7 +82,7 @@ func newAdmission(n *node, api runtime.API) *admission {
 		if need.asker == nil {
 			a.dependencies = append(a.dependencies, need.met.terms)
 		}
-		if need.firmness() <= 1 {
+		if need.precedence() < optional {
 			a.required = append(a.required, need.met.ID())
 		}
 	}

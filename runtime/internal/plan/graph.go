@@ -57,17 +57,17 @@ func newGraph(mods []Mod, absent map[string]string) *graph {
 	return g
 }
 
-// connect fills in each node's after. It takes the firmest needs first, and leaves
+// connect fills in each node's after. It takes the needs by [precedence], and leaves
 // out any that would close a cycle, so an optional dependency never causes one.
 func (g *graph) connect() {
 	safe := map[*node]bool{} // those that lead to no cycle, which spares them the search
 	for _, n := range inOrder(g.nodes, (*node).named) {
 		safe[n] = true
 	}
-	for firmness := range loosest + 1 {
+	for precedence := range precedences {
 		for _, n := range g.nodes {
 			for _, need := range n.needs {
-				if need.firmness() == firmness {
+				if need.precedence() == precedence {
 					n.connect(need, safe[n])
 				}
 			}

@@ -29,22 +29,30 @@ type candidate struct {
 	cycle []string
 }
 
-// loosest is the highest firmness.
-const loosest = 3
+// A precedence says which needs get their edges in the graph first. Of those that would form a
+// cycle, the last loses its edge.
+type precedence int
 
-// firmness ranks a need by how little it can be done without, from 0.
-func (n *need) firmness() int {
+const (
+	byName      precedence = iota // a required mod, named in the mod's own manifest
+	indirect                      // required too, but by way of a capability or another mod's feature
+	optional                      // it may be absent
+	conflicting                   // it must be absent
+	precedences                   // how many there are
+)
+
+func (n *need) precedence() precedence {
 	switch {
 	case n.Kind == deps.Conflict:
-		return loosest
+		return conflicting
 	case n.Kind == deps.Optional:
-		return 2
+		return optional
 	case n.asker != nil:
-		return max(1, n.asker.firmness())
+		return max(indirect, n.asker.precedence())
 	case deps.IsCapability(n.Name):
-		return 1
+		return indirect
 	}
-	return 0
+	return byName
 }
 
 // findNeeds lists n's needs, each after its asker.
@@ -135,11 +143,11 @@ func (g *graph) decide(n *need) *runtime.Refusal {
 	var first *runtime.Refusal
 	for _, c := range n.candidates {
 		r := n.unfit(c)
-		switch optional := n.Kind == deps.Optional; {
+		switch {
 		case r == nil && c.cycle == nil:
 			n.met = c.node
 			return nil
-		case optional && (r == nil || !c.present() || deps.IsCapability(n.Name)):
+		case n.Kind == deps.Optional && (r == nil || !c.present() || deps.IsCapability(n.Name)):
 			continue
 		case r == nil:
 			slices.Reverse(c.cycle)

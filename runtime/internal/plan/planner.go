@@ -62,7 +62,7 @@ func (p *Planner) Adopt(pkg *runtime.Package, as Mod) Mod {
 		m.Needs, _ = deps.Parse(m.Manifest) // tables that it cannot read were another extension's
 		t = &terms{id: m.ID(), version: m.Manifest.Version, local: m.Manifest.Local}
 	}
-	m.Form, m.Path, m.Stamp, m.Extensions = as.Form, as.Path, as.Stamp, Own(as.Extensions)
+	m.Form, m.Path, m.Stamp, m.Extensions = as.Form, as.Path, as.Stamp, WithoutAdmission(as.Extensions)
 	m.Read = func(runtime.Limits) (*runtime.Source, error) { return source, nil }
 	o := &outcome{mod: m, admission: cmp.Or(t.admission, &admission{}), pkg: pkg, terms: t, build: pkg.Fingerprint()}
 	p.tried[m.reading()], p.good[m.ID()] = o, o
@@ -77,8 +77,8 @@ func (p *Planner) Last(id string) (Mod, bool) {
 	return Mod{}, false
 }
 
-// Own returns the extensions of some load, less the one that a planner added.
-func Own(extensions []runtime.Extension) []runtime.Extension {
+// WithoutAdmission returns the extensions of some load, less the [admission] that a planner added.
+func WithoutAdmission(extensions []runtime.Extension) []runtime.Extension {
 	return slices.DeleteFunc(slices.Clone(extensions), func(e runtime.Extension) bool {
 		_, added := e.(*admission)
 		return added

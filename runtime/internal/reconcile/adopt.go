@@ -53,7 +53,7 @@ func (r *Reconciler) TakeOver() {
 		switch extensions, failed := r.lastAttempt(id); {
 		case inner.Of(r.mods).Find(id) != nil:
 		case failed && extensions != nil:
-			r.catalog.adopted[id] = adoption{chosen: plan.Requested(extensions), extensions: plan.Own(extensions)}
+			r.catalog.adopted[id] = adoption{chosen: plan.Requested(extensions), extensions: plan.WithoutAdmission(extensions)}
 		case !failed && len(r.catalog.copies[id]) > 0:
 			r.catalog.removed[id] = true
 		}
@@ -71,7 +71,7 @@ func (r *Reconciler) usualExtensions() []runtime.Extension {
 	set := inner.Of(r.mods)
 	for i := range set.Len() {
 		if pkg := set.At(i).Package(); r.inFolder(pkg) {
-			return plan.Own(r.extensionsOf(pkg))
+			return plan.WithoutAdmission(r.extensionsOf(pkg))
 		}
 	}
 	extensions, _ := r.lastAttempt("")
@@ -141,7 +141,7 @@ func (r *Reconciler) tell(change func()) int {
 
 func (r *Reconciler) adopt(pkg *runtime.Package) {
 	c, id := r.catalog, pkg.Manifest().ID
-	a := adoption{chosen: plan.FactsOf(pkg).Mod, extensions: plan.Own(r.extensionsOf(pkg))}
+	a := adoption{chosen: plan.FactsOf(pkg).Mod, extensions: plan.WithoutAdmission(r.extensionsOf(pkg))}
 	as := plan.Mod{Form: a.chosen.Form, Path: a.chosen.Path, Stamp: c.newStamp(), Extensions: a.extensions}
 	// The game may have given an embedded mod a folder there, for its data.
 	inFolder := r.inFolder(pkg) && (as.Form != string(packages.Embedded) || len(c.copies[id]) > 0)

@@ -173,9 +173,9 @@ func (s *Supervisor) count(r *Record, m *runtime.Mod, fault *runtime.ModError, b
 	// A mod that has held up the game once, to its deadline or with the fuel for a start, does
 	// not get to do so nine times more.
 	call, start := inner.Of(m).Budgets()
-	late = late || start > call && fault.Cause == runtime.CauseFuel && fault.Fuel > call
-	// A script has had its ten errors before one stops it.
-	return !late && fault.Cause != runtime.CauseScript && len(r.Faults) < s.Faults
+	stalled := late || start > call && fault.Cause == runtime.CauseFuel && fault.Fuel > call
+	// Nor is a script restarted for its errors, since only the tenth of those stops it.
+	return !stalled && fault.Cause != runtime.CauseScript && len(r.Faults) < s.Faults
 }
 
 func (s *Supervisor) restart(ctx context.Context, m *runtime.Mod) Action {
