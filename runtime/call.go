@@ -11,6 +11,30 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
+// Mod.state is a lock that nobody waits for. The goroutine that makes a mod busy owns its
+// plain fields, and any other gets ErrBusy.
+//
+//	         claim             shutDown
+//	idle  ---------->  busy  ---------->  stopped
+//	      <----------        <----------
+//	        release             seize
+//
+// Generated code puts each call between Enter and Leave. Their fast paths are for an ordinary
+// call that succeeds, with the same context as the last. All else that runs a mod's code,
+// such as a start, a save or a swap, is made of these steps:
+//
+//	claim, seize  lock the mod. Only seize takes one that has stopped
+//	begin, arm    give the call its context, and its budget and deadline
+//	settle        once the code has run, count its fuel and make a ModError of a failure
+//	conclude      unlock the mod, having stopped it or undone the call if that failed
+//
+// A call is paid for in one of three ways:
+//
+//	ordinary  the game made it. It runs on the mod's own fuel, Mod.left
+//	nested    another mod's import made it. It has a full budget, and Mod.caller pays
+//	aside     it is a save, a restore, a timer, or an event that a mod raised or that has
+//	          waited. It has a budget of its own, and leaves the mod's own fuel as it was
+
 // Enter is for generated code: see [abi.Callee].
 func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
 	if !m.claim() {
@@ -29,7 +53,7 @@ func (m *Mod) Enter(ctx context.Context, export int) (*abi.Call, error) {
 	return c, nil
 }
 
-// prepare is the rest of Enter, for every case, and for the first of several calls.
+// prepare is the slow path of Enter, for a claimed mod. calls is more than 1 for a batch.
 func (m *Mod) prepare(ctx context.Context, export, calls int) (*abi.Call, error) {
 	c := m.inst.Export(export)
 	if c == nil {
@@ -113,7 +137,7 @@ func (m *Mod) unavailable() error {
 	return m.cannot("called", ErrBusy)
 }
 
-// finish is Leave for every case.
+// finish is the slow path of Leave.
 func (m *Mod) finish(err error) error { return m.endCall(m.settle(err)) }
 
 // settle does a call's accounts, and returns why it failed. The mod stays busy.

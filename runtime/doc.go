@@ -1,6 +1,10 @@
 // Package runtime loads a game's mods and runs each in a sandbox.
 //
-// A game makes one [Host] for its API, registers its imports, and loads each
+// Most games make a [Host] and hand it to package manager, which finds the mods, and
+// reloads, restarts and saves them. This package is the layer beneath, and is enough
+// for a game that wants none of that.
+//
+// A game makes one Host for its API, registers its imports, and loads each
 // mod as a [Package]. The bindings that pfxgen generates start a package as a
 // [Mod], or many as a [Set], and give it a typed method for each export:
 //

@@ -15,8 +15,10 @@ type Limits struct {
 	Fuel Fuel `toml:"-"`
 	// StartFuel is a budget of its own for a mod's start, and for each call that saves or
 	// restores its state. It is never less than a full budget of Fuel. At its default of 0,
-	// the start is paid for out of Fuel. Of a manager's checkpoints only one in six has it, and a
-	// mod that spends all of it in a restart is not restarted again.
+	// the start is paid for out of Fuel.
+	//
+	// A manager also saves each mod at intervals, to restart it from. Only one of those saves
+	// in six has this budget, and a mod that spends all of it in a restart is disabled.
 	StartFuel int64 `toml:"start_fuel" json:",omitzero"`
 	// Deadline stops a call that has run for this long. Time differs between
 	// machines, so a lockstep game must leave it at its default of 0, for none.
@@ -120,7 +122,8 @@ type limit struct {
 	value, least int64
 }
 
-// list returns every limit but the fuel and CompileFactor, on which peers may differ.
+// list returns the limits that are checked, and hashed for a SyncKey, in the same way. Fuel and
+// StartFuel have rules of their own, and peers may differ on CompileFactor.
 func (l Limits) list() []limit {
 	logOn := int64(0)
 	if l.Log != (LogLimits{}) {

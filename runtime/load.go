@@ -12,8 +12,8 @@ import (
 	"github.com/pfx-mod/pfx/internal/modfolder"
 )
 
-// Loaded is what [Host.LoadDir] found. The packages are in the order to start
-// them, which there is that of their ids, and the refusals in that of their folders.
+// Loaded is what [Host.LoadDir] found. The packages are in the order to start them,
+// which for that method is by id. The refusals are sorted by folder.
 type Loaded struct {
 	Packages []*Package
 	Refused  []*Refusal

@@ -10,7 +10,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime/abi"
 )
 
-// The values of Mod.state.
+// The values of Mod.state. call.go has the moves between them.
 const (
 	idle = iota
 	busy // a goroutine is in the mod, and owns its plain fields

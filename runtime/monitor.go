@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// A monitor is a Mod as its instance sees it.
+// A monitor is a Mod as its instance sees it: a [canon.Monitor].
 type monitor Mod
 
 func (s *monitor) Context() context.Context {

@@ -175,6 +175,8 @@ func (p probe) finishRestore(s *modState) {
 	}
 }
 
+// stopIn returns the error that stopped the mod of s. One that was read from a stream lacks
+// its unexported fields, which s has beside it.
 func stopIn(s *modState) *ModError {
 	if s.Stop.what == s.Reason {
 		return s.Stop

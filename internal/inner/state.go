@@ -53,7 +53,8 @@ type Companion interface {
 // or else some other value.
 type CompanionKey struct{}
 
-// OpenManagers counts those of the process. With none, an event has no listener to miss.
+// OpenManagers counts the managers that are open in this process. With none, an event has no
+// listener to miss.
 var OpenManagers atomic.Int64
 
 // PhaseKey is the key under which a context has its phase, as a *string.

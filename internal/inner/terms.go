@@ -31,7 +31,7 @@ type Terms struct {
 	Guards  canon.Guards
 	// KnowsLocal is set by an extension that enforces the rules for a local mod.
 	KnowsLocal bool
-	// StandsIn is set for a mod that stands in for one of any API, and so takes any table.
+	// StandsIn is set by package modtest, whose mod takes a table for an import of any API.
 	StandsIn bool
 	// KeepsBuiltLimit leaves a Go mod's GOMEMLIMIT as it was built, as an old recording needs.
 	KeepsBuiltLimit bool

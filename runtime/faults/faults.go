@@ -94,7 +94,7 @@ func (s *Supervisor[M]) Clone() *Supervisor[M] { return &Supervisor[M]{s.inner.C
 
 // Tick deals with the mods that have failed since it was last called, and returns
 // an event for each, in the set's order. Call it once in each tick, outside any call
-// to a mod. Start functions run with ctx, and if that has ended it does nothing.
+// to a mod. Start functions run with ctx, and if that has ended it only counts the tick.
 func (s *Supervisor[M]) Tick(ctx context.Context) (events []Event) {
 	for _, e := range s.inner.Tick(ctx) {
 		events = append(events, Event{Err: e.Err, Action: Action(e.Action), Faults: e.Faults, Tick: e.Tick})

@@ -11,8 +11,8 @@ import (
 // checkpointTicks is how often each mod's state is taken, for a restart to go on from.
 const checkpointTicks = 600
 
-// longCheckpointTicks is how often that may have the start's fuel. The game has not asked for
-// it, so at other times it holds a frame no longer than any call can.
+// longCheckpointTicks is how often a checkpoint may have StartFuel. The rest are brief: they have
+// an ordinary call's budget, since the game has not asked for them and they hold up a frame.
 const longCheckpointTicks = 6 * checkpointTicks
 
 // A checkpoint is a record with no waiting events, and its bytes once a snapshot has asked for them.

@@ -42,7 +42,8 @@ type Config struct {
 	// come and go. The clock decides the tick, so lockstep peers use [Manager.Rescan].
 	Watch bool
 
-	// Lock runs only the builds that it names, and the modules and embedded mods that it does not.
+	// Lock, if it is set, runs only the builds that it names. A module or an embedded mod
+	// that it has no entry for runs too.
 	Lock *lock.Lock
 	// Lineup runs a server's mods, in its order and with its settings, in place of the
 	// player's. Only local mods follow the player's choices.

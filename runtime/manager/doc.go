@@ -34,6 +34,9 @@
 //
 // # Events
 //
+// An event is an export marked @event, and a mod that has it is a listener. A notification
+// has no result. A filter passes each listener's answer to the next, and any may cancel it.
+//
 // The game's own events run on each listener's own fuel. With a context that has ended, a
 // notification waits and a filter is cancelled. A mod that has stopped hears nothing. One
 // that is [Held] gets its notifications later, and filters pass it over.
@@ -66,7 +69,7 @@
 //
 // A filter that fails leaves the value as it was. What else it did stands, so the timers of a
 // script that outlives its error still agree with its state. A mod that is restarted goes back
-// to its checkpoint, with both.
+// to its checkpoint, with both: see "Saving and restarting".
 //
 // # The price of raising an event
 //
@@ -112,12 +115,12 @@
 // storage of up to four such copies, and a mod with no save costs nothing. A save that fails
 // gives a notice, and does not stop the mod.
 //
-// The manager also takes each mod's save at its start, at [Manager.Load] and every 600 ticks,
-// staggered by id. A mod that fails is restarted from that, with the timers that it had then.
-// So is one that is updated, or turned off and on, while it is stopped. [Manager.Save] does
-// not move that point, since a peer that saved would then restart differently.
+// The manager also keeps a checkpoint of each mod: its save and its timers, taken at its start,
+// at [Manager.Load] and every 600 ticks, staggered by id. A mod that fails is restarted from that.
+// So is one that is updated, or turned off and on, while it is stopped. [Manager.Save] takes
+// no checkpoint, since a peer that saved would then restart differently.
 //
-// Only one of those checkpoints in six has [runtime.Limits.StartFuel], so that a save which
+// Only one periodic checkpoint in six has [runtime.Limits.StartFuel], so that a save which
 // never ends cannot stall frame after frame. The others are skipped, with no notice, if save
 // needs more than an ordinary budget. A mod that spends all of StartFuel in a restart is disabled.
 //

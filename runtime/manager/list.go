@@ -49,7 +49,7 @@ type Row struct {
 	// Permissions are all that it declares, each with whether it is granted.
 	Permissions []sandbox.Permission
 	Settings    []Setting
-	// Fuel is about what it has used in a tick, of late.
+	// Fuel is a running average of what it uses in a tick.
 	Fuel uint64
 }
 

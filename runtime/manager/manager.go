@@ -33,13 +33,25 @@ type Manager[M runtime.Member] struct {
 	view
 	set  *runtime.Set[M]
 	core *core
-	bus  *events.Bus // the core's, one load nearer
+	bus  *events.Bus // the same as core.bus, which spares Emit a load
 }
 
 // view is embedded under this name so that the set's own methods do not show.
 type view = runtime.Mods
 
-// A core is all of a manager but the type of its members.
+// A core is all of a manager but the type of its members. It has two halves, as its
+// reconciler does:
+//
+//	planning, on any goroutine              running, on the game's
+//
+//	choices, grants, files                  Step
+//	  | reconcile.Update compiles             | reconcile.Apply calls the runner
+//	  v                                       v
+//	outlook, with a listed for each id ---> a member for each mod that has started
+//
+// A mod's own state passes from one instance to the next as a [savefile.Record]: what its
+// save returned, with its timers and waiting events. A reload hands one over at once, a member
+// keeps one as its [checkpoint], and those of mods that have left are [parked].
 type core struct {
 	config   Config
 	api      runtime.API

@@ -36,8 +36,8 @@ type Notice struct {
 	// saved game or a snapshot sets the count to what it was then.
 	Tick uint64
 	Kind Kind
-	// ID is the mod's, if it is about one. Raiser is that of the mod which raised an event
-	// that was cancelled, dropped or put off on its way to that one.
+	// ID is the mod that it is about, if any. For an event that was cancelled, dropped or
+	// put off, that is the listener, and Raiser is the mod that raised it.
 	ID, Raiser string
 	// Text is one line that is safe to print.
 	Text string

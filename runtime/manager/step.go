@@ -31,14 +31,17 @@ func (m *Manager[M]) Step(ctx context.Context) []Notice {
 
 func (c *core) step(ctx context.Context) {
 	c.supervisor.Ticks++
-	c.bus.Postpone() // or it would arrive early on a peer that has something to review
+	// A restart or a change flushes the bus. Events that are waiting must not go out with
+	// that, or they would arrive earlier on a peer that has one.
+	c.bus.Postpone()
 	c.review(ctx)
 	if c.reconciler.Due() {
 		c.apply(ctx)
 	}
 
 	c.bus.Tick(c.supervisor.Ticks)
-	// An event that has waited may set a timer, whose tick must not depend on other mods' having any.
+	// An event that is waiting may set a timer. So the clocks move then too, or the tick at
+	// which it fires would depend on whether some other mod has timers.
 	timed, turn := c.bus.Due(), c.supervisor.Ticks%checkpointTicks
 	for _, m := range c.inOrder() {
 		m.tick()

@@ -66,7 +66,9 @@ func (r *Recorder) beginPart() {
 	pkg, probe := r.mod.Package(), inner.Of(r.mod)
 	api := probe.Program().API()
 	if r.script = probe.Script(); r.script != nil && pkg.Passive() {
-		// Its interpreter is bound to the exports that it was excused too. Of the rest, only the world's own are not those.
+		// A passive mod is excused the game's exports, so api lacks them. Its interpreter is
+		// still bound to them, as it must be in a replay. So take the interpreter's, and add
+		// the functions outside any interface, such as save.
 		api.Exports = slices.Concat(r.script.Exports, slices.DeleteFunc(slices.Clone(api.Exports), func(i *schema.Interface) bool { return i.Name != "" }))
 	}
 	r.pkg, r.err = pkg, r.out.Encode(tape.Header{

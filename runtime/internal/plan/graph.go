@@ -125,8 +125,8 @@ func (n *node) met() (nodes []*node) {
 	return nodes
 }
 
-// inOrder returns the nodes with each after those that first gives for it, and
-// otherwise in the order given. It leaves out those that lead to a cycle.
+// inOrder is a topological sort, by Kahn's algorithm. It returns each node after those that first
+// gives for it, and otherwise in the order given. It leaves out those that lead to a cycle.
 func inOrder(nodes []*node, first func(*node) []*node) (order []*node) {
 	waiting := make([]int, len(nodes))
 	waiters := map[*node][]int{}

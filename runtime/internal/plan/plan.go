@@ -2,6 +2,10 @@
 // watching a folder and a player's choices all go through it, so a mod that is refused
 // is refused by every route.
 //
+// A pass makes a graph of the mods' needs, and then decides each mod after those that it names:
+// it judges its needs, and loads it with an extension that links it to its dependencies. If that
+// has a mod fall back on an earlier build, or forces one out, another pass follows.
+//
 // A [Planner] remembers its last plan. The next one compiles only what has changed, and
 // keeps a mod on its last good build if the new one is refused.
 package plan
