@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/pfx-mod/pfx/internal/filename"
 	"github.com/pfx-mod/pfx/internal/handler"
 	"github.com/pfx-mod/pfx/internal/modid"
 	"github.com/pfx-mod/pfx/internal/text"
@@ -149,6 +150,9 @@ func OwnModel(opts ModOptions) (*wit.Model, error) {
 func checkID(id string) error {
 	if !modid.Valid(id) {
 		return fmt.Errorf("the folder's name is the mod's id, so it must be %s, which %s is not", modid.Rule, text.Quote(id))
+	}
+	if err := filename.Check(id); err != nil {
+		return fmt.Errorf("the folder's name is the mod's id, and %s would not work on every system, since %w", text.Quote(id), err)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/pfx-mod/pfx/internal/disk"
 	"github.com/pfx-mod/pfx/templates"
 )
 
@@ -53,14 +54,17 @@ func (t tree) write(dir string) (err error) {
 			return fmt.Errorf("%s already exists; move it, or choose another folder", filepath.Join(dir, name))
 		}
 	}
-	var written []string
+	var made []string // files and folders, each after its parent
 	defer func() {
 		if err != nil {
-			removeAll(dir, written)
+			for _, path := range slices.Backward(made) {
+				_ = os.Remove(path) // the first error is the one to tell
+			}
 		}
 	}()
 	for _, name := range names {
 		path := filepath.Join(dir, name)
+		made = append(made, missingFolders(filepath.Dir(path))...)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
@@ -68,7 +72,7 @@ func (t tree) write(dir string) (err error) {
 		if err != nil {
 			return err
 		}
-		written = append(written, name)
+		made = append(made, path)
 		_, err = file.Write(t[name])
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
@@ -77,13 +81,12 @@ func (t tree) write(dir string) (err error) {
 	return nil
 }
 
-// removeAll deletes files in dir, and the folders that this leaves empty.
-func removeAll(dir string, names []string) {
-	for _, name := range names {
-		for name != "." && os.Remove(filepath.Join(dir, name)) == nil {
-			name = filepath.Dir(name)
-		}
+// missingFolders returns those that [os.MkdirAll] would make for dir, from the top down.
+func missingFolders(dir string) []string {
+	if !disk.Missing(dir) || filepath.Dir(dir) == dir {
+		return nil
 	}
+	return append(missingFolders(filepath.Dir(dir)), dir)
 }
 
 // newFolder checks that dir is fit for a new project, and returns its name. It
