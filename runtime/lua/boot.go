@@ -186,7 +186,7 @@ func (e *encoder) typ(t placement) word {
 	}
 	members := t.Fields()
 	if t.Kind() == schema.KindFlags {
-		members = e.vocabulary.passedFlags(t.Type, e.flags)
+		members = passedFlags(t.Type, e.flags)
 	}
 	fields := e.fields(t, members)
 	elem := e.typ(placement{t.Elem(), t.flat && t.Kind() == schema.KindOption})

@@ -120,13 +120,13 @@ func (v vocabulary) withoutNewCases(interfaces []*schema.Interface, made map[*sc
 }
 
 // passedFlags returns the flags that a script may give for a type. A library that is older than
-// the API has fewer than the game gives the script, so those that the script never mentions are
-// taken too, and the runtime leaves them out. all is from [flagTypes].
-func (v vocabulary) passedFlags(t *schema.Type, all []*schema.Type) []schema.Field {
+// the API has fewer than the game gives the script, so the newer ones are taken too, and the
+// runtime leaves them out. all is from [flagTypes].
+func passedFlags(t *schema.Type, all []*schema.Type) []schema.Field {
 	own := t.Fields()
 	for _, other := range all {
 		grown := other.Fields()
-		if other.Name() == t.Name() && len(grown) > len(own) && slices.Equal(grown[:len(own)], own) && !slices.ContainsFunc(grown[len(own):], func(f schema.Field) bool { return !v.lacks(f) }) {
+		if other.Name() == t.Name() && len(grown) > len(own) && slices.Equal(grown[:len(own)], own) {
 			return grown
 		}
 	}

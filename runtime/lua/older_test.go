@@ -116,7 +116,13 @@ function on_ranks(ranks) print(ranks[1]) end`)
 	}
 }
 
-func TestAnOlderScriptPassesFlagsToAnOlderLibrary(t *testing.T) {
+func TestAScriptPassesFlagsToAnOlderLibrary(t *testing.T) {
+	for _, version := range []string{"0.1.0", "0.1.1"} {
+		t.Run(version, func(t *testing.T) { passFlagsToAnOlderLibrary(t, version) })
+	}
+}
+
+func passFlagsToAnOlderLibrary(t *testing.T, scriptAPI string) {
 	api := guest.World(`
 flags marks { burning, cold, soaked, f4, f5, f6, f7, f8, cursed }
 export on-hit: func(marks: marks) -> u32;`)
@@ -126,8 +132,8 @@ export on-hit: func(marks: marks) -> u32;`)
 	dir := filetree.Tree{
 		"lib/mod.toml": strings.Replace(manifest("lib"), "main.lua", "lib.wasm", 1),
 		"lib/lib.wasm": string(guest.Build(lib, guest.Bodies{"bits": guest.Code().LocalGet(0)})),
-		"m/mod.toml":   manifest("m", "[dependencies]", `lib = "1"`),
-		"m/main.lua":   "function on_hit(marks) print(pcall(marking.bits, { colt = true })) return marking.bits(marks) end",
+		"m/mod.toml":   strings.Replace(manifest("m", "[dependencies]", `lib = "1"`), "0.1.0", scriptAPI, 1),
+		"m/main.lua":   "function on_hit(marks) print(marks.soaked, pcall(marking.bits, { colt = true })) return marking.bits(marks) end",
 	}.Write(t.TempDir())
 	host := hostFor(t, api, nil)
 	var m *runtime.Mod
