@@ -60,7 +60,7 @@ func (p *plan) publicNames() map[string]string {
 				note("interface `"+pt.label()+"`", where, pkg.dir, pt.accessor, pt.has)
 			}
 			for _, f := range pt.funcs {
-				note("function `"+f.title()+"`"+of, where, f.member, f.direct, f.has, f.emit, f.method)
+				note("function `"+f.title()+"`"+of, where, f.member, f.direct, f.has, f.emit, f.method, f.memberEach, f.emitEach, f.newTable)
 			}
 			for _, t := range pkg.types {
 				if t.part != pt {

@@ -67,6 +67,7 @@ func Compare(older, newer *schema.World) *Report {
 	}
 	r.warnOfResets(forOldMods)
 	r.compareAnnotations(older, newer)
+	r.compareLuaNames(older, newer)
 	for _, m := range mismatches(older, newer) {
 		c := Change{Old: m.game, New: m.mod}
 		r.outgrown = r.outgrown || m.cause != absentExport && !m.sameTypes
