@@ -12,7 +12,8 @@ type Storage interface {
 
 // LocalStorage is the player's own [Storage] for the game that it names, as in
 // LocalStorage("my-game"). In a browser it is the site's localStorage, and elsewhere a
-// folder of that name in [os.UserConfigDir]. A game may keep its saves there too.
+// folder of that name in [os.UserConfigDir]. It keeps any bytes, so a game may put its
+// saves there too.
 type LocalStorage string
 
 // Load implements [Storage].

@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"encoding/base64"
 	"fmt"
 	"syscall/js"
 )
@@ -10,11 +11,12 @@ func (game LocalStorage) load(name string) ([]byte, error) {
 	if err != nil || item.IsNull() {
 		return nil, err
 	}
-	return []byte(item.String()), nil
+	return base64.StdEncoding.DecodeString(item.String())
 }
 
+// save uses base64, since a browser keeps only text, and would alter other bytes.
 func (game LocalStorage) save(name string, contents []byte) error {
-	_, err := game.call("setItem", name, string(contents))
+	_, err := game.call("setItem", name, base64.StdEncoding.EncodeToString(contents))
 	return err
 }
 
