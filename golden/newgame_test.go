@@ -35,6 +35,12 @@ func init() {
 	s := modsConfig().Storage
 	fmt.Println(s.Load("absent"))
 	fmt.Println(s.Save("mods.json", []byte("{\"version\": 1, \"off\": [\"muted\"]}")), s.Save("huge", make([]byte, 20<<20)) != nil)
+	for _, saved := range []string{"", "é\x00", "\x80\xff", "\ufeffmarked", "base64:AA=="} {
+		_ = s.Save("game", []byte(saved))
+		if loaded, err := s.Load("game"); string(loaded) != saved || err != nil {
+			fmt.Printf("%q came back as %q, %v\n", saved, loaded, err)
+		}
+	}
 }
 `
 
@@ -43,11 +49,12 @@ func TestBrowserNewGame(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "game")
 	must.Do(scaffold.Game(dir, must.Get(scaffold.SourceAt(".."))))
 	for name, contents := range map[string]string{
-		"storage_js.go":       useStorage,
-		"mods/hello/mod.toml": townManifest("hello", "entry = 'main.lua'"),
-		"mods/hello/main.lua": "function bump(n) return n * 11 end",
-		"mods/muted/mod.toml": townManifest("muted", "entry = 'main.lua'"),
-		"mods/muted/main.lua": "function bump(n) return 0 end",
+		"storage_js.go":                  useStorage,
+		"mods/hello/mod.toml":            townManifest("hello", "entry = 'main.lua'"),
+		"mods/hello/main.lua":            "function bump(n) return n * require '_factor' end",
+		"mods/hello/scripts/_factor.lua": "return 11", // a name that go:embed leaves out unless told
+		"mods/muted/mod.toml":            townManifest("muted", "entry = 'main.lua'"),
+		"mods/muted/main.lua":            "function bump(n) return 0 end",
 	} {
 		must.Do(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777))
 		must.Do(os.WriteFile(filepath.Join(dir, name), []byte(contents), 0o666))

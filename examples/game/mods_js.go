@@ -5,7 +5,7 @@ import (
 	"io/fs"
 )
 
-//go:embed mods
+//go:embed all:mods
 var builtIn embed.FS
 
 // findMods returns the mods that are built into the game, since a browser has no folders.

@@ -11,7 +11,7 @@ import (
 	"github.com/pfx-mod/pfx/runtime/manager"
 )
 
-//go:embed mods
+//go:embed all:mods
 var builtIn embed.FS
 
 // editor is web/index.html, which has the game in a frame.
