@@ -37,6 +37,16 @@ func TestAGrowingHeapIsNotStopped(t *testing.T) {
 		"closures":    {tight, `most = 500000 function put(i) kept[i] = function() return i end end`},
 		"by name":     {tight, `most = 200000 function put(i) kept["unit-" .. i] = {x = i, y = i} end`},
 		"sparse keys": {roomy, `most = 260000 function put(i) kept[i * 7919] = {x = i, y = i} end`},
+		"large values of weak keys": {roomy, `most = 300000 local extra = setmetatable({}, {__mode = "k"}) local last
+function put(i) if i % 12 == 1 then last = {} kept[i // 12] = {} extra[kept[i // 12]] = last end last[i % 12 + 1] = {x = i, y = i} end`},
+		"weak values": {roomy, `most = 260000 local cache = setmetatable({}, {__mode = "v"})
+function put(i) kept[i] = {x = i, y = i, hp = 1} if i % 10 == 0 then cache[made] = kept[i] end end`},
+		"finalizers": {roomy, `most = 260000 local class = {__gc = function() end}
+function put(i) kept[i] = setmetatable({x = i, y = i, hp = 1}, class) end`},
+		"finalized garbage": {roomy, `most = 260000 local class = {__gc = function() end}
+function put(i) kept[i] = {x = i, y = i, hp = 1} setmetatable({}, class) end`},
+		"weak keys": {roomy, `most = 260000 local extra = setmetatable({}, {__mode = "k"})
+function put(i) kept[i] = {x = i, y = i, hp = 1} if i % 10 == 0 then extra[kept[i]] = {i} end end`},
 	} {
 		pkg := must.Get(load(c.host, `made, kept = 0, {} `+c.script+`
 function grow()

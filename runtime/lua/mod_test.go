@@ -289,6 +289,19 @@ end`)
 	}
 }
 
+func TestAnErrorThatIsNotText(t *testing.T) {
+	for raised, want := range map[string]string{
+		`nil`: "(the error is nil)",
+		`{}`:  "(the error is a table)",
+		`{ 404, message = "there is no unit of that name in any of the armies" }`: `(the error is a table with [1] = 404, message = "there is no unit of that name in any of the armies")`,
+		`{ 1, 2, 3, 4, 5, 6, 7, {}, 9 }`:                                          "[7] = 7, [8] = a table)",
+		`setmetatable({ 1 }, { __tostring = function() return "told" end })`:      "(told)",
+	} {
+		_, err := play(t, "function bump() error("+raised+") end").bump(0)
+		wantText(t, err, want)
+	}
+}
+
 func TestAStopHasItsLine(t *testing.T) {
 	for name, c := range map[string]struct {
 		body  string

@@ -137,12 +137,29 @@ function bump() state = state or setmetatable({ n = 0 }, Counter) return state:a
 	g.wantBump(0, 12)
 }
 
+func TestRestoredTablesHaveTheirFinalizers(t *testing.T) {
+	const script = `
+local finalized = 0
+metatables.M = { __gc = function() finalized = finalized + 1 end }
+state = {}
+function bump(n)
+  for i = 1, n do state[i] = setmetatable({ {}, "e" .. i }, metatables.M) end
+  if n == 0 then state = { table.unpack(state, 1, 10) } collectgarbage() end
+  return finalized
+end`
+	first, second := play(t, script), play(t, script)
+	first.wantBump(5000, 0)
+	must.Do(second.mod().Restore(t.Context(), must.Get(first.mod().Save(t.Context()))))
+	second.wantBump(0, 4990)
+}
+
 func TestWhatCanBeSavedCanBeRestored(t *testing.T) {
 	for _, item := range []string{
 		`{ x = i, y = 1.5, name = "e" .. #state }`, `{ a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8, i = 9 }`,
 		`{ 1, 2, 3, 4, 5, 6, 7, 8, 9 }`, `{ [0] = true, [10] = 1, [2.5] = 2 }`, `setmetatable({ n = 1 }, metatables.M)`,
+		`setmetatable({ n = 1 }, metatables.Finalized)`,
 	} {
-		const class = "metatables.M = {} "
+		const class = "metatables.M, metatables.Finalized = {}, { __gc = function() end } "
 		m := play(t, class+"state = {} function bump(n) for i = 1, n do state[#state + 1] = "+item+" end return 0 end")
 		var largest []byte
 		for {

@@ -192,6 +192,34 @@ func TestTheShapesOfValues(t *testing.T) {
 	}
 }
 
+func TestValuesBehindAMetatable(t *testing.T) {
+	api := guest.World(`flags access { read, write }
+import take-flags: func(v: access); import take-list: func(v: list<u32>); import take-options: func(v: list<option<u32>>);
+export try: func(code: string);`)
+	var taken string
+	m := start(t, hostFor(t, api, func(_ *schema.Func, args []abi.Value) abi.Value { taken = wave.Format(args[0]); return abi.Value{} }), `
+function proxy(t, len) return setmetatable({}, { __index = t, __len = len and function() return len end }) end
+function try(code) load(code)() end`)
+	for code, want := range map[string]string{
+		`take_flags(proxy { write = true })`:                                                      "{write}",
+		`take_flags(setmetatable({ read = false }, { __index = { read = true, write = true } }))`: "{write}",
+		`take_flags(proxy { read = 1 })`:                                                          "v.read: expected a boolean, got 1",
+		`take_list(proxy({ 1, 2 }, 2))`:                                                           "[1, 2]",
+		`take_list(proxy { 1, 2 })`:                                                               "v: expected a sequence, got a table that has items through __index, but no __len",
+		`take_list(proxy(function() return 0 end))`:                                               "[]",
+		`take_list(setmetatable({ class = "List" }, { __index = table }))`:                        "[]",
+		`take_options(proxy { 1, n = 2 })`:                                                        "[some(1), none]",
+		`take_options(setmetatable({ [2] = 1 }, {}))`:                                             "[none, some(1)]",
+	} {
+		if _, err := m.Call(t.Context(), "try", abi.StringValue(code)); err != nil {
+			taken = err.Error()
+		}
+		if !strings.Contains(taken, want) {
+			t.Errorf("%s: got %s, want %s", code, taken, want)
+		}
+	}
+}
+
 func TestFalseIsNeverSuccess(t *testing.T) {
 	m := start(t, hostFor(t, guest.World("export try: func() -> result<_, string>;"), nil), "function try() return false end")
 	_, err := m.Call(t.Context(), "try")

@@ -6,10 +6,28 @@ static Thread main_thread;
 // call returned or raised above that, for the game to read.
 #define HANDLER 1
 
+// show_error describes the value in the first slot, and a table by a few of its fields.
+static const char *show_error(lua_State *L) {
+  enum { ERROR = 1, TEXT, KEY, VALUE };
+  const int most = 8;
+  lua_settop(L, ERROR);
+  lua_pushfstring(L, "the error is %s", show(L, *index2value(L, ERROR)));
+  lua_copy(L, -1, TEXT);
+  lua_settop(L, TEXT);
+  lua_pushnil(L);
+  for (int shown = 0; lua_istable(L, ERROR) && shown < most && lua_next(L, ERROR); shown++, lua_settop(L, KEY)) {
+    const char *key = is_name(L, KEY) ? lua_tostring(L, KEY) : lua_pushfstring(L, "[%s]", show(L, *index2value(L, KEY)));
+    const char *value = lua_type(L, VALUE) == LUA_TSTRING ? lua_pushfstring(L, "\"%s\"", lua_tostring(L, VALUE)) : show(L, *index2value(L, VALUE));
+    lua_pushfstring(L, "%s%s %s = %s", lua_tostring(L, TEXT), shown == 0 ? " with" : ",", key, value);
+    lua_replace(L, TEXT);
+  }
+  return lua_tostring(L, TEXT);
+}
+
 static int add_traceback(lua_State *L) {
   const char *message = lua_tostring(L, 1);
   if (message == NULL && luaL_callmeta(L, 1, "__tostring")) message = lua_tostring(L, -1);
-  if (message == NULL) message = lua_pushfstring(L, "the error is %s", show(L, *index2value(L, 1)));
+  if (message == NULL) message = show_error(L);
   luaL_traceback(L, L, message, 1);
   return 1;
 }

@@ -102,15 +102,15 @@ CATCHES(try) void unwind_try(lua_State *L, void *data, void (*f)(lua_State *, vo
 static NOINLINE CallInfo *luaD_precall(lua_State *L, StkId func, int results);
 static NOINLINE int luaD_pretailcall(lua_State *L, CallInfo *ci, StkId func, int args, int delta);
 
+#define luaC_checkfinalizer check_finalizer
 #include "lapi.c"
+#undef luaC_checkfinalizer
 #include "lcode.c"
 #include "lctype.c"
 #include "ldebug.c"
 #include "ldo.c"
 #include "lfunc.c"
-#define luaE_setdebt shorten_pause
-#include "lgc.c"
-#undef luaE_setdebt
+#include "collect.c" // which includes lgc.c
 #include "llex.c"
 #include "lmem.c"
 #include "lobject.c"

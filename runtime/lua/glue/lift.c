@@ -131,7 +131,7 @@ static void lift_handle(lua_State *L, const Type *t, uint32_t index, Table *owne
   u->metatable = t->resource->metatable;
   hold(L, owner, to, obj2gco(u));
   if (t->kind == K_OWN) {
-    luaC_checkfinalizer(L, obj2gco(u), u->metatable);
+    check_finalizer(L, obj2gco(u), u->metatable);
   } else {
     luaH_setint(L, borrowed, ++borrowed_count, to);
     luaC_barrierback(L, obj2gco(borrowed), to);

@@ -166,15 +166,25 @@ static NOINLINE lua_Integer length_of(Crossing *c, const Type *t, Table *list, c
   lua_State *L = c->L;
   bool gaps = t->elem->kind == K_OPTION;
   const TValue *n = luaH_getshortstr(list, length_key);
-  if (gaps && !isempty(n)) return integer_in(c, n, 0, INT32_MAX, &(Path){.up = path, .name = "n"});
+  if (gaps && isempty(n) && list->metatable != NULL) {
+    n = push_member(L, list, length_key, 0);
+    L->top.p--; // n is read before anything else is pushed
+  }
+  bool counted = !isempty(n);
+  if (gaps && counted) return integer_in(c, n, 0, INT32_MAX, &(Path){.up = path, .name = "n"});
   luaL_checkstack(L, 3, NULL);
   push_table(L, list);
   lua_Integer length = luaL_len(L, -1);
-  if (list->metatable == NULL && (gaps || length == 0)) {
+  if ((gaps || length == 0) && fasttm(L, list->metatable, TM_LEN) == NULL) {
     for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
       const TValue *key = s2v(L->top.p - 2);
       if (gaps && ttisinteger(key) && ivalue(key) > 0) length = ivalue(key) > length ? ivalue(key) : length;
-      else if (isempty(n)) complain(c, path, "expected a sequence, got a table with the key %s", show(L, *key));
+      else if (!counted && list->metatable == NULL) complain(c, path, "expected a sequence, got a table with the key %s", show(L, *key));
+    }
+    // A function for __index may answer for any key, so only a table shows that items would be lost.
+    const TValue *behind = fasttm(L, list->metatable, TM_INDEX);
+    if (length == 0 && behind != NULL && ttistable(behind) && !isempty(luaH_getint(hvalue(behind), 1))) {
+      complain(c, path, "expected a sequence, got a table that has items through __index, but no __len");
     }
   }
   lua_pop(L, 1);
@@ -234,6 +244,12 @@ static NOINLINE void lower_flags(Crossing *c, const Type *t, const TValue *v, ch
     bits |= (uint32_t)lua_toboolean(L, -1) << flag;
   }
   lua_pop(L, 1);
+  for (uint32_t i = 0; i < t->count && flags->metatable != NULL; i++) {
+    const TValue *set = push_member(L, flags, t->fields[i].key, 0);
+    if (!ttisnil(set) && !ttisboolean(set)) mismatch(c, &(Path){.up = path, .name = t->fields[i].name}, "a boolean", set);
+    bits |= (uint32_t)ttistrue(set) << i;
+    lua_pop(L, 1);
+  }
   for (uint32_t i = 0; i < t->count && c->original != 0; i++) {
     if (!t->fields[i].unknown) continue;
     push_original(c, &(Path){.up = path, .name = t->fields[i].name});

@@ -28,3 +28,20 @@ static void shorten_pause(global_State *g, l_mem debt) {
   int64_t longest = room / 2 > heap / 16 ? room / 2 : heap / 16;
   luaE_setdebt(g, debt < -longest ? (l_mem)-longest : debt);
 }
+
+// FINALIZER_DEBT is how many more bytes an object counts for if it has a finalizer. It lasts a cycle
+// longer than other garbage, which lengthens the next pause, and all such are marked in one step.
+#define FINALIZER_DEBT 512
+
+static NOINLINE void add_finalizer(lua_State *L, GCObject *o, Table *metatable) {
+  global_State *g = G(L);
+  // If the sweep is at this object, Lua would move it on to the next that is alive, in one step.
+  if (g->sweepgc == &o->next) g->sweepgc = &g->allgc;
+  luaC_checkfinalizer(L, o, metatable);
+  luaE_setdebt(g, g->GCdebt + FINALIZER_DEBT);
+}
+
+// check_finalizer takes the place of luaC_checkfinalizer.
+static INLINE void check_finalizer(lua_State *L, GCObject *o, Table *metatable) {
+  if (fasttm(L, metatable, TM_GC) != NULL && !tofinalize(o)) add_finalizer(L, o, metatable);
+}

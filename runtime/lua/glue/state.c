@@ -221,6 +221,7 @@ typedef struct {
   lua_State *L;
   const char *at, *end;
   lua_Integer objects;
+  bool finalizers; // whether a table waits for add_finalizers
 } Reader;
 
 static NOINLINE void damaged(Reader *r) { luaL_error(r->L, "the saved state is damaged"); }
@@ -317,18 +318,41 @@ static void make_room_for(Reader ahead, Table *t) {
 static void get_table(Reader *r) {
   lua_State *L = r->L;
   int table = lua_gettop(L);
+  Table *t = hvalue(top_value(L));
   if (get_value(r)) {
     if (lua_type(L, -1) != LUA_TSTRING) damaged(r);
-    if (hvalue(index2value(L, table))->metatable == NULL) { // `state` keeps one that the script has just given it
+    if (t->metatable == NULL) { // `state` keeps one that the script has just given it
       push_registered(L);
-      lua_setmetatable(L, table);
+      if (fasttm(L, hvalue(top_value(L)), TM_GC) == NULL || lua_rawequal(L, table, ROOT)) {
+        lua_setmetatable(L, table);
+      } else {
+        t->metatable = hvalue(top_value(L));
+        luaC_objbarrier(L, t, t->metatable);
+        r->finalizers = true;
+      }
     }
   }
-  make_room_for(*r, hvalue(index2value(L, table)));
+  make_room_for(*r, t);
   while (get_value(r)) {
     if (!get_value(r)) damaged(r);
     lua_rawset(L, table);
   }
+}
+
+// add_finalizers gives the restored tables theirs, in one pass through the list of objects. For
+// each, lua_setmetatable would search that from its head, so here each is the head for a moment.
+static void add_finalizers(lua_State *L) {
+  global_State *g = G(L);
+  lua_newtable(L);
+  GCObject *head = g->allgc, *oldest = gcvalue(index2value(L, OBJECTS));
+  for (GCObject *before = head, *o; (o = before->next) != oldest;) {
+    g->allgc = o;
+    if (o->tt == LUA_VTABLE) check_finalizer(L, o, gco2t(o)->metatable);
+    if (g->allgc == o) before = o;
+    else before->next = g->allgc;
+  }
+  g->allgc = head;
+  lua_pop(L, 1);
 }
 
 // restore_state takes the saved bytes as a string. It has twice the budget of a save, and must
@@ -336,7 +360,7 @@ static void get_table(Reader *r) {
 static int restore_state(lua_State *L) {
   size_t size;
   const char *bytes = lua_tolstring(L, 1, &size);
-  Reader r = {L, bytes, bytes + size, 0};
+  Reader r = {L, bytes, bytes + size, 0, false};
   int format = (uint8_t)*get(&r, 1);
   if (format != STATE_FORMAT) luaL_error(L, "the saved state is not a Lua mod's, or is from a later version of the game");
   bool collecting = lua_gc(L, LUA_GCISRUNNING);
@@ -368,6 +392,7 @@ static int restore_state(lua_State *L) {
   for (lua_Integer n = 1; n <= r.objects; n++, lua_settop(L, top)) {
     if (lua_rawgeti(L, OBJECTS, n) == LUA_TTABLE) get_table(&r);
   }
+  if (r.finalizers) add_finalizers(L);
   if (get_value(&r)) {
     lua_pushfstring(L, "%s has lost its metatable; to keep one, give it a name, as in metatables.Enemy = Enemy", lua_tostring(L, -1));
     log_top(L);
